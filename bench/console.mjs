@@ -9,7 +9,8 @@ import { parseArgs } from 'node:util';
 import { figure, markdownTable, median, order, withSpread } from './support/figures.mjs';
 import { CLI, DIST } from './support/product.mjs';
 import { scratch, startProcess } from './support/stores.mjs';
-import { SECRET, send, signedWebhooks } from './support/traffic.mjs';
+import { SECRET, signedWebhooks } from './support/traffic.mjs';
+import { send } from './support/wire.mjs';
 
 const text = { type: 'string' };
 const { values: flags } = parseArgs({ options: { jobs: { ...text, default: '1000000' }, dir: text, only: text } });

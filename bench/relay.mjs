@@ -1,65 +1,79 @@
 // The relay beside vmagent on the same remote write requests, with one connection upstream each.
-//   node --import tsx bench/relay.mjs [rates] [memory] [--runs 3] [--senders 32] [--samples 50,500,2000]
+//   node --import tsx bench/relay.mjs [rates] [memory] [--runs 3] [--samples 50,500,2000] [--only REGEXP]
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { Agent, createServer, request } from 'node:http';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { freePort } from '../test/support/port.ts';
 import { REMOTE_WRITE, startProgram, startVmagent } from '../test/support/telemetry.ts';
 import { figure, markdownTable, median, withSpread } from './support/figures.mjs';
-import { CLI } from './support/product.mjs';
+import { CLI, NODE_FLAGS, peakMemory } from './support/product.mjs';
+import { scratch } from './support/scratch.mjs';
+import { answerAll, passAll, post, send } from './support/wire.mjs';
 
 const MB = 1024 * 1024;
+const SENDERS = 32;
 const DISTINCT_REQUESTS = 20;
-const SAMPLES_A_RUN = 2_000_000;
-const MOST_REQUESTS_A_RUN = 10_000;
+const SAMPLES_A_RUN = 4_000_000;
+const MOST_REQUESTS_A_RUN = 15_000;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    senders: { type: 'string', default: '32' },
     runs: { type: 'string', default: '3' },
     samples: { type: 'string', default: '50,500,2000' },
+    only: { type: 'string', default: '' },
   },
 });
 
+async function refloat({ port, dir, to }, merge) {
+  const url = `http://127.0.0.1:${port}`;
+  const config = {
+    listen: `127.0.0.1:${port}`,
+    admin: '127.0.0.1:0',
+    relays: { bench: { to, maxSize: '4GB', merge } },
+  };
+  writeFileSync(join(dir, 'refloat.yml'), JSON.stringify(config));
+  const args = [...NODE_FLAGS, CLI, 'serve', '--config', join(dir, 'refloat.yml')];
+  const program = await startProgram(process.execPath, args, `${url}/readyz`);
+  const probe = () => execFile(process.execPath, [CLI, 'resume', 'relay.bench'], { cwd: dir });
+  return { ...program, probe, url, path: '/relay/bench/api/v1/write' };
+}
+
+async function vmagent({ to, ...place }, samplesABlock) {
+  const flags = ['-remoteWrite.flushInterval=100ms'];
+  if (samplesABlock) flags.push(`-remoteWrite.maxRowsPerBlock=${samplesABlock}`);
+  return { ...(await startVmagent('vmagent', { ...place, to: `${to}/api/v1/write`, flags })), path: '/api/v1/write' };
+}
+
+/** Each pair sends requests of about one size upstream: those that came in, or large ones. */
 const CONTESTANTS = {
-  async refloat({ port, dir, to, merge }) {
-    const config = {
-      listen: `127.0.0.1:${port}`,
-      admin: '127.0.0.1:0',
-      relays: { bench: { to, maxSize: '4GB', merge } },
-    };
-    writeFileSync(join(dir, 'refloat.yml'), JSON.stringify(config));
-    const args = [CLI, 'serve', '--config', join(dir, 'refloat.yml')];
-    const program = await startProgram(process.execPath, args, `http://127.0.0.1:${port}/readyz`);
-    const probe = () => execFile(process.execPath, [CLI, 'resume', 'relay.bench'], { cwd: dir });
-    return { ...program, probe, url: `http://127.0.0.1:${port}/relay/bench` };
-  },
-  merging: (place) => CONTESTANTS.refloat({ ...place, merge: '1MB' }),
-  vmagent: ({ to, flags = [], ...place }) =>
-    startVmagent('vmagent', {
-      ...place,
-      to: `${to}/api/v1/write`,
-      flags: ['-remoteWrite.flushInterval=100ms', ...flags],
-    }),
+  Refloat: (place) => refloat(place),
+  'vmagent, not regrouping': (place, samples) => vmagent(place, samples),
+  'Refloat, merging': (place) => refloat(place, '1MB'),
+  vmagent: (place) => vmagent(place),
 };
 
 /** Runs `work` with a fresh contestant whose back end is not yet listening. */
-async function withContestant(name, work, flags) {
-  const dir = mkdtempSync(join(tmpdir(), 'refloat-relay-'));
+async function withContestant(name, samples, work) {
+  const { dir, remove } = scratch();
   const [port, backEndPort] = [await freePort(), await freePort()];
-  const contestant = await CONTESTANTS[name]({ port, dir, to: `http://127.0.0.1:${backEndPort}`, flags });
+  const contestant = await CONTESTANTS[name]({ port, dir, to: `http://127.0.0.1:${backEndPort}` }, samples);
   try {
     return await work({ ...contestant, backEndPort });
   } finally {
-    await contestant.stop();
-    rmSync(dir, { recursive: true });
+    await contestant.stop(NODE_FLAGS.length > 0 ? 'SIGTERM' : 'SIGKILL');
+    remove();
   }
+}
+
+async function withVictoriaMetrics(work) {
+  const { dir, remove } = scratch();
+  const port = await freePort();
+  const args = [`-httpListenAddr=127.0.0.1:${port}`, `-storageDataPath=${dir}`];
+  const server = await startProgram('victoria-metrics', args, `http://127.0.0.1:${port}/health`);
+  return work(port).finally(() => server.stop().then(remove));
 }
 
 /** A snappy block starts with it. vmagent regroups samples, but their unpacked size stays the same. */
@@ -69,22 +83,21 @@ function unpackedSize(body) {
   return size;
 }
 
-/** A back end that answers 204 until `isComplete(chunks)`. Resolves with the seconds from its first request. */
-async function backEnd(port, isComplete) {
+/**
+ * The link is up until `isComplete(pieces)`, to a back end that does no work or to the one on `serverPort`.
+ * Resolves with the seconds from its first answer.
+ */
+async function link(port, isComplete, serverPort) {
+  const { promise, resolve } = Promise.withResolvers();
   let startedAt;
-  const server = createServer((incoming, response) => {
+  const onAnswered = (_, pieces) => {
     startedAt ??= performance.now();
-    const chunks = [];
-    incoming.on('data', (chunk) => chunks.push(chunk));
-    incoming.on('end', () => {
-      const isLast = isComplete(chunks);
-      // The last answer must arrive before the server goes, or that request would be sent again.
-      response.writeHead(204, isLast ? { connection: 'close' } : {}).end(() => isLast && server.emit('complete'));
-    });
-  });
-  await once(server.listen(port, '127.0.0.1'), 'complete');
-  server.close().closeAllConnections();
-  return (performance.now() - startedAt) / 1000;
+    if (isComplete(pieces)) resolve((performance.now() - startedAt) / 1000);
+  };
+  const server = await (serverPort
+    ? passAll(port, serverPort, onAnswered)
+    : answerAll(port, 'HTTP/1.1 204 No Content\r\n\r\n', onAnswered));
+  return promise.finally(() => server.close());
 }
 
 /** Requests as vmagent itself packs them, from series like a node exporter's. */
@@ -94,84 +107,92 @@ function realRequests(samples) {
     return `node_metric_${at % 97}_seconds_total{${labels}} ${(Math.random() * 1e6).toFixed(2)} ${Date.now() + at}`;
   });
   const bodies = [];
-  const collect = (chunks) => bodies.push(Buffer.concat(chunks)) === DISTINCT_REQUESTS;
-  const pack = async ({ url, backEndPort }) => {
+  const collect = (pieces) => bodies.push(Buffer.concat(pieces)) === DISTINCT_REQUESTS;
+  return withContestant('vmagent, not regrouping', samples, async ({ url, backEndPort }) => {
     const imported = fetch(`${url}/api/v1/import/prometheus`, { method: 'POST', body: lines.join('\n') });
-    await Promise.all([backEnd(backEndPort, collect), imported]);
+    await Promise.all([link(backEndPort, collect), imported]);
     return bodies.slice(0, DISTINCT_REQUESTS);
-  };
-  return withContestant('vmagent', pack, [`-remoteWrite.maxRowsPerBlock=${samples}`]);
-}
-
-/** Returns the seconds until the last one was acknowledged. */
-async function send(url, bodies) {
-  const options = { method: 'POST', headers: REMOTE_WRITE, agent: new Agent({ keepAlive: true }) };
-  const waiting = bodies.values();
-  const startedAt = performance.now();
-  async function sender() {
-    for (const body of waiting) {
-      const [answer] = await once(request(`${url}/api/v1/write`, options).end(body), 'response');
-      if (answer.statusCode !== 204) throw new Error(`A write was answered ${answer.statusCode}`);
-      await once(answer.resume(), 'end');
-    }
-  }
-  await Promise.all(Array.from({ length: Number(values.senders) }, sender));
-  options.agent.destroy();
-  return (performance.now() - startedAt) / 1000;
-}
-
-function hasReceived(bodies) {
-  let due = bodies.reduce((sum, body) => sum + unpackedSize(body), 0);
-  return ([first]) => (due -= unpackedSize(first)) <= 0;
-}
-
-/** Fills a contestant during an outage (`in`), lets it catch up (`out`), then sends it all again (`through`). */
-function outage(name, bodies, { sendsAgain = true } = {}) {
-  return withContestant(name, async ({ url, pid, probe, backEndPort }) => {
-    const inSeconds = await send(url, bodies);
-    // vmagent acknowledges what it has yet to pack.
-    await delay(300);
-    // After a long fill, its next try could be a minute away.
-    if (inSeconds > 5) probe?.();
-    const outSeconds = await backEnd(backEndPort, hasReceived(bodies));
-    const peakBytes = 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
-    const result = { in: bodies.length / inSeconds, out: bodies.length / outSeconds, peakBytes };
-    if (!sendsAgain) return result;
-    const startedAt = performance.now();
-    await Promise.all([backEnd(backEndPort, hasReceived(bodies)), send(url, bodies)]);
-    return { ...result, through: (1000 * bodies.length) / (performance.now() - startedAt) };
   });
 }
 
-const repeated = (bodies, length) => Array.from({ length }, (_, at) => bodies[at % bodies.length]);
+const repeated = (items, length) => Array.from({ length }, (_, at) => items[at % items.length]);
 
-async function rates() {
+/** What can be done to a contestant with `count` requests. Each gives requests a second. */
+function exercises({ url, path, probe, backEndPort }, bodies, count) {
+  const requests = repeated(
+    bodies.map((body) => post(path, REMOTE_WRITE, body)),
+    count,
+  );
+  const timed = async (work) => {
+    const startedAt = performance.now();
+    await work();
+    return (1000 * count) / (performance.now() - startedAt);
+  };
+  const receive = (serverPort) => {
+    let due = repeated(bodies, count).reduce((sum, body) => sum + unpackedSize(body), 0);
+    return link(backEndPort, (pieces) => (due -= unpackedSize(Buffer.concat(pieces, 5))) <= 0, serverPort);
+  };
+  return {
+    through: () => timed(() => Promise.all([receive(), send(url, requests, SENDERS)])),
+    async outage(serverPort) {
+      const inRate = await timed(() => send(url, requests, SENDERS));
+      // vmagent acknowledges what it has yet to pack.
+      await delay(300);
+      // After a long fill, its next try could be a minute away.
+      if (count / inRate > 5) probe?.();
+      return { in: inRate, out: count / (await receive(serverPort)) };
+    },
+  };
+}
+
+const WAYS = {
+  in: 'In, while offline',
+  through: 'In and out at once',
+  real: 'Catching up, into VictoriaMetrics',
+  out: 'Catching up, into nothing',
+};
+
+async function rates(serverPort) {
+  const names = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
   const rows = [];
   for (const samples of values.samples.split(',').map(Number)) {
-    const bodies = repeated(await realRequests(samples), Math.min(MOST_REQUESTS_A_RUN, SAMPLES_A_RUN / samples));
-    const runs = { refloat: [], merging: [], vmagent: [] };
+    const bodies = await realRequests(samples);
+    const measure = async (contestant) => {
+      const { through, outage } = exercises(contestant, bodies, Math.min(MOST_REQUESTS_A_RUN, SAMPLES_A_RUN / samples));
+      await through();
+      return { through: await through(), ...(await outage()), real: (await outage(serverPort)).out };
+    };
+    const runs = {};
     for (let run = 0; run < Number(values.runs); run++)
-      for (const name in runs) runs[name].push(await outage(name, bodies));
-    for (const way of ['in', 'out', 'through']) {
-      const [plain, merging, theirs] = Object.values(runs).map((results) => results.map((result) => result[way]));
-      const size = `${samples} (${figure(bodies[0].length / 1024)} KB)`;
-      const compared = (ours) => `${withSpread(ours)} (${figure(median(ours) / median(theirs))}x)`;
-      rows.push([size, way, withSpread(theirs), compared(plain), compared(merging)]);
+      for (const name of names) (runs[name] ??= []).push(await withContestant(name, samples, measure));
+    for (const [way, title] of Object.entries(WAYS)) {
+      const of = (name) => runs[name]?.map((result) => result[way]);
+      const ratio = (ours, theirs) =>
+        of(ours) && of(theirs) ? (median(of(ours)) / median(of(theirs))).toFixed(2) : '';
+      const [plain, unregrouped, merging, usual] = Object.keys(CONTESTANTS);
+      rows.push([
+        `${samples} (${figure(bodies[0].length / 1024)} KB)`,
+        title,
+        ...names.map((name) => withSpread(of(name))),
+        ...[ratio(plain, usual), ratio(plain, unregrouped), ratio(merging, usual)],
+      ]);
     }
   }
-  return markdownTable(['Samples a request', 'Way', 'vmagent, requests/s', 'Refloat', 'With merge: 1MB'], rows);
+  const ratios = ['Over vmagent', 'Over not regrouping', 'Merging over vmagent'];
+  return markdownTable(['Samples a request', 'Requests a second', ...names, ...ratios], rows);
 }
 
 async function memory() {
   const bodies = await realRequests(2000);
   const rows = [];
   for (const megabytes of [100, 1024]) {
-    const backlog = repeated(bodies, Math.ceil((megabytes * MB) / bodies[0].length));
-    const result = await outage('refloat', backlog, { sendsAgain: false });
-    rows.push([`${megabytes} MB`, `${figure(result.peakBytes / MB)} MB`, figure(result.in), figure(result.out)]);
+    await withContestant('Refloat', 2000, async (contestant) => {
+      const result = await exercises(contestant, bodies, Math.ceil((megabytes * MB) / bodies[0].length)).outage();
+      rows.push([`${megabytes} MB`, `${figure(peakMemory(contestant.pid))} MB`, figure(result.in), figure(result.out)]);
+    });
   }
   return markdownTable(['Backlog', 'Peak memory', 'In, requests/s', 'Out, requests/s'], rows);
 }
 
-for (const part of positionals.length > 0 ? positionals : ['rates', 'memory'])
-  console.log(`${await { rates, memory }[part]()}\n`);
+const PARTS = { rates: () => withVictoriaMetrics(rates), memory };
+for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) console.log(`${await PARTS[part]()}\n`);

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quantile } from './figures.mjs';
-import { CLI } from './product.mjs';
-import { STORES, peakMemory, scratch, startProcess } from './stores.mjs';
-import { SECRET, send, signedWebhooks, startDestination } from './traffic.mjs';
+import { CLI, NODE_FLAGS, peakMemory } from './product.mjs';
+import { STORES, scratch, startProcess } from './stores.mjs';
+import { SECRET, signedWebhooks, startDestination } from './traffic.mjs';
+import { send } from './wire.mjs';
 
 export const CONTESTANTS = {
   'Refloat, SQLite': { contestant: 'refloat', store: 'sqlite' },
@@ -15,7 +16,6 @@ export const CONTESTANTS = {
 };
 
 const WARM_UP = 3000;
-const NODE_FLAGS = process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
 
 function startScenario(task) {
   const script = join(import.meta.dirname, 'contestant.mjs');

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, copyFileSync, readFileSync } from 'node:fs';
+import { chmodSync, copyFileSync } from 'node:fs';
 
 import { join } from 'node:path';
 import { tsImport } from 'tsx/esm/api';
@@ -16,11 +16,6 @@ export function startProcess(command, args, options = {}) {
   const exited = once(child, 'exit');
   process.on('exit', () => child.kill('SIGKILL'));
   return Object.assign(child, { stop: (signal = 'SIGKILL') => (child.kill(signal), exited) });
-}
-
-/** The most memory that a process has held, in MB. Linux only. */
-export function peakMemory(pid) {
-  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }
 
 /** Makes every fsync 2 ms slower in the processes that are started from now on. Returns a function that undoes it. */
