@@ -7,6 +7,7 @@ const FLAGS = {
   '--delimiter <character>': 'what separates the cells, or "tab"',
   '--decimal <mark>': 'point or comma',
   '--dates <order>': 'day-first or month-first',
+  '--serials <meaning>': 'dates or numbers, for 46402 where a date belongs',
   '--sheet <name>': 'the sheet of a workbook, by name or number',
   '--header <line>': 'the line that has the column names',
   '--footer <rows>': 'how many closing rows to leave out',
@@ -24,8 +25,8 @@ export function addFileFlags(command: Command): Command {
 }
 
 export async function fileOptionsOf(flags: FileFlags): Promise<FileOptions> {
-  const { fileFormat: format, encoding, delimiter, decimal, dates, sheet, header, footer, items } = flags;
-  const given = { format, encoding, delimiter, decimal, dates, sheet, header, footer, items };
+  const { fileFormat: format, encoding, delimiter, decimal, dates, serials, sheet, header, footer, items } = flags;
+  const given = { format, encoding, delimiter, decimal, dates, serials, sheet, header, footer, items };
   if (flags.text === undefined && Object.values(given).every((value) => value === undefined)) return {};
   const [{ parseOptions }, { fileOptions }] = await Promise.all([
     import('../core/schema.js'),

@@ -1,10 +1,10 @@
-import { mkdir, open, readFile, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readSheet } from 'read-excel-file/node';
 import writeXlsxFile from 'write-excel-file/node';
 import { messageOf } from '../../core/errors.js';
 import { toKey } from '../../core/key.js';
 import { wrongSetUp } from '../../io/channel-http.js';
+import { type SheetCell, openWorkbook } from '../../io/workbook/index.js';
 
 export type Cell = string | number | boolean | Date | null;
 /** Cells by heading. */
@@ -72,28 +72,40 @@ export class Folder {
 
   async #parse(file: string): Promise<Sheet | undefined> {
     const path = join(this.dir, file);
-    const [top = [], ...lines] = (await readSheet(await readFile(path), { trim: false }).catch((error: unknown) => {
+    const [[, top = []] = [], ...lines] = await firstSheet(path).catch((error: unknown) => {
       throw wrongSetUp(`${path} cannot be read as a workbook: ${messageOf(error)}. Repair it or move it away.`);
-    })) as Cell[][];
+    });
     const headings = top.map((heading) => String(heading ?? '').trim());
     if (!headings.includes(this.skuHeading)) return undefined;
     const rows = new Map<string, Row>();
-    for (const [at, line] of lines.entries()) {
-      if (line.every((cell) => cell === null)) continue;
+    for (const [at, line] of lines) {
       const hidden = line.findIndex(
-        (cell, column) => cell !== null && headings.includes(headings[column] ?? '', column + 1),
+        (cell, column) => cell !== null && headings.lastIndexOf(headings[column] ?? '') !== column,
       );
       // Cells are kept by heading, so writing the file again would drop this one.
       if (hidden >= 0) throw wrongSetUp(`${path}, column ${hidden + 1}: give it a heading that no other column has.`);
       const row = new Map(headings.map((heading, column) => [heading, line[column] ?? null]));
       const sku = toKey(row.get(this.skuHeading))?.trim();
       // Writing the file again would drop such a row.
-      if (!sku || rows.has(sku))
-        throw wrongSetUp(`${path}, row ${at + 2}: the SKU is ${sku ? 'repeated' : 'missing'}.`);
+      if (!sku || rows.has(sku)) throw wrongSetUp(`${path}, row ${at}: the SKU is ${sku ? 'repeated' : 'missing'}.`);
       rows.set(sku, row);
     }
     return { file, headings, rows };
   }
+}
+
+function valueOf(cell: SheetCell): Cell {
+  if (cell === null || typeof cell !== 'object') return cell;
+  return 'date' in cell ? cell.date : Number(cell.digits);
+}
+
+/** The rows that hold something, with their numbers. */
+async function firstSheet(path: string): Promise<[line: number, cells: Cell[]][]> {
+  const [sheet] = await openWorkbook(path);
+  const all: [number, Cell[]][] = [];
+  for await (const { rows, lines } of sheet?.pages() ?? [])
+    rows.forEach((row, at) => all.push([lines[at] as number, row.map(valueOf)]));
+  return all;
 }
 
 /** Writes a file through to the disk, or without `bytes` a folder's list of names. */

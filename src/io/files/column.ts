@@ -1,6 +1,16 @@
 import { exactValue } from '../../core/decimal.js';
 import { readStamp } from '../../core/time.js';
-import { type DateOrder, type DecimalMark, currencyOf, isRoundedId, readDate, readNumber } from './spelling.js';
+import {
+  type DateOrder,
+  type DecimalMark,
+  SERIAL_DATE,
+  currencyOf,
+  isRoundedId,
+  narrow,
+  readDate,
+  readNumber,
+  readSerialDate,
+} from './spelling.js';
 import type { Cell } from './table.js';
 
 export interface Example {
@@ -20,6 +30,7 @@ const NO_VALUE = /^(?:-+|n\/?a|nan|null|#[A-Z/0]+[!?]?)$/i;
 /** In such a column 1.10 and 1.1 are two things. */
 const CODE_NAME =
   /(?:^|[^a-z])(?:id|sku|key|code|c[oó]digo|ref|reference|version|ip|zip|phone|ean|barcode|model|number|no\.?)$/;
+const DATE_NAME = /^(?:date|fecha)(?![a-z])|(?:^|[^a-z])(?:date|datum|fecha|timestamp|created|updated|modified|at)$/;
 
 /** What a column's cells have shown about its type. A column has one type, so that `007` keeps `12` as text too. */
 export class Column {
@@ -27,7 +38,9 @@ export class Column {
   readonly orders: Clues<DateOrder> = {};
   roundedId: Example | undefined;
   readonly #isCode: boolean;
-  readonly #seen = { integers: 0, amounts: 0, dates: 0, booleans: 0, words: 0 };
+  readonly #hasDateName: boolean;
+  readonly #seen = { integers: 0, amounts: 0, dates: 0, booleans: 0, words: 0, serials: 0 };
+  #firstSerial: Example | undefined;
   readonly #currencies = new Set<string>();
   #hasLeadingZero = false;
 
@@ -35,12 +48,18 @@ export class Column {
     readonly name: string,
     private readonly keepsText: boolean,
   ) {
-    this.#isCode = CODE_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase());
+    const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+    this.#isCode = CODE_NAME.test(words);
+    this.#hasDateName = !this.#isCode && DATE_NAME.test(words);
   }
 
   observe(cell: Cell, line: number): void {
     if (cell === '' || this.keepsText) return;
     const seen = this.#seen;
+    if (seen.serials === seen.integers + seen.amounts && SERIAL_DATE.test(String(cell))) {
+      seen.serials++;
+      this.#firstSerial ??= { column: this.name, cell: String(cell), line };
+    }
     if (typeof cell === 'boolean') seen.booleans++;
     else if (typeof cell !== 'string')
       seen[typeof cell === 'bigint' || Number.isInteger(cell) ? 'integers' : 'amounts']++;
@@ -53,7 +72,14 @@ export class Column {
     else if (BOOLEAN.test(cell)) seen.booleans++;
     else if (NO_VALUE.test(cell)) return;
     else if (/^\p{L}/u.test(cell)) seen.words++;
+    else if (narrow(cell) !== cell) this.observe(narrow(cell), line);
     else this.#observeFigures({ column: this.name, cell, line });
+  }
+
+  /** Its first number, if its name or its other cells say that all its numbers may be dates that lost their format. */
+  get serialDate(): Example | undefined {
+    const { integers, amounts, dates, serials } = this.#seen;
+    return serials === integers + amounts && (this.#hasDateName || dates > 0) ? this.#firstSerial : undefined;
   }
 
   get type(): 'number' | 'date' | 'boolean' | 'text' {
@@ -68,17 +94,19 @@ export class Column {
   }
 
   /** Turns a cell into a record's value. A cell that is not of the column's type stays text. */
-  converter(mark: DecimalMark, order: DateOrder): (cell: Cell) => unknown {
+  converter(mark: DecimalMark, order: DateOrder, serials: 'dates' | 'numbers' | undefined): (cell: Cell) => unknown {
     const asNumber = (cell: string) => {
       const isPlain = INTEGER.test(cell) || (mark === 'point' && SIMPLE_DECIMAL.test(cell));
-      const decimal = isPlain ? cell : readNumber(cell, mark);
+      const decimal = isPlain ? cell : readNumber(narrow(cell), mark);
       return decimal === undefined ? cell : exactValue(decimal);
     };
+    const asDate = (cell: Cell) => readDate(narrow(String(cell)), order) ?? String(cell);
+    if (serials === 'dates' && this.serialDate) return (cell) => readSerialDate(narrow(String(cell))) ?? asDate(cell);
     switch (this.type) {
       case 'number':
         return (cell) => (typeof cell === 'string' ? asNumber(cell) : cell);
       case 'date':
-        return (cell) => readDate(String(cell), order) ?? String(cell);
+        return asDate;
       case 'boolean':
         return (cell) => (BOOLEAN.test(String(cell)) ? String(cell).toLowerCase() === 'true' : cell);
       case 'text':

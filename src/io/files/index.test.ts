@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
@@ -67,6 +67,7 @@ describe('CSV', () => {
         .replace('2027-01-31', '1/31/2027')
         .replace('2027-02-01', '2/1/27'),
     ],
+    ['full-width digits', CLEAN.replace('1234.50', '１２３４．５０').replace('2027-01-31', '２０２７／０１／３１')],
     ['a code guarded as a formula', CLEAN.replace(',007', ',="007"')],
     ['ids with a decimal point', CLEAN.replace('993,', '993.0,').replace('502,', '502.0,')],
   ])('%s gives the same records', async (_, content) => {
@@ -86,6 +87,13 @@ describe('CSV', () => {
       { dates: 'month-first' },
       { id: 1, due: '2027-01-02T13:05:00' },
     ],
+    [
+      'id,createdAt\n46402,46402.5\n',
+      /line 2: "46402.5" in column "createdAt" could be a date/,
+      { serials: 'dates' },
+      { id: 46402, createdAt: '2027-01-15T12:00:00' },
+    ],
+    ['created\n46402\n', /could be a date/, { serials: 'numbers' }, { created: 46402 }],
     [
       'total,tags\n1.5,"1,2"\n',
       /"1,2" in column "tags" is not written like "1.5"/,
@@ -132,6 +140,13 @@ describe('CSV', () => {
       { sku: '1.10', house: '12', phone: '+34600', ['__proto__']: 'x' },
       { sku: '1.1', house: '12A', phone: '+34601', ['__proto__']: 'y' },
     ]);
+  });
+
+  test('a serial number among dates is not passed on as text', async () => {
+    const mixed = 'due\n31/01/2027\n46402\n01/02/2027\n';
+    await expect(recordsOf(mixed)).rejects.toThrow('line 3: "46402" in column "due" could be a date');
+    const dates = ['2027-01-31', '2027-01-15', '2027-02-01'];
+    expect(await recordsOf(mixed, { serials: 'dates' })).toEqual(dates.map((due) => ({ due })));
   });
 
   test('a lone column with decimal commas is one column', async () => {
@@ -198,15 +213,19 @@ describe('xlsx', () => {
     expect((await readAll(path, { sheet: 'Orders' })).records).toEqual(ORDERS);
   });
 
-  test('a damaged or oversized workbook is refused', async () => {
+  test('a stray cell in the far corner is named, and a damaged workbook is refused', async () => {
+    const stray = [['id', 'name'], [1, 'a'], ...Array(50_000).fill([]), [...Array(16_383).fill(null), 'x']];
+    await expect(readAll(await workbook({ stray }))).rejects.toThrow('row 50003: "x" is in column 16384');
     const path = await workbook({ Orders: table });
-    const bytes = readFileSync(path);
-    bytes.writeUInt32LE(2 ** 30, bytes.lastIndexOf('PK\x01\x02') + 24);
-    await expect(readAll(saved(bytes, 'large.xlsx'))).rejects.toThrow(/at most 200 MB unpacked/);
     truncateSync(path, 300);
-    await expect(readAll(path)).rejects.toThrow(/not an xlsx workbook/);
-    truncateSync(path, 21 * 2 ** 20);
-    await expect(readAll(path)).rejects.toThrow(/at most 20 MB/);
+    await expect(readAll(path)).rejects.toThrow(/cannot be read as an xlsx workbook/);
+  });
+
+  test('a long sheet comes in pages', async () => {
+    const rows = Array.from({ length: 2000 }, (_, id) => [id, `Peña ${id}`]);
+    const { pages, records } = await readAll(await workbook({ Orders: [['id', 'name'], ...rows] }));
+    expect(records).toEqual(rows.map(([id, name]) => ({ id, name })));
+    expect(pages[0].progress).toBeLessThan(0.5);
   });
 });
 

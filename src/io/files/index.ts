@@ -8,7 +8,7 @@ import { type FilePage, type ReadPages, Source } from './source.js';
 import { type ReadRows, openTable } from './table.js';
 import { bytesOf, headOf, openText } from './text.js';
 
-export type { FileOptions, FilePage };
+export type { FileOptions };
 
 export interface RecordFile {
   /** The records from the start, as often as needed. It throws if the file has changed since it was opened. */

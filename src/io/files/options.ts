@@ -13,6 +13,7 @@ export const fileOptions = z.strictObject({
   delimiter: readText(oneCharacter, 'Write one character, or "tab".').optional(),
   decimal: z.enum(['point', 'comma']).optional(),
   dates: z.enum(['day-first', 'month-first']).optional(),
+  serials: z.enum(['dates', 'numbers']).optional(),
   sheet: z.union([z.string(), z.number()]).transform(String).optional(),
   header: count(1, 1_000_000).optional(),
   footer: count(0, 1000).optional(),

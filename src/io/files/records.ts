@@ -67,7 +67,14 @@ async function studyColumns(source: Source, { heading, rows }: Table, signal?: A
 /** Reads a table once to learn how its columns are spelled, and gives its rows as records from then on. */
 export async function openRecords(source: Source, table: Table, signal?: AbortSignal): Promise<ReadPages> {
   const columns = await studyColumns(source, table, signal);
-  const ofType = (type: Column['type']) => columns.filter((column) => column.type === type);
+  const { serials } = source.options;
+  const serial = columns.map((column) => column.serialDate).find(Boolean);
+  if (serial && !serials) {
+    const hint = `Set ${setting('serials', 'dates')} or ${setting('serials', 'numbers')}.`;
+    throw source.ambiguous(serial.line, `${quote(serial)} could be a date that a spreadsheet saved as a number.`, hint);
+  }
+  const ofType = (type: Column['type']) =>
+    columns.filter((column) => (serials === 'dates' && column.serialDate ? 'date' : column.type) === type);
   const mark =
     source.options.decimal ??
     settle(
@@ -83,7 +90,7 @@ export async function openRecords(source: Source, table: Table, signal?: AbortSi
       ofType('date').map(({ orders }) => orders),
     );
   const fields = columns
-    .map((column, at) => ({ at, name: column.name, convert: column.converter(mark, order) }))
+    .map((column, at) => ({ at, name: column.name, convert: column.converter(mark, order, serials) }))
     .filter(({ name }) => name !== '');
   // Copying this gives every record one shape, and makes a column named __proto__ an ordinary field.
   const blank = Object.fromEntries(fields.map(({ name }): [string, unknown] => [name, null]));

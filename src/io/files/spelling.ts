@@ -1,5 +1,6 @@
 import { withoutExponent } from '../../core/decimal.js';
 import { readStamp } from '../../core/time.js';
+import { DAY, SECOND } from '../../core/units.js';
 
 export type DecimalMark = 'point' | 'comma';
 export type DateOrder = 'day-first' | 'month-first';
@@ -12,6 +13,9 @@ function numberPattern(mark: string, group: string): RegExp {
 const NUMBERS = { point: numberPattern('.', ','), comma: numberPattern(',', '.') };
 const CURRENCY = /\s?\p{Sc}\s?/u;
 const NEGATIVE = /^[-−](.+)$|^\((.+)\)$|^(.+[.,]\d+)-$/;
+
+/** `1234.50` from `１２３４．５０`, as East Asian keyboards type it. */
+export const narrow = (cell: string): string => (/[０-９]/.test(cell) ? cell.normalize('NFKC') : cell);
 
 export function currencyOf(cell: string): string | undefined {
   return CURRENCY.exec(cell)?.[0].trim();
@@ -62,4 +66,15 @@ export function readDate(cell: string, order: DateOrder): string | undefined {
   const time = hours === undefined ? '' : `T${twoDigits(hours)}:${minute}${seconds}`;
   const iso = `${century}${year}-${twoDigits(month)}-${twoDigits(day)}${time}`;
   return readStamp(iso) && iso;
+}
+
+/** A spreadsheet's count of days, for the years 1954 to 2119. */
+export const SERIAL_DATE = /^[2-7]\d{4}(?:[.,]\d+)?$/;
+const SERIAL_ZERO = Date.UTC(1899, 11, 30);
+
+/** `2027-01-15T12:00:00` from `46402.5`, or undefined if the cell is no such number. */
+export function readSerialDate(cell: string): string | undefined {
+  if (!SERIAL_DATE.test(cell)) return undefined;
+  const seconds = Math.round((Number(cell.replace(',', '.')) * DAY) / SECOND);
+  return new Date(SERIAL_ZERO + seconds * SECOND).toISOString().slice(0, /[.,]/.test(cell) ? 19 : 10);
 }

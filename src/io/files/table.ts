@@ -11,7 +11,7 @@ export interface Rows {
   progress: number;
 }
 
-export interface Heading {
+interface Heading {
   line: number;
   /** By position. A column without a name is `''`. */
   names: string[];

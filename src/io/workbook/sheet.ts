@@ -1,0 +1,87 @@
+import { DAY } from '../../core/units.js';
+import { type NumberFormat, PLAIN } from './formats.js';
+import { type Attributes, streamPart } from './part.js';
+import { TextRuns, unescapeText } from './text.js';
+
+/** A number with the digits that the workbook stores, or a date read as if in UTC. */
+type Figure = { digits: string; padsTo: number } | { date: Date; showsTime: boolean };
+
+/** An empty cell, and one that holds an error, is `null`. */
+export type SheetCell = string | boolean | Figure | null;
+
+export interface SheetPage {
+  /** The rows that hold something, each as far as its last filled cell. */
+  rows: SheetCell[][];
+  /** Their numbers, from 1. */
+  lines: number[];
+  /** It is 1 on the last page only. */
+  progress: number;
+}
+
+/** What the sheets of a workbook share. */
+export interface Shared {
+  texts: string[];
+  formats: NumberFormat[];
+  /** The time of day number 0. */
+  epoch: number;
+}
+
+const MOST_COLUMNS = 16_384;
+
+function columnOf(reference: string): number {
+  let column = 0;
+  for (let at = 0; reference.charCodeAt(at) >= 65; at++) column = column * 26 + reference.charCodeAt(at) - 64;
+  return column - 1;
+}
+
+function cellOf({ t: type, s: style, r: reference }: Attributes, stored: string, shared: Shared): SheetCell {
+  if (stored === '' || type === 'e') return null;
+  if (type === 'str') return unescapeText(stored);
+  if (type === 'b') return stored === '1' || stored === 'true';
+  const { shows, padsTo } = shared.formats[Number(style ?? 0)] ?? PLAIN;
+  if (type === 's') {
+    const text = shared.texts[Number(stored)];
+    if (text !== undefined) return text || null;
+  } else if (type === 'd' || shows !== 'number') {
+    const date = new Date(type === 'd' ? isoInUtc(stored) : shared.epoch + Math.round(Number(stored) * DAY));
+    if (!Number.isNaN(date.getTime())) return { date, showsTime: shows === 'time' };
+  }
+  if (type !== 's' && Number.isFinite(Number(stored))) return { digits: stored, padsTo };
+  throw new Error(`cell ${reference} is damaged`);
+}
+
+const isoInUtc = (iso: string) => iso.replace(/^(?=\d\d:)/, '1899-12-30T').replace(/(?<=T[\d:.]+)$/, 'Z');
+
+/** Nothing but the page in hand is kept, so a sheet can be of any size. */
+export async function* sheetPages(path: string, part: string, shared: Shared): AsyncGenerator<SheetPage> {
+  const inline = new TextRuns();
+  const page = { rows: [] as SheetCell[][], lines: [] as number[] };
+  const take = (progress: number) => ({ rows: page.rows.splice(0), lines: page.lines.splice(0), progress });
+  let row: SheetCell[] = [];
+  let attributes: Attributes = {};
+  let [line, column, stored] = [0, -1, ''];
+
+  function open(name: string, its: Attributes) {
+    if (name === 'c') {
+      [attributes, stored, column] = [its, '', its.r ? columnOf(its.r) : column + 1];
+      if (column < 0 || column >= MOST_COLUMNS) throw new Error(`row ${line} has a cell outside the sheet`);
+    } else if (name === 'row') [row, line, column] = [[], Number(its.r ?? line + 1), -1];
+    else inline.open(name);
+  }
+
+  function close(name: string, text: string) {
+    if (name === 'v') stored = text;
+    else if (name === 'c') {
+      const cell = inline.take() || cellOf(attributes, stored, shared);
+      if (cell === null) return;
+      while (row.length < column) row.push(null);
+      row[column] = cell;
+    } else if (name === 'row' && row.length > 0) {
+      page.rows.push(row);
+      page.lines.push(line);
+    } else inline.close(name, text);
+  }
+
+  for await (const progress of streamPart(path, part, { open, close })) if (progress < 1) yield take(progress);
+  yield take(1);
+}
