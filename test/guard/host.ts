@@ -119,6 +119,7 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
     REFLOAT_POLICY: join(dir, 'policy.yml'),
     REFLOAT_ORCHESTRATOR_URL: orchestrator.url,
     REFLOAT_STATE_DIR: join(dir, 'state'),
+    XDG_RUNTIME_DIR: dir,
     REFLOAT_PROC: join(dir, 'proc'),
     REFLOAT_SYS: join(dir, 'sys'),
     REFLOAT_PROXMOX_URL: proxmox.url,

@@ -131,11 +131,29 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
     expect([host.ntfy.messages.length, host.matrix.messages.length]).toEqual([1, 1]);
   });
 
-  test('still sheds when it cannot write its state', async () => {
+  test('while its disk cannot be written, alerts once and forgets nothing that it stopped', async () => {
+    const host = await pretendHost({ policy });
+    const obstacle = join(host.env.REFLOAT_STATE_DIR, 'state.new');
+    mkdirSync(obstacle, { recursive: true });
+    await host.watchdog(2, { REFLOAT_POLICY: join(host.dir, 'absent.yml') });
+    host.set({ ram: 94 });
+    await host.watchdog(3);
+    rmSync(obstacle, { recursive: true });
+    host.set({});
+    await host.watchdog(2, NO_WAITS);
+    expect(host.titles()).toEqual([
+      'The watchdog has no policy',
+      'The orchestrator is down',
+      'Stopped tier 5 (Efímeros): sonarr, nextcloud',
+      'Started tier 5: nextcloud, sonarr',
+    ]);
+  });
+
+  test('still sheds when it can write its state nowhere', async () => {
     const host = await pretendHost({ policy });
     mkdirSync(join(host.env.REFLOAT_STATE_DIR, 'state.new'), { recursive: true });
     host.set({ ram: 94 });
-    await host.watchdog();
+    await host.watchdog(1, { XDG_RUNTIME_DIR: join(host.dir, 'absent') });
     expect(host.titles()).toEqual(['Stopped tier 5 (Efímeros): sonarr, nextcloud']);
   });
 
