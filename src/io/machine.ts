@@ -1,4 +1,5 @@
 import { readFileSync, readlinkSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { codeOf } from '../core/errors.js';
 
 /** Names this boot of the kernel and this process namespace, within which a process id means one thing. Linux only. */
@@ -21,11 +22,10 @@ export function hasExited(pid: number): boolean {
 
 /** Who to name in the history when nobody is named. */
 export function currentUser(): string {
-  return (
-    process.env.SUDO_USER ??
-    process.env.USER ??
-    process.env.USERNAME ??
-    process.env.LOGNAME ??
-    `uid ${process.getuid?.()}`
-  );
+  try {
+    return process.env.SUDO_USER ?? userInfo().username;
+  } catch {
+    // A container may run under an id that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
 }
