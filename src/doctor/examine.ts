@@ -29,8 +29,15 @@ export interface ExaminerPorts {
   config: workers.ConfigFile | undefined;
 }
 
+export interface Provenance {
+  of: Map<Finding, number>;
+  failed: number[];
+}
+
 export interface Examination {
   findings: Finding[];
+  /** The number of the check that gave each finding, and of those that could not be made. */
+  checks: Provenance;
   /** Undefined if the store did not answer. */
   snapshot: Snapshot | undefined;
   failure: unknown;
@@ -79,17 +86,18 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
   const lastFound = new Map<Check, Finding[]>();
 
   /** A check that fails has not shown that its findings are over. */
-  async function run(check: Check, scene: Scene, requireCommit: string | undefined): Promise<Finding[]> {
+  async function run(check: Check, scene: Scene, requireCommit: string | undefined, failed: number[]) {
     try {
       const found = await withCall({ timeoutMs: 2 * ANSWER_WITHIN_MS }, async () => check(scene, requireCommit));
       lastFound.set(check, found);
       return found;
     } catch (error) {
+      failed.push(checks.indexOf(check));
       const evidence = `Check ${checks.indexOf(check) + 1} of ${checks.length} could not be made: ${sentence(messageOf(error))}`;
       const advice = 'If it lasts, check the load on the store.';
       return [
         ...(lastFound.get(check) ?? []),
-        { code: 'check-failed', severity: 'warning', flow: null, evidence, advice },
+        { code: 'check-failed', severity: 'warning', flow: null, evidence, advice } satisfies Finding,
       ];
     }
   }
@@ -98,16 +106,21 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
     if (requireCommit !== undefined) checkCommitId(requireCommit);
     let snapshot: Snapshot | undefined;
     let failure: unknown;
-    let findings: Finding[];
+    let found: Finding[][];
+    const provenance: Provenance = { of: new Map(), failed: [] };
     try {
       const scene = sceneOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
-      findings = await all(checks.map((check) => run(check, scene, requireCommit)));
+      found = await Promise.all(checks.map((check) => run(check, scene, requireCommit, provenance.failed)));
     } catch (error) {
       failure = error;
-      findings = [storeFailure('store-down', error)];
+      found = [[storeFailure('store-down', error)]];
     }
     const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
-    const concealed = findings.map((finding) => ({ ...finding, evidence: engine.secrets.redact(finding.evidence) }));
-    return { snapshot, failure, findings: concealed.sort((a, b) => rank(a) - rank(b)) };
+    for (const [check, findings] of found.entries()) {
+      for (const finding of findings)
+        provenance.of.set({ ...finding, evidence: engine.secrets.redact(finding.evidence) }, check);
+    }
+    const findings = [...provenance.of.keys()].sort((a, b) => rank(a) - rank(b));
+    return { snapshot, failure, findings, checks: provenance };
   };
 }

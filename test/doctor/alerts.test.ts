@@ -64,6 +64,47 @@ test('an outage gives one alert on holding and one on release, for all the flows
   expect(titles(ntfy)).toEqual(['held: invoices, refunds', 'Cleared held: invoices, refunds']);
 });
 
+test('a hold that comes to need a person is told again, once', async () => {
+  const ntfy = await fakeNtfy();
+  let status = 503;
+  const erp = await serveHttp(() => ({ status }));
+  const app = await watchedApp({
+    alerts: { ntfy: { url: `${ntfy.url}/ops` } },
+    destinations: { erp: { http: { url: erp.url }, idempotency: 'none' } },
+    flows: { invoices: { to: 'erp', key: 'body.id' } },
+  });
+  await app.addMany('invoices', ids(30));
+  await app.rounds(4, '15s');
+  status = 500;
+  await app.rounds(8, '1m');
+  const held = ntfy.messages.filter(({ title }) => title.includes('held'));
+  expect(held.map(({ title }) => title)).toEqual(['held: invoices', 'Needs you now, held: invoices']);
+  expect(held[1].message).toContain('refloat resume invoices');
+});
+
+test('a check that fails after a restart clears nothing of its own, and holds up no other', async () => {
+  const ntfy = await fakeNtfy();
+  const clock = new ManualClock(Date.now());
+  const options = {
+    store: join(scratchDir(), 'refloat.db'),
+    alerts: { ntfy: { url: `${ntfy.url}/ops` } },
+    flows: failing,
+  };
+  const first = await watchedApp(options, { clock });
+  await first.add('sync', { id: 1 });
+  await first.rounds(2);
+  await first.pause('sync');
+  await first.rounds(2);
+  await first.stop();
+
+  const second = await createRefloat({ ...options, log: 'silent' }, { clock });
+  onTestFinished(() => second.stop());
+  second.engine.store.groupLetters = () => Promise.reject(new Error('The disk is slow'));
+  await second.resume('sync');
+  await second.doctor.chores[0].run(new AbortController().signal);
+  expect(titles(ntfy)).toEqual(['dead-letters: sync', 'held: sync', 'Cleared held: sync']);
+});
+
 test('a finding that comes with a spike is told only if it lasts', async () => {
   const ntfy = await fakeNtfy();
   const retry = { attempts: 1000, backoff: ['5s'] };
@@ -82,7 +123,12 @@ test('a blocked flow is told once, although the causes that it names come and go
   for (let round = 0; round < 100; round++) {
     const subject = round % 4 === 0 ? 'http:prices' : 'http:prices sql:shop';
     const findings = [{ code: 'blocked-on-io', severity: 'warning', flow: 'sync', subject, evidence: '', advice: '' }];
-    const result = review(troubles, { findings, now: round * 5000, ownerOf: () => 'Your Name' });
+    const result = review(troubles, {
+      findings,
+      checks: { of: new Map(), failed: [] },
+      now: round * 5000,
+      ownerOf: () => 'Your Name',
+    });
     troubles = result.troubles;
     told.push(...result.messages.map(({ title }) => title));
   }

@@ -1,6 +1,8 @@
 import type { Finding } from '../../core/finding.js';
 import type { Alert } from '../../core/ports/notifier.js';
 import { DAY, MINUTE, SECOND, formatDuration } from '../../core/units.js';
+import type { Provenance } from '../examine.js';
+import { waitsForPerson } from '../findings/failures.js';
 
 /** Findings that share one cause and one owner, from when they are first seen until they are over. */
 export interface Trouble {
@@ -12,6 +14,9 @@ export interface Trouble {
   /** Unset until it has lasted long enough to tell. */
   toldAt?: number | undefined;
   goneAt?: number | undefined;
+  /** The checks that found it. While one of them fails, nobody knows that it is over. */
+  checks?: number[] | undefined;
+  needsPerson?: boolean | undefined;
 }
 
 export type Troubles = Record<string, Trouble>;
@@ -66,9 +71,9 @@ function troubleKey(before: Troubles, { code, flow, subject }: Finding, owner: s
 /** Decides what to say about the findings of one round. A notice is never told. */
 export function review(
   before: Troubles,
-  round: { findings: Finding[]; now: number; ownerOf: (finding: Finding) => string | undefined },
+  round: { findings: Finding[]; checks: Provenance; now: number; ownerOf: (finding: Finding) => string | undefined },
 ): { troubles: Troubles; messages: Message[] } {
-  const { findings, now, ownerOf } = round;
+  const { findings, checks, now, ownerOf } = round;
   const held = new Set(findings.flatMap(({ code, flow }) => (code === 'held' ? flow : [])));
   const groups = new Map<string, Finding[]>();
   for (const finding of findings) {
@@ -83,17 +88,25 @@ export function review(
   for (const [key, known] of Object.entries(before)) {
     if (groups.has(key) || known.toldAt === undefined) continue;
     const goneAt = known.goneAt ?? now;
-    if (now - goneAt < waitsOf(known.code).clearMs) troubles[key] = { ...known, goneAt };
+    if (known.checks?.some((check) => checks.failed.includes(check))) troubles[key] = known;
+    else if (now - goneAt < waitsOf(known.code).clearMs) troubles[key] = { ...known, goneAt };
     else messages.push(cleared(known, now));
   }
   for (const [key, group] of groups) {
-    const { since = now, toldAt } = before[key] ?? {};
-    const trouble = (troubles[key] = { ...troubleOf(group, ownerOf(group[0] as Finding), since), toldAt });
+    const { since = now, toldAt, needsPerson: neededPerson } = before[key] ?? {};
+    const trouble = (troubles[key] = {
+      ...troubleOf(group, ownerOf(group[0] as Finding), since),
+      toldAt,
+      checks: [...new Set(group.flatMap((finding) => checks.of.get(finding) ?? []))],
+      needsPerson: group.some(waitsForPerson),
+    });
     const isDue = toldAt === undefined && now - since >= waitsOf(trouble.code).tellMs;
     const isReminder = toldAt !== undefined && trouble.code === 'dead-letters' && now - toldAt >= DAY;
-    if (!isDue && !isReminder) continue;
+    // Its first alert said that it would mend by itself.
+    const isWorse = toldAt !== undefined && trouble.needsPerson && !neededPerson;
+    if (!isDue && !isReminder && !isWorse) continue;
     trouble.toldAt = now;
-    messages.push(raised(trouble, group, isReminder ? 'Reminder of ' : ''));
+    messages.push(raised(trouble, group, isReminder ? 'Reminder of ' : isWorse ? 'Needs you now, ' : ''));
   }
   return { troubles, messages };
 }

@@ -71,10 +71,10 @@ export class Watch {
     this.#hasLease = await inTime(() => store.takeLease(KIND, this.#owner, LEASE_MS));
     const saved = await this.#endOutage(await this.#load());
     if (!saved || !this.#hasLease) return;
-    const { findings, snapshot, failure } = await this.examine();
+    const { findings, checks, snapshot, failure } = await this.examine();
     if (!snapshot) throw failure;
 
-    const round = { findings, now: snapshot.now, ownerOf: (finding: Finding) => this.#ownerOf(finding) };
+    const round = { findings, checks, now: snapshot.now, ownerOf: (finding: Finding) => this.#ownerOf(finding) };
     const { troubles, messages } = review(saved.state.troubles, round);
     const fresh = messages.map((message) => this.#address(message, newId()));
     const queued = await this.#save(saved, { troubles, outbox: [...saved.state.outbox, ...fresh].slice(-MOST_KEPT) });

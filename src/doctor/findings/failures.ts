@@ -9,6 +9,11 @@ import { ago, percent, prose, sentence, timeText, waitingText } from './words.js
 const TIMEOUTS = { least: 2, share: 0.2 };
 const STORM = { least: 10, share: 0.3 };
 
+const PROBING_STOPPED = 'A probe ended in doubt, so probing has stopped.';
+
+/** A breaker's hold that will not lift by itself. */
+export const waitsForPerson = ({ advice }: Finding) => advice.startsWith(PROBING_STOPPED);
+
 function liftAdvice({ flow, name }: Hold): string {
   if (name === 'guard') return 'The guard lifts it once the host has room.';
   if (name === 'person') return `Lift it with \`refloat resume ${flow}\`.`;
@@ -40,7 +45,7 @@ function breakerHold({ flow, gate: { open }, backlog, ageMs }: FlowView, { now }
         waitingText(backlog.waiting, ageMs),
       ),
       advice: open.needsPerson
-        ? `A probe ended in doubt, so probing has stopped. Check the destination, then run \`refloat resume ${flow.name}\`.`
+        ? `${PROBING_STOPPED} Check the destination, then run \`refloat resume ${flow.name}\`.`
         : `Mend what is failing, and delivery resumes by itself. Jobs held for ${formatDuration(policy.holdMs)} become dead letters.`,
     },
   ];

@@ -42,8 +42,7 @@ export async function blockedGroups({ engine, snapshot }: Scene): Promise<Findin
     return {
       ...{ code: 'blocked-group', severity: 'warning', flow },
       evidence: prose(
-        groups.length === MOST_BLOCKED_GROUPS && 'At least',
-        `${plural(waiting, 'job')} in ${plural(own.length, 'ordered group')} cannot run until a dead letter is dealt with.`,
+        `${groups.length === MOST_BLOCKED_GROUPS ? 'At least ' : ''}${plural(waiting, 'job')} in ${plural(own.length, 'ordered group')} cannot run until a dead letter is dealt with.`,
         `The first is job ${letter}, dead for ${ago(snapshot.now, since)}.`,
       ),
       advice: `Look at it with \`refloat jobs show ${letter}\`, then replay, resolve or discard it.`,

@@ -56,8 +56,9 @@ function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
       evidence: prose(
         waitingText(backlog.ready, ageMs),
         timeText(use),
-        `The CPU is at ${percent(cpu)}, and`,
-        isStalled ? `none of ${use.running} attempts has ended.` : `draining would take ${formatDuration(drainMs)}.`,
+        isStalled
+          ? `The CPU is at ${percent(cpu)}, and none of ${use.running} attempts has ended.`
+          : `The CPU is at ${percent(cpu)}, and draining would take ${formatDuration(drainMs)}.`,
       ),
       advice: prose(
         'More workers will not cure this: they would wait on the same thing.',
@@ -78,8 +79,7 @@ function cpuBound({ flow, backlog, ageMs, counts, seconds }: FlowView, cpu: numb
       ...{ code: 'cpu-bound', severity: 'warning', flow: flow.name, subject: 'workers' },
       evidence: prose(
         waitingText(backlog.ready, ageMs),
-        `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(loopDelayMs)},`,
-        `and ends ${Number(perSecond.toFixed(1))} attempts a second.`,
+        `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(loopDelayMs)}, and ends ${Number(perSecond.toFixed(1))} attempts a second.`,
       ),
       advice:
         cpu >= BUSY.cpu
@@ -99,8 +99,7 @@ function ownRateLimit({ flow, backlog, ageMs }: FlowView): Finding[] {
       severity: ageMs + drainMs < PACED.warningMs ? 'notice' : 'warning',
       evidence: prose(
         waitingText(backlog.ready, ageMs),
-        `At the limit of ${plural(policy.rate.count, 'request')} in ${formatDuration(policy.rate.perMs)} set on ${name},`,
-        `draining takes ${formatDuration(drainMs)}.`,
+        `At the limit of ${plural(policy.rate.count, 'request')} in ${formatDuration(policy.rate.perMs)} set on ${name}, draining takes ${formatDuration(drainMs)}.`,
       ),
       advice: 'Raise `rateLimit` if the destination allows it, or send less with batches or `mode: latest`.',
     },
