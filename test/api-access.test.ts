@@ -4,6 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import express from 'express';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { createRefloat } from '../src/index.js';
+import { checkSetup } from '../src/library/check.js';
 import { signInLink } from '../src/server/admin/index.js';
 import { testApp } from './support/app.js';
 import { project } from './support/cli.js';
@@ -55,6 +57,15 @@ describe('the admin token', { timeout: 90_000 }, () => {
     await start({}, baseDir);
     const token = savedToken(baseDir);
     expect(await (await start({}, baseDir)).statusOf('/api/status', bearer(token))).toBe(200);
+  });
+
+  test('is refused, by `check` too, if it is short enough to guess', async () => {
+    const host = { baseDir: scratchDir(), environment: { REFLOAT_ADMIN_TOKEN: 'hunter2' } };
+    const refusal = /^REFLOAT_ADMIN_TOKEN: A token needs 16 characters or more/;
+    await expect(checkSetup({ flows }, host)).rejects.toThrow(refusal);
+    const app = await createRefloat({ flows, store: ':memory:' }, host);
+    onTestFinished(() => app.stop());
+    await expect(app.admin()).rejects.toThrow(refusal);
   });
 
   test('leaves named tokens working when it cannot be saved', async () => {

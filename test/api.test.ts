@@ -1,30 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { FLOW, startApi as start } from './support/api.js';
+import { bothStores } from './support/app.js';
 import { eventually } from './support/cli.js';
 import { serveHttp } from './support/http.js';
-import { scratchDir } from './support/scratch.js';
-import { ERP_SECRET, TOKENS, startShop } from './support/shop.js';
-
-const FLOW = '/api/flows/invoices';
-
-async function start(more = {}) {
-  const shop = await startShop(serveHttp, scratchDir(), more);
-  onTestFinished(() => shop.app.stop({ grace: '0s' }));
-  async function call(method, path, body?, type = 'application/json') {
-    const response = await fetch(shop.url + path, {
-      method,
-      headers: { authorization: `Bearer ${TOKENS.operator}`, 'content-type': type },
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
-    });
-    const text = await response.text();
-    const isJson = response.headers.get('content-type').startsWith('application/json;');
-    return { status: response.status, headers: response.headers, text, json: isJson ? JSON.parse(text) : undefined };
-  }
-  const get = async (path) => (await call('GET', path)).json;
-  const post = async (path, body = {}) => (await call('POST', path, body)).json;
-  return { ...shop, call, get, post };
-}
+import { ERP_SECRET, TOKENS } from './support/shop.js';
 
 test('jobs are added with their large ids exact, all or none', async () => {
   const { call, get, post } = await start();
@@ -54,24 +35,6 @@ test('a spreadsheet is added as the command line adds it', async () => {
   expect((await get('/api/status')).flows.invoices.accepted).toBe(2);
 });
 
-test('a cursor walks every job once, and filters narrow them', async () => {
-  const { get, badDay } = await start();
-  await badDay();
-  const keys = [];
-  for (let page, cursor = ''; cursor !== null; cursor = page.next) {
-    page = await get(`${FLOW}/jobs?limit=5${cursor && `&cursor=${cursor}`}`);
-    keys.push(...page.items.map(({ key }) => key));
-  }
-  expect([keys.length, new Set(keys).size]).toEqual([18, 18]);
-  const found = async (query) => (await get(`${FLOW}/jobs?${query}`)).items.length;
-  expect(await Promise.all(['state=dead', 'text=LOCKED', 'key=1003', 'from=1h', 'to=1h'].map(found))).toEqual([
-    8, 8, 1, 18, 0,
-  ]);
-  const { received, delivered, backlog, time } = (await get('/api/activity')).flows.invoices;
-  const sum = (values) => values.reduce((total, value) => total + value);
-  expect([sum(received), sum(delivered), backlog[0], backlog.at(-1), time.attempts]).toEqual([18, 10, 0, 0, 18]);
-});
-
 test.each([
   ['GET', '/api/flows/invoces/jobs', undefined, 404, 'Did you mean "invoices"'],
   ['GET', '/api/flows/invoces/dead/export', undefined, 404, 'no flow'],
@@ -90,16 +53,6 @@ test.each([
 ])('%s %s is refused with its cause (%#)', async (method, path, body, status, cause) => {
   const { status: answered, json } = await (await start()).call(method, path, body);
   expect([answered, `${json.error.message} ${json.error.hint}`]).toEqual([status, expect.stringContaining(cause)]);
-});
-
-test('a bulk action touches no more letters than were agreed to, and the history names who did it', async () => {
-  const { get, post, badDay } = await start();
-  await badDay();
-  expect(await get(`${FLOW}/dead/count`)).toEqual({ count: 8 });
-  expect((await post(`${FLOW}/dead/discard`, { reason: 'Tests', atMost: 7 })).error.code).toBe('count_changed');
-  expect((await post(`${FLOW}/dead/replay`, { atMost: 7 })).error.code).toBe('count_changed');
-  expect(await post(`${FLOW}/dead/discard`, { reason: 'Tests', key: '1011', atMost: 1 })).toEqual({ count: 1 });
-  expect((await get(`${FLOW}/history`)).items).toMatchObject([{ who: 'Accounts', action: 'discard', note: 'Tests' }]);
 });
 
 test('a letter that dies during a discard is left alone', async () => {
@@ -132,38 +85,97 @@ test('a credential inside a payload is shown nowhere, and is not edited away unn
   expect((await post(`/api/jobs/${id}/edit`, { body })).error.code).toBe('invalid_payload');
 });
 
-test('a replay goes on after its request, allows no second one, and can be stopped and carried on', async () => {
-  const { get, post, erp, invoices, badDay } = await start();
-  await badDay();
-  let open;
-  erp.gate = new Promise((resolve) => (open = resolve));
-  expect(await post(`${FLOW}/dead/replay`)).toMatchObject({ state: 'running', who: 'Accounts' });
-  expect((await post(`${FLOW}/dead/replay`)).error.code).toBe('busy');
-  await eventually(async () => expect((await get(`${FLOW}/work`)).lastReplay.queued).toBe(5));
-  await post(`${FLOW}/work/stop`);
-  expect(await get(`${FLOW}/work`)).toMatchObject({
-    isBusy: false,
-    replay: { error: { message: 'Accounts stopped it.' } },
+describe.each(bothStores())('on $kind', ({ location }) => {
+  test('a cursor walks every job once, and filters narrow them', async () => {
+    const { get, badDay } = await start({ store: location() });
+    await badDay();
+    const keys = [];
+    for (let page, cursor = ''; cursor !== null; cursor = page.next) {
+      page = await get(`${FLOW}/jobs?limit=5${cursor && `&cursor=${cursor}`}`);
+      keys.push(...page.items.map(({ key }) => key));
+    }
+    expect([keys.length, new Set(keys).size]).toEqual([18, 18]);
+    const found = async (query) => (await get(`${FLOW}/jobs?${query}`)).items.length;
+    expect(await Promise.all(['state=dead', 'text=LOCKED', 'key=1003', 'from=1h', 'to=1h'].map(found))).toEqual([
+      8, 8, 1, 18, 0,
+    ]);
+    const { received, delivered, backlog, time } = (await get('/api/activity')).flows.invoices;
+    const sum = (values) => values.reduce((total, value) => total + value);
+    expect([sum(received), sum(delivered), backlog[0], backlog.at(-1), time.attempts]).toEqual([18, 10, 0, 0, 18]);
   });
-  open();
-  expect((await post(`${FLOW}/dead/replay`, { wait: true })).result).toMatchObject({ state: 'finished', delivered: 3 });
-  await eventually(() => expect(invoices).toHaveLength(18));
-});
 
-test('a script reconciles and recovers, and gets the report', async () => {
-  const { call, get, post, invoices, badDay } = await start();
-  await badDay();
-  const { result: run } = await post(`${FLOW}/reconcile`, { from: '1h', wait: true });
-  expect(run.counts).toMatchObject({ matched: 10, missing: 11 });
-  expect((await get(`/api/reconciliations/${run.id}/differences`)).items).toHaveLength(11);
-  expect((await call('GET', `/api/reconciliations/${run.id}/export`)).text).toContain('missing,1021');
+  test('a bulk action touches no more letters than were agreed to, and the history names who did it', async () => {
+    const { get, post, badDay } = await start({ store: location() });
+    await badDay();
+    expect(await get(`${FLOW}/dead/count`)).toEqual({ count: 8 });
+    expect((await post(`${FLOW}/dead/discard`, { reason: 'Tests', atMost: 7 })).error.code).toBe('count_changed');
+    expect((await post(`${FLOW}/dead/replay`, { atMost: 7 })).error.code).toBe('count_changed');
+    expect(await post(`${FLOW}/dead/discard`, { reason: 'Tests', key: '1011', atMost: 1 })).toEqual({ count: 1 });
+    expect((await get(`${FLOW}/history`)).items).toMatchObject([{ who: 'Accounts', action: 'discard', note: 'Tests' }]);
+  });
 
-  const { result: incident } = await post(`${FLOW}/recover`, { from: '1h', wait: true });
-  expect([incident.closed, invoices.length]).toEqual([true, 21]);
-  const report = await call('GET', `/api/incidents/${incident.id}/report`);
-  expect(report.text).toContain('Your Name');
-  expect(report.headers.get('content-security-policy')).toContain('sandbox');
-  expect((await call('GET', '/metrics')).text).toMatch(/^refloat_\w+\{.*flow="invoices"/m);
+  test('a replay goes on after its request, allows no second one, and can be stopped and carried on', async () => {
+    const { get, post, erp, invoices, badDay } = await start({ store: location() });
+    await badDay();
+    let open;
+    erp.gate = new Promise((resolve) => (open = resolve));
+    expect(await post(`${FLOW}/dead/replay`)).toMatchObject({ state: 'running', who: 'Accounts' });
+    expect((await post(`${FLOW}/dead/replay`)).error.code).toBe('busy');
+    await eventually(async () => expect((await get(`${FLOW}/work`)).lastReplay.queued).toBe(5));
+    await post(`${FLOW}/work/stop`);
+    expect(await get(`${FLOW}/work`)).toMatchObject({
+      isBusy: false,
+      replay: { error: { message: 'Accounts stopped it.' } },
+    });
+    open();
+    expect((await post(`${FLOW}/dead/replay`, { wait: true })).result).toMatchObject({
+      state: 'finished',
+      delivered: 3,
+    });
+    await eventually(() => expect(invoices).toHaveLength(18));
+  });
+
+  test('a script reconciles and recovers, and gets the report', async () => {
+    const { call, get, post, invoices, badDay } = await start({ store: location() });
+    await badDay();
+    const { result: run } = await post(`${FLOW}/reconcile`, { from: '1h', wait: true });
+    expect(run.counts).toMatchObject({ matched: 10, missing: 11 });
+    expect((await get(`/api/reconciliations/${run.id}/differences`)).items).toHaveLength(11);
+    expect((await call('GET', `/api/reconciliations/${run.id}/export`)).text).toContain('missing,1021');
+
+    const { result: incident } = await post(`${FLOW}/recover`, { from: '1h', wait: true });
+    expect([incident.closed, invoices.length]).toEqual([true, 21]);
+    const report = await call('GET', `/api/incidents/${incident.id}/report`);
+    expect(report.text).toContain('Your Name');
+    expect(report.headers.get('content-security-policy')).toContain('sandbox');
+    expect((await call('GET', '/metrics')).text).toMatch(/^refloat_\w+\{.*flow="invoices"/m);
+  });
+
+  test('a cursor walks every run and every incident once, newest first', async () => {
+    const copies = { from: 'shop', to: 'erp', key: 'body.id' };
+    const { app, call, get, post } = await start({ store: location(), flows: { copies } });
+    const walk = async (path) => {
+      const ids = [];
+      for (let page, cursor = ''; cursor !== null; cursor = page.next) {
+        page = await get(`${path}limit=2${cursor && `&cursor=${cursor}`}`);
+        ids.push(...page.items.map(({ id }) => id));
+      }
+      return ids;
+    };
+    const runs = [];
+    while (runs.length < 3) runs.unshift((await post(`${FLOW}/reconcile`, { all: true, wait: true })).result.id);
+    expect(await walk(`${FLOW}/reconciliations?`)).toEqual(runs);
+
+    const { result } = await post(`${FLOW}/recover`, { from: '1h', wait: true });
+    const at = (flow, time) => `${flow}~20200101-00000000${time}`;
+    const older = [at('copies', 3), at('invoices', 2), at('copies', 2), at('invoices', 1), at('copies', 1)];
+    const records = older.map((id) => ({ id, data: { ...result, id, state: id === older[0] ? 'open' : 'closed' } }));
+    await app.engine.store.putRecords('incident', records);
+    expect(await walk('/api/incidents?')).toEqual([result.id, ...older]);
+    expect(await walk('/api/incidents?flow=copies&')).toEqual([older[0], older[2], older[4]]);
+    expect(await walk('/api/incidents?open=true&')).toEqual([older[0]]);
+    expect((await call('GET', '/api/incidents?cursor=2')).status).toBe(400);
+  });
 });
 
 test('a backup stays on the server, and an erasure is counted before it is done', async () => {
@@ -182,4 +194,22 @@ test('the OpenAPI document comes from the schemas that validate', async () => {
   expect(schema).toMatchObject({ required: ['reason'], additionalProperties: false });
   const state = paths['/api/flows/{flow}/jobs'].get.parameters.find(({ name }) => name === 'state');
   expect(state.schema.enum).toContain('awaiting');
+  const undescribed = Object.entries(paths).filter(([, methods]) =>
+    Object.values(methods).some(({ responses }) => !responses[200]?.content || !responses['4XX']),
+  );
+  expect(undescribed).toEqual([]);
+});
+
+test('whatever can be read after a bad day is as the OpenAPI document describes it', async () => {
+  const relays = { metrics: { to: (await serveHttp(() => {})).url } };
+  const { call, get, post, invoices, badDay } = await start({ relays });
+  await badDay();
+  invoices[0].total = 1;
+  const { result } = await post(`${FLOW}/recover`, { from: '1h', wait: true });
+  const ids = { jobs: 11, incidents: result.id, reconciliations: result.after.id };
+  const { paths } = await get('/api/openapi.json');
+  for (const template of Object.keys(paths).filter((each) => paths[each].get)) {
+    const path = template.replace('{flow}', 'invoices').replace(/(\w+)\/\{id\}/, (_, kind) => `${kind}/${ids[kind]}`);
+    expect((await call('GET', path)).status, path).toBe(200);
+  }
 });

@@ -105,7 +105,7 @@ test('a flow has one recovery running at a time, and an interrupted one carries 
   await expect(first).rejects.toThrow('Interrupted.');
   release();
   expect(await t.recover()).toMatchObject({ closed: true });
-  expect([t.invoiced(), (await t.recovery.incidents()).length]).toEqual([range(8), 1]);
+  expect([t.invoiced(), (await t.recovery.incidents()).items.length]).toEqual([range(8), 1]);
 });
 
 test('a window that ends in the future closes while new orders keep coming', async () => {
@@ -130,4 +130,60 @@ test('a missing key that was explained after a dry run is not sent', async () =>
   await t.recovery.explain(id, { keys: ['1'] }, because('Booked by hand under another number.'));
   expect(await t.recover()).toMatchObject({ closed: true });
   expect(t.sent).toEqual([2]);
+});
+
+async function withBacklog(count: number, changes = {}) {
+  const t = await running(changes);
+  await t.app.engine.store.hold({ flow: 'invoices', name: 'restore', who: 'restore', reason: null });
+  await t.app.addMany(
+    'invoices',
+    range(count).map((id) => t.order(id)),
+  );
+  return t;
+}
+
+test('a backlog goes out only after a canary of it is seen at the destination, once', async () => {
+  const t = await withBacklog(20);
+  t.fault = ({ id }) => void t.invoice(id);
+  expect((await t.recover()).stop).toMatchObject({ code: 'canary-failed', reason: expect.stringMatching(/than once/) });
+  expect([t.sent.toSorted(), (await t.counts()).waiting]).toEqual([range(5), 15]);
+  t.fault = () => undefined;
+  expect((await t.recover()).after.counts).toMatchObject({ matched: 15, duplicated: 5 });
+});
+
+test('where the destination cannot be read, a backlog waits for a look at its canary', async () => {
+  const t = await withBacklog(12, { destination: { idempotency: 'upsert', find: undefined, list: undefined } });
+  expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['needs-look', range(5)]);
+  expect([(await t.recover({ checked: 'Twelve.' })).closed, t.invoiced()]).toEqual([true, range(12)]);
+});
+
+test.each(['list is broken', 'records are lost'])(
+  "a destination that lists nothing gets nothing twice without a person's word (its %s)",
+  async (fault) => {
+    let isBroken = false;
+    const t = await running({
+      destination: { idempotency: 'key', find: undefined, list: () => (isBroken ? [] : t.invoices) },
+    });
+    await t.deliver(range(7).map((id) => t.order(id)));
+    isBroken = fault === 'list is broken';
+    if (!isBroken) t.invoices.length = 0;
+    const { id, stop } = await t.recover();
+    expect([stop.code, t.sent.length]).toEqual(['empty-destination', 7]);
+    expect(await t.recovery.report(id, 'markdown')).toContain('showed no record at all');
+    const acceptDuplicates = !isBroken;
+    isBroken = false;
+    expect([(await t.recover({ acceptDuplicates })).closed, t.invoiced()]).toEqual([true, range(7)]);
+  },
+);
+
+test('a secret that holds markup is in neither form of the report', async () => {
+  const t = await running({ destination: { idempotency: 'none' } });
+  const secret = 'pa<ss>&w_rd*9921';
+  t.app.engine.secrets.add(secret);
+  const { id } = await t.recover();
+  await t.recovery.abandon('invoices', because(`The password is now ${secret}`));
+  for (const format of ['markdown', 'html']) {
+    const report = await t.recovery.report(id, format);
+    expect([report.includes('The password is now'), report.includes('9921')]).toEqual([true, false]);
+  }
 });

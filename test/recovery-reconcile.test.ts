@@ -286,7 +286,7 @@ test('the schedule starts after one period, and covers every moment through fail
   const list = (window) => (isDown ? Promise.reject(new Error('Down')) : ends().options.sources.shop.list(window));
   const app = await testApp(ends({ source: { list } }).options);
   const start = app.clock.now();
-  const runs = async () => (await app.recovery.runs('invoices')).filter(({ complete }) => complete).reverse();
+  const runs = async () => (await app.recovery.runs('invoices')).items.filter(({ complete }) => complete).reverse();
   const codes = async () => (await app.recovery.findings()).map(({ code }) => code);
   await app.drain();
   await app.advance('23h');

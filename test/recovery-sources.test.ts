@@ -37,6 +37,25 @@ test('polling goes on from its cursor with overlap, and a failed poll skips noth
   expect(await app.counts('invoices')).toMatchObject({ accepted: 3, duplicates: 0 });
 });
 
+test('a poll that comes after the source has forgotten says what it could not read', async () => {
+  let isDown = false;
+  const read = (_window) => (isDown ? Promise.reject(new Error('Down')) : []);
+  const app = await testApp(ends({ source: { webhook: undefined, list: { read, poll: '1m' } } }).options);
+  app.engine.sources.get('shop').reader.historyMs = 120_000;
+  const pollAfter = async (time) => {
+    await app.advance(time);
+    await app.drain();
+  };
+  await pollAfter('1m');
+  expect(await codesOf(app)).toEqual([]);
+  isDown = true;
+  await pollAfter('5m');
+  isDown = false;
+  for (const time of ['1m', '1m']) await pollAfter(time);
+  expect(await codesOf(app)).toEqual(['poll-gap']);
+  expect((await app.recovery.losses()).sources).toMatchObject([{ verdict: 'gone', gaps: [{ cause: 'unpolled' }] }]);
+});
+
 test('a list without times is polled as a snapshot, and only changes are sent', async () => {
   const t = ends({
     source: { webhook: undefined, list: { read: () => t.orders, poll: '1m' } },

@@ -1,6 +1,6 @@
 import { QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, useContext } from 'react';
-import type { Problem } from '../../src/server/admin/answers.js';
+import type { Problem } from '../../src/server/admin/problem.js';
 import type { Session } from '../../src/server/admin/sign-in.js';
 import { type Query, withQuery } from './router.js';
 import { t } from './words/index.js';
@@ -60,11 +60,12 @@ export function useApi<Answer>(address: string | undefined, everyMs?: number | (
   });
 }
 
-export function usePages<Item>(address: string, query: Query = {}) {
+export function usePages<Item>(address: string, query: Query = {}, everyMs: number | false = false) {
   const pages = useInfiniteQuery({
     queryKey: ['pages', withQuery(address, query)],
     queryFn: ({ pageParam }) =>
       call<{ items: Item[]; next: string | null }>('GET', withQuery(address, { ...query, cursor: pageParam })),
+    refetchInterval: everyMs,
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
   });

@@ -10,7 +10,7 @@ export const CALM_MS = 10_000;
 export const WORKING_MS = 500;
 
 export const useStatus = () => useApi<Status>('/status', LIVE_MS);
-export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor', CALM_MS);
+export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor?wait=false', CALM_MS);
 export const useFlows = () => useApi<{ items: FlowOutline[] }>('/flows');
 export const useActivity = (range = '10m') =>
   useApi<Activity>(withQuery('/activity', { range }), ({ stepMs }) => Math.min(stepMs, 60_000));

@@ -1,13 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../core/errors.js';
-import type { Refloat, StartOptions } from '../index.js';
+import type { Host, Refloat, StartOptions } from '../index.js';
 import { serve } from '../library/serve.js';
 import { openConfig } from './open.js';
 import { readConfig } from './read.js';
 
 /** Serves a config file. A reload that fails leaves the old config running. */
 export async function serveConfig(path: string, options: StartOptions) {
-  let app = await openConfig(readConfig(path));
+  const host: Host = { check: async (wanted) => (await import('./check.js')).checkConfig(path, wanted) };
+  let app = await openConfig(readConfig(path), {}, host);
   // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const serving = await serve(app, options).catch(async (error: unknown) => {
@@ -20,7 +21,7 @@ export async function serveConfig(path: string, options: StartOptions) {
     let next: Refloat | undefined;
     try {
       const config = readConfig(path);
-      next = await openConfig(config);
+      next = await openConfig(config, {}, host);
       await serving.replace(next).catch((error: unknown) => {
         throw config.explain(error);
       });

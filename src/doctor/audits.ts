@@ -3,10 +3,20 @@ import type { Finding } from '../core/finding.js';
 import { parseOptions } from '../core/schema.js';
 import { MINUTE } from '../core/units.js';
 import type { Chore, Engine } from '../engine/model.js';
+import { type EquivalenceAudit, auditEquivalence } from './audit/equivalence.js';
+import { sideAsQuery } from './audit/options.js';
+import { type QueryAudit, auditQuery } from './audit/query.js';
 import { auditFindings, scheduledAuditOptions } from './audit/scheduled.js';
 
 /** An audit that found something runs again this soon, so that its finding clears once it is mended. */
 const RECHECK_MS = 60 * MINUTE;
+
+/** One of the config's audits, to run now. */
+export interface Audit {
+  equivalence(signal?: AbortSignal): Promise<EquivalenceAudit>;
+  /** Times one of its two queries, and reads its plan. */
+  query(side: 'original' | 'rewrite', signal?: AbortSignal): Promise<QueryAudit>;
+}
 
 interface LastRun {
   at: number;
@@ -33,5 +43,12 @@ export function scheduleAudits(engine: Engine, section: unknown) {
   }));
   const findings = async () =>
     (await Promise.all(audits.map(([name]) => lastRun(name)))).flatMap((last) => last?.findings ?? []);
-  return { chores, findings };
+  const onDemand = audits.map(([name, options]): [string, Audit] => [
+    name,
+    {
+      equivalence: (signal) => auditEquivalence(options, { baseDir, clock, signal }),
+      query: async (side, signal) => auditQuery(sideAsQuery(options, side), { baseDir, clock, signal }),
+    },
+  ]);
+  return { chores, findings, onDemand: new Map(onDemand) };
 }

@@ -6,6 +6,7 @@ import { SECOND } from '../core/units.js';
 import { lookupsOf } from '../engine/lookups/index.js';
 import type { Chore, Engine } from '../engine/model.js';
 import { withCall } from '../io/call.js';
+import type { Audit } from './audits.js';
 import type { ExaminerPorts, createExaminer } from './examine.js';
 import { type TimeUse, timeUseOf } from './time-use.js';
 import { startTracing } from './tracing.js';
@@ -30,6 +31,8 @@ export interface Doctor {
   examine(options?: { requireCommit?: string | undefined }): Promise<Finding[]>;
   /** Where each flow's time went over the last minute. */
   timeUse(): Promise<Record<string, TimeUse>>;
+  /** The config's `audits`, by name. */
+  audits: ReadonlyMap<string, Audit>;
   /** In the Prometheus text format. */
   metrics(): Promise<string>;
   /** Tries the credentials of the notifiers and look-ups. It sends no alert. */
@@ -72,6 +75,7 @@ export async function createDoctor(
 
   return {
     chores: [...(audits?.chores ?? []), ...(watch ? [watch.chore] : []), ...(await startTracing(engine))],
+    audits: audits?.onDemand ?? new Map(),
     examine: async ({ requireCommit } = {}) => (await examine(requireCommit)).findings,
     async timeUse() {
       const snapshot = await engine.store.snapshot();

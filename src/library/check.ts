@@ -4,7 +4,7 @@ import { checkCommit } from '../doctor/commit.js';
 import type { Connection } from '../doctor/index.js';
 import { RELAY_PREFIX } from '../engine/status.js';
 import type { Relays } from '../relay/index.js';
-import { namedMembers } from '../server/admin/members.js';
+import { checkAccess } from '../server/admin/members.js';
 import { isPostgres } from '../store/index.js';
 import { type Advice, adviceOn } from './check-advice.js';
 import { tryConnections } from './check-connections.js';
@@ -58,7 +58,7 @@ export async function checkSetup(
   try {
     const { engine } = app;
     engine.secrets.addFrom(settings.store);
-    namedMembers(settings.access, app.site.environment.REFLOAT_ADMIN_TOKEN);
+    checkAccess(settings.access, app.site.environment);
     const flows = [...engine.flows.values()].filter(({ name }) => !name.startsWith(RELAY_PREFIX));
     const targets = [...new Set(flows.map(({ target }) => target))];
 

@@ -5,6 +5,7 @@ import type { Idempotency } from '../core/ports/destination.js';
 import type { Clock, Logger } from '../core/ports/runtime.js';
 import type { BatchHandler, Handler, Poller } from '../engine/handler.js';
 import type { LogLevel } from '../io/log.js';
+import type { Site } from '../server/site.js';
 
 /** A number and a unit, such as `'30s'` or `'1h30m'`. */
 export type Duration = `${number}${string}`;
@@ -184,6 +185,8 @@ export interface Host {
   inlineStore?: boolean | undefined;
   /** The file that the options came from, and a digest of it. */
   config?: { path: string; hash: string; currentHash?: () => string } | undefined;
+  /** @internal Checks that file as it is now, for `POST /api/check`. */
+  check?: Site['check'];
   /** The default is the process's own. */
   environment?: Record<string, string | undefined> | undefined;
   /** Credentials to keep out of logs, beyond the options that are named like one. */

@@ -2,7 +2,7 @@ import { type Doctor, createDoctor } from '../doctor/index.js';
 import { pause, resume } from '../engine/holds.js';
 import { createLookups } from '../engine/lookups/index.js';
 import type { Chore, Engine, Target } from '../engine/model.js';
-import type { Guard, GuardFlows } from '../guard/index.js';
+import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.js';
 import { type Recovery, createRecovery } from '../recovery/index.js';
 import { type Relays, createRelays } from '../relay/index.js';
 import { buildFlow } from './flows.js';
@@ -16,6 +16,7 @@ export interface Parts {
   doctor: Doctor;
   relays: Relays;
   guard: Guard | undefined;
+  guardSetup: [GuardConfig, GuardPorts] | undefined;
   chores: Chore[];
 }
 
@@ -31,14 +32,13 @@ export function flowsForGuard(engine: Engine): GuardFlows {
   };
 }
 
-async function buildGuard(engine: Engine, { guard, alerts }: Settings): Promise<Guard | undefined> {
+function guardSetupOf(engine: Engine, { guard, alerts }: Settings): Parts['guardSetup'] {
   if (guard === undefined) return undefined;
-  const { createGuard } = await import('../guard/index.js');
   const { baseDir, clock, log, secrets } = engine;
-  return createGuard(
+  return [
     { options: guard, alerts },
     { baseDir, clock, log, conceal: (secret) => secrets.add(secret), flows: flowsForGuard(engine) },
-  );
+  ];
 }
 
 /** Fills the engine with what the settings describe, and builds the features on it. It connects to nothing. */
@@ -79,7 +79,9 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
 
   const recovery = await mistakes.around(() => createRecovery(engine));
   const relays = await mistakes.around(() => createRelays(engine, settings.relays));
-  const guard = await mistakes.around(() => buildGuard(engine, settings));
+  const guardSetup = guardSetupOf(engine, settings);
+  const guard =
+    guardSetup && (await mistakes.around(async () => (await import('../guard/index.js')).createGuard(...guardSetup)));
   mistakes.throwIfAny();
   const built = { recovery: recovery as Recovery, relays: relays as Relays };
   const sections = { alerts: settings.alerts, audits: settings.audits };
@@ -92,6 +94,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     ...built,
     doctor,
     guard,
+    guardSetup,
     chores: [...(lookups?.chores ?? []), ...built.recovery.chores, ...built.relays.chores, ...doctor.chores],
   };
 }

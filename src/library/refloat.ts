@@ -16,6 +16,7 @@ import { Worker } from '../engine/worker.js';
 import { currentCommit } from '../io/git.js';
 import { currentUser } from '../io/machine.js';
 import { type Admin, type AdminOptions, createAdmin } from '../server/admin/index.js';
+import { LongWork } from '../server/admin/tasks.js';
 import { type Hooks, createHooks } from '../server/hooks.js';
 import type { Site } from '../server/site.js';
 import type { JobPage, JobQuery } from '../store/ops/search.js';
@@ -67,7 +68,8 @@ export class Refloat<Defined extends Flows = Flows> {
     private readonly callbacks: Callbacks | undefined,
   ) {
     ({ recovery: this.recovery, doctor: this.doctor, relays: this.relays, guard: this.guard } = parts);
-    this.site = { engine, ...parts, callbacks, access: settings.access, environment: host.environment ?? process.env };
+    const { check, environment = process.env } = host;
+    this.site = { engine, ...parts, callbacks, check, environment, access: settings.access, work: new LongWork() };
     this.hooks = createHooks(this.site);
   }
 
@@ -190,10 +192,16 @@ export class Refloat<Defined extends Flows = Flows> {
 
   async #stop(graceMs: number): Promise<void> {
     await this.#starting?.catch(() => {});
-    const stops = [this.engine.worker?.stop(graceMs), ...this.#stopBackground.map((stop) => stop())];
+    const stops = [
+      this.site.work.close(),
+      this.engine.worker?.stop(graceMs),
+      ...this.#stopBackground.map((stop) => stop()),
+    ];
     const outcomes = await Promise.allSettled(stops.map(async (stopped) => stopped));
     // Senders are answered for as long as possible: what they bring is on disk for the next start.
     await this.beforeClose?.();
+    // A request may have started more meanwhile.
+    await this.site.work.close();
     await this.engine.close();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }

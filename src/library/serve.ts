@@ -1,4 +1,5 @@
 import { OptionsError } from '../core/errors.js';
+import { LongWork } from '../server/admin/tasks.js';
 import { type Listeners, openListeners } from '../server/listeners.js';
 import { urlOf } from './engine.js';
 import type { Refloat, StartOptions } from './refloat.js';
@@ -23,6 +24,24 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
   });
   const urls = urlsOf(listeners.addresses);
   let current = first;
+  /** Replaced instances that are still open for long work. */
+  const retiring = new Set<Promise<void>>();
+
+  /** Resolves once it delivers no more. It stays open until the long work that began on it has ended. */
+  async function retire(old: Refloat, work: LongWork): Promise<void> {
+    old.site.work = new LongWork();
+    const running = work.running();
+    await new Promise<void>((resolve) => {
+      old.beforeClose = async () => {
+        if (running.length > 0) resolve();
+        await Promise.all(running);
+      };
+      // Its attempts have their own timeouts, so none needs cutting short. If it cannot sign off, its lease runs out.
+      const stopped = old.stop({ grace: '1d' }).catch(() => {});
+      retiring.add(stopped);
+      void stopped.then(() => retiring.delete(stopped)).then(() => resolve());
+    });
+  }
 
   async function start(app: Refloat): Promise<void> {
     if (!app.settings.publicUrl && urls.hooks) app.engine.publicUrl = urls.hooks;
@@ -53,10 +72,14 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
         throw error;
       });
       current = next;
+      next.site.work = old.site.work;
       await switchOver();
-      // Its attempts have their own timeouts, so none needs cutting short. If it cannot sign off, its lease runs out.
-      await old.stop({ grace: '1d' }).catch(() => {});
+      await retire(old, next.site.work);
     },
-    close: () => listeners.close(),
+    async close() {
+      await listeners.close();
+      await current.site.work.close();
+      await Promise.all(retiring);
+    },
   };
 }

@@ -1,9 +1,11 @@
 import type { Finding } from '../core/finding.js';
+import { describeTime } from '../core/time.js';
 import { HOUR, MINUTE, formatDuration, plural } from '../core/units.js';
 import type { Engine, Source } from '../engine/model.js';
 import { hookFailureOf, hookStateOf } from './hooks.js';
 import { openIncident } from './incident/proposal.js';
 import { countsText } from './incident/wording.js';
+import { LOOK_BACK_MS } from './losses.js';
 import { pollStateOf } from './poll.js';
 import { UNFINISHED_RUN } from './reconcile/index.js';
 import { coverageOf } from './reconcile/schedule.js';
@@ -24,7 +26,7 @@ async function flowFindings(subject: Subject, now: number): Promise<Finding[]> {
   const [coverage, runs, incident] = await Promise.all([
     coverageOf(subject),
     newestRecords<Run>(engine, 'run', flow, 5),
-    openIncident(subject),
+    openIncident(engine, flow),
   ]);
 
   const { everyMs, marginMs } = settings;
@@ -70,7 +72,16 @@ async function flowFindings(subject: Subject, now: number): Promise<Finding[]> {
 async function sourceFindings(engine: Engine, source: Source, now: number): Promise<Finding[]> {
   const findings: Finding[] = [];
   const about = { flow: flowsOf(engine, source)[0]?.name ?? null, subject: source.name };
-  const failing = source.poll ? (await pollStateOf(engine, source))?.failing : undefined;
+  const { failing, gaps } = (source.poll ? await pollStateOf(engine, source) : undefined) ?? {};
+  const gap = gaps?.findLast(({ at }) => now - at < LOOK_BACK_MS);
+  if (gap && !source.sender) {
+    const [from, to] = [gap.from, gap.to].map((at) => describeTime(at, engine.timezone));
+    findings.push({
+      ...{ code: 'poll-gap', severity: 'warning', ...about },
+      evidence: `${source.name} no longer listed its records from ${from} to ${to} when it was next polled.`,
+      advice: `Ask it for an export of that time, and add it with \`refloat add ${about.flow} FILE\`.`,
+    });
+  }
   if (failing && failing.times >= FAILED_POLLS) {
     findings.push({
       ...{ code: 'poll-failing', severity: 'warning', ...about },

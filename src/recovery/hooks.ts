@@ -1,4 +1,4 @@
-import { MINUTE } from '../core/units.js';
+import { MINUTE, SECOND } from '../core/units.js';
 import type { Chore, Engine, Source } from '../engine/model.js';
 import { withCall } from '../io/call.js';
 import { problemOf, readRecord, writeRecord } from './subject.js';
@@ -14,6 +14,7 @@ export interface HookState {
 }
 
 const INSPECT_EVERY_MS = 15 * MINUTE;
+const ASK_WITHIN_MS = 3 * SECOND;
 const MOST_OUTAGES = 20;
 
 export const hookStateOf = (engine: Engine, source: Source) => readRecord<HookState>(engine, 'hook', source.name);
@@ -41,6 +42,12 @@ export async function inspectHook(
   await writeRecord(engine, 'hook', source.name, state);
   await engine.store.deleteRecords('hook-failure', [source.name]);
   return state;
+}
+
+/** The stored state of a webhook can be from before an outage. */
+export async function askSenders(engine: Engine): Promise<void> {
+  const signal = AbortSignal.timeout(ASK_WITHIN_MS);
+  await Promise.allSettled([...engine.sources.values()].map((source) => inspectHook(engine, source, signal)));
 }
 
 export async function enableHook(engine: Engine, source: Source, signal?: AbortSignal): Promise<void> {

@@ -1,10 +1,10 @@
 import { RefloatError } from '../core/errors.js';
-import { unknownFlow } from '../engine/flows.js';
+import { checkFlowName, unknownFlow } from '../engine/flows.js';
 import type { Chore, Engine } from '../engine/model.js';
 import { advice, findings } from './findings.js';
-import { hookChore } from './hooks.js';
+import { askSenders, hookChore } from './hooks.js';
 import { abandon, recover } from './incident/index.js';
-import { propose } from './incident/proposal.js';
+import { openIncident, propose } from './incident/proposal.js';
 import { report } from './incident/report.js';
 import { runbook } from './incident/wording.js';
 import {
@@ -22,9 +22,10 @@ import { exclusively, isBusy } from './presence.js';
 import { reconcile } from './reconcile/index.js';
 import { explain, exportDifferences, listDifferences, loadRun } from './reconcile/runs.js';
 import { noteCoverage, pruneChore, scheduleChore } from './reconcile/schedule.js';
-import { lastReplay, planReplay, replay, selectLetters } from './replay/index.js';
+import { replay } from './replay/index.js';
+import { lastReplay, planReplay, selectLetters } from './replay/plan.js';
 import { canBeRead, pollSettings, reconcileSettings } from './settings.js';
-import { type Subject, newestRecords, readRecord, requireReason } from './subject.js';
+import { type Subject, pageOfRecords, readRecord, requireReason } from './subject.js';
 import type { Incident, Recovery, Run } from './types.js';
 
 export type * from './types.js';
@@ -91,13 +92,14 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
       await noteCoverage(subject, run);
       return run;
     },
-    runs: async (flow, limit = 50) => newestRecords<Run>(engine, 'run', subjectOf(flow).flow.name, limit),
+    runs: async (flow, paging = {}) => pageOfRecords<Run>(engine, 'run', [subjectOf(flow).flow.name], paging),
     run: (id) => loadRun(engine, id),
     differences: async (id, query) => listDifferences(engine, await loadRun(engine, id), query),
     exportDifferences: (id) => exportDifferences(engine, id),
     explain: (id, which, by) => explain(engine, id, which, by),
 
     losses: (window) => losses(engine, window),
+    askSenders: () => askSenders(engine),
 
     runbook: (flow) => runbook(subjectOf(flow)),
     propose: async (flow, signal) => propose(subjectOf(flow), signal),
@@ -109,13 +111,15 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
       const subject = subjectOf(flow);
       return exclusively(engine, flow, undefined, () => abandon(subject, by));
     },
-    async incidents(flow) {
+    async incidents({ flow, open, ...paging } = {}) {
+      if (flow !== undefined) await checkFlowName(engine, flow);
       const flows = flow === undefined ? subjects.map((each) => each.flow.name) : [flow];
-      const all = await Promise.all(flows.map((name) => newestRecords<Incident>(engine, 'incident', name, 100)));
-      return all.flat().sort((a, b) => b.openedAt - a.openedAt);
+      if (!open) return pageOfRecords<Incident>(engine, 'incident', flows, paging);
+      const found = await Promise.all(flows.map((name) => openIncident(engine, name)));
+      return { items: found.flatMap((each) => each ?? []).sort((a, b) => b.openedAt - a.openedAt), next: null };
     },
     incident,
-    report: async (id, format) => report(engine, await incident(id), format),
+    report: async (id, format, language) => report(engine, await incident(id), { format, language }),
     isBusy: (flow) => isBusy(engine, flow),
 
     chores: choresOf(engine, subjects),

@@ -5,10 +5,41 @@ import type { Engine, Source } from '../engine/model.js';
 import { SPANS } from '../store/ops/tallies.js';
 import type { Uptime } from '../store/ops/workers.js';
 import { hookStateOf } from './hooks.js';
+import { pollStateOf } from './poll.js';
 import { isAlive } from './presence.js';
 import { flowsOf } from './settings.js';
 import { lastRestore, newestRecords } from './subject.js';
-import type { Gap, Losses, Run, SourceLosses } from './types.js';
+import type { Run } from './types.js';
+
+/** A stretch in which a source's events could not be stored. */
+export interface Gap {
+  from: number;
+  to: number;
+  cause: 'down' | 'restored' | 'unstored' | 'forged' | 'tooLarge' | 'hook' | 'unpolled';
+  /** Requests that were refused. Null where nobody was there to count. */
+  requests: number | null;
+  /** `reconciled`: a complete run of each of the source's flows has covered it since. */
+  verdict: 'reconciled' | 'listable' | 'retrying' | 'retried' | 'gone';
+  /** For `retrying`. */
+  retriesUntil: number | null;
+  summary: string;
+}
+
+export interface SourceLosses {
+  source: string;
+  flows: string[];
+  /** Events received in the window, counted by the five minutes. */
+  stored: number;
+  /** The worst of its gaps, or `stored` if it has none. */
+  verdict: 'stored' | Gap['verdict'];
+  summary: string;
+  gaps: Gap[];
+}
+
+export interface Losses {
+  window: { from: number; to: number };
+  sources: SourceLosses[];
+}
 
 type Stretch = { from: number; to: number };
 type Trouble = Pick<Gap, 'from' | 'to' | 'cause' | 'requests'>;
@@ -21,6 +52,7 @@ const CAUSES: Record<Gap['cause'], string> = {
   down: 'Refloat was not running',
   restored: 'The store was restored from a backup made before this',
   hook: 'The sender had turned its webhook off',
+  unpolled: 'No poll succeeded',
   unstored: 'The store could not write',
   forged: 'The signature was wrong (a stranger, or a changed secret)',
   tooLarge: 'The body was past `maxBody`',
@@ -113,8 +145,9 @@ function summaryOf(
   hasRun: boolean,
   flow: string | undefined,
 ): string {
-  if (!source.sender) return 'It is listed, not pushed, so its records wait at the source.';
-  if (!hasRun) return `Refloat has never received for it${source.reader ? ', but it can be listed' : ''}.`;
+  if (!source.sender && verdict !== 'gone') return 'It is listed, not pushed, so its records wait at the source.';
+  if (source.sender && !hasRun)
+    return `Refloat has never received for it${source.reader ? ', but it can be listed' : ''}.`;
   return {
     stored: 'Refloat was receiving all the time: everything that reached it is stored.',
     listable: `Nothing is lost for good. To fetch what did not arrive: refloat recover ${flow}`,
@@ -145,6 +178,9 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     for (const gap of down ?? []) if (restore && restore.at >= gap.from && restore.at <= gap.to) gap.cause = 'restored';
     const troubles = [...(down ?? []), ...(await hookOutages(engine, source, now))];
     if (source.sender && !down) troubles.push({ ...window, cause: 'down', requests: null });
+    // With a webhook, its own gaps tell the story.
+    const unpolled = source.poll && !source.sender ? (await pollStateOf(engine, source))?.gaps : [];
+    for (const { from, to } of unpolled ?? []) troubles.push({ from, to, cause: 'unpolled', requests: null });
     for (const cause of REFUSALS) {
       for (const { at, counts } of own.filter((bucket) => bucket.counts[cause])) {
         const last = troubles.at(-1);

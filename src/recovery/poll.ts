@@ -12,7 +12,11 @@ export interface PollState {
   cursor: number | null;
   triedAt: number;
   failing?: { since: number; times: number; message: string; hint: string | null };
+  /** The latest stretches that the source had forgotten before a poll could read them, and when that was seen. */
+  gaps?: { from: number; to: number; at: number }[] | undefined;
 }
+
+const MOST_GAPS = 20;
 
 export const pollStateOf = (engine: Engine, source: Source) => readRecord<PollState>(engine, 'poll', source.name);
 
@@ -58,6 +62,11 @@ async function submit(engine: Engine, flow: Flow, { records, headers }: Page, po
   return (await engine.submit(entries)).filter(({ status }) => status !== 'duplicate').length;
 }
 
+function gapsAfter({ cursor, gaps = [] }: PollState, { historyMs = Infinity }: Reader, now: number): PollState['gaps'] {
+  const isPastHistory = cursor !== null && cursor < now - historyMs;
+  return isPastHistory ? [...gaps, { from: cursor, to: now - historyMs, at: now }].slice(-MOST_GAPS) : gaps;
+}
+
 export function pollChore(engine: Engine, source: Source, reader: Reader, settings: PollSettings): Chore {
   const flows = flowsOf(engine, source);
   const save = (state: PollState) => writeRecord(engine, 'poll', source.name, state);
@@ -79,12 +88,12 @@ export function pollChore(engine: Engine, source: Source, reader: Reader, settin
             news = Math.max(news, await submit(engine, flow, page, { arrivedAt: now, followsRestore }));
           if (news > 0 && !source.sender) engine.count(`source:${source.name}`, 'received', news);
         }
-        await save({ cursor: now, triedAt: now });
+        await save({ cursor: now, triedAt: now, gaps: gapsAfter(state, reader, now) });
       } catch (error) {
         if (signal.aborted) return;
         const { since = now, times = 0 } = state.failing ?? {};
         await save({
-          cursor: state.cursor,
+          ...state,
           triedAt: now,
           failing: { since, times: times + 1, ...problemOf(engine, error) },
         });

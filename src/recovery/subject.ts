@@ -7,7 +7,7 @@ import type { Engine, Flow, Target } from '../engine/model.js';
 import { findRecords } from '../engine/outgoing.js';
 import type { JobPage, JobQuery, JobSummary } from '../store/ops/search.js';
 import type { ReconcileSettings } from './settings.js';
-import type { Signature } from './types.js';
+import type { Paged, Paging, Signature } from './types.js';
 
 /** A flow, with all that recovering it needs. */
 export interface Subject {
@@ -30,6 +30,31 @@ export function writeRecord({ store }: Engine, kind: string, id: string, data: u
 export async function newestRecords<Data>(engine: Engine, kind: string, flow: string, limit: number): Promise<Data[]> {
   const records = await engine.store.listRecords(kind, { prefix: `${flow}~`, descending: true, limit });
   return records.map(({ data }) => data as Data);
+}
+
+const stampOf = (id: string) => id.slice(id.lastIndexOf('~') + 1);
+const placeOf = (id: string) => `${stampOf(id)} ${id}`;
+
+/** A page of such records from several flows, newest first. Its cursor is the last id. */
+export async function pageOfRecords<Data>(
+  { store }: Engine,
+  kind: string,
+  flows: string[],
+  { limit = 50, cursor }: Paging,
+): Promise<Paged<Data>> {
+  if (cursor !== undefined && !/~\d{8}-\d{9}$/.test(cursor))
+    throw new RefloatError('invalid_cursor', 'That cursor is not the `next` of an earlier page.');
+  const lists = flows.map((flow) => {
+    const twin = cursor && `${flow}~${stampOf(cursor)}`;
+    // Another flow's record of the same millisecond may still be to come.
+    const after = twin && twin < cursor ? `${twin}~` : twin;
+    return store.listRecords(kind, { prefix: `${flow}~`, after, descending: true, limit: limit + 1 });
+  });
+  const records = (await Promise.all(lists)).flat().sort((a, b) => (placeOf(a.id) < placeOf(b.id) ? 1 : -1));
+  return {
+    items: records.slice(0, limit).map(({ data }) => data as Data),
+    next: records.length > limit ? (records[limit - 1]?.id ?? null) : null,
+  };
 }
 
 /** Stores a new record under an id that sorts by time within its flow. */

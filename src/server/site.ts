@@ -1,9 +1,23 @@
-import type { Doctor } from '../doctor/index.js';
+import type { Finding } from '../core/finding.js';
+import type { OptionPath } from '../core/errors.js';
+import type { Connection, Doctor } from '../doctor/index.js';
 import type { Callbacks } from '../engine/callbacks.js';
 import type { Engine } from '../engine/model.js';
-import type { Guard } from '../guard/index.js';
+import type { Guard, GuardConfig, GuardPorts } from '../guard/index.js';
 import type { Recovery } from '../recovery/index.js';
 import type { Relays } from '../relay/index.js';
+import type { LongWork } from './admin/tasks.js';
+
+/** What `refloat check` reports. */
+export interface ConfigCheck {
+  config: string;
+  ok: boolean;
+  flows: { name: string; from: string | null; to: string; idempotency: string }[];
+  relays: string[];
+  warnings: (Finding & { path: OptionPath; at: string })[];
+  connections: Connection[];
+  findings: Finding[];
+}
 
 /** Everything that the HTTP face calls. */
 export interface Site {
@@ -12,6 +26,14 @@ export interface Site {
   doctor: Doctor;
   relays: Relays;
   guard: Guard | undefined;
+  /** What the guard was built from, for trials that must not touch it. */
+  guardSetup: [GuardConfig, GuardPorts] | undefined;
+  /** Only where a config file is being served. */
+  check:
+    | ((wanted: { connect?: boolean | undefined; requireCommit?: string | undefined }) => Promise<ConfigCheck>)
+    | undefined;
+  /** A reload hands this on to the next site. */
+  work: LongWork;
   callbacks: Callbacks | undefined;
   /** The `access` section, as the user wrote it. */
   access: unknown;

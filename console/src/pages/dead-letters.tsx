@@ -4,7 +4,7 @@ import { CALM_MS } from '../data.js';
 import { type Query, path, useRoute, withQuery } from '../router.js';
 import { Badge, Empty, Section, Span, Time } from '../ui/layout.js';
 import { Loaded, PagedList } from '../ui/loading.js';
-import { number, t } from '../words/index.js';
+import { number, t, why } from '../words/index.js';
 import { CAUSES, LETTERS } from '../words/names.js';
 import { useWork } from '../work.js';
 import { ForFlow } from './for-flow.js';
@@ -55,7 +55,7 @@ function Groups({ flow, groups }: { flow: string; groups: LetterGroups['groups']
             <h3 className="cluster">
               <span className="reading">{number(count)}</span> <a href={changed({ group })}>{t(CAUSES[cause][0])}</a>
             </h3>
-            <p>{pattern}</p>
+            <p>{why(pattern)}</p>
             <p className="muted">
               <small>
                 <Span window={{ from: firstAt, to: lastAt }} /> · {t(CAUSES[cause][1])}

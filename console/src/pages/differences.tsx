@@ -55,6 +55,11 @@ export function RunCounts({ run }: { run: Run }) {
       {!verified && (
         <Notice tone="plain" title={t("The destination cannot be read, so Refloat's own record stood in for it.")} />
       )}
+      {verified && read.destination === 0 && counts.missing > 0 && (
+        <Notice title={t('The destination showed no record at all')}>
+          {t('If it has some, Refloat is reading it wrongly.')}
+        </Notice>
+      )}
       {!sourceListed && (
         <Notice tone="plain" title={t("The source cannot be listed, so Refloat's own record stood in for it.")} />
       )}

@@ -9,7 +9,7 @@ import { href, path, useRoute } from '../router.js';
 import { Act, ActionForm, Ask, Field } from '../ui/forms.js';
 import { Bar, Empty, Figures, Notice, Page, Section, Tabs, Time } from '../ui/layout.js';
 import { Failure, Loaded, PagedList } from '../ui/loading.js';
-import { duration, moment, named, percent, t } from '../words/index.js';
+import { duration, moment, named, percent, t, why } from '../words/index.js';
 import { ACTIONS, HOLDS, STATES } from '../words/names.js';
 import { FindingList } from './findings.js';
 import { JobRow, SearchForm, useSearch } from './job-list.js';
@@ -58,7 +58,7 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
     <>
       {status.holds.map(({ name, since, who, reason }) => (
         <Notice key={name} title={named(HOLDS, name)} actions={actionFor(name)}>
-          {[t('Since {time}', { time: moment(since) }), who, reason].filter(Boolean).join(' · ')}
+          {[t('Since {time}', { time: moment(since) }), who, why(reason)].filter(Boolean).join(' · ')}
         </Notice>
       ))}
       <Failure error={resume.error} />
@@ -151,7 +151,7 @@ function History({ flow }: { flow: string }) {
       <span>
         <strong>{named(ACTIONS, action)}</strong>{' '}
         {job !== null && <a href={href(path`/jobs/${job}`)}>{t('Job {id}', { id: String(job) })}</a>}{' '}
-        <span className="muted">{note}</span>
+        <span className="muted">{why(note)}</span>
       </span>
       <small className="muted">
         {who} · <Time at={at} />

@@ -3,7 +3,7 @@ import { useApi } from '../api.js';
 import { LIVE_MS } from '../data.js';
 import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.js';
 import { Loaded } from '../ui/loading.js';
-import { type Phrase, moment, named, number, t } from '../words/index.js';
+import { type Phrase, moment, named, number, prose, t } from '../words/index.js';
 
 const SIGNALS: Record<string, Phrase> = { ram: 'Memory', cpu: 'Processor', temperature: 'Temperature', disk: 'Disk' };
 
@@ -119,7 +119,7 @@ function Guard({ guard }: { guard: GuardStatus }) {
             {history.toReversed().map(({ at, title, message }, index) => (
               <li key={index}>
                 <div className="spread">
-                  <strong lang="en">{title}</strong>
+                  <strong>{prose(title)}</strong>
                   <small className="muted">
                     <Time at={at} />
                   </small>

@@ -2,7 +2,8 @@ import type { Incident, IncidentStep } from '../../../src/recovery/types.js';
 import type { FlowWork } from '../../../src/server/admin/routes/long-work.js';
 import { post, useApi } from '../api.js';
 import { LIVE_MS, WORKING_MS } from '../data.js';
-import { href, path } from '../router.js';
+import { preferences } from '../preferences.js';
+import { href, path, withQuery } from '../router.js';
 import { ActionForm, Ask, Field, type Values } from '../ui/forms.js';
 import { Icon } from '../ui/icon.js';
 import { Badge, Notice, Page, Prose, Section, Span, Time, type Tone } from '../ui/layout.js';
@@ -85,7 +86,9 @@ function CarryOn({ incident: { flow, stop, replay } }: { incident: Incident }) {
       {(stop?.code === 'in-doubt' || stop?.code === 'differences') && (
         <a href={href(path`/dead/${flow}`)}>{t('Review dead letters')}</a>
       )}
-      {(Boolean(replay?.inDoubt) || stop?.code === 'in-doubt') && <AcceptDuplicates />}
+      {(Boolean(replay?.inDoubt) || stop?.code === 'in-doubt' || stop?.code === 'empty-destination') && (
+        <AcceptDuplicates />
+      )}
       {stop?.code === 'unverified' && (
         <Field label={t('What you counted at the destination')}>
           <input name="checked" required />
@@ -116,17 +119,18 @@ function Abandon({ flow }: { flow: string }) {
 }
 
 function Ending({ incident: { id, closed } }: { incident: Incident }) {
-  const report = `api${path`/incidents/${id}/report`}`;
+  const report = (format: string) =>
+    `api${withQuery(path`/incidents/${id}/report`, { format, language: preferences.language })}`;
   return (
     <Notice
       tone={closed ? 'good' : 'plain'}
       title={closed ? t('Recovered') : t('Abandoned')}
       actions={
         <>
-          <a className="button primary" href={report} target="_blank">
+          <a className="button primary" href={report('html')} target="_blank">
             {t('Open the report')}
           </a>
-          <a className="button" href={`${report}?format=markdown`}>
+          <a className="button" href={report('markdown')}>
             Markdown
           </a>
         </>

@@ -3,7 +3,7 @@ import { href, path, useRoute } from '../router.js';
 import { Field, TimeField, withValues } from '../ui/forms.js';
 import { Icon } from '../ui/icon.js';
 import { Badge, Time } from '../ui/layout.js';
-import { t } from '../words/index.js';
+import { t, why } from '../words/index.js';
 import { LETTERS, STATES } from '../words/names.js';
 
 export function JobBadges({ job: { state, letter, doubt, isEdited } }: { job: JobSummary }) {
@@ -25,7 +25,7 @@ export function JobRow({ job }: { job: JobSummary }) {
         {job.key || t('No key')}
       </a>
       <JobBadges job={job} />
-      <span className="muted reason">{job.reason}</span>
+      <span className="muted reason">{why(job.reason)}</span>
       <small className="muted">
         <Time at={job.receivedAt} seconds />
       </small>

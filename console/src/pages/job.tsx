@@ -8,7 +8,7 @@ import { href, path } from '../router.js';
 import { ActionForm, Ask, Field } from '../ui/forms.js';
 import { Facts, Notice, Page, Section } from '../ui/layout.js';
 import { Loaded } from '../ui/loading.js';
-import { t } from '../words/index.js';
+import { t, why } from '../words/index.js';
 import { CAUSES } from '../words/names.js';
 import { JobBadges } from './job-list.js';
 import { LetterActions, ReplayButton } from './letter-actions.js';
@@ -118,10 +118,10 @@ export function JobPage({ id }: { id: string }) {
         >
           {job.letter === 'pending' && job.cause ? (
             <Notice tone="bad" title={t(CAUSES[job.cause][0])}>
-              {job.reason}
+              {why(job.reason)}
             </Notice>
           ) : (
-            !job.letter && job.reason && <Notice tone="plain" title={job.reason} />
+            !job.letter && job.reason && <Notice tone="plain" title={why(job.reason)} />
           )}
           <div className="columns wide">
             <Section title={t('What happened')}>

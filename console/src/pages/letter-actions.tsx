@@ -6,6 +6,7 @@ import { Notice } from '../ui/layout.js';
 import { Loaded } from '../ui/loading.js';
 import { named, t } from '../words/index.js';
 import { HOLDS } from '../words/names.js';
+import { useWork } from '../work.js';
 
 /** Some of a flow's dead letters. */
 export interface Chosen {
@@ -54,6 +55,7 @@ function PlanSteps({ plan: { total, canary, last, toCheck, canVerify, continues 
 
 function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boolean | undefined }) {
   const { segments } = useRoute();
+  const { work } = useWork(flow);
   async function replay({ acceptDuplicates, newKey }: Values, atMost: number) {
     const agreed = { atMost, newKey, acceptDuplicates: Boolean(acceptDuplicates) };
     await post(path`/flows/${flow}/dead/replay`, { ...filter, ...agreed });
@@ -85,6 +87,7 @@ function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boo
               <AcceptDuplicates />
             </>
           )}
+          {plan.inDoubt === 0 && work?.lastReplay?.stop?.code === 'empty-destination' && <AcceptDuplicates />}
           {needsKey && (
             <Field label={t('New key')} hint={t('Its own key belongs to another job.')}>
               <input name="newKey" required />

@@ -57,14 +57,14 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
     ({ flow, counts, isDryRun, unexplained }) =>
       counts.missing > 0 && (isDryRun ? unexplained : status.flows[flow]?.openLetters),
   );
-  const dropping = findings.find(({ code }) => code === 'relay-dropping');
+  const dropping = findings.find(({ code }) => code === 'relay-dropping' || code === 'poll-gap');
   if (gone) {
     const detail = t('Refloat could not take events from {names} for a time, and they cannot be asked for again.', {
       names: gone,
     });
     return { tone: 'bad', text: t('Some events may be gone'), detail, link };
   }
-  if (dropping) return { tone: 'bad', text: t('A relay is dropping old data'), link: placeOf(dropping) };
+  if (dropping) return { tone: 'bad', text: named(FINDINGS, dropping.code), link: placeOf(dropping) };
   if (lacking[0]) {
     const found = lacking[0].isDryRun
       ? 'Found by a dry run, {time}. Reconcile again so that they can be replayed.'
@@ -89,7 +89,7 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
 }
 
 function whatToDo(findings: Finding[], losses: Losses | undefined, incidents: Incident[]): Answer {
-  const open = incidents.find(({ state }) => state === 'open');
+  const [open] = incidents;
   if (open) {
     const link: Answer['link'] = [t('Continue the recovery'), href(path`/recover/${open.flow}/${open.id}`)];
     return { tone: 'busy', text: t('Finish recovering {flow}', { flow: open.flow }), link };
@@ -164,7 +164,7 @@ export function OverviewPage() {
   const doctor = useFindings();
   const losses = useApi<Losses>('/losses', SLOW_MS);
   const runs = useApi<{ items: Run[] }>('/reconciliations', SLOW_MS);
-  const incidents = useApi<{ items: Incident[] }>('/incidents', CALM_MS).data?.items;
+  const incidents = useApi<{ items: Incident[] }>('/incidents?open=true', CALM_MS).data?.items;
   const findings = doctor.data?.findings;
   // An answer that could not be renewed may no longer be true.
   const unknown: Answer = { tone: 'plain', text: t('Cannot tell right now') };

@@ -5,7 +5,7 @@ import { href, path } from '../router.js';
 import { Act } from '../ui/forms.js';
 import { Badge, Bar, Figures, Notice, Prose } from '../ui/layout.js';
 import { Failure } from '../ui/loading.js';
-import { type Phrase, t } from '../words/index.js';
+import { type Phrase, t, why } from '../words/index.js';
 
 const READING: Record<ReconcileProgress['stage'], Phrase> = {
   source: 'Reading the source…',
@@ -35,6 +35,8 @@ const ADVICE: Partial<Record<string, Phrase>> = {
   differences: 'Correct or explain each difference below, and deal with any dead letters. Then carry on.',
   'in-doubt': 'Look at the destination. Resolve what is there, and replay the rest.',
   unverified: 'Count at the destination yourself, and write down what you found.',
+  'empty-destination':
+    'If it does have them, its list needs mending. If it has really lost them, accept the risk and send them again.',
   'needs-look': 'Look for them at the destination. If they are there, replay the rest.',
 };
 
@@ -87,7 +89,7 @@ export function ReplayProgress({ replay }: { replay: Replay }) {
       />
       {failures.slice(0, 3).map(({ id, key, reason }) => (
         <small key={id} className="muted">
-          <a href={href(path`/jobs/${id}`)}>{key || t('No key')}</a> {reason}
+          <a href={href(path`/jobs/${id}`)}>{key || t('No key')}</a> {why(reason)}
         </small>
       ))}
     </div>

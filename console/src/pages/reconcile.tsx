@@ -1,11 +1,11 @@
 import { useState } from 'react';
 import type { Run } from '../../../src/recovery/types.js';
-import { post, useApi } from '../api.js';
+import { post, usePages } from '../api.js';
 import { CALM_MS, useFlows } from '../data.js';
 import { href, path } from '../router.js';
 import { ActionForm, Field, TimeField, type Values } from '../ui/forms.js';
 import { Empty, Notice, Section, Span, Time } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
+import { PagedList } from '../ui/loading.js';
 import { type Phrase, t } from '../words/index.js';
 import { useWork } from '../work.js';
 import { RunBadge } from './differences.js';
@@ -64,7 +64,7 @@ function NewRun({ flow }: { flow: string }) {
 
 function Runs({ flow }: { flow: string }) {
   const canList = useFlows().data?.items.find(({ name }) => name === flow)?.canListSource ?? true;
-  const runs = useApi<{ items: Run[] }>(path`/flows/${flow}/reconciliations`, CALM_MS);
+  const runs = usePages<Run>(path`/flows/${flow}/reconciliations`, { limit: 20 }, CALM_MS);
   const empty = canList ? (
     <Empty icon="compare" title={t('Never reconciled')}>
       {t('An event that never arrived leaves no error behind. Comparing the two ends is the only way to find it.')}
@@ -76,29 +76,24 @@ function Runs({ flow }: { flow: string }) {
   );
   return (
     <Section title={t('Past comparisons')}>
-      <Loaded from={runs}>
-        {({ items }) =>
-          items.length === 0 ? (
-            empty
-          ) : (
-            <ul className="card rows">
-              {items.map((run) => (
-                <li key={run.id} className="spread">
-                  <span className="cluster">
-                    <a href={href(path`/reconcile/${flow}/${run.id}`)}>
-                      <Span window={run.window} />
-                    </a>
-                    <RunBadge run={run} />
-                  </span>
-                  <small className="muted">
-                    {t('{n} matched', { n: run.counts.matched })} · {run.who} · <Time at={run.endedAt} />
-                  </small>
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
+      <PagedList
+        from={runs}
+        empty={empty}
+        row={(run) => (
+          <li key={run.id} className="spread">
+            <span className="cluster">
+              <a href={href(path`/reconcile/${flow}/${run.id}`)}>
+                <Span window={run.window} />
+              </a>
+              <RunBadge run={run} />
+            </span>
+            <small className="muted">
+              {t('{n} matched', { n: run.counts.matched })} · {run.who === 'schedule' ? t('Scheduled') : run.who} ·{' '}
+              <Time at={run.endedAt} />
+            </small>
+          </li>
+        )}
+      />
     </Section>
   );
 }

@@ -1,11 +1,11 @@
 import type { FlowStatus } from '../../../src/engine/status.js';
 import type { Incident, Proposal } from '../../../src/recovery/types.js';
-import { call, post, useApi, useSession } from '../api.js';
+import { call, post, useApi, usePages, useSession } from '../api.js';
 import { LIVE_MS } from '../data.js';
 import { go, href, path, withQuery } from '../router.js';
 import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.js';
 import { Notice, Prose, Section, Span, Time } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
+import { Loaded, PagedList } from '../ui/loading.js';
 import { t } from '../words/index.js';
 import { STEPS } from '../words/names.js';
 import { useWork } from '../work.js';
@@ -20,7 +20,7 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
   const { name } = useSession();
   async function start({ enableHook, ...values }: Values) {
     await post(path`/flows/${flow}/recover`, { ...values, enableHook: Boolean(enableHook) });
-    const [newest] = (await call<{ items: Incident[] }>('GET', withQuery('/incidents', { flow }))).items;
+    const [newest] = (await call<{ items: Incident[] }>('GET', withQuery('/incidents', { flow, limit: 1 }))).items;
     if (newest) go(path`/recover/${flow}/${newest.id}`);
   }
   return (
@@ -98,49 +98,46 @@ function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
 
 function Recover({ flow, status }: { flow: string; status: FlowStatus }) {
   const linkTo = ({ id }: Incident) => href(path`/recover/${flow}/${id}`);
+  const incidents = usePages<Incident>('/incidents', { flow, limit: 10 }, LIVE_MS);
+  const row = (incident: Incident) => (
+    <li key={incident.id} className="spread">
+      <span className="cluster">
+        <a href={linkTo(incident)}>
+          <Span window={incident.window} />
+        </a>
+        <IncidentBadge incident={incident} />
+      </span>
+      <small className="muted">
+        {incident.owner} · <Time at={incident.openedAt} />
+      </small>
+    </li>
+  );
   return (
-    <Loaded from={useApi<{ items: Incident[] }>(withQuery('/incidents', { flow }), LIVE_MS)}>
-      {({ items }) => {
-        const open = items.find(({ state }) => state === 'open');
-        return (
-          <>
-            {open ? (
-              <Notice
-                tone="busy"
-                title={t('An incident is open')}
-                actions={
-                  <a className="button primary" href={linkTo(open)}>
-                    {t('Continue the recovery')}
-                  </a>
-                }
-              >
-                {t('Delivery is held until it is closed or abandoned.')}
-              </Notice>
-            ) : (
-              <Start flow={flow} openLetters={status.openLetters} />
-            )}
-            {items.length > 0 && (
-              <Section title={t('Incidents')}>
-                <ul className="card rows">
-                  {items.map((incident) => (
-                    <li key={incident.id} className="spread">
-                      <span className="cluster">
-                        <a href={linkTo(incident)}>
-                          <Span window={incident.window} />
-                        </a>
-                        <IncidentBadge incident={incident} />
-                      </span>
-                      <small className="muted">
-                        {incident.owner} · <Time at={incident.openedAt} />
-                      </small>
-                    </li>
-                  ))}
-                </ul>
-              </Section>
-            )}
-          </>
-        );
-      }}
+    <Loaded from={{ data: incidents.items, error: incidents.error }}>
+      {([newest]) => (
+        <>
+          {newest?.state === 'open' ? (
+            <Notice
+              tone="busy"
+              title={t('An incident is open')}
+              actions={
+                <a className="button primary" href={linkTo(newest)}>
+                  {t('Continue the recovery')}
+                </a>
+              }
+            >
+              {t('Delivery is held until it is closed or abandoned.')}
+            </Notice>
+          ) : (
+            <Start flow={flow} openLetters={status.openLetters} />
+          )}
+          {newest && (
+            <Section title={t('Incidents')}>
+              <PagedList from={incidents} empty={null} row={row} />
+            </Section>
+          )}
+        </>
+      )}
     </Loaded>
   );
 }

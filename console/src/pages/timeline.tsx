@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { JobView } from '../../../src/engine/jobs.js';
 import { indented } from '../json-text.js';
 import { Time, type Tone } from '../ui/layout.js';
-import { duration, named, t } from '../words/index.js';
+import { duration, named, t, why } from '../words/index.js';
 import { ACTIONS, OUTCOMES } from '../words/names.js';
 
 interface Moment {
@@ -30,7 +30,7 @@ function momentOfTry(attempt: JobView['tries'][number]): Moment {
       .join(' · '),
     detail: (
       <>
-        {reason && !(reply && reason.endsWith(reply)) && <p>{reason}</p>}
+        {reason && !(reply && reason.endsWith(reply)) && <p>{why(reason)}</p>}
         {fallbacks && <p>{t('A fallback stood in for: {names}', { names: fallbacks.join(', ') })}</p>}
         {reply && (
           <figure>
@@ -48,7 +48,7 @@ export function Timeline({ job }: { job: JobView }) {
   const past = [
     ...job.tries.map(momentOfTry),
     ...job.actions.map(({ at, who, action, note }): Moment => {
-      return { at, title: named(ACTIONS, action), tone: 'busy', aside: who, detail: note && <p>{note}</p> };
+      return { at, title: named(ACTIONS, action), tone: 'busy', aside: who, detail: note && <p>{why(note)}</p> };
     }),
   ];
   const moments: Moment[] = [

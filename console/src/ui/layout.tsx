@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
-import { formatTime, moment, number, period, t } from '../words/index.js';
+import { formatTime, moment, number, period, prose, t } from '../words/index.js';
 import { Icon, type IconName } from './icon.js';
 
 export type Tone = 'good' | 'warning' | 'bad' | 'busy' | 'plain';
@@ -158,15 +158,17 @@ export function Time({ at, seconds }: { at: number; seconds?: boolean }) {
 
 const MARKED = /`([^`]+)`|(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d))/;
 
-/** The server's own English, with its `commands` marked and its times in the reader's zone. */
+/** The server's own words, translated, with its `commands` marked and its times in the reader's zone. */
 export function Prose({ children }: { children: string }) {
-  const parts = children.split(MARKED).map((part: string | undefined, at) => {
-    if (part === undefined || at % 3 === 0) return part;
-    if (at % 3 === 1) return <code key={at}>{part}</code>;
-    const instant = Date.parse(part.replace(' ', 'T'));
-    return Number.isNaN(instant) ? part : <Time key={at} at={instant} />;
-  });
-  return <span lang="en">{parts}</span>;
+  const parts = prose(children)
+    .split(MARKED)
+    .map((part: string | undefined, at) => {
+      if (part === undefined || at % 3 === 0) return part;
+      if (at % 3 === 1) return <code key={at}>{part}</code>;
+      const instant = Date.parse(part.replace(' ', 'T'));
+      return Number.isNaN(instant) ? part : <Time key={at} at={instant} />;
+    });
+  return <span>{parts}</span>;
 }
 
 export function Redirect({ to }: { to: string }) {

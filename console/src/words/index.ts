@@ -1,5 +1,6 @@
+import { spanish } from '../../../src/server/admin/spanish/index.js';
 import { preferences } from '../preferences.js';
-import { SPANISH } from './es.js';
+import { SPANISH } from './es/index.js';
 
 /** English text that has a translation. `one|many` is chosen by the value `n`. */
 export type Phrase = keyof typeof SPANISH;
@@ -14,6 +15,13 @@ export function t(phrase: Phrase, values: Record<string, string | number> = {}):
     return typeof value === 'number' ? number(value) : (value ?? '');
   });
 }
+
+/** Prose that the server wrote, in the reader's language. */
+export const prose = (text: string) => (preferences.language === 'es' ? spanish.translate(text) : text);
+
+/** Why a job failed or is held. What a destination or a person said stays as it is. */
+export const why = (reason: string | null | undefined) =>
+  reason && preferences.language === 'es' ? spanish.translateReason(reason) : (reason ?? '');
 
 /** The phrase for one of the server's words, or that word if it is new. */
 export function named(names: Partial<Record<string, Phrase>>, word: string): string {

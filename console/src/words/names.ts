@@ -107,6 +107,8 @@ export const FINDINGS: Record<string, Phrase> = {
   'preload-failed': 'A look-up is failing',
   'missing-commit': 'A worker runs old code',
   'unconfirmed-start': 'Workflows start, but nothing confirms them',
+  'poll-gap': 'Some records may never have been read',
+  'store-unwritable': 'The store cannot be written',
   'poll-failing': 'A source cannot be read',
   'hook-disabled': 'The sender has turned its webhook off',
   'hook-deleted': 'The sender has turned its webhook off',

@@ -1,19 +1,13 @@
 import type { Command } from 'commander';
 import { codeOf } from '../../core/errors.js';
-import { SECOND } from '../../core/units.js';
 import { storeFailure } from '../../doctor/findings/store.js';
 import type { Refloat } from '../../index.js';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
 import { findingsText } from '../doctor-text.js';
 import { withApp } from '../open.js';
 
-const ASK_SENDERS_WITHIN_MS = 3 * SECOND;
-
-/** The stored state of a webhook can be from before an outage. If its sender does not answer, that state stands. */
-async function examine({ engine, doctor }: Refloat, flags: { requireCommit?: string }) {
-  const { inspectHook } = await import('../../recovery/hooks.js');
-  const signal = AbortSignal.timeout(ASK_SENDERS_WITHIN_MS);
-  await Promise.allSettled([...engine.sources.values()].map((source) => inspectHook(engine, source, signal)));
+async function examine({ recovery, doctor }: Refloat, flags: { requireCommit?: string }) {
+  await recovery.askSenders();
   return doctor.examine(flags);
 }
 

@@ -5,13 +5,7 @@ import { checkTimeZone, describeWindow } from '../../core/time.js';
 import { plural } from '../../core/units.js';
 import type { Refloat } from '../../index.js';
 import { caveatsOf } from '../../recovery/incident/wording.js';
-import {
-  type Comparison,
-  DIFFERENCE_KINDS,
-  type Difference,
-  type DifferenceKind,
-  type Run,
-} from '../../recovery/types.js';
+import { type Comparison, DIFFERENCE_KINDS, type DifferenceKind, type Run } from '../../recovery/types.js';
 import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.js';
 import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.js';
 import { withApp } from '../open.js';
@@ -26,8 +20,6 @@ type Flags = CommonFlags &
   Partial<Record<'by' | 'csv' | 'reason' | 'key' | 'compare' | 'amount' | 'timezone', string>> &
   Partial<Record<'all' | 'dryRun' | 'last', boolean>> & { explain?: string[]; explainAll?: DifferenceKind };
 
-/** How many differences `--json` holds. */
-const MOST_LISTED = 200;
 const FOR_FILES = ['key', 'compare', 'amount', 'timezone'] as const;
 const FOR_FLOWS = ['from', 'to', 'last', 'explain', 'explainAll'] as const;
 
@@ -53,7 +45,7 @@ async function compareTwoFiles(source: string, destination: string, flags: Flags
   if (csv && [source, destination].map(identity).includes(identity(csv))) {
     throw new RefloatError('invalid_flag', `--csv would overwrite ${csv}, which is being compared.`);
   }
-  const differences: Difference[] = [];
+  let hasHead = false;
   const progress = progressLine();
   const result = await compareFiles(source, destination, {
     ...{ key: flags.key, amount: flags.amount, compare: flags.compare?.split(','), signal: stopSignal() },
@@ -61,23 +53,23 @@ async function compareTwoFiles(source: string, destination: string, flags: Flags
     format: await fileOptionsOf(flags),
     onProgress: (reading) => progress.show(readingText(reading)),
     onDifferences(found) {
-      if (csv && differences.length === 0) writeFileSync(csv, DIFFERENCES_HEAD, { mode: 0o600 });
+      if (csv && !hasHead) writeFileSync(csv, DIFFERENCES_HEAD, { mode: 0o600 });
       if (csv) appendFileSync(csv, differenceRows(found));
-      differences.push(...found.slice(0, MOST_LISTED - differences.length));
+      hasHead = true;
     },
   }).finally(progress.clear);
   const scope =
     flags.compare || flags.amount ? '' : dim('Only keys were compared. Add --compare FIELDS or --amount FIELD.');
   print(
     flags,
-    { ...result, differences },
-    () => paragraphs(bold(`${source} against ${destination}`), comparisonText(result, differences), scope),
+    result,
+    () => paragraphs(bold(`${source} against ${destination}`), comparisonText(result, result.differences), scope),
     exitOf(result),
   );
 }
 
 async function lastRun(app: Refloat, flow: string): Promise<Run> {
-  const run = (await app.recovery.runs(flow)).find(({ complete }) => complete);
+  const run = (await app.recovery.runs(flow)).items.find(({ complete }) => complete);
   if (!run)
     throw new RefloatError('unknown_run', `${flow} has no complete reconciliation.`, {
       hint: `Run: refloat reconcile ${flow}`,

@@ -35,9 +35,9 @@ async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promi
     string,
   ];
   try {
-    await mkdir(dir, { recursive: true });
-    await writeFile(markdown, await app.recovery.report(id, 'markdown'));
-    await writeFile(html, await app.recovery.report(id, 'html'));
+    await mkdir(dir, { recursive: true, mode: 0o700 });
+    await writeFile(markdown, await app.recovery.report(id, 'markdown'), { mode: 0o600 });
+    await writeFile(html, await app.recovery.report(id, 'html'), { mode: 0o600 });
     return [markdown, html];
   } catch (error) {
     // The recovery itself is done, and must not look as if it had failed.

@@ -4,6 +4,7 @@ import { count, oneOrMany, positiveDuration } from '../../core/schema.js';
 import { type Dialect, databaseOptions } from '../../io/sql/address.js';
 import { type Statement, compileStatement } from '../../io/sql/statement.js';
 
+const SLOW_MS = 100;
 const BARE_NAME = /^[\p{L}\p{N}_.]+$/u;
 
 /** A query for the keys, or a list of them, which may be one text with commas. */
@@ -20,7 +21,7 @@ export const queryAuditOptions = z.strictObject({
   ...shared,
   query: z.string(),
   keys,
-  slow: positiveDuration.prefault('100ms'),
+  slow: positiveDuration.default(SLOW_MS),
   literal: z.boolean().default(false),
 });
 
@@ -67,4 +68,12 @@ export function sidesOf({ url, original, rewrite, keys, by }: EquivalenceOptions
   throw new OptionsError([
     { path: ['by'], message: 'The columns that identify a row are needed.', hint: "Name the key's column first." },
   ]);
+}
+
+/** The query audit of one side of an equivalence audit. */
+export function sideAsQuery(options: EquivalenceOptions, side: 'original' | 'rewrite'): QueryAuditOptions {
+  const { keys = [], [side]: query } = options;
+  if (!isKeyed(auditedStatement(query, options.url.dialect, [side])))
+    throw new RefloatError('invalid_side', `The ${side} of this audit has no {key}, so it has no look-up to time.`);
+  return { ...options, query, keys, slow: SLOW_MS, literal: false };
 }

@@ -1,5 +1,15 @@
 export type Block = { heading: string } | { text: string } | { head: string[]; rows: (string | number)[][] };
 
+/** Changes every text before it is escaped. */
+export function mapTexts(blocks: Block[], change: (text: string) => string): Block[] {
+  const cell = (value: string | number) => (typeof value === 'string' ? change(value) : value);
+  return blocks.map((block) => {
+    if ('heading' in block) return { heading: change(block.heading) };
+    if ('text' in block) return { text: change(block.text) };
+    return { head: block.head.map(change), rows: block.rows.map((row) => row.map(cell)) };
+  });
+}
+
 const markdownText = (text: string | number) =>
   String(text)
     .replace(/[\\`*_[\]<>|&~]/g, '\\$&')
@@ -21,7 +31,7 @@ h2{margin-top:2rem;font-size:1.15rem}table{border-collapse:collapse;width:100%}
 th,td{padding:.35rem .6rem;border-bottom:1px solid #d5dae1;text-align:left;vertical-align:top;overflow-wrap:break-word}`;
 
 /** One page that needs no other file and runs no script. */
-export function toHtml(title: string, blocks: Block[]): string {
+export function toHtml(title: string, blocks: Block[], language: string): string {
   const row = (tag: string, cells: (string | number)[]) =>
     `<tr>${cells.map((cell) => `<${tag}>${htmlText(cell)}</${tag}>`).join('')}</tr>`;
   const parts = blocks.map((block) => {
@@ -30,7 +40,7 @@ export function toHtml(title: string, blocks: Block[]): string {
     return `<table>\n${[row('th', block.head), ...block.rows.map((cells) => row('td', cells))].join('\n')}\n</table>`;
   });
   return `<!doctype html>
-<html lang="en">
+<html lang="${language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${htmlText(title)}</title>

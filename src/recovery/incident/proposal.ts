@@ -1,5 +1,6 @@
 import { describeTime } from '../../core/time.js';
 import { plural } from '../../core/units.js';
+import type { Engine } from '../../engine/model.js';
 import { SPANS } from '../../store/ops/tallies.js';
 import { inspectHook } from '../hooks.js';
 import { LOOK_BACK_MS, losses } from '../losses.js';
@@ -30,16 +31,16 @@ async function signsOfTrouble(subject: Subject, since: number): Promise<Sign[]> 
   const failed = failures.reduce((sum, { counts }) => sum + (counts.failed ?? 0), 0);
   if (failures[0]) signs.push({ from: Math.max(since, failures[0].at), text: `${plural(failed, 'attempt')} failed.` });
 
-  for (const [which, noun] of [
-    [{ letter: 'pending' }, 'open dead letter'],
-    [{ state: 'waiting' }, 'waiting job'],
+  for (const [which, describe] of [
+    [{ letter: 'pending' }, (count: number) => `The oldest of ${plural(count, 'open dead letter')} arrived.`],
+    [{ state: 'waiting' }, (count: number) => `The oldest of ${plural(count, 'waiting job')} arrived.`],
   ] as const) {
     const filter = { flow: flow.name, ...which };
     const [oldest] = (await store.listJobs({ ...filter, oldestFirst: true, limit: 1 })).items;
     if (oldest)
       signs.push({
         from: oldest.receivedAt,
-        text: `The oldest of ${plural(await store.countJobs(filter), noun)} arrived.`,
+        text: describe(await store.countJobs(filter)),
       });
   }
   for (const run of await newestRecords<Run>(engine, 'run', flow.name, 1)) {
@@ -53,8 +54,8 @@ async function signsOfTrouble(subject: Subject, since: number): Promise<Sign[]> 
   return signs.sort((a, b) => a.from - b.from);
 }
 
-export async function openIncident({ engine, flow }: Subject): Promise<Incident | undefined> {
-  return (await newestRecords<Incident>(engine, 'incident', flow.name, 1)).find(({ state }) => state === 'open');
+export async function openIncident(engine: Engine, flow: string): Promise<Incident | undefined> {
+  return (await newestRecords<Incident>(engine, 'incident', flow, 1)).find(({ state }) => state === 'open');
 }
 
 /** From the first sign of trouble, less the margin, until now: too wide costs only time. */
@@ -76,7 +77,7 @@ export async function propose(subject: Subject, signal?: AbortSignal): Promise<P
   const { engine, flow } = subject;
   // A sender that cannot be asked shows up when the source is read.
   const hook = flow.source && (await inspectHook(engine, flow.source, signal).catch(() => undefined));
-  const open = (await openIncident(subject)) ?? null;
+  const open = (await openIncident(engine, flow.name)) ?? null;
   return {
     ...{ flow: flow.name, idempotency: flow.target.policy.idempotency, open },
     owner: open?.owner ?? flow.owner ?? null,

@@ -2,11 +2,13 @@ import { describeTime, describeWindow } from '../../core/time.js';
 import type { Engine } from '../../engine/model.js';
 import { allDifferences } from '../reconcile/runs.js';
 import { readRecord, writeRecord } from '../subject.js';
-import { CLASSES, type Difference, type Incident, type Run } from '../types.js';
-import { type Block, toHtml, toMarkdown } from './document.js';
+import { CLASSES, type Difference, type Incident, type ReportOptions, type Run } from '../types.js';
+import { type Block, mapTexts, toHtml, toMarkdown } from './document.js';
 import { caveatsOf, className, countsText } from './wording.js';
 
 const MOST_ROWS = 200;
+
+type Say = (text: string) => string;
 
 interface Evidence {
   found: Difference[];
@@ -48,74 +50,86 @@ function verdict({ state, stop, after }: Incident): string {
   if (state === 'abandoned') return 'Abandoned. Nothing here shows that the two ends agree.';
   if (state === 'open' || !after)
     return `Still open, and delivery is held. ${stop ? `${stop.reason} ${stop.advice}` : ''}`;
-  const basis = after.verified ? 'counts at the destination' : "a person's count at the destination";
   const gap = after.totals?.difference;
   const sums =
     Number(gap ?? 0) === 0 ? '' : ` The sums differ by ${gap}, which comes from the keys that are not matched.`;
-  return `Closed on ${basis}: ${countsText(after)}. No difference is unexplained.${sums}`;
+  return `Closed on ${after.verified ? 'counts' : "a person's count"} at the destination: ${countsText(after)}. No difference is unexplained.${sums}`;
 }
 
-function section(heading: string, head: string[], rows: (string | number)[][]): Block[] {
-  const more = rows.length > MOST_ROWS ? [{ text: `Only the first ${MOST_ROWS} are shown.` }] : [];
-  return rows.length === 0 ? [] : [{ heading }, { head, rows: rows.slice(0, MOST_ROWS) }, ...more];
+function section(say: Say, heading: string, head: string[], rows: (string | number)[][]): Block[] {
+  const more = rows.length > MOST_ROWS ? [{ text: say(`Only the first ${MOST_ROWS} are shown.`) }] : [];
+  const table = { head: head.map(say), rows: rows.slice(0, MOST_ROWS) };
+  return rows.length === 0 ? [] : [{ heading: say(heading) }, table, ...more];
 }
 
-function countRows(runs: Run[]): (string | number)[][] {
-  const rows = CLASSES.map((name) => [className(name), ...runs.map(({ counts }) => counts[name])]);
+function countRows(say: Say, runs: Run[]): (string | number)[][] {
+  const rows = CLASSES.map((name) => [say(className(name)), ...runs.map(({ counts }) => counts[name])]);
   const field = runs.at(-1)?.totals?.field;
-  const totals = (['source', 'destination', 'difference'] as const).map((end) => [
-    end === 'difference' ? 'difference of the sums' : `sum of "${field}" at the ${end}`,
-    ...runs.map((run) => run.totals?.[end] ?? ''),
-  ]);
-  return runs.length === 0 ? [] : [...rows, ...(field ? totals : [])];
+  const totals = (end: 'source' | 'destination' | 'difference') => runs.map((run) => run.totals?.[end] ?? '');
+  const sums = [
+    [say(`sum of "${field}" at the source`), ...totals('source')],
+    [say(`sum of "${field}" at the destination`), ...totals('destination')],
+    [say('difference of the sums'), ...totals('difference')],
+  ];
+  return runs.length === 0 ? [] : [...rows, ...(field ? sums : [])];
 }
 
-export async function report(engine: Engine, incident: Incident, format: 'markdown' | 'html'): Promise<string> {
-  const { id, flow, owner, window, openedAt, endedAt, steps, before, after, log } = incident;
-  const kept = incident.state === 'open' ? undefined : await readRecord<Evidence>(engine, 'evidence', id);
-  const { found, remaining, decisions } = kept ?? (await gather(engine, incident));
-  const time = (at: number | null) => (at === null ? '' : describeTime(at, engine.timezone));
+function blocksOf(incident: Incident, evidence: Evidence, say: Say, zone: string | undefined): Block[] {
+  const { id, owner, window, openedAt, endedAt, steps, before, after, log } = incident;
+  const time = (at: number | null) => (at === null ? '' : describeTime(at, zone));
   const differences = (heading: string, list: Difference[]) =>
     section(
+      say,
       heading,
       ['Kind', 'Key', 'Detail', 'Explanation'],
       list.map(({ kind, key, detail, explanation }) => [
-        kind,
+        say(kind),
         key,
-        detail,
+        say(detail),
         explanation ? `${explanation.reason} (${explanation.who})` : '',
       ]),
     );
-  const blocks: Block[] = [
-    { text: verdict(incident) },
-    ...(after ? caveatsOf(after) : []).map((text) => ({ text })),
+  return [
+    ...[verdict(incident), ...(after ? caveatsOf(after) : [])].map((text) => ({ text: say(text) })),
     {
-      head: ['Incident', id],
+      head: [say('Incident'), id],
       rows: [
-        ['Owner', owner],
-        ['Window', describeWindow(window, engine.timezone)],
-        ['Opened', time(openedAt)],
-        ['Ended', time(endedAt)],
+        [say('Owner'), owner],
+        [say('Window'), say(describeWindow(window, zone))],
+        [say('Opened'), time(openedAt)],
+        [say('Ended'), time(endedAt)],
       ],
     },
-    ...section('Counts', ['Keys', 'Before', 'After'], countRows(before && after ? [before, after] : [])),
+    ...section(say, 'Counts', ['Keys', 'Before', 'After'], countRows(say, before && after ? [before, after] : [])),
     ...section(
+      say,
       'Steps',
       ['Step', 'State', 'At', 'Result'],
-      steps.map((step) => [`${step.number}. ${step.title}`, step.state, time(step.at), step.summary]),
+      steps.map((step) => [`${step.number}. ${say(step.title)}`, say(step.state), time(step.at), say(step.summary)]),
     ),
-    ...differences('Differences found', found),
-    ...differences('Differences that remain', remaining),
+    ...differences('Differences found', evidence.found),
+    ...differences('Differences that remain', evidence.remaining),
     ...section(
+      say,
       'Decisions on dead letters',
       ['At', 'Who', 'Action', 'Key', 'Reason'],
-      decisions.map(({ at, who, action, key, note }) => [time(at), who, action, key, note]),
+      evidence.decisions.map(({ at, who, action, key, note }) => [time(at), who, say(action), key, note]),
     ),
     ...section(
+      say,
       'History',
       ['At', 'Who', 'What'],
-      log.map(({ at, who, text }) => [time(at), who, text]),
+      log.map(({ at, who, text }) => [time(at), who, say(text)]),
     ),
   ];
-  return (format === 'html' ? toHtml : toMarkdown)(`Recovery of ${flow}`, blocks);
+}
+
+export async function report(engine: Engine, incident: Incident, { format, language }: ReportOptions): Promise<string> {
+  const { redact } = engine.secrets;
+  const kept = incident.state === 'open' ? undefined : await readRecord<Evidence>(engine, 'evidence', incident.id);
+  const say: Say = (text) => language?.translate(redact(text)) ?? text;
+  // Once it is escaped, a secret that holds markup would no longer be recognised.
+  const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), say, engine.timezone), redact);
+  const title = say(`Recovery of ${incident.flow}`);
+  return format === 'html' ? toHtml(title, blocks, language?.tag ?? 'en') : toMarkdown(title, blocks);
 }

@@ -24,10 +24,14 @@ export function countsText({ counts, undecided }: Comparison): string {
 }
 
 /** What a run cannot vouch for. */
-export function caveatsOf({ verified, sourceListed }: Run): string[] {
+export function caveatsOf({ verified, sourceListed, read, counts }: Run): string[] {
   return [
     !verified && "Unverified: the destination cannot be read, so Refloat's own record stood in for it.",
     !sourceListed && 'The source cannot be listed, so events that never reached Refloat are not counted.',
+    verified &&
+      read.destination === 0 &&
+      counts.missing > 0 &&
+      'The destination showed no record at all. If it has some, its `list` or `find` is wrong.',
   ].filter((caveat) => caveat !== false);
 }
 

@@ -53,3 +53,8 @@ export async function listedAmong(
   }
   return found;
 }
+
+export async function listsAnything(subject: Subject, window: Window, signal?: AbortSignal): Promise<boolean> {
+  for await (const { keys } of destinationRecords(subject, window, signal)) if (keys.length > 0) return true;
+  return false;
+}

@@ -19,8 +19,18 @@ export interface FileComparison extends Pick<ReconcileOptions, 'signal' | 'onPro
   /** Of times that carry no offset. */
   zone?: string | undefined;
   format?: FileOptions | undefined;
+  /** What to call the two files. Their paths unless set. */
+  names?: [source: string, destination: string] | undefined;
+  /** Is given every difference, in batches. */
   onDifferences?: ((differences: Difference[]) => void) | undefined;
 }
+
+export interface ComparedFiles extends Comparison {
+  /** The first 200. */
+  differences: Difference[];
+}
+
+const MOST_LISTED = 200;
 
 /** A column by its own name, in any case and with any characters, or else a path such as `billing.email`. */
 function accessor(name: string): Field['left'] {
@@ -79,15 +89,21 @@ async function read(file: RecordFile, side: Side, into: { join: KeyJoin; tally: 
 }
 
 /** Compares two exported files by key. It needs no config and no store, and throws if either cannot be read whole. */
-export async function compareFiles(source: string, destination: string, options: FileComparison): Promise<Comparison> {
+export async function compareFiles(first: string, second: string, options: FileComparison): Promise<ComparedFiles> {
+  const [source, destination] = options.names ?? [first, second];
+  const listed: Difference[] = [];
+  const hand = (differences: Difference[]) => {
+    listed.push(...differences.sort(byKey).slice(0, MOST_LISTED - listed.length));
+    options.onDifferences?.(differences);
+  };
   const { amount, compare = [], zone, signal } = options;
   const fields = [...new Set([amount ?? [], compare].flat())].map(fieldOf);
   const tally = new Tally({ fields, hasAmount: amount !== undefined, skipsAbsent: false, zone });
   const join = new KeyJoin();
   try {
-    await read(await openRecordFile(source, options.format, signal), 'left', { join, tally }, options);
+    await read(await openRecordFile(first, options.format, signal), 'left', { join, tally }, options);
     if (tally.read.source === 0) throw new RefloatError('empty_source', `${source} holds no records.`);
-    await read(await openRecordFile(destination, options.format, signal), 'right', { join, tally }, options);
+    await read(await openRecordFile(second, options.format, signal), 'right', { join, tally }, options);
 
     for await (const page of join.groups()) {
       signal?.throwIfAborted();
@@ -107,10 +123,10 @@ export async function compareFiles(source: string, destination: string, options:
         else tally.counts.matched++;
       }
       const differences = tally.take(1000);
-      if (differences.length > 0) options.onDifferences?.(differences.sort(byKey));
+      if (differences.length > 0) hand(differences);
     }
-    options.onDifferences?.(tally.take().sort(byKey));
-    return tally.result();
+    hand(tally.take());
+    return { ...tally.result(), differences: listed };
   } finally {
     join.close();
   }

@@ -6,12 +6,14 @@ import { entriesFor } from '../../engine/intake.js';
 import type { Flow } from '../../engine/model.js';
 import { sleep, systemClock } from '../../io/clock.js';
 import type { JobSummary } from '../../store/ops/search.js';
-import { listedAmong } from '../reconcile/destination-end.js';
+import { listedAmong, listsAnything } from '../reconcile/destination-end.js';
 import { historyStart } from '../reconcile/index.js';
 import { packSent } from '../reconcile/reading.js';
 import { eventsOfJobs } from '../reconcile/source-end.js';
 import { Tally } from '../reconcile/tally.js';
 import { type Subject, findAll } from '../subject.js';
+
+export const NOT_STORED = 'It was answered as done, but the destination lacks it.';
 
 /** A destination may take a moment to show what it has accepted. */
 const CANARY_WAITS_MS = [0, 0.25 * SECOND, SECOND, 2 * SECOND];
@@ -45,6 +47,14 @@ async function earliestEffect(subject: Subject, letters: JobSummary[]): Promise<
     }
   }
   return earliest - settings.marginMs;
+}
+
+/** The letters that the destination answered as done, if its `list` is all there is to check them by and lists nothing. */
+export async function answeredButUnlisted(subject: Subject, letters: JobSummary[], now: number, signal?: AbortSignal) {
+  const { flow } = subject;
+  const answered = letters.filter((job) => job.cause === 'missing' && job.attempts > 0 && needsCheck(flow, job, now));
+  if (answered.length === 0 || flow.target.finder || !flow.target.reader) return [];
+  return (await listsAnything(subject, { from: await earliestEffect(subject, answered) }, signal)) ? [] : answered;
 }
 
 /** The keys that the destination has, by look-up or by reading it back to the records' creation. */
@@ -112,7 +122,7 @@ export async function showsValues(subject: Subject, jobs: JobSummary[], signal?:
 
 /** Turns done jobs that the destination lacks into dead letters again. */
 export async function reopen({ engine, flow }: Subject, jobs: JobSummary[]): Promise<void> {
-  const aside = { cause: 'missing', reason: 'It was answered as done, but the destination lacks it.' } as const;
+  const aside = { cause: 'missing', reason: NOT_STORED } as const;
   const arrivedAt = (await engine.store.now()) + 1;
   const entries: Entry[] = [];
   for (const event of await eventsOfJobs(engine, jobs)) entries.push(...(await entriesFor(flow, event)));

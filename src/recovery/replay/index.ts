@@ -1,84 +1,28 @@
 import { RefloatError } from '../../core/errors.js';
-import { isDeadForItsData } from '../../core/job.js';
-import { DAY, plural } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
+import { plural } from '../../core/units.js';
 import { sleep } from '../../io/clock.js';
 import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import type { JobFilter, JobSummary, LetterKind } from '../../store/ops/search.js';
-import { jobFilterOf } from '../letters.js';
-import { isBusy } from '../presence.js';
+import type { JobSummary } from '../../store/ops/search.js';
 import { canBeRead } from '../settings.js';
-import { type Subject, allJobs, problemOf, readRecord, writeRecord } from '../subject.js';
-import type { LetterFilter, Replay, ReplayOptions, ReplayPlan } from '../types.js';
-import {
-  countAtDestination,
-  keysAtDestination,
-  mayBeListed,
-  needsCheck,
-  reopen,
-  showsValues,
-  withoutFound,
-} from './checks.js';
+import { type Subject, writeRecord } from '../subject.js';
+import { CANARY, checkCanary, isForItsData, requireSoundBatch } from './canary.js';
+import { NOT_STORED, answeredButUnlisted, keysAtDestination, mayBeListed, needsCheck, withoutFound } from './checks.js';
+import { INTERRUPTED, followsLook } from './plan.js';
 import { needsIntake, readmit } from './readmit.js';
-import { Stopped, holdsOn, isUnfinished, requireDelivery, watch } from './watch.js';
+import type { Replay, ReplayOptions } from './types.js';
+import { Stopped, checkFailed, holdsOn, isUnfinished, requireDelivery, watch } from './watch.js';
 
-const CANARY = 5;
 const BATCH = 100;
 const MOST_FAILURES = 20;
+const UNCHECKED = 'Letters in doubt could not be checked.';
 
-const INTERRUPTED = { code: 'interrupted', reason: 'It was interrupted.', advice: 'Run it again to carry on.' };
-
-const isForItsData = ({ cause }: Pick<JobSummary, 'cause'>) => isDeadForItsData(cause);
 const idsOf = (jobs: JobSummary[]) => jobs.map(({ id }) => id);
-
-function replayable(filter: LetterFilter): JobFilter {
-  if (!['pending', 'filtered', 'conflict'].includes(filter.state ?? 'pending')) {
-    throw new RefloatError('not_open', 'Only open dead letters, filtered events and conflicts can be replayed.');
-  }
-  return jobFilterOf(filter);
-}
-
-export async function selectLetters({ engine }: Subject, filter: LetterFilter): Promise<JobSummary[]> {
-  const letters: JobSummary[] = [];
-  for await (const jobs of allJobs(engine, replayable(filter))) letters.push(...jobs);
-  return letters;
-}
-
-export async function lastReplay(engine: Engine, flow: string): Promise<Replay | null> {
-  const isLive = await isBusy(engine, flow);
-  const last = await readRecord<Replay>(engine, 'replay', flow);
-  return last?.state === 'running' && !isLive ? { ...last, state: 'stopped', stop: INTERRUPTED } : (last ?? null);
-}
-
-/** Running it again after being told to look is the person's word that they did. */
-async function followsLook({ engine, flow }: Subject, now: number): Promise<boolean> {
-  const last = await readRecord<Replay>(engine, 'replay', flow.name);
-  return last?.stop?.code === 'needs-look' && now - last.updatedAt < DAY;
-}
-
-export async function planReplay(subject: Subject, filter: LetterFilter): Promise<ReplayPlan> {
-  const { engine, flow } = subject;
-  const now = await engine.store.now();
-  const canVerify = canBeRead(flow);
-  const kinds = await engine.store.letterKinds(replayable(filter));
-  const countOf = (some: LetterKind[]) => some.reduce((sum, { count }) => sum + count, 0);
-  const total = countOf(kinds);
-  const doubtful = mayBeListed(flow, filter) ? total : countOf(kinds.filter((kind) => needsCheck(flow, kind, now)));
-  const continues = await followsLook(subject, now);
-  return {
-    ...{ flow: flow.name, total, canVerify, continues },
-    canary: continues ? 0 : Math.min(CANARY, total - (canVerify ? 0 : doubtful)),
-    last: countOf(kinds.filter(isForItsData)),
-    toCheck: canVerify ? doubtful : 0,
-    inDoubt: canVerify ? 0 : doubtful,
-    heldBy: (await holdsOn(subject)).filter((name) => name !== INCIDENT_HOLD),
-  };
-}
 
 class Replayer {
   /** Letters whose doubt is over: the destination lacks them, or a person has taken the risk. */
   readonly #cleared = new Set<number>();
   #note: string | undefined;
+  #hasPassedCanary = false;
 
   constructor(
     private readonly subject: Subject,
@@ -96,26 +40,50 @@ class Replayer {
     this.options.onProgress?.(state);
   }
 
-  async run(letters: JobSummary[], hasPassedCanary: boolean): Promise<void> {
+  async run(letters: JobSummary[], hasLooked: boolean): Promise<void> {
+    await requireDelivery(this.subject, this.options);
+    this.#hasPassedCanary = hasLooked;
+    // A broken list looks like a destination that has lost everything. Sending the others first can tell them apart.
+    const unlisted = new Set(await this.#unlisted(letters));
+    await this.#sendAll(letters.filter((letter) => !unlisted.has(letter)));
+    if ((await this.#unlisted([...unlisted])).length > 0) {
+      throw new Stopped(
+        'empty-destination',
+        `The destination lists nothing, though it answered ${plural(unlisted.size, 'job')} as done.`,
+        'If it does have them, mend its `list`. If it has really lost them, run this again with --accept-duplicates.',
+      );
+    }
+    await this.#sendAll([...unlisted]);
+  }
+
+  async #unlisted(letters: JobSummary[]): Promise<JobSummary[]> {
     const { subject, options, state } = this;
-    await requireDelivery(subject, options);
+    if (options.acceptDuplicates) return [];
+    return answeredButUnlisted(subject, letters, state.startedAt, options.signal).catch((error: unknown) => {
+      options.signal?.throwIfAborted();
+      throw checkFailed(subject, UNCHECKED, error);
+    });
+  }
+
+  async #sendAll(letters: JobSummary[]): Promise<void> {
+    const { subject, options, state } = this;
     const sendable = await this.#settleDoubts(letters);
     let isFirst = true;
     for (const part of [sendable.filter((letter) => !isForItsData(letter)), sendable.filter(isForItsData)]) {
       for (let at = 0; at < part.length; isFirst = false) {
         if (!isFirst && options.pauseMs) await sleep(subject.engine.clock, options.pauseMs, options.signal);
         options.signal?.throwIfAborted();
-        state.stage = hasPassedCanary ? 'batches' : 'canary';
-        const batch = part.slice(at, (at += hasPassedCanary ? (options.batchSize ?? BATCH) : CANARY));
+        state.stage = this.#hasPassedCanary ? 'batches' : 'canary';
+        const batch = part.slice(at, (at += this.#hasPassedCanary ? (options.batchSize ?? BATCH) : CANARY));
         const sentAt = await subject.engine.store.now();
         const delivered = await this.#send(batch);
-        if (!hasPassedCanary && delivered.length > 0) {
+        if (!this.#hasPassedCanary && delivered.length > 0) {
           await this.#checkCanary(
             delivered,
             sentAt,
             batch.every(({ cause }) => cause === 'mismatched'),
           );
-          hasPassedCanary = true;
+          this.#hasPassedCanary = true;
         }
         await this.save();
       }
@@ -136,12 +104,7 @@ class Replayer {
       present = await keysAtDestination(subject, doubtful, options.signal).catch((error: unknown) => {
         options.signal?.throwIfAborted();
         if (options.acceptDuplicates) return undefined;
-        const { message, hint } = problemOf(engine, error);
-        throw new Stopped(
-          'check-failed',
-          `Letters in doubt could not be checked. ${message}`,
-          hint ?? 'Run this again once the destination can be read.',
-        );
+        throw checkFailed(subject, UNCHECKED, error);
       });
     }
     if (!present && options.acceptDuplicates)
@@ -225,60 +188,19 @@ class Replayer {
       state.delivered += delivered.length;
     }
 
-    const dead = jobs.filter((job) => job.state === 'dead' && !batch.some(isForItsData));
-    // A few bad records are those records' fault. A whole batch of them is not.
-    const culprit =
-      dead.find((job) => !isForItsData(job)) ?? (dead.length >= CANARY && delivered.length === 0 ? dead[0] : undefined);
-    if (!culprit) return delivered;
-    const what = state.stage === 'canary' ? 'canary' : 'batch';
-    throw new Stopped(
-      `${what}-failed`,
-      `${dead.length} of the ${what} of ${jobs.length} failed: ${culprit.reason}`,
-      'Mend that, then run this again.',
-    );
+    if (!batch.some(isForItsData)) requireSoundBatch(jobs, delivered, state.stage === 'canary');
+    return delivered;
   }
 
   async #checkCanary(delivered: JobSummary[], sentAt: number, wereMismatched: boolean): Promise<void> {
     const { subject, options, state } = this;
-    const keys = delivered.map(({ key }) => key);
-    state.canary = { keys, isVerified: false };
-    if (!canBeRead(subject.flow)) {
-      if (state.remaining === 0) return;
-      const reason = `The canary was sent, but the destination cannot be read to check it: ${keys.join(', ')}.`;
-      throw new Stopped(
-        'needs-look',
-        reason,
-        `Look for them there. If they arrived, run this again to send the other ${state.remaining}.`,
-      );
-    }
-    const unchecked = (error: unknown): never => {
-      options.signal?.throwIfAborted();
-      const { message, hint } = problemOf(subject.engine, error);
-      throw new Stopped(
-        'check-failed',
-        `The canary could not be checked. ${message}`,
-        hint ?? 'Run this again once the destination can be read.',
-      );
+    const canary = (state.canary = { keys: delivered.map(({ key }) => key), isVerified: false as boolean });
+    const onAbsent = (job: JobSummary) => {
+      state.delivered--;
+      this.#fail(job, NOT_STORED);
     };
-    const counts = await countAtDestination(subject, keys, sentAt, options.signal).catch(unchecked);
-    const absent = delivered.filter(({ key }) => counts.get(key) === 0);
-    const doubled = keys.filter((key) => (counts.get(key) ?? 0) > 1);
-    if (absent.length > 0) {
-      await reopen(subject, absent);
-      state.delivered -= absent.length;
-      for (const job of absent) this.#fail(job, 'It was answered as done, but the destination lacks it.');
-      const reason = `The destination answered that all was well, but lacks ${absent.length} of the canary of ${keys.length}.`;
-      throw new Stopped('canary-failed', reason, 'Find out why it does not store them. They are dead letters again.');
-    }
-    if (doubled.length > 0) {
-      const reason = `The destination now holds ${plural(doubled.length, 'key')} of the canary more than once: ${doubled.join(', ')}.`;
-      throw new Stopped('canary-failed', reason, 'Check that its `idempotency` is true before sending more.');
-    }
-    if (wereMismatched && !(await showsValues(subject, delivered, options.signal).catch(unchecked))) {
-      const reason = `The destination answered that all was well, but still holds other values for ${keys.join(', ')}.`;
-      throw new Stopped('canary-failed', reason, 'Find out why it does not store them. Reconciling files them again.');
-    }
-    state.canary.isVerified = true;
+    const sent = { delivered, sentAt, wereMismatched, remaining: state.remaining, onAbsent };
+    canary.isVerified = await checkCanary(subject, sent, options.signal);
   }
 }
 

@@ -6,7 +6,7 @@ import { INCIDENT_HOLD } from '../../store/ops/claim.js';
 import type { JobSummary } from '../../store/ops/search.js';
 import type { Counts } from '../../store/ops/tallies.js';
 import { hasWorker } from '../presence.js';
-import type { Subject } from '../subject.js';
+import { type Subject, problemOf } from '../subject.js';
 import type { Delivering, Stop } from '../types.js';
 
 /** A retry that is due later than this is not waited for. */
@@ -27,6 +27,11 @@ export class Stopped extends Error {
     super(reason);
     this.stop = { code, reason, advice };
   }
+}
+
+export function checkFailed({ engine }: Subject, what: string, error: unknown): Stopped {
+  const { message, hint } = problemOf(engine, error);
+  return new Stopped('check-failed', `${what} ${message}`, hint ?? 'Run this again once the destination can be read.');
 }
 
 export async function holdsOn({ engine, flow }: Subject): Promise<string[]> {

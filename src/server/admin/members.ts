@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { z } from 'zod';
-import { OptionsError, codeOf } from '../../core/errors.js';
+import { OptionsError, RefloatError, codeOf } from '../../core/errors.js';
 import { parseOptions, secret } from '../../core/schema.js';
 import type { Site } from '../site.js';
 
@@ -20,21 +20,28 @@ export interface Member {
   token: string;
 }
 
+const tokenSchema = secret
+  .trim()
+  .min(SHORTEST_TOKEN, `A token needs ${SHORTEST_TOKEN} characters or more. Try: openssl rand -hex 24`)
+  .regex(/^[!-~]*$/, 'A token travels in a header, so it cannot hold spaces or accents.');
+
 export const accessSchema = z
   .record(
     z.string().trim().min(1).max(100),
     z.strictObject({
-      token: secret
-        .trim()
-        .min(SHORTEST_TOKEN, `A token needs ${SHORTEST_TOKEN} characters or more. Try: openssl rand -hex 24`)
-        .regex(/^[!-~]*$/, 'A token travels in a header, so it cannot hold spaces or accents.'),
+      token: tokenSchema,
       role: z.enum(['read-only', 'operator']).default('read-only'),
     }),
   )
   .nullish();
 
-/** The people named in `access`. It touches no file, so `check` can call it. */
-export function namedMembers(access: unknown, adminToken?: string): Member[] {
+/** The people named in `access`. It checks the admin's token too. */
+function namedMembers(access: unknown, adminToken?: string): Member[] {
+  const flaw = adminToken && tokenSchema.safeParse(adminToken).error?.issues[0]?.message;
+  if (flaw) {
+    const hint = 'Or remove it from the environment and from .env, and the next start makes one.';
+    throw new RefloatError('weak_token', `${VARIABLE}: ${flaw}`, { hint });
+  }
   const entries = Object.entries(parseOptions(accessSchema, access, ['access']) ?? {});
   const owners = new Map([[adminToken, VARIABLE]]);
   return entries.map(([name, { token, role }]) => {
@@ -44,6 +51,11 @@ export function namedMembers(access: unknown, adminToken?: string): Member[] {
     owners.set(token, name);
     return { name, role, token };
   });
+}
+
+/** It touches no file, so `check` can call it. */
+export function checkAccess(access: unknown, environment: Site['environment']): void {
+  namedMembers(access, environment[VARIABLE]?.trim());
 }
 
 /** The library does not read `.env` by itself, so the token of an earlier start is looked for here. */

@@ -1,6 +1,6 @@
 import swagger from '@fastify/swagger';
 import fastify, { type FastifyInstance } from 'fastify';
-import { type ZodTypeProvider, jsonSchemaTransform } from 'fastify-type-provider-zod';
+import { type ZodTypeProvider, jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { RefloatError, messageOf } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
@@ -64,6 +64,7 @@ export async function createServer(site: Site, members: Member[]): Promise<Fasti
   const api = server.withTypeProvider<ZodTypeProvider>();
   await api.register(swagger, {
     transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Refloat', version: VERSION, description: 'Times are milliseconds since 1970, in UTC.' },

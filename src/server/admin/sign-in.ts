@@ -7,6 +7,7 @@ import type { Site } from '../site.js';
 import { Gatekeeper, SESSION_MS } from './gatekeeper.js';
 import type { Member, Role } from './members.js';
 import type { Api } from './routes/common.js';
+import { answers, shape, text } from './shapes/common.js';
 import { digest } from './tickets.js';
 
 declare module 'fastify' {
@@ -24,6 +25,8 @@ export interface Session {
   role: Role;
   version: string;
 }
+
+const sessionShape = shape<Session>({ name: text, role: z.enum(['read-only', 'operator']), version: text });
 
 /** Browsers share cookies between a host's ports, so each Refloat names its own. */
 const cookieName = ({ headers }: FastifyRequest) => `refloat_${digest(headers.host ?? '').toString('hex', 0, 4)}`;
@@ -97,8 +100,10 @@ export function requireSignIn(api: Api, { engine }: Site, members: Member[]): vo
     },
   );
 
-  api.get('/api/session', { schema: { tags: ['Overview'], summary: 'Whose token this is' } }, ({ member }) =>
-    describe(member),
+  api.get(
+    '/api/session',
+    { schema: { tags: ['Overview'], summary: 'Whose token this is', response: answers(sessionShape) } },
+    ({ member }) => describe(member),
   );
 
   api.delete('/api/session', { config: { allows: 'read-only' }, schema: { hide: true } }, async (request, reply) => {

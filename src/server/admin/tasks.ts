@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { RefloatError } from '../../core/errors.js';
 import type { Engine } from '../../engine/model.js';
-import { type Problem, problemOf } from './answers.js';
+import type { Incident, ReconcileProgress, Replay, Run } from '../../recovery/types.js';
+import { type Problem, problemOf } from './problem.js';
 
 /** Long enough for a refusal to reach whoever asked. */
 const FIRST_WORD_MS = 200;
@@ -21,21 +22,22 @@ type Work<Result, Progress> = (
 ) => Promise<Result>;
 
 /** One kind of long work, which goes on when its request has gone. Each flow's latest is remembered. */
-export class Tasks<Result, Progress = never> {
+class Tasks<Result, Progress = never> {
   readonly #latest = new Map<string, { task: Task<Result, Progress>; stop: AbortController; ended: Promise<void> }>();
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly doing: string,
-  ) {}
+  constructor(private readonly doing: string) {}
 
   of(flow: string): Task<Result, Progress> | null {
     return this.#latest.get(flow)?.task ?? null;
   }
 
   /** Resolves once the work is under way or, with `wait`, over. Rejects if it has failed by then. */
-  async start(flow: string, { who, wait }: { who: string; wait?: boolean | undefined }, work: Work<Result, Progress>) {
-    const { clock, log } = this.engine;
+  async start(
+    { clock, log }: Engine,
+    flow: string,
+    { who, wait }: { who: string; wait?: boolean | undefined },
+    work: Work<Result, Progress>,
+  ) {
     const before = this.of(flow);
     if (before?.state === 'running') throw new RefloatError('busy', `${before.who} is already ${this.doing} ${flow}.`);
     const startedAt = clock.now();
@@ -68,7 +70,31 @@ export class Tasks<Result, Progress = never> {
     await latest?.ended;
   }
 
+  running(): [flow: string, ended: Promise<void>][] {
+    return [...this.#latest]
+      .filter(([, { task }]) => task.state === 'running')
+      .map(([flow, { ended }]) => [flow, ended]);
+  }
+}
+
+/** All the long work that was started through this process. */
+export class LongWork {
+  readonly reconciles = new Tasks<Run, ReconcileProgress>('reconciling');
+  readonly replays = new Tasks<Replay>('replaying');
+  readonly recoveries = new Tasks<Incident, ReconcileProgress>('recovering');
+  readonly #all = [this.reconciles, this.replays, this.recoveries];
+
+  /** The end of each task that is running now. */
+  running(): Promise<void>[] {
+    return this.#all.flatMap((tasks) => tasks.running().map(([, ended]) => ended));
+  }
+
+  async stop(flow: string, why: string): Promise<void> {
+    await Promise.all(this.#all.map((tasks) => tasks.stop(flow, why)));
+  }
+
   async close(): Promise<void> {
-    await Promise.all([...this.#latest.keys()].map((flow) => this.stop(flow, 'Refloat is stopping or reloading.')));
+    const flows = this.#all.flatMap((tasks) => tasks.running().map(([flow]) => flow));
+    await Promise.all(flows.map((flow) => this.stop(flow, 'Refloat is stopping.')));
   }
 }

@@ -48,9 +48,11 @@ export function letThrough(tx: Tx, where: string, ...parameters: Parameter[]): P
   );
 }
 
-/** Lets the jobs received up to `receivedBy` through an incident's hold. Returns how many are still unfinished. */
-export async function passBacklog(tx: Tx, flow: string, receivedBy: number): Promise<number> {
-  await letThrough(tx, 'flow = ? and (select received_at from jobs where jobs.id = queue.id) <= ?', flow, receivedBy);
+/** Lets the jobs received up to `receivedBy`, or these `ids` of them, through an incident's hold. Returns how many are still unfinished. */
+export async function passBacklog(tx: Tx, flow: string, receivedBy: number, ids?: number[]): Promise<number> {
+  const received = 'flow = ? and (select received_at from jobs where jobs.id = queue.id) <= ?';
+  if (ids) await letThrough(tx, `${received} and id = any(?)`, flow, receivedBy, ids);
+  else await letThrough(tx, received, flow, receivedBy);
   return (await tx.column<number>('select count(*) from queue where flow = ? and pass = 1', flow))[0] ?? 0;
 }
 

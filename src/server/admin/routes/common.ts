@@ -1,12 +1,14 @@
 import type {
   FastifyBaseLogger,
   FastifyInstance,
+  FastifyReply,
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
+import { RefloatError } from '../../../core/errors.js';
 import { count } from '../../../core/schema.js';
 import { parseTime } from '../../../core/time.js';
 import type { Engine } from '../../../engine/model.js';
@@ -29,6 +31,8 @@ export const key = z.preprocess(
   (given) => (typeof given === 'bigint' ? String(given) : given),
   z.union([z.string(), z.number()]),
 );
+export const commit = z.hex().min(4).max(64);
+export const fileName = z.string().regex(/^[^./\\\0][^/\\\0]{0,99}$/, 'Write a name such as orders.csv.');
 export const flag = z.stringbool();
 
 const time = z.string().meta({ description: 'ISO 8601, a local time in the configured zone, or how long ago: 36h.' });
@@ -38,6 +42,13 @@ export const paging = {
   limit: count(1, 1000).default(50),
   cursor: name.optional().meta({ description: 'The `next` of the page before.' }),
 };
+
+/** Aborts once nobody waits for the answer any more. */
+export function whileAwaited({ raw }: Pick<FastifyReply, 'raw'>): AbortSignal {
+  const controller = new AbortController();
+  raw.once('close', () => controller.abort(new RefloatError('stopped', 'The request was given up.')));
+  return controller.signal;
+}
 
 /** Turns `from` and `to` into instants. Either may be left open. */
 export function withInstants<Given extends { from?: string | undefined; to?: string | undefined }>(

@@ -4,6 +4,9 @@ import { checkFlowName } from '../../../engine/flows.js';
 import { pause, resume } from '../../../engine/holds.js';
 import type { Flow } from '../../../engine/model.js';
 import type { Site } from '../../site.js';
+import { answers, listOf, pageOf } from '../shapes/common.js';
+import { flowOutline, paused, resumed } from '../shapes/flows.js';
+import { action } from '../shapes/jobs.js';
 import { type Api, jobId, ofFlow, paging, words } from './common.js';
 
 const tags = ['Flows'];
@@ -31,9 +34,13 @@ export function flowRoutes(api: Api, { engine }: Site): void {
     canReadDestination: Boolean(target.reader ?? target.finder),
   });
 
-  api.get('/api/flows', { schema: { tags, summary: 'The configured flows' } }, () => ({
-    items: [...engine.flows.values()].filter(({ policy }) => policy.mode !== 'stream').map(outline),
-  }));
+  api.get(
+    '/api/flows',
+    { schema: { tags, summary: 'The configured flows', response: answers(listOf(flowOutline)) } },
+    () => ({
+      items: [...engine.flows.values()].filter(({ policy }) => policy.mode !== 'stream').map(outline),
+    }),
+  );
 
   api.post(
     '/api/flows/:flow/pause',
@@ -41,6 +48,7 @@ export function flowRoutes(api: Api, { engine }: Site): void {
       schema: {
         tags,
         summary: 'Hold delivery; answers once the hold is in force',
+        response: answers(paused),
         params: ofFlow,
         body: z.strictObject({ reason: words.optional() }),
       },
@@ -50,7 +58,14 @@ export function flowRoutes(api: Api, { engine }: Site): void {
 
   api.post(
     '/api/flows/:flow/resume',
-    { schema: { tags, summary: "Lift a person's hold, and make a waiting breaker probe now", params: ofFlow } },
+    {
+      schema: {
+        tags,
+        summary: "Lift a person's hold, and make a waiting breaker probe now",
+        response: answers(resumed),
+        params: ofFlow,
+      },
+    },
     ({ params, member }) => resume(engine, params.flow, { who: member.name }),
   );
 
@@ -60,6 +75,7 @@ export function flowRoutes(api: Api, { engine }: Site): void {
       schema: {
         tags,
         summary: 'Who did what, newest first',
+        response: answers(pageOf(action)),
         params: ofFlow,
         querystring: z.strictObject({ ...paging, cursor: jobId.optional() }),
       },

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import type { Site } from '../../site.js';
-import { type Api, name, ofFlow, ofRecord, words } from './common.js';
+import { answers, pageOf, sends } from '../shapes/common.js';
+import { incident, proposal } from '../shapes/recovery.js';
+import { type Api, flag, name, ofFlow, ofRecord, paging, words } from './common.js';
 import { download } from './download.js';
 
 const tags = ['Incidents'];
@@ -10,12 +12,25 @@ const REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ance
 export function incidentRoutes(api: Api, { engine, recovery }: Site): void {
   api.get(
     '/api/incidents',
-    { schema: { tags, summary: 'Incidents, newest first', querystring: z.strictObject({ flow: name.optional() }) } },
-    async ({ query }) => ({ items: await recovery.incidents(query.flow) }),
+    {
+      schema: {
+        tags,
+        summary: 'Incidents, newest first',
+        response: answers(pageOf(incident)),
+        querystring: z.strictObject({
+          flow: name.optional(),
+          open: flag.optional().meta({ description: 'Only the open ones, all on one page.' }),
+          ...paging,
+        }),
+      },
+    },
+    ({ query }) => recovery.incidents(query),
   );
 
-  api.get('/api/incidents/:id', { schema: { tags, summary: 'One incident', params: ofRecord } }, ({ params }) =>
-    recovery.incident(params.id),
+  api.get(
+    '/api/incidents/:id',
+    { schema: { tags, summary: 'One incident', response: answers(incident), params: ofRecord } },
+    ({ params }) => recovery.incident(params.id),
   );
 
   api.get(
@@ -24,33 +39,63 @@ export function incidentRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: "An incident's report",
+        response: sends('text/html', 'text/markdown'),
         params: ofRecord,
-        querystring: z.strictObject({ format: z.enum(['html', 'markdown']).default('html') }),
+        querystring: z.strictObject({
+          format: z.enum(['html', 'markdown']).default('html'),
+          language: z.enum(['en', 'es']).default('en'),
+        }),
       },
     },
-    async ({ params: { id }, query: { format } }, reply) => {
-      const report = await recovery.report(id, format);
+    async ({ params: { id }, query: { format, language } }, reply) => {
+      const report = await recovery.report(
+        id,
+        format,
+        language === 'es' ? (await import('../spanish/index.js')).spanish : undefined,
+      );
       if (format === 'markdown') return download(engine, reply, [`incident-${id}`, 'md'], [report]);
       reply.type('text/html; charset=utf-8').header('content-security-policy', REPORT_POLICY);
-      return Buffer.from(engine.secrets.redact(report));
+      return Buffer.from(report);
     },
   );
 
   api.get(
     '/api/flows/:flow/proposal',
-    { schema: { tags, summary: 'The window and the evidence that a recovery would start from', params: ofFlow } },
+    {
+      schema: {
+        tags,
+        summary: 'The window and the evidence that a recovery would start from',
+        response: answers(proposal),
+        params: ofFlow,
+      },
+    },
     ({ params }) => recovery.propose(params.flow),
   );
 
   api.get(
     '/api/flows/:flow/runbook',
-    { schema: { tags, summary: "The flow's half-page plan, as Markdown", params: ofFlow } },
+    {
+      schema: {
+        tags,
+        summary: "The flow's half-page plan, as Markdown",
+        response: sends('text/markdown'),
+        params: ofFlow,
+      },
+    },
     ({ params: { flow } }, reply) => download(engine, reply, [`${flow}-runbook`, 'md'], [recovery.runbook(flow)]),
   );
 
   api.post(
     '/api/flows/:flow/abandon',
-    { schema: { tags, summary: 'Give up the open incident', params: ofFlow, body: z.strictObject({ reason: words }) } },
+    {
+      schema: {
+        tags,
+        summary: 'Give up the open incident',
+        response: answers(incident),
+        params: ofFlow,
+        body: z.strictObject({ reason: words }),
+      },
+    },
     ({ params, body, member }) => recovery.abandon(params.flow, { ...body, who: member.name }),
   );
 }

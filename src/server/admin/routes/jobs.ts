@@ -4,6 +4,8 @@ import { addPayloads } from '../../../engine/adding.js';
 import { flowNamed } from '../../../engine/flows.js';
 import { cancelKey, listJobs, showJob } from '../../../engine/jobs.js';
 import type { Site } from '../../site.js';
+import { answers, listOf, pageOf, truth } from '../shapes/common.js';
+import { added, job, jobSummary } from '../shapes/jobs.js';
 import { type Api, flag, key, name, ofFlow, ofJob, paging, period, withInstants } from './common.js';
 
 const tags = ['Jobs'];
@@ -37,6 +39,7 @@ export function jobRoutes(api: Api, { engine }: Site): void {
       schema: {
         tags,
         summary: "Search a flow's jobs, newest first",
+        response: answers(pageOf(jobSummary)),
         params: ofFlow,
         querystring: z.strictObject({
           state: z.enum([...JOB_STATES, 'conflict']).optional(),
@@ -51,7 +54,15 @@ export function jobRoutes(api: Api, { engine }: Site): void {
 
   api.post(
     '/api/flows/:flow/jobs',
-    { schema: { tags, summary: 'Add jobs; answers once they are on disk', params: ofFlow, body: adding } },
+    {
+      schema: {
+        tags,
+        summary: 'Add jobs; answers once they are on disk',
+        response: answers(listOf(added)),
+        params: ofFlow,
+        body: adding,
+      },
+    },
     async ({ params, body: { payload, payloads = [payload], at, ...options } }) => ({
       items: await addPayloads(engine, flowNamed(engine, params.flow), payloads, {
         ...options,
@@ -66,6 +77,7 @@ export function jobRoutes(api: Api, { engine }: Site): void {
       schema: {
         tags,
         summary: "Cancel a key's job if it is still waiting",
+        response: answers(z.strictObject({ cancelled: truth })),
         params: ofFlow,
         body: z.strictObject({ key }),
       },
@@ -75,7 +87,9 @@ export function jobRoutes(api: Api, { engine }: Site): void {
 
   api.get(
     '/api/jobs/:id',
-    { schema: { tags, summary: 'A job with its payload, attempts and history', params: ofJob } },
+    {
+      schema: { tags, summary: 'A job with its payload, attempts and history', response: answers(job), params: ofJob },
+    },
     ({ params }) => showJob(engine, params.id),
   );
 }

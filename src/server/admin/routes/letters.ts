@@ -4,6 +4,9 @@ import { CAUSES, LETTER_STATES } from '../../../core/job.js';
 import { count, oneOrMany } from '../../../core/schema.js';
 import { showJob } from '../../../engine/jobs.js';
 import type { Site } from '../../site.js';
+import { answers, counted, pageOf, sends } from '../shapes/common.js';
+import { job, letter, letterGroups } from '../shapes/jobs.js';
+import { replayPlan } from '../shapes/recovery.js';
 import { type Api, jobId, name, ofFlow, ofJob, paging, withInstants, words } from './common.js';
 import { download } from './download.js';
 import { searching } from './jobs.js';
@@ -34,29 +37,43 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
     ...withInstants(engine, given),
     ...params,
   });
-  const reading = <Query>(summary: string, querystring: Query) => ({
-    schema: { tags, summary, params: ofFlow, querystring },
+  const reading = <Query, Response>(summary: string, querystring: Query, response: Response) => ({
+    schema: { tags, summary, params: ofFlow, querystring, response },
   });
 
-  api.get('/api/flows/:flow/dead', reading('List dead letters', filtering.extend(paging)), ({ params, query }) =>
-    recovery.letters(filterOf(params, query)),
+  api.get(
+    '/api/flows/:flow/dead',
+    reading('List dead letters', filtering.extend(paging), answers(pageOf(letter))),
+    ({ params, query }) => recovery.letters(filterOf(params, query)),
   );
 
-  api.get('/api/flows/:flow/dead/groups', reading('Dead letters by cause', filtering), ({ params, query }) =>
-    recovery.groupLetters(filterOf(params, query)),
+  api.get(
+    '/api/flows/:flow/dead/groups',
+    reading('Dead letters by cause', filtering, answers(letterGroups)),
+    ({ params, query }) => recovery.groupLetters(filterOf(params, query)),
   );
 
-  api.get('/api/flows/:flow/dead/count', reading('How many match', filtering), async ({ params, query }) => ({
-    count: await recovery.countLetters(filterOf(params, query)),
-  }));
+  api.get(
+    '/api/flows/:flow/dead/count',
+    reading('How many match', filtering, answers(counted)),
+    async ({ params, query }) => ({
+      count: await recovery.countLetters(filterOf(params, query)),
+    }),
+  );
 
-  api.get('/api/flows/:flow/dead/plan', reading('What a replay would do', filtering), ({ params, query }) =>
-    recovery.planReplay(filterOf(params, query)),
+  api.get(
+    '/api/flows/:flow/dead/plan',
+    reading('What a replay would do', filtering, answers(replayPlan)),
+    ({ params, query }) => recovery.planReplay(filterOf(params, query)),
   );
 
   api.get(
     '/api/flows/:flow/dead/export',
-    reading('Dead letters with their payloads', filtering.extend({ format: z.enum(['csv', 'jsonl']).default('csv') })),
+    reading(
+      'Dead letters with their payloads',
+      filtering.extend({ format: z.enum(['csv', 'jsonl']).default('csv') }),
+      sends('text/csv', 'application/jsonl'),
+    ),
     async ({ params, query: { format, ...query } }, reply) => {
       const filter = filterOf(params, query);
       // An unknown flow is refused before the file begins.
@@ -71,6 +88,7 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: 'Mark letters as done, because their effect exists',
+        response: answers(counted),
         params: ofFlow,
         body: closing.extend({ reason: words.optional() }),
       },
@@ -82,7 +100,15 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
 
   api.post(
     '/api/flows/:flow/dead/discard',
-    { schema: { tags, summary: 'Give letters up', params: ofFlow, body: closing.extend({ reason: words }) } },
+    {
+      schema: {
+        tags,
+        summary: 'Give letters up',
+        response: answers(counted),
+        params: ofFlow,
+        body: closing.extend({ reason: words }),
+      },
+    },
     async ({ params, body: { reason, atMost, ...which }, member }) => ({
       count: await recovery.discardLetters(filterOf(params, which), { who: member.name, reason, atMost }),
     }),
@@ -94,6 +120,7 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: 'Give an open letter another payload; the original is kept',
+        response: answers(job),
         params: ofJob,
         body: z.strictObject({ body: z.string().meta({ description: 'JSON, as text.' }), reason: words.optional() }),
       },

@@ -5,7 +5,9 @@ import { flowNamed } from '../../../engine/flows.js';
 import type { Incident, ReconcileProgress, Replay, Run } from '../../../recovery/types.js';
 import { requireAtMost } from '../../../recovery/letters.js';
 import type { Site } from '../../site.js';
-import { type Task, Tasks } from '../tasks.js';
+import type { Task } from '../tasks.js';
+import { answers } from '../shapes/common.js';
+import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.js';
 import { type Api, ofFlow, period, withInstants, words } from './common.js';
 import { agreeing, letterFilter } from './letters.js';
 
@@ -28,12 +30,8 @@ export interface FlowWork {
   recover: Task<Incident, ReconcileProgress> | null;
 }
 
-export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
-  const reconciles = new Tasks<Run, ReconcileProgress>(engine, 'reconciling');
-  const replays = new Tasks<Replay>(engine, 'replaying');
-  const recoveries = new Tasks<Incident, ReconcileProgress>(engine, 'recovering');
-  const all = [reconciles, replays, recoveries];
-  api.addHook('onClose', () => Promise.all(all.map((tasks) => tasks.close())));
+export function longWorkRoutes(api: Api, { engine, recovery, work }: Site): void {
+  const { reconciles, replays, recoveries } = work;
 
   const nameOf = (params: { flow: string }) => flowNamed(engine, params.flow).name;
   const windowOf = (given: Parameters<typeof parseWindow>[0]) =>
@@ -45,6 +43,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: 'Compare the two ends, and file what is missing',
+        response: answers(reconcileTask),
         params: ofFlow,
         body: z
           .strictObject({ ...period, all: z.boolean().optional(), dryRun: z.boolean().optional(), wait })
@@ -53,7 +52,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
     },
     ({ params, body: { wait, dryRun, from, to }, member: { name: who } }) => {
       const [flow, window] = [nameOf(params), windowOf({ from, to })];
-      return reconciles.start(flow, { who, wait }, (signal, onProgress) =>
+      return reconciles.start(engine, flow, { who, wait }, (signal, onProgress) =>
         recovery.reconcile(flow, { ...window, who, dryRun, signal, onProgress }),
       );
     },
@@ -65,6 +64,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: 'Replay dead letters: a canary, then batches',
+        response: answers(replayTask),
         params: ofFlow,
         body: z.strictObject({
           ...letterFilter,
@@ -79,7 +79,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
       const { wait, atMost, acceptDuplicates, batchSize, pauseMs, note, newKey, ...which } = body;
       const filter = { ...withInstants(engine, which), flow: nameOf(params) };
       if (atMost !== undefined) requireAtMost(atMost, await recovery.countLetters(filter));
-      return replays.start(filter.flow, { who, wait }, (signal) =>
+      return replays.start(engine, filter.flow, { who, wait }, (signal) =>
         recovery.replay(filter, { acceptDuplicates, batchSize, pauseMs, note, newKey, atMost, who, signal }),
       );
     },
@@ -91,6 +91,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
       schema: {
         tags,
         summary: 'Open an incident and run the six steps, or carry on the open one',
+        response: answers(recoverTask),
         params: ofFlow,
         body: z.strictObject({
           ...period,
@@ -105,7 +106,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
     },
     ({ params, body: { wait, from, to, ...options }, member: { name: who } }) => {
       const [flow, window] = [nameOf(params), windowOf({ from, to })];
-      return recoveries.start(flow, { who, wait }, (signal, report) =>
+      return recoveries.start(engine, flow, { who, wait }, (signal, report) =>
         recovery.recover(flow, { ...options, ...window, who, signal, onProgress: (_, reading) => report(reading) }),
       );
     },
@@ -113,7 +114,7 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
 
   api.get(
     '/api/flows/:flow/work',
-    { schema: { tags, summary: "How the flow's long work is going", params: ofFlow } },
+    { schema: { tags, summary: "How the flow's long work is going", response: answers(flowWork), params: ofFlow } },
     async ({ params }): Promise<FlowWork> => {
       const flow = nameOf(params);
       // Copied first, so that a task is never seen to have ended beside a replay from before its end.
@@ -128,10 +129,16 @@ export function longWorkRoutes(api: Api, { engine, recovery }: Site): void {
 
   api.post(
     '/api/flows/:flow/work/stop',
-    { schema: { tags, summary: 'Stop the long work that this process is doing on the flow', params: ofFlow } },
+    {
+      schema: {
+        tags,
+        summary: 'Stop the long work that this process is doing on the flow',
+        response: answers(z.strictObject({})),
+        params: ofFlow,
+      },
+    },
     async ({ params, member }) => {
-      const flow = nameOf(params);
-      await Promise.all(all.map((tasks) => tasks.stop(flow, `${member.name} stopped it.`)));
+      await work.stop(nameOf(params), `${member.name} stopped it.`);
       return {};
     },
   );

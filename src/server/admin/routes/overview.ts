@@ -1,14 +1,27 @@
 import { z } from 'zod';
+import { MINUTE } from '../../../core/units.js';
 import { readStatus } from '../../../engine/status.js';
 import type { Site } from '../../site.js';
 import { RANGES, type Range, readActivity } from '../activity.js';
-import type { Api } from './common.js';
+import { answers, byName, findings, sends } from '../shapes/common.js';
+import { activity, relayStatus, status } from '../shapes/flows.js';
+import { type Api, commit, flag } from './common.js';
 
 const tags = ['Overview'];
 
-export function overviewRoutes(api: Api, { engine, doctor, guard, relays }: Site): void {
-  api.get('/api/status', { schema: { tags, summary: 'Counts, rates and holds of every flow, relay and source' } }, () =>
-    readStatus(engine),
+export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: Site): void {
+  let asked = { at: -Infinity, answered: Promise.resolve() };
+  /** However many people watch, a sender is asked once a minute at most. */
+  function askSenders(): Promise<void> {
+    const at = engine.clock.elapsed();
+    if (at - asked.at >= MINUTE) asked = { at, answered: recovery.askSenders() };
+    return asked.answered;
+  }
+
+  api.get(
+    '/api/status',
+    { schema: { tags, summary: 'Counts, rates and holds of every flow, relay and source', response: answers(status) } },
+    () => readStatus(engine),
   );
 
   api.get(
@@ -17,10 +30,20 @@ export function overviewRoutes(api: Api, { engine, doctor, guard, relays }: Site
       schema: {
         tags,
         summary: 'What is going wrong, worst first',
-        querystring: z.strictObject({ requireCommit: z.hex().min(4).max(64).optional() }),
+        response: answers(z.strictObject({ findings })),
+        querystring: z.strictObject({
+          requireCommit: commit.optional(),
+          wait: flag
+            .default(true)
+            .meta({ description: 'False does not wait for senders to say whether their webhooks are on.' }),
+        }),
       },
     },
-    async ({ query }) => ({ findings: await doctor.examine(query) }),
+    async ({ query: { wait, requireCommit } }) => {
+      const answered = askSenders();
+      if (wait) await answered;
+      return { findings: await doctor.examine({ requireCommit }) };
+    },
   );
 
   api.get(
@@ -29,25 +52,31 @@ export function overviewRoutes(api: Api, { engine, doctor, guard, relays }: Site
       schema: {
         tags,
         summary: "Each flow's traffic and backlog over time, and where its time went",
+        response: answers(activity),
         querystring: z.strictObject({ range: z.enum(Object.keys(RANGES) as Range[]).default('10m') }),
       },
     },
     ({ query }) => readActivity(engine, query.range),
   );
 
-  api.get('/api/guard', { schema: { tags, summary: "The guard's readings and tiers; null without a guard" } }, () => ({
-    guard: guard?.status() ?? null,
-  }));
-
   api.get(
     '/api/relays',
-    { schema: { tags, summary: "Each relay's backlog, and how long an outage fits" } },
+    {
+      schema: {
+        tags,
+        summary: "Each relay's backlog, and how long an outage fits",
+        response: answers(z.strictObject({ relays: byName(relayStatus) })),
+      },
+    },
     async () => ({
       relays: await relays.status(),
     }),
   );
 
-  api.get('/metrics', { schema: { tags, summary: 'Metrics for Prometheus' } }, async (_request, reply) =>
-    reply.type('text/plain; version=0.0.4; charset=utf-8').send(Buffer.from(await doctor.metrics())),
+  api.get(
+    '/metrics',
+    { schema: { tags, summary: 'Metrics for Prometheus', response: sends('text/plain') } },
+    async (_request, reply) =>
+      reply.type('text/plain; version=0.0.4; charset=utf-8').send(Buffer.from(await doctor.metrics())),
   );
 }

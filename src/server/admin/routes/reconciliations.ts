@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { DIFFERENCE_KINDS } from '../../../recovery/types.js';
 import type { Site } from '../../site.js';
+import { answers, counted, listOf, pageOf, sends } from '../shapes/common.js';
+import { difference, losses, run } from '../shapes/recovery.js';
 import { type Api, name, ofFlow, ofRecord, paging, period, withInstants, words } from './common.js';
 import { download } from './download.js';
 
@@ -8,10 +10,15 @@ const tags = ['Reconciliations'];
 const kind = z.enum(DIFFERENCE_KINDS).optional();
 
 export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void {
-  api.get('/api/reconciliations', { schema: { tags, summary: "Each flow's latest run" } }, async () => {
-    const flows = [...engine.flows.values()].filter(({ policy }) => policy.mode !== 'stream');
-    return { items: (await Promise.all(flows.map((flow) => recovery.runs(flow.name, 1)))).flat() };
-  });
+  api.get(
+    '/api/reconciliations',
+    { schema: { tags, summary: "Each flow's latest run", response: answers(listOf(run)) } },
+    async () => {
+      const flows = [...engine.flows.values()].filter(({ policy }) => policy.mode !== 'stream');
+      const pages = await Promise.all(flows.map((flow) => recovery.runs(flow.name, { limit: 1 })));
+      return { items: pages.flatMap(({ items }) => items) };
+    },
+  );
 
   api.get(
     '/api/flows/:flow/reconciliations',
@@ -19,15 +26,18 @@ export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void
       schema: {
         tags,
         summary: "A flow's runs, newest first",
+        response: answers(pageOf(run)),
         params: ofFlow,
-        querystring: z.strictObject({ limit: paging.limit }),
+        querystring: z.strictObject(paging),
       },
     },
-    async ({ params, query }) => ({ items: await recovery.runs(params.flow, query.limit) }),
+    ({ params, query }) => recovery.runs(params.flow, query),
   );
 
-  api.get('/api/reconciliations/:id', { schema: { tags, summary: 'One run', params: ofRecord } }, ({ params }) =>
-    recovery.run(params.id),
+  api.get(
+    '/api/reconciliations/:id',
+    { schema: { tags, summary: 'One run', response: answers(run), params: ofRecord } },
+    ({ params }) => recovery.run(params.id),
   );
 
   api.get(
@@ -36,6 +46,7 @@ export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void
       schema: {
         tags,
         summary: "A run's differences",
+        response: answers(pageOf(difference)),
         params: ofRecord,
         querystring: z.strictObject({ kind, cursor: paging.cursor }),
       },
@@ -45,7 +56,7 @@ export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void
 
   api.get(
     '/api/reconciliations/:id/export',
-    { schema: { tags, summary: "A run's differences as CSV", params: ofRecord } },
+    { schema: { tags, summary: "A run's differences as CSV", response: sends('text/csv'), params: ofRecord } },
     async ({ params }, reply) => {
       const { id, flow } = await recovery.run(params.id);
       return download(engine, reply, [`${flow}-differences`, 'csv'], recovery.exportDifferences(id));
@@ -58,6 +69,7 @@ export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void
       schema: {
         tags,
         summary: 'Accept differences, by kind, keys or both',
+        response: answers(counted),
         params: ofRecord,
         body: z.strictObject({ kind, keys: z.array(name).min(1).optional(), reason: words }),
       },
@@ -69,7 +81,14 @@ export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void
 
   api.get(
     '/api/losses',
-    { schema: { tags, summary: 'For each source, whether anything was lost', querystring: z.strictObject(period) } },
+    {
+      schema: {
+        tags,
+        summary: 'For each source, whether anything was lost',
+        response: answers(losses),
+        querystring: z.strictObject(period),
+      },
+    },
     ({ query }) => recovery.losses(withInstants(engine, query)),
   );
 }

@@ -3,18 +3,24 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { backup, countErasable, erase } from '../../../engine/upkeep/index.js';
 import type { Site } from '../../site.js';
+import { answers } from '../shapes/common.js';
+import { backedUp, erasure } from '../shapes/jobs.js';
 import { type Api, key, name } from './common.js';
 
 const tags = ['Upkeep'];
 
 export function upkeepRoutes(api: Api, { engine }: Site): void {
   // The file stays on the server: it holds every payload, and the key that signs callbacks.
-  api.post('/api/backup', { schema: { tags, summary: 'Write a backup into backups/ beside the config' } }, async () => {
-    const folder = join(engine.baseDir, 'backups');
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    const stamp = new Date(engine.clock.now()).toISOString().replace(/[-:.]/g, '');
-    return backup(engine, join(folder, `refloat-${stamp}.db`));
-  });
+  api.post(
+    '/api/backup',
+    { schema: { tags, summary: 'Write a backup into backups/ beside the config', response: answers(backedUp) } },
+    async () => {
+      const folder = join(engine.baseDir, 'backups');
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+      const stamp = new Date(engine.clock.now()).toISOString().replace(/[-:.]/g, '');
+      return backup(engine, join(folder, `refloat-${stamp}.db`));
+    },
+  );
 
   api.post(
     '/api/erase',
@@ -22,6 +28,7 @@ export function upkeepRoutes(api: Api, { engine }: Site): void {
       schema: {
         tags,
         summary: 'Erase the payloads of jobs that have one of the keys or mention the text',
+        response: answers(erasure),
         body: z.strictObject({
           keys: z.array(key).optional(),
           text: name.optional(),

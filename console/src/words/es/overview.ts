@@ -1,0 +1,53 @@
+export const OVERVIEW = {
+  'A job that your own code adds is on disk before the call returns.':
+    'Un trabajo que añade tu propio código está en disco antes de que termine la llamada.',
+  'All stored here': 'Todo guardado aquí',
+  'Can be asked for again': 'Se puede volver a pedir',
+  'Cannot tell right now': 'Ahora no se puede saber',
+  'Finish recovering {flow}': 'Termina de recuperar {flow}',
+  Flows: 'Flujos',
+  'Found by a dry run, {time}. Reconcile again so that they can be replayed.':
+    'Detectado en un ensayo, {time}. Reconcilia de nuevo para poder relanzarlos.',
+  'Found by reconciling, {time}. They can be replayed.': 'Detectado al reconciliar, {time}. Se pueden relanzar.',
+  'Go to the recovery': 'Ir a la recuperación',
+  Gone: 'Perdido',
+  'Is anything wrong?': '¿Falla algo?',
+  'Its next step is below.': 'Su siguiente paso está debajo.',
+  'Last reconciled {time}.': 'Última reconciliación: {time}.',
+  'No sign of a loss': 'Sin señales de pérdida',
+  'No source sends events here': 'Ningún origen envía eventos aquí',
+  'Not for good': 'Nada irrecuperable',
+  'Not yet confirmed by reconciling.': 'Aún sin confirmar con una reconciliación.',
+  Nothing: 'Nada',
+  'Nothing is wrong': 'Todo va bien',
+  Notice: 'Nota',
+  'Open the flow': 'Abrir el flujo',
+  'Reconciled since': 'Ya reconciliado',
+  'Recover {flow}': 'Recuperar {flow}',
+  'Refloat could not take events from {names} for a time, and they cannot be asked for again.':
+    'Durante un tiempo Refloat no pudo recibir eventos de {names}, y no se pueden volver a pedir.',
+  'See each source': 'Ver cada origen',
+  'See reconciliations': 'Ver las reconciliaciones',
+  'See the conflicts': 'Ver los conflictos',
+  'See the relays': 'Ver los relés',
+  'Six guided steps find what is missing and send it once.':
+    'Seis pasos guiados encuentran lo que falta y lo envían una sola vez.',
+  'Some events from {names} may not have arrived. They can be recovered.':
+    'Puede que algunos eventos de {names} no llegaran. Se pueden recuperar.',
+  'Some events may be gone': 'Puede que sí',
+  'Start with the first finding': 'Empieza por el primer aviso',
+  'The doctor has no findings.': 'El diagnóstico no encuentra problemas.',
+  'The sender is still retrying': 'El emisor sigue reintentando',
+  'The sender retried': 'El emisor reintentó',
+  'The times when Refloat could not take events, and what became of them.':
+    'Los momentos en que Refloat no pudo recibir eventos, y qué fue de ellos.',
+  'This page keeps itself up to date.': 'Esta página se actualiza sola.',
+  Urgent: 'Urgente',
+  Warning: 'Aviso',
+  'Was anything lost?': '¿Se perdió algo?',
+  'What do I do now?': '¿Qué hago ahora?',
+  '{n} record was missing|{n} records were missing': 'Faltaba {n} registro|Faltaban {n} registros',
+  '{n} thing needs attention|{n} things need attention': '{n} asunto requiere atención|{n} asuntos requieren atención',
+  '{n} unfinished job is safe on disk.|{n} unfinished jobs are safe on disk.':
+    '{n} trabajo sin terminar está a salvo en disco.|{n} trabajos sin terminar están a salvo en disco.',
+};

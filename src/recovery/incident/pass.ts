@@ -1,0 +1,209 @@
+import { describeWindow } from '../../core/time.js';
+import { plural } from '../../core/units.js';
+import { pause } from '../../engine/holds.js';
+import type { Source } from '../../engine/model.js';
+import { sleep, systemClock } from '../../io/clock.js';
+import { INCIDENT_HOLD } from '../../store/ops/claim.js';
+import type { JobSummary } from '../../store/ops/search.js';
+import { enableHook, inspectHook } from '../hooks.js';
+import { reconcile } from '../reconcile/index.js';
+import { allDifferences } from '../reconcile/runs.js';
+import { noteCoverage } from '../reconcile/schedule.js';
+import { replay } from '../replay/index.js';
+import { INTERRUPTED, selectLetters } from '../replay/plan.js';
+import { Stopped, holdsOn } from '../replay/watch.js';
+import { type Subject, problemOf, writeRecord } from '../subject.js';
+import { type Incident, type IncidentStep, type RecoverOptions, type Run, STEP_TITLES } from '../types.js';
+import { drain, sendBacklogCanary } from './backlog.js';
+import { requireAgreement } from './verdict.js';
+import { IDEMPOTENCY, countsText, idempotencyFix, replayText } from './wording.js';
+
+export const RESTORE_HOLD = 'restore';
+/** Counting is repeated this often while all that stands in the way is work in flight. */
+const MOST_COUNTS = 3;
+
+export const freshSteps = (): IncidentStep[] =>
+  STEP_TITLES.map((title, at) => ({ number: at + 1, title, state: 'todo', at: null, summary: '' }));
+
+/** One pass through the six steps. Each is safe to repeat, so carrying on is simply another pass. */
+export class Pass {
+  #run: Run | undefined;
+  #hasSent = false;
+  #backlogUntil = 0;
+  /** Carrying on after being told to look at a canary is the person's word that they did. */
+  #hasLooked = false;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly options: RecoverOptions,
+    private readonly incident: Incident,
+  ) {}
+
+  /** True if every step was done. */
+  async run(): Promise<boolean> {
+    const { incident } = this;
+    const steps = [this.#hold, this.#fixWindow, this.#confirmIdempotency, this.#reconcile, this.#replay, this.#count];
+    this.#hasLooked = incident.stop?.code === 'needs-look';
+    Object.assign(incident, { steps: freshSteps(), stop: null });
+    for (const [at, work] of steps.entries()) {
+      const step = incident.steps[at] as IncidentStep;
+      try {
+        this.options.signal?.throwIfAborted();
+        await this.#mark(step, 'running', '');
+        await this.#mark(step, 'done', await work.call(this));
+      } catch (error) {
+        const failure = { ...INTERRUPTED, reason: problemOf(this.subject.engine, error).message };
+        incident.stop = error instanceof Stopped ? error.stop : failure;
+        await this.#log(`Stopped at step ${step.number}: ${incident.stop.reason}`);
+        await this.#mark(step, 'stopped', incident.stop.reason);
+        if (error instanceof Stopped) return false;
+        throw error;
+      }
+    }
+    return true;
+  }
+
+  async #save(): Promise<void> {
+    await writeRecord(this.subject.engine, 'incident', this.incident.id, this.incident);
+    this.options.onProgress?.(this.incident);
+  }
+
+  async #mark(step: IncidentStep, state: IncidentStep['state'], summary: string): Promise<void> {
+    Object.assign(step, { state, summary, at: await this.subject.engine.store.now() });
+    await this.#save();
+  }
+
+  async #log(text: string): Promise<void> {
+    this.incident.log.push({ at: await this.subject.engine.store.now(), who: this.options.who, text });
+  }
+
+  async #hold(): Promise<string> {
+    const { engine, flow } = this.subject;
+    const { who } = this.options;
+    await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason: `${this.incident.owner} is recovering it.` });
+    if ((await holdsOn(this.subject)).includes(RESTORE_HOLD)) {
+      this.incident.followsRestore = true;
+      await this.#save();
+      await engine.store.lift({ flow: flow.name, name: RESTORE_HOLD, who });
+    }
+    const trouble = this.options.enableHook && flow.source ? await this.#enableHook(flow.source) : '';
+    return `Delivery is held. Events are still received and stored. ${trouble}`.trim();
+  }
+
+  /** Gives why it could not, which is no reason to leave what was missed unfetched. */
+  async #enableHook(source: Source): Promise<string> {
+    const { engine } = this.subject;
+    const { signal, to } = this.options;
+    try {
+      if (((await inspectHook(engine, source, signal))?.state ?? 'active') === 'active') return '';
+      await enableHook(engine, source, signal);
+    } catch (error) {
+      signal?.throwIfAborted();
+      const { message, hint } = problemOf(engine, error);
+      const trouble = `The webhook of ${source.name} could not be turned on. ${message} ${hint ?? ''}`.trim();
+      await this.#log(trouble);
+      return trouble;
+    }
+    await this.#log(`Turned the webhook of ${source.name} on again.`);
+    // Until this moment it was still losing events.
+    if (to === undefined) this.incident.window.to = Math.max(this.incident.window.to, await engine.store.now());
+    return '';
+  }
+
+  /** A later pass can only widen it. */
+  #fixWindow(): Promise<string> {
+    const { window } = this.incident;
+    const { from = window.from, to = window.to, owner } = this.options;
+    if (owner?.trim()) this.incident.owner = owner.trim();
+    Object.assign(window, { from: Math.min(from, window.from), to: Math.max(to, window.to) });
+    return Promise.resolve(describeWindow(window, this.subject.engine.timezone));
+  }
+
+  #confirmIdempotency(): Promise<string> {
+    const { name, idempotency } = this.subject.flow.target.policy;
+    this.incident.idempotency = idempotency;
+    if (idempotency === 'none')
+      throw new Stopped('not-idempotent', IDEMPOTENCY.none, `${idempotencyFix(name)} Then run this again.`);
+    return Promise.resolve(IDEMPOTENCY[idempotency]);
+  }
+
+  async #compare(): Promise<Run> {
+    const { incident, options } = this;
+    const onProgress: Parameters<typeof reconcile>[1]['onProgress'] = (reading) =>
+      options.onProgress?.(incident, reading);
+    const run = await reconcile(this.subject, {
+      ...incident.window,
+      who: options.who,
+      signal: options.signal,
+      onProgress,
+    });
+    if (run.problem)
+      throw new Stopped(
+        'incomplete',
+        run.problem.message,
+        run.problem.hint ?? 'Run this again once both ends can be read.',
+      );
+    incident.before ??= run;
+    return (this.#run = incident.after = run);
+  }
+
+  async #reconcile(): Promise<string> {
+    const run = await this.#compare();
+    return `${countsText(run)}.${run.filed > 0 ? ` Filed ${plural(run.filed, 'dead letter')}.` : ''}`;
+  }
+
+  /** The open letters that arrived in the window, or whose key differs in it. */
+  async #letters(): Promise<JobSummary[]> {
+    const { engine, flow } = this.subject;
+    const { from, to } = this.incident.window;
+    const keys = new Set<string>();
+    for await (const page of allDifferences(engine, this.#run as Run)) for (const { key } of page) keys.add(key);
+    const letters = await selectLetters(this.subject, { flow: flow.name });
+    return letters.filter(({ key, receivedAt }) => keys.has(key) || (receivedAt >= from && receivedAt <= to));
+  }
+
+  async #replay(): Promise<string> {
+    const { subject, options, incident } = this;
+    const onProgress = (replay: Incident['replay']) => {
+      incident.replay = replay;
+      options.onProgress?.(incident);
+    };
+    const result = await replay(subject, await this.#letters(), {
+      ...options,
+      note: `Incident ${incident.id}`,
+      onProgress,
+    });
+    if (result.total > 0) await this.#log(`Replayed ${replayText(result)}`);
+    if (result.stop) throw new Stopped(result.stop.code, result.stop.reason, result.stop.advice);
+    this.#backlogUntil = await subject.engine.store.now();
+    const receivedBy = Math.min(incident.window.to, this.#backlogUntil);
+    const isProved = result.canary?.isVerified || this.#hasLooked;
+    const canary = isProved ? 0 : await sendBacklogCanary(subject, options, receivedBy);
+    const backlog = canary + (await drain(subject, options, receivedBy));
+    this.#hasSent = result.total + backlog > 0;
+    return replayText(result) + (backlog > 0 ? ` Then sent a backlog of ${plural(backlog, 'job')}.` : '');
+  }
+
+  async #count(): Promise<string> {
+    const { checked } = this.options;
+    let run = this.#run as Run;
+    // A window that ends in the future takes in new events for ever. Those simply wait for the hold to lift.
+    const isUnsettled = () => run.inFlight !== null && run.inFlight.from <= this.#backlogUntil;
+    for (let counts = 0; counts < MOST_COUNTS && ((counts === 0 && this.#hasSent) || isUnsettled()); counts++) {
+      if (run.inFlight && isUnsettled())
+        await drain(this.subject, this.options, Math.min(run.inFlight.to, this.#backlogUntil));
+      // A job that ended in the millisecond in which a read begins counts as in flight.
+      await sleep(systemClock, 2);
+      run = await this.#compare();
+    }
+    const letters = await this.#letters();
+    if (isUnsettled()) throw new Stopped('in-flight', `${countsText(run)}.`, 'Run this again once they have finished.');
+    requireAgreement(run, letters, { inDoubt: this.incident.replay?.inDoubt, checked });
+    if (!run.verified) await this.#log(`Checked the destination by hand: ${checked}`);
+    await noteCoverage(this.subject, run);
+    const totals = run.totals
+      ? ` ${run.totals.field}: ${run.totals.source} at the source, ${run.totals.destination} at the destination.`
+      : '';
+    return `${countsText(run)}.${totals}${run.verified ? '' : ' Unverified: closed on a count by hand.'}`;
+  }
+}

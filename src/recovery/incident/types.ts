@@ -1,0 +1,73 @@
+import type { Idempotency } from '../../core/ports/destination.js';
+import type { Window } from '../../core/ports/reader.js';
+import type { ReconcileProgress, Run } from '../reconcile/types.js';
+import type { Delivering, Replay, Stop } from '../replay/types.js';
+
+export const STEP_TITLES = [
+  'Hold delivery',
+  'Fix the window',
+  'Confirm idempotency',
+  'Reconcile',
+  'Replay by canary',
+  'Count at both ends',
+] as const;
+
+export interface IncidentStep {
+  number: number;
+  title: string;
+  state: 'todo' | 'running' | 'done' | 'stopped';
+  at: number | null;
+  summary: string;
+}
+
+export interface Incident {
+  id: string;
+  flow: string;
+  owner: string;
+  state: 'open' | 'closed' | 'abandoned';
+  closed: boolean;
+  openedAt: number;
+  endedAt: number | null;
+  window: { from: number; to: number };
+  idempotency: Idempotency;
+  steps: IncidentStep[];
+  /** Why it is waiting for a person. */
+  stop: Stop | null;
+  /** The first complete comparison, and the latest. */
+  before: Run | null;
+  after: Run | null;
+  replay: Replay | null;
+  /** What people did and what happened, oldest first. */
+  log: { at: number; who: string; text: string }[];
+  /** It took over from the hold of a restore. */
+  followsRestore: boolean;
+}
+
+export interface RecoverOptions extends Delivering, Window {
+  /** The person who answers for it. The flow's owner unless set. */
+  owner?: string | undefined;
+  /** Where the destination cannot be read: what a person counted there. */
+  checked?: string | undefined;
+  /** Turns the source's webhook on again if its sender has disabled it. */
+  enableHook?: boolean | undefined;
+  onProgress?: ((incident: Incident, reading?: ReconcileProgress) => void) | undefined;
+}
+
+/** What `recover` would start from. */
+export interface Proposal {
+  flow: string;
+  owner: string | null;
+  idempotency: Idempotency;
+  /** Null where no trouble is on record. */
+  window: { from: number; to: number } | null;
+  evidence: string[];
+  hook: { state: 'disabled' | 'deleted'; detail: string } | null;
+  /** The incident that it would carry on. */
+  open: Incident | null;
+}
+
+export interface ReportOptions {
+  format: 'markdown' | 'html';
+  /** Puts Refloat's own words into another language. What people and destinations wrote is not given to it. */
+  language?: { tag: string; translate: (text: string) => string } | undefined;
+}

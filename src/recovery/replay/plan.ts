@@ -1,0 +1,59 @@
+import { RefloatError } from '../../core/errors.js';
+import { DAY } from '../../core/units.js';
+import type { Engine } from '../../engine/model.js';
+import { INCIDENT_HOLD } from '../../store/ops/claim.js';
+import type { JobFilter, JobSummary, LetterKind } from '../../store/ops/search.js';
+import { jobFilterOf } from '../letters.js';
+import { isBusy } from '../presence.js';
+import { canBeRead } from '../settings.js';
+import { type Subject, allJobs, readRecord } from '../subject.js';
+import { CANARY, isForItsData } from './canary.js';
+import { mayBeListed, needsCheck } from './checks.js';
+import type { LetterFilter, Replay, ReplayPlan } from './types.js';
+import { holdsOn } from './watch.js';
+
+export const INTERRUPTED = { code: 'interrupted', reason: 'It was interrupted.', advice: 'Run it again to carry on.' };
+
+function replayable(filter: LetterFilter): JobFilter {
+  if (!['pending', 'filtered', 'conflict'].includes(filter.state ?? 'pending')) {
+    throw new RefloatError('not_open', 'Only open dead letters, filtered events and conflicts can be replayed.');
+  }
+  return jobFilterOf(filter);
+}
+
+export async function selectLetters({ engine }: Subject, filter: LetterFilter): Promise<JobSummary[]> {
+  const letters: JobSummary[] = [];
+  for await (const jobs of allJobs(engine, replayable(filter))) letters.push(...jobs);
+  return letters;
+}
+
+export async function lastReplay(engine: Engine, flow: string): Promise<Replay | null> {
+  const isLive = await isBusy(engine, flow);
+  const last = await readRecord<Replay>(engine, 'replay', flow);
+  return last?.state === 'running' && !isLive ? { ...last, state: 'stopped', stop: INTERRUPTED } : (last ?? null);
+}
+
+/** Running it again after being told to look is the person's word that they did. */
+export async function followsLook({ engine, flow }: Subject, now: number): Promise<boolean> {
+  const last = await readRecord<Replay>(engine, 'replay', flow.name);
+  return last?.stop?.code === 'needs-look' && now - last.updatedAt < DAY;
+}
+
+export async function planReplay(subject: Subject, filter: LetterFilter): Promise<ReplayPlan> {
+  const { engine, flow } = subject;
+  const now = await engine.store.now();
+  const canVerify = canBeRead(flow);
+  const kinds = await engine.store.letterKinds(replayable(filter));
+  const countOf = (some: LetterKind[]) => some.reduce((sum, { count }) => sum + count, 0);
+  const total = countOf(kinds);
+  const doubtful = mayBeListed(flow, filter) ? total : countOf(kinds.filter((kind) => needsCheck(flow, kind, now)));
+  const continues = await followsLook(subject, now);
+  return {
+    ...{ flow: flow.name, total, canVerify, continues },
+    canary: continues ? 0 : Math.min(CANARY, total - (canVerify ? 0 : doubtful)),
+    last: countOf(kinds.filter(isForItsData)),
+    toCheck: canVerify ? doubtful : 0,
+    inDoubt: canVerify ? 0 : doubtful,
+    heldBy: (await holdsOn(subject)).filter((name) => name !== INCIDENT_HOLD),
+  };
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { RefloatError } from '../../../core/errors.js';
+import type { GuardConfig, GuardPorts } from '../../../guard/index.js';
+import type { Site } from '../../site.js';
+import { answers } from '../shapes/common.js';
+import { guardReport, guardStatus, roundResult, simulation } from '../shapes/guard.js';
+import { type Api, name } from './common.js';
+
+const tags = ['Guard'];
+const load = () => import('../../../guard/index.js');
+
+function present<T>(part: T | undefined): T {
+  if (part) return part;
+  throw new RefloatError('no_guard', 'No guard is set up.', { hint: 'Add a `guard` section to the config.' });
+}
+
+async function preview(config: GuardConfig, ports: GuardPorts) {
+  const guard = await (await load()).createGuard(config, { ...ports, dryRun: true });
+  return guard.preview().finally(() => guard.stop());
+}
+
+/** They use only the configured policy: one named in a request could be any file or address. */
+export function guardRoutes(api: Api, { guard, guardSetup }: Site): void {
+  api.get(
+    '/api/guard',
+    {
+      schema: {
+        tags,
+        summary: "The guard's readings and tiers; null without a guard",
+        response: answers(z.strictObject({ guard: guardStatus.nullable() })),
+      },
+    },
+    () => ({ guard: guard?.status() ?? null }),
+  );
+
+  api.post(
+    '/api/guard/round',
+    {
+      schema: {
+        tags,
+        summary: 'Run one round now',
+        body: z.strictObject({
+          dryRun: z.boolean().optional().meta({ description: 'Stops, sends and saves nothing.' }),
+        }),
+        response: answers(roundResult),
+      },
+    },
+    ({ body }) => (body.dryRun ? preview(...present(guardSetup)) : present(guard).round()),
+  );
+
+  api.post(
+    '/api/guard/check',
+    { schema: { tags, summary: 'Hold the policy against the real services', response: answers(guardReport) } },
+    async () => (await load()).checkGuard(...present(guardSetup)),
+  );
+
+  api.post(
+    '/api/guard/simulate',
+    {
+      schema: {
+        tags,
+        summary: 'Show what a series of readings would do',
+        body: z.strictObject({
+          readings: z
+            .array(name.max(500))
+            .min(1)
+            .max(100)
+            .meta({ examples: [['ram=94@3m']] }),
+        }),
+        response: answers(simulation),
+      },
+    },
+    async ({ body }) => (await load()).simulateGuard(...present(guardSetup), body.readings),
+  );
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { Link } from '../../../guard/check.js';
+import type { GuardReport, GuardStatus, RoundResult, SignalStatus, Simulation } from '../../../guard/index.js';
+import type { Notice } from '../../../guard/state.js';
+import { type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.js';
+
+const noticeFields = { at: instant, title: text, message: text, level: z.enum(['critical', 'warning', 'resolved']) };
+const notices = z.array(shape<Notice>({ id: text, ...noticeFields }, 'GuardAlert'));
+
+const signals = z.array(
+  shape<SignalStatus>(
+    {
+      ...{ name: text, unit: text, threshold: amount, restoreBelow: amount },
+      ...each(['value', 'emergency'], amount.nullable()),
+      ...{ pastSince: instant.nullable(), problem: text.optional() },
+    },
+    'Signal',
+  ),
+);
+
+const statusFields: Fields<GuardStatus> = {
+  ...each(['at', 'restoreAt'], instant.nullable()),
+  health: shape({ ok: truth, pressure: truth, reason: text.exactOptional() }),
+  policy: shape({ source: text, problem: text.optional() }),
+  ...{ places: texts, restore: truth, signals, neverDegrade: texts, history: notices },
+  tiers: z.array(
+    z.strictObject({
+      ...{ tier: whole, label: text },
+      services: z.array(z.strictObject({ name: text, stoppedAt: instant.nullable() })),
+    }),
+  ),
+  stopped: z.array(z.strictObject({ service: text, tier: whole, at: instant, causes: texts })),
+};
+
+export const guardStatus = shape<GuardStatus>(statusFields);
+export const roundResult = shape<RoundResult>({ ...statusFields, alerts: notices });
+
+export const guardReport = shape<GuardReport>({
+  chain: z.array(
+    shape<Link>({
+      ...{ step: whole, tier: whole, label: text, service: text, needsEmergency: truth },
+      ...{ place: text.nullable(), watchdog: truth.nullable() },
+      state: z.enum(['running', 'stopped', 'missing', 'unknown', 'unchecked']),
+    }),
+  ),
+  ...{ signals, findings },
+  devices: z.array(z.strictObject({ name: text, powerOn: text.nullable() })),
+});
+
+const sinceStart = amount.meta({ description: 'Milliseconds from the start.' });
+export const simulation = shape<Simulation>({
+  steps: z.array(shape<Simulation['steps'][number]>({ ...noticeFields, at: sinceStart })),
+  stopped: texts,
+});

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { CAUSES, JOB_STATES, LETTER_STATES } from '../../../core/job.js';
+import type { FileAdded } from '../../../engine/add-file.js';
+import type { Added } from '../../../engine/adding.js';
+import type { JobView } from '../../../engine/jobs.js';
+import type { BackedUp, Erasure } from '../../../engine/upkeep/index.js';
+import type { Letter, LetterGroups } from '../../../recovery/types.js';
+import type { JobSummary } from '../../../store/ops/search.js';
+import type { ActionRow } from '../../../store/tables.js';
+import { type Fields, amount, byName, each, instant, shape, text, texts, truth, whole } from './common.js';
+
+const ADMISSIONS = ['added', 'duplicate', 'conflict', 'filtered', 'superseded', 'dead'] as const;
+
+const sharedFields: Fields<Omit<Letter, 'state'>> = {
+  ...each(['id', 'attempts'], whole),
+  ...each(['flow', 'key'], text),
+  cause: z.enum(CAUSES).nullable(),
+  ...each(['reason', 'group'], text.nullable()),
+  ...each(['receivedAt', 'at'], instant),
+  ...each(['nextAt', 'firstSentAt'], instant.nullable()),
+  doubt: z.enum(['sent', 'filed']).nullable(),
+  isEdited: truth,
+  kept: z.enum(['whole', 'pruned', 'erased']),
+};
+const jobFields: Fields<JobSummary> = {
+  ...sharedFields,
+  state: z.enum([...JOB_STATES, 'conflict', 'duplicate']),
+  letter: z.enum(LETTER_STATES).nullable(),
+};
+const deed = { at: instant, who: text, action: text, note: text.nullable() };
+
+const attempt = shape<JobView['tries'][number]>({
+  ...{ number: whole, at: instant, ms: amount, outcome: text, status: whole.optional() },
+  ...each(['reason', 'reply'], text.optional()),
+  spans: byName(amount).optional(),
+  fallbacks: texts.optional(),
+});
+
+export const jobSummary = shape<JobSummary>(jobFields, 'JobSummary');
+export const job = shape<JobView>(
+  {
+    ...jobFields,
+    headers: byName(text),
+    ...each(['body', 'editedBody'], text.nullable()),
+    bodyEncoding: z.enum(['utf8', 'base64']),
+    tries: z.array(attempt),
+    steps: z.array(z.strictObject({ name: text, result: text.nullable() })),
+    actions: z.array(z.strictObject(deed)),
+  },
+  'Job',
+);
+export const action = shape<ActionRow & { id: number }>({ id: whole, flow: text, job: whole.nullable(), ...deed });
+
+export const added = shape<Added>({ id: whole, key: text, status: z.enum(ADMISSIONS), isNew: truth });
+export const fileAdded = shape<FileAdded>(each([...ADMISSIONS, 'records'], whole));
+
+export const letter = shape<Letter>(
+  { ...sharedFields, state: z.enum([...LETTER_STATES, 'filtered', 'conflict']) },
+  'Letter',
+);
+export const letterGroups = shape<LetterGroups>({
+  total: whole,
+  groups: z.array(
+    shape<LetterGroups['groups'][number]>({
+      ...each(['group', 'pattern', 'advice'], text),
+      ...each(['count', 'exampleId'], whole),
+      ...each(['firstAt', 'lastAt'], instant),
+      cause: z.enum(CAUSES),
+      next: z.enum(['replay', 'look', 'check']),
+    }),
+  ),
+});
+
+export const backedUp = shape<BackedUp>({ file: text, takenAt: instant, jobs: whole, bytes: whole });
+export const erasure = shape<Erasure>({
+  ...each(['jobs', 'unfinished'], whole),
+  flows: byName(shape<Erasure['flows'][string]>({ jobs: whole, unfinished: whole, exampleKeys: texts })),
+});

@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import type { ComparedFiles } from '../../../recovery/reconcile/files.js';
+import type * as Recovery from '../../../recovery/types.js';
+import { CLASSES, DIFFERENCE_KINDS } from '../../../recovery/types.js';
+import type { FlowWork } from '../routes/long-work.js';
+import type { Task } from '../tasks.js';
+import {
+  type Fields,
+  each,
+  idempotency,
+  instant,
+  problem,
+  shape,
+  stretch,
+  text,
+  texts,
+  truth,
+  whole,
+} from './common.js';
+
+const ENDS = ['source', 'destination'] as const;
+const VERDICTS = ['reconciled', 'listable', 'retrying', 'retried', 'gone'] as const;
+
+const stop = shape<Recovery.Stop>(each(['code', 'reason', 'advice'], text), 'Stop');
+
+const replay = shape<Recovery.Replay>(
+  {
+    ...each(['flow', 'who'], text),
+    ...each(['startedAt', 'updatedAt'], instant),
+    state: z.enum(['running', 'finished', 'stopped']),
+    stage: z.enum(['checking', 'canary', 'batches']),
+    stop: stop.nullable(),
+    ...each(['total', 'delivered', 'alreadyThere', 'failed', 'inDoubt', 'queued', 'remaining'], whole),
+    canary: z.strictObject({ keys: texts, isVerified: truth }).nullable(),
+    failures: z.array(z.strictObject({ id: whole, key: text, reason: text })),
+  },
+  'Replay',
+);
+
+export const replayPlan = shape<Recovery.ReplayPlan>({
+  flow: text,
+  ...each(['total', 'canary', 'last', 'toCheck', 'inDoubt'], whole),
+  ...each(['canVerify', 'continues'], truth),
+  heldBy: texts,
+});
+
+const comparisonFields: Fields<Recovery.Comparison> = {
+  complete: truth,
+  problem: z.strictObject({ message: text, hint: text.nullable() }).nullable(),
+  counts: shape(each(CLASSES, whole)),
+  ...each(['undecided', 'unexplained'], whole),
+  read: shape(each(ENDS, whole)),
+  totals: z.strictObject(each(['field', ...ENDS, 'difference'], text)).nullable(),
+};
+
+export const difference = shape<Recovery.Difference>(
+  {
+    kind: z.enum(DIFFERENCE_KINDS),
+    ...each(['key', 'detail'], text),
+    records: shape(each(ENDS, whole)),
+    fields: z.array(z.strictObject(each(['field', ...ENDS], text))).optional(),
+    explanation: shape<Recovery.Explanation>({ who: text, reason: text, at: instant }).optional(),
+  },
+  'Difference',
+);
+
+export const comparedFiles = shape<ComparedFiles>({ ...comparisonFields, differences: z.array(difference) });
+
+export const run = shape<Recovery.Run>(
+  {
+    ...each(['id', 'flow', 'who'], text),
+    ...each(['startedAt', 'endedAt'], instant),
+    window: stretch.partial(),
+    ...comparisonFields,
+    ...each(['verified', 'sourceListed', 'isDryRun'], truth),
+    filed: whole,
+    inFlight: stretch.nullable(),
+  },
+  'Run',
+);
+
+const gap = shape<Recovery.Gap>({
+  ...stretch.shape,
+  cause: z.enum(['down', 'restored', 'unstored', 'forged', 'tooLarge', 'hook', 'unpolled']),
+  requests: whole.nullable(),
+  verdict: z.enum(VERDICTS),
+  retriesUntil: instant.nullable(),
+  summary: text,
+});
+
+export const losses = shape<Recovery.Losses>({
+  window: stretch,
+  sources: z.array(
+    shape<Recovery.SourceLosses>({
+      ...{ source: text, flows: texts, stored: whole, summary: text },
+      verdict: z.enum(['stored', ...VERDICTS]),
+      gaps: z.array(gap),
+    }),
+  ),
+});
+
+const step = shape<Recovery.IncidentStep>({
+  ...{ number: whole, title: text, at: instant.nullable(), summary: text },
+  state: z.enum(['todo', 'running', 'done', 'stopped']),
+});
+
+export const incident = shape<Recovery.Incident>(
+  {
+    ...each(['id', 'flow', 'owner'], text),
+    state: z.enum(['open', 'closed', 'abandoned']),
+    ...each(['closed', 'followsRestore'], truth),
+    ...{ openedAt: instant, endedAt: instant.nullable(), window: stretch, idempotency },
+    ...{ steps: z.array(step), stop: stop.nullable(), replay: replay.nullable() },
+    ...each(['before', 'after'], run.nullable()),
+    log: z.array(z.strictObject({ at: instant, who: text, text })),
+  },
+  'Incident',
+);
+
+export const proposal = shape<Recovery.Proposal>({
+  ...{ flow: text, owner: text.nullable(), idempotency, window: stretch.nullable(), evidence: texts },
+  hook: z.strictObject({ state: z.enum(['disabled', 'deleted']), detail: text }).nullable(),
+  open: incident.nullable(),
+});
+
+const reading = shape<Recovery.ReconcileProgress>({
+  stage: z.enum([...ENDS, 'comparing', 'filing']),
+  records: whole,
+});
+
+const taskOf = <Result, Progress>(result: z.ZodType<Result>, progress: z.ZodType<Progress | null>) =>
+  shape<Task<Result, Progress>>({
+    state: z.enum(['running', 'finished', 'failed']),
+    ...{ who: text, startedAt: instant, progress, result: result.nullable(), error: problem.nullable() },
+  });
+
+export const reconcileTask = taskOf(run, reading.nullable());
+export const replayTask = taskOf<Recovery.Replay, never>(replay, z.null());
+export const recoverTask = taskOf(incident, reading.nullable());
+
+export const flowWork = shape<FlowWork>({
+  isBusy: truth,
+  lastReplay: replay.nullable(),
+  reconcile: reconcileTask.nullable(),
+  replay: replayTask.nullable(),
+  recover: recoverTask.nullable(),
+});
