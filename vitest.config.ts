@@ -12,7 +12,7 @@ const builtThread = {
   },
 };
 
-export default defineConfig({
+export const project = (test: object) => ({
   plugins: [builtThread],
   resolve: {
     alias: [
@@ -20,12 +20,17 @@ export default defineConfig({
       { find: /^refloat\/testing$/, replacement: `${import.meta.dirname}/src/testing/index.ts` },
     ],
   },
+  test: { testTimeout: 30_000, hookTimeout: 60_000, ...test },
+});
+
+export default defineConfig({
   test: {
-    include: ['{src,test,console}/**/*.test.ts'],
-    exclude: ['test/real/**'],
     globalSetup: ['test/support/build.ts'],
-    testTimeout: 30_000,
-    hookTimeout: 60_000,
     maxWorkers: 3,
+    projects: [
+      project({ name: 'across', include: ['test/**/*.test.ts'], exclude: ['test/real/**'] }),
+      // Loading the libraries afresh for each of these small files would take longer than their tests.
+      project({ name: 'beside', include: ['{src,console}/**/*.test.ts'], isolate: false, unstubEnvs: true }),
+    ],
   },
 });

@@ -1,14 +1,12 @@
 import { defineConfig } from 'vitest/config';
-import quick from './vitest.config.js';
+import quick, { project } from './vitest.config.js';
 
-export default defineConfig({
-  ...quick,
-  test: {
-    ...quick.test,
+export default defineConfig(
+  project({
     include: ['test/real/**/*.test.ts'],
-    exclude: [],
+    globalSetup: quick.test.globalSetup,
     testTimeout: 600_000,
     hookTimeout: 1_200_000,
     maxWorkers: 1,
-  },
-});
+  }),
+);

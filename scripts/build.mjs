@@ -5,7 +5,7 @@ import { chmodSync, existsSync, rmSync } from 'node:fs';
 const BIN = 'dist/cli/main.js';
 const run = (command) => execSync(command, { stdio: ['ignore', 2, 2] });
 
-if (!existsSync('node_modules/typescript')) {
+if (!existsSync('node_modules/@typescript/native')) {
   // As after `npm ci --omit=dev` in a checkout that has been built.
   if (existsSync(BIN)) process.exit(0);
   console.error('Building needs the development packages. Run: npm ci --include=dev');
@@ -14,7 +14,7 @@ if (!existsSync('node_modules/typescript')) {
 
 rmSync('dist', { recursive: true, force: true });
 try {
-  run('tsc -p tsconfig.json --noEmitOnError');
+  run('npm run --silent tsc -- --noEmitOnError');
   run('vite build console --logLevel warn');
 } catch {
   // Half a build must not pass for a current one.

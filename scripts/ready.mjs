@@ -1,4 +1,4 @@
-// Lets `npm start` and `npm test` work on a fresh clone.
+// Lets `npm start`, `npm test` and `npm pack` work on a fresh clone.
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,5 +15,6 @@ function isBuilt() {
 }
 
 // Installing also builds.
-if (!existsSync('node_modules/.package-lock.json') || !existsSync('node_modules/vitest')) run('npm ci --include=dev');
+if (!existsSync('node_modules/.package-lock.json') || !existsSync('node_modules/vitest'))
+  run('npm ci --include=dev --no-dry-run');
 else if (process.argv.includes('--build') && !isBuilt()) run('npm run --silent build');

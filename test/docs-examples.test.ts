@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import ts from 'typescript';
+import { transform } from 'esbuild';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BUILD } from './support/cli.js';
 import { postgresAvailable, startPostgres } from './support/postgres.js';
@@ -58,40 +58,31 @@ beforeAll(async () => {
 });
 afterAll(() => postgres && postgres.stop());
 
-test('the examples compile, and misuses of the library do not', { timeout: 120_000 }, () => {
+test('the examples compile, and misuses of the library do not', async () => {
   const files = [...examples, { name: 'misuses', code: MISUSES }].map(({ name, code }) => {
     writeFileSync(join(dir, `${name}.ts`), code);
-    return join(dir, `${name}.ts`);
+    return `${name}.ts`;
   });
   const paths = { refloat: [join(root, 'src/index.ts')], 'refloat/testing': [join(root, 'src/testing/index.ts')] };
-  const options = {
-    strict: true,
-    skipLibCheck: true,
-    module: ts.ModuleKind.NodeNext,
-    target: ts.ScriptTarget.ES2023,
-    types: ['node'],
-    paths,
-  };
-  const program = ts.createProgram(files, options);
-  const problems = files.flatMap((file) => [
-    ...program.getSyntacticDiagnostics(program.getSourceFile(file)),
-    ...program.getSemanticDiagnostics(program.getSourceFile(file)),
-  ]);
+  const compilerOptions = { noEmit: true, rootDir: root, paths };
+  writeFileSync(
+    join(dir, 'tsconfig.json'),
+    JSON.stringify({ extends: join(root, 'tsconfig.json'), compilerOptions, files, include: [] }),
+  );
+  const compiled = await promisify(execFile)('npm', ['run', '--silent', 'tsc', '--', '-p', dir]).catch(
+    (error) => error,
+  );
   expect(examples.length).toBeGreaterThan(5);
-  expect(
-    problems.map(({ file, messageText }) => `${file.fileName}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`),
-  ).toEqual([]);
+  expect({ code: compiled.code ?? 0, said: compiled.stdout }).toEqual({ code: 0, said: '' });
 });
 
 test.for(examples)('$name runs and ends by itself', async ({ name, code }, { skip }) => {
   skip(code.includes('DATABASE_URL') && !postgres, 'PostgreSQL is not installed');
-  const { outputText } = ts.transpileModule(code, {
-    compilerOptions: { module: ts.ModuleKind.ESNext, target: ts.ScriptTarget.ES2023 },
-  });
+  const { code: script } = await transform(code, { loader: 'ts' });
   const file = join(dir, `${name}.mjs`);
   writeFileSync(
     file,
-    outputText.replace("'refloat'", "'../index.js'").replace("'refloat/testing'", "'../testing/index.js'"),
+    script.replace('"refloat"', '"../index.js"').replace('"refloat/testing"', '"../testing/index.js"'),
   );
   const { stderr } = await promisify(execFile)(process.execPath, [file], {
     cwd: scratchDir(),
