@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { bodyOfClaim } from '../src/core/job.js';
 import { JOB_STATES } from '../src/core/job.js';
 import { toVersion } from '../src/core/version.js';
 import { statusOf } from '../src/engine/status.js';
@@ -133,7 +134,7 @@ class World {
       this.lastOfGroup.set(lane, id);
     }
     if (flow === 'latest') {
-      const { version } = JSON.parse(claim.body);
+      const { version } = JSON.parse(bodyOfClaim(claim));
       expect(version).toBeGreaterThanOrEqual(this.sentVersion.get(key) ?? 0);
       this.sentVersion.set(key, version);
     }

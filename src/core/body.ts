@@ -12,7 +12,8 @@ export function toBody(bytes: Uint8Array): Body {
 }
 
 export function bodyBytes(body: Body): Buffer {
-  return typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+  if (typeof body === 'string') return Buffer.from(body);
+  return body instanceof Buffer ? body : Buffer.from(body.buffer, body.byteOffset, body.byteLength);
 }
 
 export function bodyText(body: Body): string {

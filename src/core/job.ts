@@ -1,4 +1,4 @@
-import type { Body } from './body.js';
+import { type Body, bodyBytes } from './body.js';
 import type { Outcome } from './outcome.js';
 
 export const JOB_STATES = ['waiting', 'running', 'awaiting', 'done', 'dead', 'filtered', 'superseded'] as const;
@@ -83,7 +83,12 @@ export interface Claim {
   id: number;
   flow: string;
   key: string;
+  /** Read it with `bodyOfClaim`. */
   body: Body;
+  /** In bytes. */
+  size: number;
+  /** Where its text starts, if `body` is the texts of many claims, one after another. */
+  textAt?: number | undefined;
   headers: string | null;
   lane: string | null;
   progress: Progress | null;
@@ -96,6 +101,10 @@ export interface Claim {
   isSuspect?: boolean;
   /** The digest of what was last delivered under its key. */
   delivered?: string | undefined;
+}
+
+export function bodyOfClaim({ body, size, textAt }: Claim): Body {
+  return textAt === undefined ? body : bodyBytes(body).toString('utf8', textAt, textAt + size);
 }
 
 /** How a try ended: with the destination's outcome, or with something that the engine saw for itself. */

@@ -1,5 +1,5 @@
 import type { Body, Headers } from '../core/body.js';
-import type { Claim, Ending, Progress } from '../core/job.js';
+import { type Claim, type Ending, type Progress, bodyOfClaim } from '../core/job.js';
 import { idempotencyKeyOf } from '../core/key.js';
 import { readPayload } from '../core/payload.js';
 import type { Delivery } from '../core/ports/destination.js';
@@ -50,7 +50,9 @@ export class Attempt extends Run implements Delivery, JobCall {
     this.id = claim.id;
     this.flow = claim.flow;
     this.key = claim.key;
-    this.body = claim.body;
+    this.body = bodyOfClaim(claim);
+    // A slow job must not keep its neighbours' texts in memory.
+    claim.body = '';
     this.progress = claim.progress ?? NO_PROGRESS;
   }
 

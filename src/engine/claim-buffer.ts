@@ -2,6 +2,8 @@ import type { Claim } from '../core/job.js';
 
 /** Claim as many ahead as would finish in about this long. */
 const AHEAD_MS = 100;
+/** A few quick jobs say little about the next thousand. */
+const MOST_GROWTH = 4;
 const MOST_AHEAD = 4000;
 const MOST_AHEAD_BYTES = 4 * 1024 * 1024;
 
@@ -12,6 +14,7 @@ export class ClaimBuffer {
   /** Of the claims that came last. */
   #meanBytes = 1;
   #recentlyFinished = 0;
+  #recentSlotMs = 0;
   #measuredAt = 0;
 
   get size(): number {
@@ -20,7 +23,7 @@ export class ClaimBuffer {
 
   push(claims: Claim[]): void {
     if (claims.length === 0) return;
-    this.#meanBytes = claims.reduce((sum, { body }) => sum + body.length, 0) / claims.length;
+    this.#meanBytes = claims.reduce((sum, { size }) => sum + size, 0) / claims.length;
     this.#claims = this.#claims.slice(this.#next).concat(claims);
     this.#next = 0;
   }
@@ -31,10 +34,9 @@ export class ClaimBuffer {
     let bytes = 0;
     for (let claim = this.#claims[this.#next]; claim && taken.length < most; claim = this.#claims[this.#next]) {
       const goesAlone = claim.isSuspect || claim.progress?.awaiting !== undefined;
-      const size = mostBytes === Infinity ? 0 : Buffer.byteLength(claim.body);
-      if (taken.length > 0 && (goesAlone || bytes + size > mostBytes)) break;
+      if (taken.length > 0 && (goesAlone || bytes + claim.size > mostBytes)) break;
       taken.push(claim);
-      bytes += size;
+      bytes += claim.size;
       this.#next++;
       if (goesAlone) break;
     }
@@ -49,16 +51,21 @@ export class ClaimBuffer {
     return waiting.filter(isUnwanted);
   }
 
-  finished(count: number): void {
+  /** A request with `count` jobs has ended after `ms`. */
+  finished(count: number, ms: number): void {
     this.#recentlyFinished += count;
+    this.#recentSlotMs += ms;
   }
 
-  /** How many it is worth holding, at the pace at which jobs have lately finished. */
+  /** How many it is worth holding, at the pace that its slots could keep if they never had to wait for the store. */
   target(elapsed: number, slots: number): number {
-    this.#recentlyFinished *= Math.exp((this.#measuredAt - elapsed) / AHEAD_MS);
+    const fading = Math.exp((this.#measuredAt - elapsed) / AHEAD_MS);
+    this.#recentlyFinished *= fading;
+    this.#recentSlotMs *= fading;
     this.#measuredAt = elapsed;
+    const idleness = Math.min(MOST_GROWTH, Math.max(1, (slots * AHEAD_MS) / (this.#recentSlotMs || 1)));
     // One slot, such as a relay's, has less use for a deep buffer than for the memory.
     const mostBytes = slots > 1 ? MOST_AHEAD_BYTES : MOST_AHEAD_BYTES / 2;
-    return Math.floor(Math.min(MOST_AHEAD, this.#recentlyFinished, mostBytes / this.#meanBytes));
+    return Math.floor(Math.min(MOST_AHEAD, this.#recentlyFinished * idleness, mostBytes / this.#meanBytes));
   }
 }

@@ -287,7 +287,7 @@ export class Dispatcher {
     const elapsed = this.#elapsed();
     let isUrgent = this.#isClosing;
     this.running.delete(carriage);
-    this.#buffer.finished(attempts.length);
+    this.#buffer.finished(attempts.length, elapsed - startedAt);
     for (const attempt of attempts) {
       const { claim, ending } = attempt;
       this.#letGo(claim);

@@ -1,5 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 const COLLECT_EVERY_BYTES = 3 * 1024 * 1024;
 /** Buffers that were in use through two collections are freed only by a full one. */
@@ -32,4 +33,14 @@ export function noteGarbage(bytes: number): void {
     collect({ type: 'minor' });
     leastHeld = Math.min(leastHeld, held);
   }
+}
+
+let nowhere: MessagePort | undefined;
+
+/** Empties buffers that nothing will read again, and gives their memory back at once. */
+export function freeBuffers(buffers: ArrayBuffer[]): void {
+  if (buffers.length === 0) return;
+  // `ArrayBuffer.prototype.transfer` needs Node 22. A closed port also takes what it is given, and drops it.
+  if (!nowhere) (nowhere = new MessageChannel().port1).close();
+  nowhere.postMessage(null, buffers);
 }

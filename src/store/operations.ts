@@ -1,6 +1,6 @@
 import { add } from './ops/add.js';
 import { callback } from './ops/callback.js';
-import { exchange } from './ops/exchange.js';
+import { exchange, settlePlain } from './ops/exchange.js';
 import { gates, peek, probeNow } from './ops/gates.js';
 import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.js';
 import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.js';
@@ -28,7 +28,7 @@ import type { Tx } from './tx.js';
 // Each operation is one atomic step, written once for both databases.
 
 const WRITES = {
-  ...{ add, exchange, callback, beginStep, endStep },
+  ...{ add, exchange, settlePlain, callback, beginStep, endStep },
   ...{ join, renew, retire },
   ...{ hold, lift, passBacklog, probeNow, expireHeld },
   ...{ revive, readmit, resync, closeLetters, editLetter, cancel },

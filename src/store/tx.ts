@@ -16,6 +16,8 @@ export interface Dialect {
   run(sql: string, parameters: Parameter[]): Promise<number>;
   /** `values` holds the rows one after another. Returns the number of rows written. */
   insert(table: Table, values: Value[], onConflict: string): Promise<number>;
+  /** May resolve before `write` does, so that the next statement follows at once. Its failure still fails the commit. */
+  sendOn(write: Promise<unknown>): Promise<unknown>;
   readonly keys: KeyIndex;
 }
 
@@ -82,11 +84,16 @@ export class Tx {
     return this.dialect.run(sql, parameters);
   }
 
-  /** Where the key is taken: `fail`, `skip` the row, `replace` the old one, or a clause of the caller's. */
-  async insert<Row>(table: Table<Row>, rows: readonly Row[], onConflict = 'fail'): Promise<number> {
-    if (rows.length === 0) return 0;
-    const clauses: Record<string, string> = { fail: '', skip: 'on conflict do nothing', replace: table.replacing };
-    return this.dialect.insert(table, valuesOf(table, rows), clauses[onConflict] ?? onConflict);
+  /** `run`, where nobody needs the count. */
+  async send(sql: string, ...parameters: Parameter[]): Promise<void> {
+    await this.dialect.sendOn(this.dialect.run(sql, parameters));
+  }
+
+  /** Where the key is taken: `fail`, `replace` the old one, or a clause of the caller's. */
+  async insert<Row>(table: Table<Row>, rows: readonly Row[], onConflict = 'fail'): Promise<void> {
+    if (rows.length === 0) return;
+    const clauses: Record<string, string> = { fail: '', replace: table.replacing };
+    await this.dialect.sendOn(this.dialect.insert(table, valuesOf(table, rows), clauses[onConflict] ?? onConflict));
   }
 
   count(scope: string, name: string, amount = 1): void {

@@ -1,7 +1,7 @@
 import type { Claim } from '../../core/job.js';
-import { noteGarbage } from '../../io/garbage.js';
 import { CLAIMED, STAGE } from '../tables.js';
 import type { Tx } from '../tx.js';
+import { loadPayloads } from './claim-payloads.js';
 import { readProgress } from './rows.js';
 
 type StageName = keyof typeof STAGE;
@@ -95,7 +95,7 @@ export class Claimer {
       await this.#from('fresh', wish.jobs);
       if (retried >= wish.retries) await this.#from('retry', wish.jobs);
     }
-    await this.#load();
+    await loadPayloads(this.tx, this.claims);
     return this.claims;
   }
 
@@ -142,6 +142,7 @@ export class Claimer {
         flow,
         key: '',
         body: '',
+        size,
         headers: null,
         lane,
         progress: progress ? readProgress(progress) : null,
@@ -154,41 +155,5 @@ export class Claimer {
     const tooMany = candidates.slice(ids.length).map(([id]) => id);
     if (tooMany.length > 0) await tx.run(`${RELEASE} and id = any(?)`, wish.worker, tooMany);
     return ids.length;
-  }
-
-  async #load(): Promise<void> {
-    const { tx, claims } = this;
-    if (claims.length === 0) return;
-    const byId = new Map(claims.map((claim) => [claim.id, claim]));
-    const payloads = await tx.tuples<[number, string, string | null, string | null, Uint8Array | null, number]>(
-      'select id, key, headers, body, bytes, received_at from jobs where id = any(?)',
-      [...byId.keys()],
-    );
-    for (const [id, key, headers, body, bytes, receivedAt] of payloads) {
-      const claim = byId.get(id) as Claim;
-      claim.key = key;
-      claim.headers = headers;
-      if (claim.lane && tx.policy(claim.flow).mode === 'latest') claim.ageMs = Math.max(0, tx.now - receivedAt);
-      claim.body = body ?? bytes ?? '';
-      if (bytes) noteGarbage(bytes.length);
-    }
-
-    const edited = claims.filter((claim) => claim.progress?.edited).map(({ id }) => id);
-    if (edited.length > 0) {
-      for (const [id, body] of await tx.tuples<[number, string]>(
-        'select job, body from edits where job = any(?)',
-        edited,
-      )) {
-        (byId.get(id) as Claim).body = body;
-      }
-    }
-    const skippable = claims.filter((claim) => claim.lane && tx.policy(claim.flow).destination.skipsUnchanged);
-    if (skippable.length > 0) {
-      const lanes = skippable.map(({ lane }) => lane as string);
-      const digests = new Map(
-        await tx.tuples<[string, string]>('select lane, digest from delivered where lane = any(?)', lanes),
-      );
-      for (const claim of skippable) claim.delivered = digests.get(claim.lane as string);
-    }
   }
 }

@@ -1,3 +1,4 @@
+import { observe } from '../../core/breaker.js';
 import { type Gate, grant, take } from '../../core/gate.js';
 import type { Claim, Result } from '../../core/job.js';
 import type { DestinationPolicy } from '../../core/policy.js';
@@ -5,7 +6,7 @@ import { CLAIMED } from '../tables.js';
 import type { Tx } from '../tx.js';
 import { Claimer, RELEASE, firstReadyAt, lookOut, promoteDelayed } from './claim.js';
 import { Lanes } from './lanes.js';
-import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.js';
+import { Settlement, TAKEN_COLUMNS, type TakenRow, recordPlain } from './settle.js';
 
 /**
  * One worker's turn at one destination. `worker` and `turn` are the token of the claims that it makes. A request
@@ -27,6 +28,8 @@ export interface ExchangeRequest {
   /** Jobs that it would take beyond its slots; null to take none at all. */
   ahead: number | null;
   takesSuspect: boolean;
+  /** The caller runs `settlePlain` itself. */
+  isPlainSavedApart?: boolean;
 }
 
 export interface ExchangeReply {
@@ -48,34 +51,47 @@ export interface ExchangeReply {
   wakeInMs: number | null;
 }
 
-const TAKE = 'delete from queue where id = any(?) and worker = ? and turn < ?';
+const TAKE = 'delete from queue where id = any(?) and turn < ? and worker =';
+/** Keeps the lease from being taken away until the commit. */
+const LIVE_WORKER = '(select id from workers where id = ? for key share)';
 
-async function settleResults(tx: Tx, gate: Gate, { worker, turn, results: all }: ExchangeRequest) {
+/**
+ * A first try that succeeded, outside any lane, needs nothing from its row or from the gate, so other workers need
+ * not wait while it is saved. Nearly every result is one. Returns the ids of those that came too late.
+ */
+export async function settlePlain(tx: Tx, { worker, turn, results, isRepeat }: ExchangeRequest): Promise<number[]> {
+  const plain = results.filter(({ plainIn }) => plainIn !== undefined);
+  if (plain.length === 0) return [];
+  const ids = plain.map(({ id }) => id);
+  const taken = await tx.column<number>(`${TAKE} ${LIVE_WORKER} returning id`, ids, turn, worker);
+  const late = new Set(taken.length < ids.length ? ids : []);
+  if (late.size > 0) for (const id of taken) late.delete(id);
+  await recordPlain(tx, late.size > 0 ? plain.filter(({ id }) => !late.has(id)) : plain);
+  return isRepeat ? [] : [...late];
+}
+
+async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest) {
+  const { worker, turn, results: all } = request;
   if (all.length === 0) return { late: [], deferred: [] };
+  const rest = all.filter(({ plainIn }) => plainIn === undefined);
   // A caller's own transaction may keep a lane for long, and this one has the whole destination locked.
   const lanes = await Lanes.lockFree(
     tx,
-    all.map(({ lane }) => lane),
+    rest.map(({ lane }) => lane),
   );
-  const results = all.filter(({ lane }) => !lanes.isBusy(lane));
-  const deferred = all.filter(({ lane }) => lanes.isBusy(lane)).map(({ id }) => id);
-  const idsOf = (isPlain: boolean) =>
-    results.filter((result) => (result.plainIn !== undefined) === isPlain).map(({ id }) => id);
-  const [plainIds, otherIds] = [idsOf(true), idsOf(false)];
-  const plain = new Set(
-    plainIds.length > 0 ? await tx.column<number>(`${TAKE} returning id`, plainIds, worker, turn) : [],
-  );
-  const rows =
-    otherIds.length > 0 ? await tx.all<TakenRow>(`${TAKE} returning ${TAKEN_COLUMNS}`, otherIds, worker, turn) : [];
+  const deferred = rest.filter(({ lane }) => lanes.isBusy(lane)).map(({ id }) => id);
+  const ids = rest.filter(({ lane }) => !lanes.isBusy(lane)).map(({ id }) => id);
+  const rows = ids.length > 0 ? await tx.all<TakenRow>(`${TAKE} ? returning ${TAKEN_COLUMNS}`, ids, turn, worker) : [];
   const taken = new Map(rows.map((row) => [row.id, row]));
 
   const settlement = new Settlement(tx, lanes);
   const late: number[] = [];
-  for (const result of results) {
+  // In the order in which they ended, since the breaker counts failures in a row.
+  for (const result of all) {
     const row = taken.get(result.id);
     if (row) settlement.add(row, result, gate);
-    else if (result.plainIn !== undefined && plain.has(result.id)) settlement.addPlain(result.plainIn, result, gate);
-    else late.push(result.id);
+    else if (result.plainIn !== undefined) observe(gate, result, tx.policy(result.plainIn), tx.now, tx.setting.random);
+    else if (!lanes.isBusy(result.lane)) late.push(result.id);
   }
   await settlement.write();
   await lanes.advance();
@@ -128,13 +144,14 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   };
 }
 
-/** Saves results, takes back unused claims and makes new ones, all under the destination's lock. */
+/** Saves results, takes back unused claims and makes new ones, under the destination's lock. */
 export async function exchange(tx: Tx, request: ExchangeRequest): Promise<ExchangeReply> {
   const { worker, turn, destination, released } = request;
   const policies = [...tx.setting.policies.values()].filter((policy) => policy.destination.name === destination);
   const flows = policies.map(({ name }) => name);
+  const latePlain = request.isPlainSavedApart ? [] : await settlePlain(tx, request);
   const locked = await tx.one<{ state: string; worker: number | null }>(
-    'select state, (select id from workers where id = ? for key share) as worker from gates where name = ? for update',
+    `select state, ${LIVE_WORKER} as worker from gates where name = ? for update`,
     worker,
     destination,
   );
@@ -156,11 +173,11 @@ export async function exchange(tx: Tx, request: ExchangeRequest): Promise<Exchan
 
   const gate = JSON.parse(locked.state) as Gate;
   if (request.isRepeat)
-    await tx.run(`${RELEASE} and turn = ? and flow = any(?) and stage >= ${CLAIMED}`, worker, turn, flows);
-  if (released.length > 0) await tx.run(`${RELEASE} and id = any(?)`, worker, released);
-  const { late, deferred } = await settleResults(tx, gate, request);
+    await tx.send(`${RELEASE} and turn = ? and flow = any(?) and stage >= ${CLAIMED}`, worker, turn, flows);
+  if (released.length > 0) await tx.send(`${RELEASE} and id = any(?)`, worker, released);
+  const { late, deferred } = await settleRest(tx, gate, request);
   const claimed = await claimMore(tx, gate, request, flows, policies[0].destination);
   const state = JSON.stringify(gate);
-  if (state !== locked.state) await tx.run('update gates set state = ? where name = ?', state, destination);
-  return { now: tx.now, isAlive: true, late: request.isRepeat ? [] : late, deferred, ...claimed };
+  if (state !== locked.state) await tx.send('update gates set state = ? where name = ?', state, destination);
+  return { now: tx.now, isAlive: true, late: request.isRepeat ? [] : [...latePlain, ...late], deferred, ...claimed };
 }

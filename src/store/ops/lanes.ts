@@ -76,11 +76,11 @@ export class Lanes {
 
     const led = [...heads].flatMap(([lane, head]) => (head === null ? [] : { lane, head }));
     await tx.insert(LANES, led, 'replace');
-    await tx.run(
+    await tx.send(
       'delete from lanes where lane = any(?)',
       headless.filter((lane) => heads.get(lane) === null),
     );
-    await tx.run(
+    await tx.send(
       `update queue set stage = stage - ${BEHIND} where id = any(?) and stage between ${BEHIND} and ${CLAIMED - 1}`,
       led.map(({ head }) => head),
     );

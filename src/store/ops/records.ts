@@ -53,7 +53,7 @@ export async function putRecords(tx: Tx, kind: string, records: { id: string; da
 export async function swapRecord(tx: Tx, kind: string, id: string, revision: number, data: unknown): Promise<boolean> {
   const json = stringifyJson(data);
   if (revision === 0)
-    return (await tx.insert(RECORDS, [{ kind, id, revision: 1, at: tx.now, data: json }], 'skip')) > 0;
+    return (await tx.dialect.insert(RECORDS, [kind, id, 1, tx.now, json], 'on conflict do nothing')) > 0;
   const sql = 'update records set revision = revision + 1, at = ?, data = ? where kind = ? and id = ? and revision = ?';
   return (await tx.run(sql, tx.now, json, kind, id, revision)) > 0;
 }

@@ -256,7 +256,7 @@ export async function letterKinds(tx: Tx, filter: JobFilter): Promise<LetterKind
 export interface LetterGroup {
   group: string;
   cause: Cause;
-  /** The reason with its ids and numbers masked. */
+  /** The reason with its ids and numbers masked, and without the count of attempts. */
   pattern: string;
   count: number;
   firstAt: number;
@@ -280,7 +280,7 @@ export async function groupLetters(tx: Tx, filter: JobFilter, limit = 200): Prom
   return rows.map((row, at) => ({
     ...row,
     cause: examples[at]?.cause as Cause,
-    pattern: maskReason(examples[at]?.reason ?? ''),
+    pattern: maskReason(examples[at]?.reason?.replace(/^Gave up after \S+ attempts?: /, '') ?? ''),
   }));
 }
 

@@ -51,6 +51,17 @@ function countDone(tx: Tx, flow: string): void {
   tx.count(flow, 'delivered');
 }
 
+export function recordPlain(tx: Tx, results: Result[]): Promise<void> {
+  for (const result of results) {
+    countTry(tx, result.plainIn as string, result);
+    countDone(tx, result.plainIn as string);
+  }
+  return tx.insert(
+    ATTEMPTS,
+    results.map((result) => attemptRow(result, 1)),
+  );
+}
+
 /** A callback is the last word on an accepted job, and a reported success ends any doubt. */
 function withVerdict(result: Result, verdict: string | null): Result {
   if (verdict === null) return result;
@@ -94,15 +105,6 @@ export class Settlement {
     }
   }
 
-  /** A first try that succeeded, outside any lane, needs nothing from its row. Nearly every result is one. */
-  addPlain(flow: string, result: Result, gate: Gate): void {
-    const { tx } = this;
-    observe(gate, result, tx.policy(flow), tx.now, tx.setting.random);
-    countTry(tx, flow, result);
-    countDone(tx, flow);
-    this.#attempts.push(attemptRow(result, 1));
-  }
-
   async write(): Promise<void> {
     const { tx, lanes } = this;
     const successors = await this.#successors();
@@ -143,7 +145,7 @@ export class Settlement {
     await tx.insert(ATTEMPTS, this.#finishedAttempts, 'replace');
     await tx.insert(QUEUE, queued, 'replace');
     await tx.insert(SHELF, shelved, 'replace');
-    if (streamed.length > 0) await tx.run('delete from jobs where id = any(?)', streamed);
+    if (streamed.length > 0) await tx.send('delete from jobs where id = any(?)', streamed);
     if (restreamed.length > 0) for (const drop of [dropJobs, dropDetails]) await drop(tx, restreamed);
     await this.#rememberDelivered();
     await this.#noteFallbacks();
@@ -164,7 +166,7 @@ export class Settlement {
   async #rememberDelivered(): Promise<void> {
     const moves = this.#moves.filter(({ row, policy }) => policy.destination.skipsUnchanged && row.lane);
     if (moves.length === 0) return;
-    await this.tx.run(
+    await this.tx.send(
       'delete from delivered where lane = any(?)',
       moves.map(({ row }) => row.lane as string),
     );

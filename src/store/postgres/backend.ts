@@ -11,6 +11,7 @@ import { CLOCK, PostgresDialect, Statements } from './dialect.js';
 import { listen } from './listener.js';
 import { migrate } from './migrate.js';
 import { createPool } from './pool.js';
+import { splitExchange } from './split-exchange.js';
 
 const DEADLOCK = '40P01';
 const MOST_TRIES = 5;
@@ -72,12 +73,8 @@ export async function openPostgres({ location, clock, random = Math.random }: St
   const self = randomUUID();
   const close = async () => void (await Promise.all([pool.end(), leasePool.end()]));
 
-  async function runIn(client: SqlClient, request: Request, now: unknown, prepares: boolean) {
-    const tx = new Tx(
-      new PostgresDialect(client, statements, prepares),
-      setting,
-      Math.floor(clock?.now() ?? Number(now)),
-    );
+  async function runIn(dialect: PostgresDialect, request: Request, now: unknown) {
+    const tx = new Tx(dialect, setting, Math.floor(clock?.now() ?? Number(now)));
     const value = await perform(tx, request);
     await logCounts(tx);
     return { value, hasNews: tx.hasNews };
@@ -85,10 +82,16 @@ export async function openPostgres({ location, clock, random = Math.random }: St
 
   async function transact(client: pg.PoolClient, request: Request): Promise<unknown> {
     const kind = kindOf(request.name);
+    const dialect = new PostgresDialect(client, statements, kind !== 'scan');
     const begun = (await client.query(BEGIN[kind])) as unknown as pg.QueryResult<{ now: unknown }>[];
-    const { value, hasNews } = await runIn(client, request, begun.at(-1)?.rows[0]?.now, kind !== 'scan');
-    await client.query(hasNews ? `notify ${schema}, '${request.name === 'add' ? self : ''}'; commit` : 'commit');
-    return value;
+    try {
+      const { value, hasNews } = await runIn(dialect, request, begun.at(-1)?.rows[0]?.now);
+      await client.query(hasNews ? `notify ${schema}, '${request.name === 'add' ? self : ''}'; commit` : 'commit');
+      return value;
+    } finally {
+      // After a failed write, `commit` rolls back without an error of its own.
+      await dialect.heardBack();
+    }
   }
 
   const poolFor = (name: OperationName) =>
@@ -118,7 +121,8 @@ export async function openPostgres({ location, clock, random = Math.random }: St
     configure(policies) {
       setting.policies = new Map(policies.map((policy) => [policy.name, policy]));
     },
-    submit: (requests) => requests.map(run),
+    submit: (requests) =>
+      requests.map((request) => (request.name === 'exchange' ? splitExchange(request, run) : run(request))),
     async within(client, request) {
       // Fails outside a transaction, where a crash could leave a job half written.
       await client.query({ text: 'savepoint refloat' }).catch((cause: unknown) => {
@@ -128,7 +132,7 @@ export async function openPostgres({ location, clock, random = Math.random }: St
       });
       try {
         const { rows } = (await client.query({ text: CLOCK })) as pg.QueryResult<{ now: unknown }>;
-        const { value } = await runIn(client, request, rows[0]?.now, false);
+        const { value } = await runIn(new PostgresDialect(client, statements, false), request, rows[0]?.now);
         await client.query({ text: `notify ${schema}; release savepoint refloat` });
         return value;
       } catch (error) {

@@ -58,13 +58,26 @@ export class Statements {
 export class PostgresDialect implements Dialect, KeyIndex {
   readonly isConcurrent = true;
   readonly keys: KeyIndex = this;
+  readonly #sentOn: Promise<unknown>[] = [];
 
   constructor(
     private readonly client: SqlClient,
     private readonly statements: Statements,
-    /** Only for short queries on our own connections, where one plan suits every call. */
-    private readonly prepares: boolean,
+    /** Only for short queries on the store's own connections, which pipeline, and where one plan suits every call. */
+    private readonly isQuick: boolean,
   ) {}
+
+  sendOn(write: Promise<unknown>) {
+    if (!this.isQuick) return write;
+    write.catch(() => {});
+    this.#sentOn.push(write);
+    return Promise.resolve();
+  }
+
+  /** Rejects with the first failure of what was sent on, which is the cause of any that follow. */
+  async heardBack(): Promise<void> {
+    for (const write of this.#sentOn) await write;
+  }
 
   async query(sql: string, parameters: Parameter[]) {
     const { fields, rows } = await this.#send(sql, parameters.map(bindable));
@@ -106,7 +119,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
 
   #send(sql: string, values: unknown[]) {
     const { name, text } = this.statements.get(sql);
-    const config = { name: this.prepares ? name : undefined, text, values, rowMode: 'array', types: TYPES };
+    const config = { name: this.isQuick ? name : undefined, text, values, rowMode: 'array', types: TYPES };
     return this.client.query(config) as Promise<pg.QueryArrayResult<unknown[]>>;
   }
 }

@@ -11,7 +11,7 @@ const SESSION = `set idle_in_transaction_session_timeout = '5s'; set tcp_user_ti
 
 /** Connections that are never waited on for long. */
 export function createPool(config: pg.PoolConfig) {
-  const pool = new pg.Pool({ ...config, allowExitOnIdle: true }).on('error', () => {});
+  const pool = new pg.Pool({ ...config, allowExitOnIdle: true, pipeline: true }).on('error', () => {});
   // At once, because a server that is shutting down can say so in the same packet that completes the connection.
   pool.on('connect', (client) => client.on('error', () => {}));
   const streams = new Set<Duplex>();

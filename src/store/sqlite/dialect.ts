@@ -1,5 +1,4 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import { noteGarbage } from '../../io/garbage.js';
 import type { Spelling } from '../migrations.js';
 import { type Table, type Value, camelCase } from '../tables.js';
 import type { Dialect, Parameter } from '../tx.js';
@@ -19,12 +18,18 @@ export const SPELLING: Spelling = {
 const CHUNKS = [64, 8, 1];
 
 function translate(sql: string): string {
-  return sql
-    .replaceAll('= any(array(', 'in (select * from (')
-    .replaceAll('ctid', 'id')
-    .replaceAll('= any(?)', 'in (select value from json_each(?))')
-    .replaceAll('unnest(?::text[]) as f(value)', 'json_each(?) as f')
-    .replace(/\bfor (update( of \w+)?( skip locked)?|key share)/g, '');
+  return (
+    sql
+      .replaceAll('= any(array(', 'in (select * from (')
+      .replaceAll('ctid', 'id')
+      // SQLite would compile the statement again for each value of a bare limit.
+      .replaceAll('limit ?', 'limit +?')
+      // As for an insert.
+      .replace(/^update /, 'update or fail ')
+      .replaceAll('= any(?)', 'in (select value from json_each(?))')
+      .replaceAll('unnest(?::text[]) as f(value)', 'json_each(?) as f')
+      .replace(/\bfor (update( of \w+)?( skip locked)?|key share)/g, '')
+  );
 }
 
 const bindable = (parameters: Parameter[]) =>
@@ -58,8 +63,11 @@ export class SqliteDialect implements Dialect {
         changes += Number(statement.run(...values.slice(start, (start += rows * width))).changes);
       }
     }
-    if (table.name === 'jobs') for (const value of values) if (value instanceof Uint8Array) noteGarbage(value.length);
     return Promise.resolve(changes);
+  }
+
+  sendOn(write: Promise<unknown>) {
+    return write;
   }
 
   #prepare(sql: string) {

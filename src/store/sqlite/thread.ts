@@ -1,7 +1,9 @@
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import type { FlowPolicy } from '../../core/policy.js';
+import { freeBuffers } from '../../io/garbage.js';
 import type { Request } from '../operations.js';
 import { failureOf } from './answer.js';
+import { addedBuffers, claimedBuffers } from './buffers.js';
 import { SqliteDatabase } from './database.js';
 import { ExitLatch } from './exit-latch.js';
 
@@ -18,7 +20,11 @@ function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): v
     for (; Array.isArray(message); message = next()) groups.push(message);
     if (groups.length > 0) {
       const answers = await database.execute(groups.flat());
-      for (const group of groups) port.postMessage(answers.splice(0, group.length));
+      for (const group of groups) {
+        const own = answers.splice(0, group.length);
+        port.postMessage(own, claimedBuffers(group, own));
+        freeBuffers(addedBuffers(group));
+      }
     }
     if (message === 'close') {
       database.close();

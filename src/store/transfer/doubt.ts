@@ -67,14 +67,16 @@ export async function putInDoubt(tx: Tx, takenAt: number, who: string): Promise<
   for await (const rows of pagesOf<QueueRow>(tx, `select ${QUEUE_COLUMNS} from queue where ${isFlow}`)) {
     for (const { flow } of rows) flows.add(flow);
     const queued = rows.map((row) => requeued(tx, row, aliveAt));
-    count += await tx.insert(QUEUE, queued, 'replace');
+    await tx.insert(QUEUE, queued, 'replace');
+    count += queued.length;
   }
   for await (const rows of pagesOf<ShelfRow>(tx, `select * from shelf where status = 'pending' and ${isFlow}`)) {
     const letters = rows.map((row) => ({
       ...row,
       progress: writeJson(inDoubt(readProgress(row.progress), tx.setting.policies.get(row.flow), aliveAt, true)),
     }));
-    count += await tx.insert(SHELF, letters, 'replace');
+    await tx.insert(SHELF, letters, 'replace');
+    count += letters.length;
   }
   const reason = `The store was restored to ${new Date(takenAt).toISOString()}.`;
   for (const flow of flows) await hold(tx, { flow, name: 'restore', who, reason });
