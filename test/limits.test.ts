@@ -2,6 +2,9 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { compileExpression } from '../src/core/expression.js';
+import { toKey } from '../src/core/key.js';
+import { testApp } from './support/app.js';
 import { project } from './support/cli.js';
 
 const MB = 1024 * 1024;
@@ -103,4 +106,35 @@ test('senders that stall half-way keep neither another source nor their own wait
   expect(await post('shop', '{"id":1}')).toMatchObject({ status: 200 });
   expect(await post('shop', JSON.stringify({ id: 2, padding: 'x'.repeat(20 * MB) }))).toMatchObject({ status: 200 });
   await firstCutOff;
+});
+
+test.each([
+  ['2 seconds', '($f := function($n) { $f($n) }; $f(1))', /timeout/i],
+  ['300 levels of calls', '($f := function($n) { $n = 0 ? 0 : 1 + $f($n - 1) }; $f(301))', /stack/i],
+  ['1,000,000 items', '$count([1..1000001])', /sequence/i],
+])('an expression is stopped past %s', async (_, text, cause) => {
+  await expect(compileExpression(text)({})).rejects.toThrow(cause);
+});
+
+test('an event that splits into too many items is one dead letter, and a long callback is refused', async () => {
+  const urls = [];
+  const handler = (_, job) => (urls.push(job.callbackUrl), job.accepted());
+  const app = await testApp({
+    sources: { shop: { webhook: { provider: 'none' } } },
+    flows: { lines: { from: 'shop', split: 'body.all', key: 'body', idempotency: 'upsert', callback: true, handler } },
+  });
+  await app.post('shop', { all: Array(100_001).fill(1) });
+  expect((await app.jobs({ flow: 'lines' })).items).toMatchObject([
+    { state: 'dead', reason: expect.stringMatching(/100,?000 items/) },
+  ]);
+
+  await app.post('shop', { all: [1] });
+  await app.drain();
+  const body = JSON.stringify({ status: 'failed', reason: 'x'.repeat(MB) });
+  expect((await app.hooks.fetch(new Request(urls[0], { method: 'POST', body }))).status).toBe(413);
+});
+
+test('keys past 400 characters are cut, and stay apart', () => {
+  const keys = ['a', 'b'].map((last) => toKey('k'.repeat(400) + last));
+  expect([toKey('k'.repeat(400)).length, keys[0].length <= 400, keys[0] === keys[1]]).toEqual([400, true, false]);
 });

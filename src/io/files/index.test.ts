@@ -271,6 +271,14 @@ describe('JSON', () => {
   });
 });
 
+test.each([
+  ['a.csv', `id,note\n1,"`, 5, 'line 2: this row is longer than 4 MB'],
+  ['a.jsonl', '{"id":1}\n{"note":"', 33, 'line 2: this record is longer than 32 MB'],
+  ['a.json', '[1,\n{"note":"', 33, 'line 2: this record is longer than 32 MB'],
+])('a record of %s that does not end is refused at its limit', async (name, start, megabytes, cause) => {
+  await expect(recordsOf(start + 'x'.repeat(megabytes << 20), {}, name)).rejects.toThrow(cause);
+});
+
 test('a file that changes between two reads is refused', async () => {
   const path = saved(CLEAN);
   const file = await openRecordFile(path);

@@ -8,7 +8,7 @@ export interface JsonItem {
   line: number;
 }
 
-const [NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
+const [TAB, NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH] = [0x09, 0x0a, 0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 /**
@@ -45,7 +45,7 @@ export class JsonScanner {
         if (this.#isEscaped) this.#isEscaped = false;
         else if (code === BACKSLASH) this.#isEscaped = true;
         else if (code === QUOTE) this.#inString = false;
-      } else if (code <= SPACE) {
+      } else if (code === SPACE || code === NEWLINE || code === TAB) {
         if (code === NEWLINE) this.#line++;
       } else if (this.#depth === 0) {
         if (code === QUOTE) {

@@ -32,11 +32,11 @@ export function parseAddress(text: string): Address {
   if (!dialect)
     throw new RefloatError('invalid_database_url', 'This is not the address of a database.', { hint: FORMS });
   const url = URL.canParse(location) ? new URL(location) : undefined;
-  if (url && !url.hash && !url.pathname.includes('@') && !/%(?![\da-f]{2})/i.test(location)) {
+  if (url && !url.hash && !(url.pathname + url.search).includes('@') && !/%(?![\da-f]{2})/i.test(location)) {
     return { dialect, location, label: url.host || 'localhost' };
   }
   throw new RefloatError('invalid_database_url', 'The address of the database cannot be read.', {
-    hint: 'In a password, write # as %23, / as %2F, ? as %3F and % as %25.',
+    hint: 'In a password, write # as %23, / as %2F, ? as %3F and % as %25. After the host, write @ as %40.',
   });
 }
 

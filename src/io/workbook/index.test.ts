@@ -82,6 +82,12 @@ test.each([
   await expect(rowsOf(bookOf({ rows }))).rejects.toThrow(cause);
 });
 
+test('a digit that changed on the disk is noticed', async () => {
+  const bytes = bookOf({ rows: '<row><c><v>1234</v></c></row>' });
+  bytes.write('9', bytes.indexOf('1234'));
+  await expect(rowsOf(bytes)).rejects.toThrow('xl/worksheet.xml is damaged');
+});
+
 test('shared text past its limit is refused before it is unpacked', async () => {
   const bytes = bookOf({});
   const entry = bytes.lastIndexOf('PK\x01\x02');

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { SaxesParser } from 'saxes';
 import { openPromise } from 'yauzl';
 import { formatSize } from '../../core/units.js';
@@ -20,7 +21,7 @@ const localName = (name: string) => name.slice(name.indexOf(':') + 1);
 /** Reads one XML file of a workbook. After each chunk it gives how much has been read, from 0 to 1. */
 export async function* streamPart(path: string, part: string, listener: XmlListener, largest = Infinity) {
   const parser = new SaxesParser();
-  let [text, sinceTag, read] = ['', 0, 0];
+  let [text, sinceTag, read, checksum] = ['', 0, 0, 0];
   parser.on('text', (more) => (text += more));
   parser.on('cdata', (more) => (text += more));
   parser.on('opentag', ({ name, attributes }) => {
@@ -37,9 +38,11 @@ export async function* streamPart(path: string, part: string, listener: XmlListe
       const decoder = new TextDecoder();
       for await (const bytes of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
         if ((sinceTag += bytes.length) > LONGEST_TEXT) throw new Error(`a cell is over ${formatSize(LONGEST_TEXT)}`);
+        checksum = crc32(bytes, checksum);
         parser.write(decoder.decode(bytes, { stream: true }));
         yield (read += bytes.length) / entry.uncompressedSize;
       }
+      if (checksum !== entry.crc32) throw new Error(`${part} is damaged`);
       parser.close();
       return;
     }
