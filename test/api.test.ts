@@ -76,11 +76,12 @@ test('a refusal does not tell whether what was sent is a secret', async () => {
 });
 
 test('a credential inside a payload is shown nowhere, and is not edited away unnoticed', async () => {
-  const { call, get, post, order } = await start();
-  await order(1, { total: -1, note: `${ERP_SECRET} ${TOKENS.admin}` });
+  const { app, call, get, post, order } = await start();
+  app.engine.secrets.add('with"a-quote');
+  await order(1, { total: -1, note: `${ERP_SECRET} ${TOKENS.admin} with"a-quote` });
   const [{ id }] = (await get(`${FLOW}/dead`)).items;
   for (const path of [`/api/jobs/${id}`, `${FLOW}/dead/export`, `${FLOW}/dead/export?format=jsonl`])
-    expect((await call('GET', path)).text).toContain('[secret] [secret]');
+    expect((await call('GET', path)).text).toContain('[secret] [secret] [secret]');
   const { body } = await get(`/api/jobs/${id}`);
   expect((await post(`/api/jobs/${id}/edit`, { body })).error.code).toBe('invalid_payload');
 });
@@ -151,6 +152,15 @@ describe.each(bothStores())('on $kind', ({ location }) => {
     expect((await call('GET', '/metrics')).text).toMatch(/^refloat_\w+\{.*flow="invoices"/m);
   });
 
+  test("a recovery sends a held flow's backlog behind a canary", async () => {
+    const { app, post, orders, invoices } = await start({ store: location() });
+    await app.engine.store.hold({ flow: 'invoices', name: 'restore', who: 'restore', reason: null });
+    orders.push(...Array.from({ length: 12 }, (_, id) => ({ id, total: id < 5 ? -1 : 1 })));
+    await post(`${FLOW}/jobs`, { payloads: orders });
+    const { result } = await post(`${FLOW}/recover`, { from: '1h', wait: true });
+    expect([result.stop.code, invoices]).toEqual(['canary-failed', []]);
+  });
+
   test('a cursor walks every run and every incident once, newest first', async () => {
     const copies = { from: 'shop', to: 'erp', key: 'body.id' };
     const { app, call, get, post } = await start({ store: location(), flows: { copies } });
@@ -194,6 +204,7 @@ test('the OpenAPI document comes from the schemas that validate', async () => {
   expect(schema).toMatchObject({ required: ['reason'], additionalProperties: false });
   const state = paths['/api/flows/{flow}/jobs'].get.parameters.find(({ name }) => name === 'state');
   expect(state.schema.enum).toContain('awaiting');
+  expect(schema.properties.atMost.description).toMatch(/^Refuses/);
   const undescribed = Object.entries(paths).filter(([, methods]) =>
     Object.values(methods).some(({ responses }) => !responses[200]?.content || !responses['4XX']),
   );

@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
 import { PermanentError } from '../src/index.js';
+import { CANARY_WAITS_MS } from '../src/recovery/replay/checks.js';
 import { serveHttp } from './support/http.js';
 import { DAY, WHO, range, running } from './support/recovery.js';
+
+// These destinations show a write at once, so a canary that fails need not be waited for.
+CANARY_WAITS_MS.fill(10, 1);
 
 const LIST_ONLY = { idempotency: 'key', find: undefined };
 const UNREADABLE = { idempotency: 'key', find: undefined, list: undefined, hold: '0' };

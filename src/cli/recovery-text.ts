@@ -16,7 +16,7 @@ import {
 import { cell } from './job-text.js';
 import { bold, dim, green, plain, red, table, yellow } from './text.js';
 
-export const MOST_SHOWN = 20;
+const MOST_SHOWN = 20;
 
 type Line = string | false | null | undefined;
 export const lines = (...all: Line[]): string => all.filter(Boolean).join('\n');

@@ -11,7 +11,7 @@ import type { ExaminerPorts, createExaminer } from './examine.js';
 import { type TimeUse, timeUseOf } from './time-use.js';
 import { startTracing } from './tracing.js';
 
-export type { TimePart, TimeUse } from './time-use.js';
+export type { TimeUse } from './time-use.js';
 
 const CONNECT_WITHIN_MS = 10 * SECOND;
 

@@ -61,7 +61,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     letters: (query) => listLetters(engine, query),
     countLetters: (filter) => countLetters(engine, filter),
     groupLetters: (filter) => groupLetters(engine, filter),
-    exportLetters: (filter, format) => exportLetters(engine, filter, format),
+    exportLetters: (filter, format, options) => exportLetters(engine, filter, format, options?.concealSecrets),
     editLetter: (id, body, { who, reason }) => editLetter(engine, id, body, who, reason),
     resolveLetters: (filter, { who, reason, atMost }) =>
       closeLetters(engine, filter, { as: 'resolved', who, note: reason, atMost }),

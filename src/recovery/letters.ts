@@ -67,7 +67,14 @@ const COLUMNS = [
 /** Payloads can be large. */
 const EXPORT_PAGE = 100;
 
-export async function* exportLetters(engine: Engine, filter: LetterFilter, format: 'csv' | 'jsonl') {
+export async function* exportLetters(
+  engine: Engine,
+  filter: LetterFilter,
+  format: 'csv' | 'jsonl',
+  isConcealed = false,
+) {
+  // Before escaping, which would hide a secret that holds a quote.
+  const shown = (value: unknown) => (isConcealed && typeof value === 'string' ? engine.secrets.redact(value) : value);
   await checkFlowName(engine, filter.flow);
   if (format === 'csv') yield CSV_START + csvRow(COLUMNS);
   for await (const jobs of allJobs(engine, jobFilterOf(filter), EXPORT_PAGE)) {
@@ -84,8 +91,8 @@ export async function* exportLetters(engine: Engine, filter: LetterFilter, forma
         editedBody,
       };
       yield format === 'csv'
-        ? csvRow(COLUMNS.map((name) => row[name]))
-        : `${stringifyJson(Object.fromEntries(COLUMNS.map((name) => [name, row[name]])))}\n`;
+        ? csvRow(COLUMNS.map((name) => shown(row[name])))
+        : `${stringifyJson(Object.fromEntries(COLUMNS.map((name) => [name, shown(row[name])])))}\n`;
     }
   }
 }

@@ -35,7 +35,11 @@ export interface Recovery {
   countLetters(filter: LetterFilter): Promise<number>;
   groupLetters(filter: LetterFilter): Promise<LetterGroups>;
   /** The whole file in pieces, payloads included. */
-  exportLetters(filter: LetterFilter, format: 'csv' | 'jsonl'): AsyncIterable<string>;
+  exportLetters(
+    filter: LetterFilter,
+    format: 'csv' | 'jsonl',
+    options?: { concealSecrets?: boolean },
+  ): AsyncIterable<string>;
   /** `body` is JSON text. The original is kept. */
   editLetter(id: number, body: string, by: { who: string; reason?: string | undefined }): Promise<void>;
   /** Their effect exists, so they are done. Gives how many were open. */

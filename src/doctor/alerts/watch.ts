@@ -40,7 +40,7 @@ interface Outage {
 const newId = () => randomUUID().slice(-12);
 
 /** Turns findings into alerts. They are written to the store before they are sent, and stay until each channel has them. */
-export class Watch {
+class Watch {
   readonly chore: Chore = { name: 'alerts', everyMs: ROUND_MS, everywhere: true, run: (signal) => this.#round(signal) };
   readonly #owner = randomUUID();
   #outageId = newId();

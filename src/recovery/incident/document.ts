@@ -26,9 +26,10 @@ export function toMarkdown(title: string, blocks: Block[]): string {
   return `${[`# ${markdownText(title)}`, ...parts].join('\n\n')}\n`;
 }
 
-const STYLE = `body{font:15px/1.5 system-ui,sans-serif;color:#1b2430;background:#fff;max-width:56rem;margin:2rem auto;padding:0 1rem}
+const STYLE = `:root{color-scheme:light dark}div{overflow-x:auto}
+body{font:15px/1.5 system-ui,sans-serif;max-width:56rem;margin:2rem auto;padding:0 1rem}
 h2{margin-top:2rem;font-size:1.15rem}table{border-collapse:collapse;width:100%}
-th,td{padding:.35rem .6rem;border-bottom:1px solid #d5dae1;text-align:left;vertical-align:top;overflow-wrap:break-word}`;
+th,td{padding:.35rem .6rem;border-bottom:1px solid #8885;text-align:left;vertical-align:top;overflow-wrap:break-word}`;
 
 /** One page that needs no other file and runs no script. */
 export function toHtml(title: string, blocks: Block[], language: string): string {
@@ -37,7 +38,7 @@ export function toHtml(title: string, blocks: Block[], language: string): string
   const parts = blocks.map((block) => {
     if ('heading' in block) return `<h2>${htmlText(block.heading)}</h2>`;
     if ('text' in block) return `<p>${htmlText(block.text)}</p>`;
-    return `<table>\n${[row('th', block.head), ...block.rows.map((cells) => row('td', cells))].join('\n')}\n</table>`;
+    return `<div><table>\n${[row('th', block.head), ...block.rows.map((cells) => row('td', cells))].join('\n')}\n</table></div>`;
   });
   return `<!doctype html>
 <html lang="${language}">

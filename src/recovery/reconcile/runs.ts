@@ -101,16 +101,18 @@ export async function* allDifferences(engine: Engine, run: Pick<Run, 'id' | 'flo
 
 export const DIFFERENCES_HEAD = CSV_START + csvRow(['kind', 'key', 'detail', 'explanation', 'explained by']);
 
-export function differenceRows(differences: Difference[]): string {
+export function differenceRows(differences: Difference[], redact = (text: string) => text): string {
   return differences
-    .map(({ kind, key, detail, explanation }) => csvRow([kind, key, detail, explanation?.reason, explanation?.who]))
+    .map(({ kind, key, detail, explanation }) =>
+      csvRow([kind, key, detail, explanation?.reason, explanation?.who].map((cell) => cell && redact(cell))),
+    )
     .join('');
 }
 
 export async function* exportDifferences(engine: Engine, id: string) {
   const run = await loadRun(engine, id);
   yield DIFFERENCES_HEAD;
-  for await (const differences of allDifferences(engine, run)) yield differenceRows(differences);
+  for await (const differences of allDifferences(engine, run)) yield differenceRows(differences, engine.secrets.redact);
 }
 
 /** The open dead letter of a key that is explained is discarded with the same reason, so that no replay sends it. */

@@ -16,7 +16,7 @@ import { type Subject, findAll } from '../subject.js';
 export const NOT_STORED = 'It was answered as done, but the destination lacks it.';
 
 /** A destination may take a moment to show what it has accepted. */
-const CANARY_WAITS_MS = [0, 0.25 * SECOND, SECOND, 2 * SECOND];
+export const CANARY_WAITS_MS = [0, 0.25 * SECOND, SECOND, 2 * SECOND];
 
 /** Whether it is in a doubt that delivery would not settle by itself. */
 export function needsCheck(

@@ -1,6 +1,10 @@
 import swagger from '@fastify/swagger';
 import fastify, { type FastifyInstance } from 'fastify';
-import { type ZodTypeProvider, jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
+import {
+  type ZodTypeProvider,
+  createJsonSchemaTransform,
+  createJsonSchemaTransformObject,
+} from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { RefloatError, messageOf } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
@@ -13,6 +17,7 @@ import type { Member } from './members.js';
 import { servePages } from './pages.js';
 import type { Api } from './routes/common.js';
 import { ROUTES } from './routes/index.js';
+import { DOCS } from './shapes/common.js';
 import { requireSignIn } from './sign-in.js';
 
 const HEADERS = {
@@ -63,8 +68,8 @@ export async function createServer(site: Site, members: Member[]): Promise<Fasti
   });
   const api = server.withTypeProvider<ZodTypeProvider>();
   await api.register(swagger, {
-    transform: jsonSchemaTransform,
-    transformObject: jsonSchemaTransformObject,
+    transform: createJsonSchemaTransform({ schemaRegistry: DOCS }),
+    transformObject: createJsonSchemaTransformObject({ schemaRegistry: DOCS }),
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Refloat', version: VERSION, description: 'Times are milliseconds since 1970, in UTC.' },

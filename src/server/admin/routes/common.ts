@@ -12,6 +12,7 @@ import { RefloatError } from '../../../core/errors.js';
 import { count } from '../../../core/schema.js';
 import { parseTime } from '../../../core/time.js';
 import type { Engine } from '../../../engine/model.js';
+import { DOCS } from '../shapes/common.js';
 
 export type Api = FastifyInstance<
   RawServerDefault,
@@ -35,12 +36,14 @@ export const commit = z.hex().min(4).max(64);
 export const fileName = z.string().regex(/^[^./\\\0][^/\\\0]{0,99}$/, 'Write a name such as orders.csv.');
 export const flag = z.stringbool();
 
-const time = z.string().meta({ description: 'ISO 8601, a local time in the configured zone, or how long ago: 36h.' });
+const time = z
+  .string()
+  .register(DOCS, { description: 'ISO 8601, a local time in the configured zone, or how long ago: 36h.' });
 export const period = { from: time.optional(), to: time.optional() };
 
 export const paging = {
   limit: count(1, 1000).default(50),
-  cursor: name.optional().meta({ description: 'The `next` of the page before.' }),
+  cursor: name.optional().register(DOCS, { description: 'The `next` of the page before.' }),
 };
 
 /** Aborts once nobody waits for the answer any more. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RefloatError } from '../../../core/errors.js';
 import type { GuardConfig, GuardPorts } from '../../../guard/index.js';
 import type { Site } from '../../site.js';
-import { answers } from '../shapes/common.js';
+import { DOCS, answers } from '../shapes/common.js';
 import { guardReport, guardStatus, roundResult, simulation } from '../shapes/guard.js';
 import { type Api, name } from './common.js';
 
@@ -40,7 +40,7 @@ export function guardRoutes(api: Api, { guard, guardSetup }: Site): void {
         tags,
         summary: 'Run one round now',
         body: z.strictObject({
-          dryRun: z.boolean().optional().meta({ description: 'Stops, sends and saves nothing.' }),
+          dryRun: z.boolean().optional().register(DOCS, { description: 'Stops, sends and saves nothing.' }),
         }),
         response: answers(roundResult),
       },
@@ -65,7 +65,7 @@ export function guardRoutes(api: Api, { guard, guardSetup }: Site): void {
             .array(name.max(500))
             .min(1)
             .max(100)
-            .meta({ examples: [['ram=94@3m']] }),
+            .register(DOCS, { examples: [['ram=94@3m']] }),
         }),
         response: answers(simulation),
       },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Site } from '../../site.js';
-import { answers, pageOf, sends } from '../shapes/common.js';
+import { DOCS, answers, pageOf, sends } from '../shapes/common.js';
 import { incident, proposal } from '../shapes/recovery.js';
 import { type Api, flag, name, ofFlow, ofRecord, paging, words } from './common.js';
 import { download } from './download.js';
@@ -19,7 +19,7 @@ export function incidentRoutes(api: Api, { engine, recovery }: Site): void {
         response: answers(pageOf(incident)),
         querystring: z.strictObject({
           flow: name.optional(),
-          open: flag.optional().meta({ description: 'Only the open ones, all on one page.' }),
+          open: flag.optional().register(DOCS, { description: 'Only the open ones, all on one page.' }),
           ...paging,
         }),
       },

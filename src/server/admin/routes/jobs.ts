@@ -4,7 +4,7 @@ import { addPayloads } from '../../../engine/adding.js';
 import { flowNamed } from '../../../engine/flows.js';
 import { cancelKey, listJobs, showJob } from '../../../engine/jobs.js';
 import type { Site } from '../../site.js';
-import { answers, listOf, pageOf, truth } from '../shapes/common.js';
+import { DOCS, answers, listOf, pageOf, truth } from '../shapes/common.js';
 import { added, job, jobSummary } from '../shapes/jobs.js';
 import { type Api, flag, key, name, ofFlow, ofJob, paging, period, withInstants } from './common.js';
 
@@ -13,16 +13,16 @@ const tags = ['Jobs'];
 export const searching = {
   // An empty one would match everything, which a bulk action must never do by accident.
   key: name.optional(),
-  text: name.max(500).optional().meta({ description: 'Found in the key, the reason or the payload.' }),
+  text: name.max(500).optional().register(DOCS, { description: 'Found in the key, the reason or the payload.' }),
   ...period,
 };
 
 const adding = z
   .strictObject({
     payload: z.unknown().optional(),
-    payloads: z.array(z.unknown()).max(100_000).optional().meta({ description: 'All are added, or none.' }),
-    key: key.optional().meta({ description: "With `payload`: used instead of the flow's key." }),
-    delay: z.string().optional().meta({ description: 'Such as 10m.' }),
+    payloads: z.array(z.unknown()).max(100_000).optional().register(DOCS, { description: 'All are added, or none.' }),
+    key: key.optional().register(DOCS, { description: "With `payload`: used instead of the flow's key." }),
+    delay: z.string().optional().register(DOCS, { description: 'Such as 10m.' }),
     at: z.iso.datetime({ offset: true }).optional(),
     priority: z.int().optional(),
   })

@@ -4,7 +4,7 @@ import { CAUSES, LETTER_STATES } from '../../../core/job.js';
 import { count, oneOrMany } from '../../../core/schema.js';
 import { showJob } from '../../../engine/jobs.js';
 import type { Site } from '../../site.js';
-import { answers, counted, pageOf, sends } from '../shapes/common.js';
+import { DOCS, answers, counted, pageOf, sends } from '../shapes/common.js';
 import { job, letter, letterGroups } from '../shapes/jobs.js';
 import { replayPlan } from '../shapes/recovery.js';
 import { type Api, jobId, name, ofFlow, ofJob, paging, withInstants, words } from './common.js';
@@ -18,7 +18,7 @@ export const letterFilter = {
   state: z
     .enum([...LETTER_STATES, 'any', 'filtered', 'conflict'])
     .optional()
-    .meta({ description: 'Unless set, pending.' }),
+    .register(DOCS, { description: 'Unless set, pending.' }),
   ids: oneOrMany(jobId).optional(),
   group: name.optional(),
   causes: oneOrMany(z.enum(CAUSES)).optional(),
@@ -28,7 +28,7 @@ const filtering = z.strictObject(letterFilter);
 export const agreeing = {
   atMost: count(0, Number.MAX_SAFE_INTEGER)
     .optional()
-    .meta({ description: 'Refuses to touch more letters than this.' }),
+    .register(DOCS, { description: 'Refuses to touch more letters than this.' }),
 };
 const closing = filtering.omit({ state: true }).extend(agreeing);
 
@@ -78,7 +78,12 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
       const filter = filterOf(params, query);
       // An unknown flow is refused before the file begins.
       await recovery.letters({ ...filter, limit: 1 });
-      return download(engine, reply, [`${params.flow}-dead-letters`, format], recovery.exportLetters(filter, format));
+      return download(
+        engine,
+        reply,
+        [`${params.flow}-dead-letters`, format],
+        recovery.exportLetters(filter, format, { concealSecrets: true }),
+      );
     },
   );
 
@@ -122,7 +127,10 @@ export function letterRoutes(api: Api, { engine, recovery }: Site): void {
         summary: 'Give an open letter another payload; the original is kept',
         response: answers(job),
         params: ofJob,
-        body: z.strictObject({ body: z.string().meta({ description: 'JSON, as text.' }), reason: words.optional() }),
+        body: z.strictObject({
+          body: z.string().register(DOCS, { description: 'JSON, as text.' }),
+          reason: words.optional(),
+        }),
       },
     },
     async ({ params: { id }, body: { body, reason }, member }) => {

@@ -6,16 +6,19 @@ import type { Incident, ReconcileProgress, Replay, Run } from '../../../recovery
 import { requireAtMost } from '../../../recovery/letters.js';
 import type { Site } from '../../site.js';
 import type { Task } from '../tasks.js';
-import { answers } from '../shapes/common.js';
+import { DOCS, answers } from '../shapes/common.js';
 import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.js';
 import { type Api, ofFlow, period, withInstants, words } from './common.js';
 import { agreeing, letterFilter } from './letters.js';
 
 const tags = ['Long work'];
-const wait = z.boolean().optional().meta({ description: 'Answers when the work ends, instead of at once.' });
+const wait = z.boolean().optional().register(DOCS, { description: 'Answers when the work ends, instead of at once.' });
 const delivering = {
   wait,
-  acceptDuplicates: z.boolean().optional().meta({ description: 'Also sends letters in doubt that cannot be checked.' }),
+  acceptDuplicates: z
+    .boolean()
+    .optional()
+    .register(DOCS, { description: 'Also sends letters in doubt that cannot be checked.' }),
   batchSize: count(1, 10_000).optional(),
   pauseMs: count(0, 3_600_000).optional(),
 };
@@ -99,7 +102,7 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: Site): void
           owner: words.optional(),
           checked: words
             .optional()
-            .meta({ description: 'What a person counted at a destination that cannot be read.' }),
+            .register(DOCS, { description: 'What a person counted at a destination that cannot be read.' }),
           enableHook: z.boolean().optional(),
         }),
       },

@@ -3,7 +3,7 @@ import { MINUTE } from '../../../core/units.js';
 import { readStatus } from '../../../engine/status.js';
 import type { Site } from '../../site.js';
 import { RANGES, type Range, readActivity } from '../activity.js';
-import { answers, byName, findings, sends } from '../shapes/common.js';
+import { DOCS, answers, byName, findings, sends } from '../shapes/common.js';
 import { activity, relayStatus, status } from '../shapes/flows.js';
 import { type Api, commit, flag } from './common.js';
 
@@ -35,7 +35,7 @@ export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: S
           requireCommit: commit.optional(),
           wait: flag
             .default(true)
-            .meta({ description: 'False does not wait for senders to say whether their webhooks are on.' }),
+            .register(DOCS, { description: 'False does not wait for senders to say whether their webhooks are on.' }),
         }),
       },
     },

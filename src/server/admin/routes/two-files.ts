@@ -7,7 +7,7 @@ import { fileOptions } from '../../../io/files/options.js';
 import { DIFFERENCES_HEAD, differenceRows } from '../../../recovery/reconcile/runs.js';
 import type { Difference } from '../../../recovery/types.js';
 import type { Site } from '../../site.js';
-import { answers, text } from '../shapes/common.js';
+import { DOCS, answers, text } from '../shapes/common.js';
 import { comparedFiles } from '../shapes/recovery.js';
 import { type Api, fileName, flag, name, whileAwaited } from './common.js';
 import { download } from './download.js';
@@ -22,11 +22,13 @@ const schema = {
   summary: 'Compare two exported files',
   description: 'The body is multipart/form-data with the files `source` and `destination`. Nothing is stored.',
   querystring: fileOptions.extend({
-    key: name.optional().meta({ description: 'Unless set, id. Write a=b where the files name a field differently.' }),
-    compare: name.optional().meta({ description: 'Fields that must agree, separated by commas.' }),
+    key: name
+      .optional()
+      .register(DOCS, { description: 'Unless set, id. Write a=b where the files name a field differently.' }),
+    compare: name.optional().register(DOCS, { description: 'Fields that must agree, separated by commas.' }),
     amount: name.optional(),
     timezone: name.optional(),
-    csv: flag.optional().meta({ description: 'Answers with every difference, as CSV.' }),
+    csv: flag.optional().register(DOCS, { description: 'Answers with every difference, as CSV.' }),
   }),
   response: { ...answers(z.never()), 200: { description: 'The comparison.', content } } as object,
 };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { backup, countErasable, erase } from '../../../engine/upkeep/index.js';
 import type { Site } from '../../site.js';
-import { answers } from '../shapes/common.js';
+import { DOCS, answers } from '../shapes/common.js';
 import { backedUp, erasure } from '../shapes/jobs.js';
 import { type Api, key, name } from './common.js';
 
@@ -35,7 +35,7 @@ export function upkeepRoutes(api: Api, { engine }: Site): void {
           flow: name.optional(),
           dryRun: z
             .boolean()
-            .meta({ description: 'True only counts. It is required, since nothing undoes an erasure.' }),
+            .register(DOCS, { description: 'True only counts. It is required, since nothing undoes an erasure.' }),
         }),
       },
     },

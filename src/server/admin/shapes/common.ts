@@ -2,6 +2,9 @@ import { z } from 'zod';
 import type { Finding } from '../../../core/finding.js';
 import type { Problem } from '../problem.js';
 
+/** Ids and descriptions stay out of zod's global registry, which a program that mounts the API shares. */
+export const DOCS = z.registry<z.GlobalMeta>();
+
 /** A schema for each field of `T`, and for no other. */
 export type Fields<T> = { [Name in keyof Required<T>]: z.ZodType<T[Name]> };
 
@@ -11,7 +14,7 @@ export type Fields<T> = { [Name in keyof Required<T>]: z.ZodType<T[Name]> };
  */
 export function shape<T>(fields: Fields<NoInfer<T>>, id?: string): z.ZodType<T> {
   const schema = z.strictObject(fields as z.ZodRawShape);
-  return (id ? schema.meta({ id }) : schema) as unknown as z.ZodType<T>;
+  return (id ? schema.register(DOCS, { id }) : schema) as unknown as z.ZodType<T>;
 }
 
 export const text = z.string();
@@ -19,7 +22,7 @@ export const texts = z.array(text);
 export const whole = z.int();
 export const amount = z.number();
 export const truth = z.boolean();
-export const instant = z.number().meta({ description: 'Milliseconds since 1970.' });
+export const instant = z.number().register(DOCS, { description: 'Milliseconds since 1970.' });
 export const byName = <T>(value: z.ZodType<T>) => z.record(text, value);
 export const each = <Name extends string, T>(names: readonly Name[], value: z.ZodType<T>) =>
   Object.fromEntries(names.map((name) => [name, value])) as NoInfer<Record<Name, z.ZodType<T>>>;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Link } from '../../../guard/check.js';
 import type { GuardReport, GuardStatus, RoundResult, SignalStatus, Simulation } from '../../../guard/index.js';
 import type { Notice } from '../../../guard/state.js';
-import { type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.js';
+import { DOCS, type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.js';
 
 const noticeFields = { at: instant, title: text, message: text, level: z.enum(['critical', 'warning', 'resolved']) };
 const notices = z.array(shape<Notice>({ id: text, ...noticeFields }, 'GuardAlert'));
@@ -47,7 +47,7 @@ export const guardReport = shape<GuardReport>({
   devices: z.array(z.strictObject({ name: text, powerOn: text.nullable() })),
 });
 
-const sinceStart = amount.meta({ description: 'Milliseconds from the start.' });
+const sinceStart = z.number().register(DOCS, { description: 'Milliseconds from the start.' });
 export const simulation = shape<Simulation>({
   steps: z.array(shape<Simulation['steps'][number]>({ ...noticeFields, at: sinceStart })),
   stopped: texts,

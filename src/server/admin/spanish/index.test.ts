@@ -48,8 +48,8 @@ test('each translation has the holes of its English', () => {
 
 test.each([
   [
-    'invoices has 1 open dead letter. The commonest cause (1): Gave up after # attempts: HTTP 500: Locked.',
-    'invoices tiene 1 fallido pendiente. La causa más común (1): Se desistió tras # intentos: HTTP 500: Locked.',
+    'invoices has 1 open dead letter. The commonest cause (1): Held for #: HTTP 500: Locked.',
+    'invoices tiene 1 fallido pendiente. La causa más común (1): Retenido durante #: HTTP 500: Locked.',
   ],
   ['12,500 jobs are waiting. A new sentence.', 'Hay 12.500 trabajos en espera. A new sentence.'],
   [
