@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,9 +6,10 @@ import { promisify } from 'node:util';
 import axe from 'axe-core';
 import express from 'express';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { CANARY_WAITS_MS } from '../src/recovery/replay/checks.js';
 import { signInLink } from '../src/server/admin/index.js';
 import { launchBrowser } from './support/browser.js';
-import { eventually } from './support/cli.js';
+import { CLI, eventually } from './support/cli.js';
 import { serveHttp } from './support/http.js';
 import { findProgram } from './support/programs.js';
 import { scratchDir } from './support/scratch.js';
@@ -16,6 +17,8 @@ import { TOKENS, startShop } from './support/shop.js';
 
 const chromium = findProgram('chromium');
 const PHONE = { viewport: { width: 360, height: 740 } };
+// The ERP shows a write at once, so a canary that fails need not be waited for.
+CANARY_WAITS_MS.fill(10, 1);
 
 describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
   let browser;
@@ -198,6 +201,81 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await press(page, 'Replay 1 job');
     await eventually(() => expect(sends).toBe(2));
   });
+
+  test('compares on request, abandons an incident, and replays a conflict under a new key', async () => {
+    const { app, url, invoices, order, webhook } = await shopFor();
+    await order(1);
+    await order(1, { total: -5 });
+    await webhook('{"id":1001,"total":7}');
+    const page = await visit(`${url}/#/reconcile`, TOKENS.operator);
+    await press(page, 'Compare now');
+    await see(page, '1 difference');
+
+    await follow(page, 'Recover');
+    await press(page, 'Start the recovery');
+    await press(page, 'Abandon');
+    await page.getByLabel('Reason').fill('Booked by hand');
+    await page.keyboard.press('Enter');
+    await see(page, 'Abandoned: Booked by hand');
+    expect((await app.status()).flows.invoices.holds).toEqual([]);
+
+    await follow(page, 'Overview');
+    await follow(page, 'See the conflicts');
+    await follow(page, '1001');
+    await press(page, 'Replay');
+    await page.getByLabel('New key').fill('1001-b');
+    await press(page, 'Replay 1 job');
+    await eventually(() => expect(invoices.map(({ total }) => total)).toEqual([19.9, 7]));
+  });
+
+  test('tells the bad day in Spanish, but for what the destination said', async () => {
+    const { url, order, badDay } = await shopFor();
+    await badDay();
+    await order(1, { total: -5 });
+    const page = await visit(url, TOKENS.operator, { locale: 'es-ES' });
+    const ENGLISH = /\b(the|and|is|was|of|to|at|it|job)\b.*/gi;
+    async function expectNoEnglish(shown, where = page) {
+      await see(where, shown);
+      const text = await where.locator('body').innerText();
+      expect(text.replace(/\{"error":.*?\}/g, '').match(ENGLISH)).toBe(null);
+    }
+    await expectNoEnglish('La causa más común (8): HTTP 500: {"error":"The database is locked"}');
+    await follow(page, 'Ver cada origen');
+    await expectNoEnglish('todo lo que le llegó está guardado');
+    await follow(page, 'Recuperar');
+    await expectNoEnglish('Fallaron 9 intentos');
+    await press(page, 'Empezar la recuperación');
+    await expectNoEnglish('Los extremos aún no cuadran: 21 cuadran, 1 falta');
+    await press(page, 'Abandonar');
+    await page.getByLabel('Motivo').fill('Un abono');
+    await page.keyboard.press('Enter');
+    const [report] = await Promise.all([page.context().waitForEvent('page'), follow(page, 'Abrir el informe')]);
+    await expectNoEnglish('Nunca llegó a Refloat', report);
+  });
+
+  test.skipIf(!findProgram('script'))(
+    "opens from the demo's link, on a terminal, with an incident to finish",
+    async () => {
+      const env = { ...process.env, CI: '', NO_COLOR: '1' };
+      const demo = spawn('script', ['-qec', `'${process.execPath}' '${CLI}' demo`, '/dev/null'], { env });
+      const ended = once(demo, 'exit');
+      onTestFinished(() => void demo.kill());
+      let output = '';
+      demo.stdout.on('data', (chunk) => (output += chunk));
+      await eventually(() => expect(output).toContain('Ctrl-C'), 60_000);
+
+      const page = await visit(/http\S+link=\S+/.exec(output)[0]);
+      await follow(page, 'Continue the recovery');
+      await press(page, 'Explain');
+      await page.getByLabel('Reason').fill('No tax id');
+      await press(page, 'Accept 1 difference');
+      await see(page, 'Explained by');
+      await press(page, 'Carry on');
+      await see(page, 'Every difference is gone or explained');
+      demo.stdin.write('\x03');
+      expect((await ended)[0]).toBe(0);
+    },
+  );
 
   test('says of losses no more and no less than is known', async () => {
     const { app, url, order } = await shopFor({

@@ -1,5 +1,6 @@
 import type { Finding } from '../../src/core/finding.js';
 import type { FlowStatus, Status } from '../../src/engine/status.js';
+import type { GuardStatus } from '../../src/guard/status.js';
 import type { Activity } from '../../src/server/admin/activity.js';
 import type { FlowOutline } from '../../src/server/admin/routes/flows.js';
 import { useApi } from './api.js';
@@ -11,6 +12,7 @@ export const WORKING_MS = 500;
 
 export const useStatus = () => useApi<Status>('/status', LIVE_MS);
 export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor?wait=false', CALM_MS);
+export const useGuard = (everyMs = LIVE_MS) => useApi<{ guard: GuardStatus | null }>('/guard', everyMs);
 export const useFlows = () => useApi<{ items: FlowOutline[] }>('/flows');
 export const useActivity = (range = '10m') =>
   useApi<Activity>(withQuery('/activity', { range }), ({ stepMs }) => Math.min(stepMs, 60_000));

@@ -16,6 +16,7 @@ const BUTTON_IS_ADVICE = new Set(['dead-letters', 'incident-open', 'reconcile-ov
 
 /** The page on which a finding is dealt with. */
 export function placeOf({ code, flow }: Finding): [label: string, href: string] | undefined {
+  if (code.startsWith('guard')) return [t('See the guard'), href('/guard')];
   if (!flow) return undefined;
   if (code.endsWith('dead-letters') || code === 'blocked-group')
     return [t('Review dead letters'), href(path`/dead/${flow}`)];
@@ -45,7 +46,7 @@ export function FindingList({ findings }: { findings: Finding[] }) {
               <p>
                 <Prose>{evidence}</Prose>
               </p>
-              {!BUTTON_IS_ADVICE.has(code) && (
+              {advice && !BUTTON_IS_ADVICE.has(code) && (
                 <p className="muted">
                   <Prose>{advice}</Prose>
                 </p>

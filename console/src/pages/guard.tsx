@@ -1,11 +1,25 @@
+import type { Finding } from '../../../src/core/finding.js';
 import type { GuardStatus, SignalStatus } from '../../../src/guard/status.js';
-import { useApi } from '../api.js';
-import { LIVE_MS } from '../data.js';
+import { useGuard } from '../data.js';
 import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.js';
 import { Loaded } from '../ui/loading.js';
 import { type Phrase, moment, named, number, prose, t } from '../words/index.js';
 
 const SIGNALS: Record<string, Phrase> = { ram: 'Memory', cpu: 'Processor', temperature: 'Temperature', disk: 'Disk' };
+
+/** The guard has alerts of its own, so the doctor does not report on it. */
+export function guardFindings(guard: GuardStatus | null | undefined): Finding[] {
+  if (!guard) return [];
+  const { at, health, policy, stopped } = guard;
+  // A process that only receives has a guard that never runs.
+  const failure = policy.problem ?? (at === null ? undefined : health.reason);
+  const found = (code: string, severity: Finding['severity'], evidence: string | undefined) =>
+    evidence ? [{ code, severity, flow: null, evidence, advice: '' }] : [];
+  return [
+    ...found('guard-failing', health.ok ? 'warning' : 'critical', failure),
+    ...found('guard-stopped', 'warning', stopped.map(({ service }) => service).join(', ')),
+  ];
+}
 
 function Signal({ signal }: { signal: SignalStatus }) {
   const { name, unit, value, threshold, emergency, pastSince, problem } = signal;
@@ -67,52 +81,56 @@ function Guard({ guard }: { guard: GuardStatus }) {
   return (
     <>
       <Condition guard={guard} />
-      <Section
-        title={t('Readings')}
-        actions={
-          guard.at !== null && (
-            <small className="muted">
-              <Time at={guard.at} seconds />
-            </small>
-          )
-        }
-      >
-        <div className="columns narrow">
-          {signals.map((signal) => (
-            <Signal key={signal.name} signal={signal} />
-          ))}
-        </div>
-      </Section>
-      <Section title={t('Tiers, first to stop at the top')}>
-        <ul className="card rows">
-          {tiers.map(({ tier, label, services }) => (
-            <li key={tier} className="spread">
-              <span>
-                <strong>{t('Tier {n}', { n: tier })}</strong> <span className="muted">{label}</span>
-              </span>
-              <span className="cluster badges">
-                {services.map(({ name, stoppedAt }) => (
-                  <Badge key={name} tone={stoppedAt === null ? 'plain' : 'warning'}>
-                    {stoppedAt === null ? name : t('{name}: stopped {time}', { name, time: moment(stoppedAt) })}
-                  </Badge>
-                ))}
-              </span>
-            </li>
-          ))}
-          {neverDegrade.length > 0 && (
-            <li className="spread">
-              <strong>{t('Never stopped')}</strong>
-              <span className="cluster badges">
-                {neverDegrade.map((name) => (
-                  <Badge key={name} tone="good">
-                    {name}
-                  </Badge>
-                ))}
-              </span>
-            </li>
-          )}
-        </ul>
-      </Section>
+      {signals.length > 0 && (
+        <Section
+          title={t('Readings')}
+          actions={
+            guard.at !== null && (
+              <small className="muted">
+                <Time at={guard.at} seconds />
+              </small>
+            )
+          }
+        >
+          <div className="columns narrow">
+            {signals.map((signal) => (
+              <Signal key={signal.name} signal={signal} />
+            ))}
+          </div>
+        </Section>
+      )}
+      {tiers.length > 0 && (
+        <Section title={t('Tiers, first to stop at the top')}>
+          <ul className="card rows">
+            {tiers.map(({ tier, label, services }) => (
+              <li key={tier} className="spread">
+                <span>
+                  <strong>{t('Tier {n}', { n: tier })}</strong> <span className="muted">{label}</span>
+                </span>
+                <span className="cluster badges">
+                  {services.map(({ name, stoppedAt }) => (
+                    <Badge key={name} tone={stoppedAt === null ? 'plain' : 'warning'}>
+                      {stoppedAt === null ? name : t('{name}: stopped {time}', { name, time: moment(stoppedAt) })}
+                    </Badge>
+                  ))}
+                </span>
+              </li>
+            ))}
+            {neverDegrade.length > 0 && (
+              <li className="spread">
+                <strong>{t('Never stopped')}</strong>
+                <span className="cluster badges">
+                  {neverDegrade.map((name) => (
+                    <Badge key={name} tone="good">
+                      {name}
+                    </Badge>
+                  ))}
+                </span>
+              </li>
+            )}
+          </ul>
+        </Section>
+      )}
       {history.length > 0 && (
         <Section title={t('History')}>
           <ul className="card rows">
@@ -139,7 +157,7 @@ function Guard({ guard }: { guard: GuardStatus }) {
 export function GuardPage() {
   return (
     <Page title={t('Guard')} lead={t('When the host runs short, the guard stops the least important services first.')}>
-      <Loaded from={useApi<{ guard: GuardStatus | null }>('/guard', LIVE_MS)}>
+      <Loaded from={useGuard()}>
         {({ guard }) =>
           guard ? (
             <Guard guard={guard} />

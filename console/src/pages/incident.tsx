@@ -167,7 +167,9 @@ function Guided({ incident }: { incident: Incident }) {
       <TaskFailure task={task} />
       {isWaiting && <CarryOn incident={incident} />}
       {isWaiting && stop?.code === 'differences' && differences}
-      <Steps incident={incident} work={work} />
+      <Section title={t('The six steps')}>
+        <Steps incident={incident} work={work} />
+      </Section>
       {after && (
         <Section title={t('The count')}>
           <div className="card">

@@ -1,5 +1,4 @@
 import { useMemo, useState } from 'react';
-import { isDeadForItsData } from '../../../src/core/job.js';
 import type { JobView } from '../../../src/engine/jobs.js';
 import { post, useApi } from '../api.js';
 import { LIVE_MS } from '../data.js';
@@ -59,7 +58,7 @@ function Actions({ job }: { job: JobView }) {
   if (state === 'filtered' || state === 'conflict')
     return <ReplayButton flow={flow} filter={{ ids: id, state }} needsKey={state === 'conflict'} />;
   if (letter !== 'pending') return null;
-  const needsEdit = isDeadForItsData(job.cause) && !job.isEdited;
+  const needsEdit = (job.cause === 'invalid' || job.cause === 'unreadable') && !job.isEdited;
   return (
     <>
       {job.body !== null && job.bodyEncoding === 'utf8' && <EditButton job={job} isPrimary={needsEdit} />}

@@ -3,7 +3,7 @@ import type { Finding } from '../../../src/core/finding.js';
 import type { Status } from '../../../src/engine/status.js';
 import type { Incident, Losses, Run } from '../../../src/recovery/types.js';
 import { useApi } from '../api.js';
-import { CALM_MS, sum, useActivity, useFindings, useStatus } from '../data.js';
+import { CALM_MS, sum, useActivity, useFindings, useGuard, useStatus } from '../data.js';
 import { href, path } from '../router.js';
 import { Icon } from '../ui/icon.js';
 import { Figures, Section, type Tone, useTitle } from '../ui/layout.js';
@@ -13,6 +13,7 @@ import { FINDINGS } from '../words/names.js';
 import { FindingList, SEVERITIES, placeOf } from './findings.js';
 import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.js';
 import { NoFlows } from './for-flow.js';
+import { guardFindings } from './guard.js';
 
 const SLOW_MS = 60_000;
 
@@ -23,6 +24,7 @@ interface Answer {
   link?: [label: string, href: string] | undefined;
 }
 
+const rankOf = ({ severity }: Finding) => Object.keys(SEVERITIES).indexOf(severity);
 const titleOf = ({ code, flow }: Finding) => [named(FINDINGS, code), flow].filter(Boolean).join(' · ');
 
 function whatIsWrong(findings: Finding[]): Answer {
@@ -88,7 +90,7 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
   return { tone: 'good', text: t('No sign of a loss'), detail: detail.filter(Boolean).join(' '), link };
 }
 
-function whatToDo(findings: Finding[], losses: Losses | undefined, incidents: Incident[]): Answer {
+function whatToDo(findings: Finding[], losses: Losses | undefined, incidents: Incident[], isEmpty = false): Answer {
   const [open] = incidents;
   if (open) {
     const link: Answer['link'] = [t('Continue the recovery'), href(path`/recover/${open.flow}/${open.id}`)];
@@ -101,6 +103,8 @@ function whatToDo(findings: Finding[], losses: Losses | undefined, incidents: In
     const link: Answer['link'] = [t('Go to the recovery'), href(path`/recover/${flow}`)];
     return { tone: 'busy', text: t('Recover {flow}', { flow }), detail, link };
   }
+  if (!worst && isEmpty)
+    return { tone: 'busy', text: t('Add a flow'), detail: t('Nothing is protected until there is one.') };
   if (!worst) return { tone: 'good', text: t('Nothing'), detail: t('This page keeps itself up to date.') };
   const link = placeOf(worst);
   return {
@@ -165,12 +169,14 @@ export function OverviewPage() {
   const losses = useApi<Losses>('/losses', SLOW_MS);
   const runs = useApi<{ items: Run[] }>('/reconciliations', SLOW_MS);
   const incidents = useApi<{ items: Incident[] }>('/incidents?open=true', CALM_MS).data?.items;
-  const findings = doctor.data?.findings;
+  const guard = guardFindings(useGuard(CALM_MS).data?.guard);
+  const findings = doctor.data && [...doctor.data.findings, ...guard].sort((a, b) => rankOf(a) - rankOf(b));
+  const isEmpty = status.data && Object.keys({ ...status.data.flows, ...status.data.relays }).length === 0;
   // An answer that could not be renewed may no longer be true.
   const unknown: Answer = { tone: 'plain', text: t('Cannot tell right now') };
   const lost =
     losses.data && runs.data && status.data && whatWasLost(losses.data, runs.data.items, status.data, findings ?? []);
-  const toDo = findings && !losses.isPending ? whatToDo(findings, losses.data, incidents ?? []) : undefined;
+  const toDo = findings && !losses.isPending ? whatToDo(findings, losses.data, incidents ?? [], isEmpty) : undefined;
   const isCut = Boolean(status.error);
   return (
     <>

@@ -36,7 +36,7 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
       ) : (
         <p className="muted">{t('No trouble is on record for this flow. Choose the period that you doubt.')}</p>
       )}
-      <div className="columns narrow">
+      <div className="columns">
         <TimeField label={t('From')} name="from" at={window?.from ?? Date.now() - DAY_MS} required />
         <TimeField label={t('To (now, if empty)')} name="to" at={hook ? undefined : window?.to} />
       </div>

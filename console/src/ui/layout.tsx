@@ -161,6 +161,9 @@ const MARKED = /`([^`]+)`|(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d
 /** The server's own words, translated, with its `commands` marked and its times in the reader's zone. */
 export function Prose({ children }: { children: string }) {
   const parts = prose(children)
+    .replace(/: (refloat [^`]+)$/, ': `$1`')
+    .replace(/^([\d :+Z-]{20,}?) {2}/, '$1 · ')
+
     .split(MARKED)
     .map((part: string | undefined, at) => {
       if (part === undefined || at % 3 === 0) return part;

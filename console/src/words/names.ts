@@ -124,6 +124,8 @@ export const FINDINGS: Record<string, Phrase> = {
   'relay-dead-letters': 'The back end refused some batches',
   'relay-refusing': 'A relay is refusing requests',
   'relay-removed': 'A removed relay still has data',
+  'guard-failing': 'The guard cannot do its work',
+  'guard-stopped': 'The guard has stopped services',
   'audit-drift': 'An audit found differences',
   'audit-failed': 'An audit could not run',
 };

@@ -39,4 +39,6 @@ export const FINDINGS = {
   'Webhooks are being refused': 'Se están rechazando webhooks',
   'Workers run different versions': 'Hay procesos con versiones distintas',
   'Workflows start, but nothing confirms them': 'Los workflows arrancan, pero nada los confirma',
+  'The guard cannot do its work': 'El guardián no puede hacer su trabajo',
+  'The guard has stopped services': 'El guardián ha detenido servicios',
 };

@@ -50,4 +50,7 @@ export const OVERVIEW = {
   '{n} thing needs attention|{n} things need attention': '{n} asunto requiere atención|{n} asuntos requieren atención',
   '{n} unfinished job is safe on disk.|{n} unfinished jobs are safe on disk.':
     '{n} trabajo sin terminar está a salvo en disco.|{n} trabajos sin terminar están a salvo en disco.',
+  'See the guard': 'Ver el guardián',
+  'Add a flow': 'Añade un flujo',
+  'Nothing is protected until there is one.': 'Hasta que haya uno, no hay nada protegido.',
 };
