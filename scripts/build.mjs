@@ -15,6 +15,7 @@ if (!existsSync('node_modules/@typescript/native')) {
 rmSync('dist', { recursive: true, force: true });
 try {
   run('npm run --silent tsc -- --noEmitOnError');
+  await (await import('./join-status.mjs')).joinStatus('dist');
   run('vite build console --logLevel warn');
 } catch {
   // Half a build must not pass for a current one.

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { stringify } from 'lossless-json';
+import { createRequire } from 'node:module';
+import type * as Lossless from 'lossless-json';
 
 /** Finds every number token of 16 digits or more, and some harmless look-alikes inside strings. */
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
@@ -55,6 +56,8 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, null, indent) ?? 'null';
   } catch (error) {
     if (!(error instanceof TypeError && error.message.includes('BigInt'))) throw error;
+    // Loaded here, since few values need it.
+    const { stringify } = createRequire(import.meta.url)('lossless-json') as typeof Lossless;
     return stringify(value, undefined, indent) ?? 'null';
   }
 }
