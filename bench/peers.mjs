@@ -77,7 +77,7 @@ const PARTS = {
   drain: async () =>
     addRow('Drain of 50,000 jobs, per second', await interleave(names, (name) => queueScenario(name, 'drain', 50_000))),
   latency: async () =>
-    addRow('Add to start when idle, p50 ms', await interleave(names, (name) => queueScenario(name, 'latency', 120)), {
+    addRow('Add to start when idle, p50 ms', await interleave(names, (name) => queueScenario(name, 'latency', 80)), {
       lowerIsBetter: true,
     }),
 

@@ -68,16 +68,21 @@ const SCENARIOS = {
   async latency(queue) {
     let started;
     await queue.work(() => started?.(performance.now()), { isBusy: false });
-    await delay(200);
-    const waits = [];
-    for (const payload of orders(count)) {
+    async function untilStart(payload) {
       const start = new Promise((resolve) => (started = resolve));
       const addedAt = performance.now();
       await queue.add(payload);
-      waits.push((await start) - addedAt);
+      return (await start) - addedAt;
+    }
+    // So that the code has been compiled, as in a process that has been up for a while.
+    for (const payload of orders(1000)) await untilStart(payload);
+    await delay(200);
+    const waits = [];
+    for (const payload of orders(count)) {
+      waits.push(await untilStart(payload));
       await delay(15);
     }
-    return quantile(waits.slice(count / 3), 0.5);
+    return quantile(waits, 0.5);
   },
 };
 
