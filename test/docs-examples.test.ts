@@ -41,6 +41,9 @@ const MISUSES = `
   await app.add('typed', { id: 1, at: '2027-01-04' });
   // @ts-expect-error wrong payload
   await app.add('typed', { id: '1', at: '2027-01-04' });
+  // @ts-expect-error a relay's options have types
+  await createRefloat({ relays: { metrics: { to: 'https://metrics.example', whenFull: 'explode' } } });
+  await createRefloat({ relays: { metrics: { to: 'https://metrics.example', maxSize: '2GB', token: 'a' } } });
   // @ts-expect-error no such flow
   await app.add('other', {});`;
 

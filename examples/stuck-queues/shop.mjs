@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 
-export const PRODUCTS = 300;
+const PRODUCTS = 300;
 const SLOW_VIEW_MS = 30;
 const PRICE_DELAY_MS = 400;
 

@@ -22,7 +22,7 @@ export interface Filled {
   secrets: string[];
 }
 
-export const isCredentialName = (name: string) => SECRET_NAME.test(name) || /(KEY|PASS|AUTH|PWD)$/i.test(name);
+const isCredentialName = (name: string) => SECRET_NAME.test(name) || /(KEY|PASS|AUTH|PWD)$/i.test(name);
 
 /** A copy of a config's values, with each text replaced by what `change` makes of it. */
 export function mapTexts(

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { accepted } from '../connectors/service-api.js';
+import { accepted } from '../io/service-api.js';
 import { RefloatError, messageOf } from '../core/errors.js';
 import type { ConnectorContext } from '../core/ports/connector.js';
 import { SECOND } from '../core/units.js';

@@ -6,7 +6,7 @@ import { suggest } from '../core/suggest.js';
 import { parseDuration } from '../core/units.js';
 import { SERVICE_NAME, protectionOf } from './names.js';
 
-export interface Limits {
+interface Limits {
   threshold: number;
   /** Past this, tier 2 may be stopped too. */
   emergency: number | undefined;

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { accepted, authorization, below } from '../connectors/service-api.js';
+import { accepted, authorization, below } from '../io/service-api.js';
 import type { ConnectorContext } from '../core/ports/connector.js';
 import { SECOND } from '../core/units.js';
 import type { Device } from './policy.js';

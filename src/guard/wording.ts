@@ -16,7 +16,7 @@ const SIGNALS = new Map([
 export const unitOf = (signal: string) => SIGNALS.get(signal)?.unit ?? '';
 const titleOf = (signal: string) => SIGNALS.get(signal)?.title ?? signal;
 
-export function amount(signal: string, value = NaN): string {
+function amount(signal: string, value = NaN): string {
   return `${Number(value.toFixed(unitOf(signal) ? 1 : 3))}${unitOf(signal)}`;
 }
 

@@ -51,8 +51,6 @@ export function wholeSeconds({ from = -Infinity, to = Infinity }: Window) {
   return { ...bounds, holds: (time: number) => time >= bounds.from && time < bounds.to + SECOND };
 }
 
-export type Bounds = ReturnType<typeof wholeSeconds>;
-
 /** For a service that says "try again" without the usual status: `restate` gives what it meant, for `httpRead`. */
 export function restating(
   context: ReadContext,

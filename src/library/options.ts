@@ -5,6 +5,9 @@ import type { Idempotency } from '../core/ports/destination.js';
 import type { Clock, Logger } from '../core/ports/runtime.js';
 import type { BatchHandler, Handler, Poller } from '../engine/handler.js';
 import type { LogLevel } from '../io/log.js';
+import type { RelayOptions } from '../relay/options.js';
+
+export type { RelayOptions };
 import type { Site } from '../server/site.js';
 
 /** A number and a unit, such as `'30s'` or `'1h30m'`. */
@@ -165,7 +168,7 @@ export interface RefloatOptions<Defined extends Flows = Flows> {
   destinations?: Record<string, DestinationOptions>;
   flows?: Defined;
   lookups?: Record<string, Record<string, unknown>>;
-  relays?: Record<string, Record<string, unknown>>;
+  relays?: Record<string, RelayOptions>;
   alerts?: Record<string, unknown>;
   audits?: Record<string, unknown>;
   guard?: Record<string, unknown>;

@@ -21,7 +21,7 @@ import { isPostgres } from '../store/index.js';
 
 type Callback = (...args: never[]) => unknown;
 
-export const callback = <T extends Callback>() =>
+const callback = <T extends Callback>() =>
   z.custom<T>((value) => typeof value === 'function', 'This must be a function.');
 
 /** An expression, or the user's function dressed as one. `argumentsOf` picks what the function is given. */

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { serveHttp } from '../../test/support/http.js';
 import { DONE } from '../core/outcome.js';
-import { answerOf, jsonRequest } from '../io/channel-http.js';
+import { answerOf, jsonRequest } from '../io/service-api.js';
 import { CHANNEL, deliverProducts } from '../io/channel.js';
 import { channelContract } from './channel-contract.js';
 
@@ -22,13 +22,13 @@ async function subjectWith(flaw) {
     return { body: {} };
   });
 
-  function create(_, { http }) {
+  function create(_, { http, clock }) {
     const sent = [];
     const known = () => (flaw === 'lists what it sent' ? sent : rows);
     async function send(products, call) {
       sent.push(...products);
       const reply = await http.request(jsonRequest(url, {}, products), call);
-      if (flaw !== 'ignores the status') answerOf(reply, 0);
+      if (flaw !== 'ignores the status') answerOf(reply, clock);
       return DONE;
     }
     return {

@@ -10,7 +10,7 @@ const rfc3986 = (text) =>
 export const gmt = (time) => new Date(time).toISOString().slice(0, 19);
 
 /** A WooCommerce shop's REST API with its traps. `answer` handles one request, and needs no test runner. */
-export function wooShop() {
+function wooShop() {
   const nonces = new Set();
   const bySku = new Map();
   let lastId = 0;

@@ -6,7 +6,7 @@ import { scratchDir } from './scratch.js';
 
 /** A webhook, an API that can be searched and listed, and a relay. */
 export const SAMPLE = readFileSync(new URL('../fixtures/refloat.yml', import.meta.url), 'utf8');
-export const SAMPLE_ENV = 'SHOP_SECRET=b2Zm8hV1kqXw\n';
+const SAMPLE_ENV = 'SHOP_SECRET=b2Zm8hV1kqXw\n';
 
 /** The path of a config in a scratch folder, with other files beside it. */
 export function configFile(config: string | Uint8Array | object, files: Record<string, string | Uint8Array> = {}) {

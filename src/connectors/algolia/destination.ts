@@ -8,7 +8,7 @@ import type { Call } from '../../core/ports/runtime.js';
 import type { Product } from '../../core/product.js';
 import { httpUrl, oneOrMany, secret, size } from '../../core/schema.js';
 import { HOUR, MINUTE, plural } from '../../core/units.js';
-import { addressOf, answerOf, blameSetUp, wrongSetUp } from '../../io/channel-http.js';
+import { below, answerOf, blameSetUp, wrongSetUp } from '../../io/service-api.js';
 import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../../io/channel.js';
 import { httpRead } from '../../io/http-read.js';
 import { Hosts, defaultHosts } from './hosts.js';
@@ -51,11 +51,11 @@ export default role({
     const addresses = given ?? defaultHosts(appId);
     const hosts = new Hosts(addresses, { 'x-algolia-application-id': appId, 'x-algolia-api-key': apiKey }, context);
     const indexPath = `/1/indexes/${encodeURIComponent(index)}`;
-    const jsonOf = (reply: HttpReply) => answerOf(reply, context.clock.now());
+    const jsonOf = (reply: HttpReply) => answerOf(reply, context.clock);
 
     function read(path: string, body: unknown, call: Call, attempts = 1, allow: number[] = []): Promise<HttpReply> {
       const http = { request: () => hosts.send(path, body, call, 'read') };
-      const url = addressOf(addresses[0] as string, path);
+      const url = below(addresses[0] as string, path);
       return httpRead({ ...context, http }, { url }, call, { attempts, allow }).catch(blameSetUp);
     }
 

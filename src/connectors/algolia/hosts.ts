@@ -5,7 +5,7 @@ import type { ConnectorContext } from '../../core/ports/connector.js';
 import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
 import type { Call } from '../../core/ports/runtime.js';
 import { MINUTE, SECOND } from '../../core/units.js';
-import { addressOf, jsonRequest } from '../../io/channel-http.js';
+import { below, jsonRequest } from '../../io/service-api.js';
 
 const SHUNNED_FOR_MS = 2 * MINUTE;
 const READ_TIMEOUT_MS = 10 * SECOND;
@@ -33,13 +33,10 @@ export class Hosts {
     const { clock } = this.context;
     const now = clock.now();
     const shunned = (host: string) => Math.max(now, this.#shunnedUntil.get(host) ?? 0);
-    const request = {
-      ...jsonRequest(path, this.headers, body),
-      timeoutMs: kind === 'read' ? READ_TIMEOUT_MS : WRITE_TIMEOUT_MS,
-    };
+    const timeoutMs = kind === 'read' ? READ_TIMEOUT_MS : WRITE_TIMEOUT_MS;
     let worst: Failure | undefined;
     for (const host of this.addresses.toSorted((a, b) => shunned(a) - shunned(b))) {
-      const result = await this.#try({ ...request, url: addressOf(host, path) }, call);
+      const result = await this.#try({ ...jsonRequest(below(host, path), this.headers, body), timeoutMs }, call);
       if (!('kind' in result)) return result;
       this.#shunnedUntil.set(host, clock.now() + SHUNNED_FOR_MS);
       if (worst?.kind !== 'doubt') worst = result;

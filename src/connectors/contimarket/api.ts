@@ -5,7 +5,7 @@ import { OutcomeError } from '../../core/outcome.js';
 import type { ConnectorContext } from '../../core/ports/connector.js';
 import type { HttpReply } from '../../core/ports/http.js';
 import type { Call } from '../../core/ports/runtime.js';
-import { addressOf, jsonRequest, wrongSetUp } from '../../io/channel-http.js';
+import { below, jsonRequest, wrongSetUp } from '../../io/service-api.js';
 
 /** Contimarket's words about each code that it refused. */
 export type Refusals = Map<string, string>;
@@ -47,7 +47,7 @@ export class ContimarketApi {
   async #post(path: string, body: unknown, codes: readonly string[], call: Call) {
     const { http, clock } = this.context;
     const reply = await http.request(
-      jsonRequest(addressOf(this.url, path), { authorization: this.authorization }, body),
+      jsonRequest(below(this.url, path), { authorization: this.authorization }, body),
       call,
     );
     if (reply.status === 404) throw wrongSetUp(`There is no ${path} at ${this.url}.`);

@@ -4,7 +4,7 @@ import { role } from '../../core/ports/connector.js';
 import type { Switch } from '../../core/ports/host.js';
 import type { Call } from '../../core/ports/runtime.js';
 import { createHttpClient } from '../../io/http.js';
-import { accepted } from '../service-api.js';
+import { accepted } from '../../io/service-api.js';
 
 const ALREADY_SO = 304;
 

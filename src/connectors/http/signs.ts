@@ -4,7 +4,7 @@ import { isRecord } from '../../core/json.js';
 import { linkTarget } from '../../core/link-header.js';
 
 /** Something that a reply says, and where. */
-export interface Sign<Value> {
+interface Sign<Value> {
   value: Value;
   at: string;
 }

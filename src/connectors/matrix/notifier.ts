@@ -6,7 +6,7 @@ import { clip } from '../../core/key.js';
 import { role } from '../../core/ports/connector.js';
 import type { Notifier } from '../../core/ports/notifier.js';
 import { httpUrl, secret } from '../../core/schema.js';
-import { accepted, authorization, below } from '../service-api.js';
+import { accepted, authorization, below } from '../../io/service-api.js';
 
 /** An event may take 65,536 bytes, and JSON spends up to six on a character. */
 const MOST_CHARACTERS = 10_000;

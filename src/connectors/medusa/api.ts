@@ -3,7 +3,7 @@ import { isRecord } from '../../core/json.js';
 import { OutcomeError } from '../../core/outcome.js';
 import type { ConnectorContext } from '../../core/ports/connector.js';
 import type { Call } from '../../core/ports/runtime.js';
-import { addressOf, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/channel-http.js';
+import { below, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/service-api.js';
 import { jsonSize, packBySize } from '../../io/channel.js';
 import { httpRead } from '../../io/http-read.js';
 
@@ -29,9 +29,9 @@ export class MedusaApi {
   /** One page of the list that the reply holds under `name`. */
   async page<T>(path: string, name: string): Promise<{ items: T[]; count: number }> {
     const { url, headers, context } = this.server;
-    const request = jsonRequest(addressOf(url, path), headers);
+    const request = jsonRequest(below(url, path), headers);
     const reply = await httpRead(context, request, this.call, { attempts: this.readAttempts }).catch(blameSetUp);
-    const answer = answerOf(reply, context.clock.now());
+    const answer = answerOf(reply, context.clock);
     if (isRecord(answer) && Array.isArray(answer[name]))
       return { items: answer[name] as T[], count: Number(answer.count) };
     throw wrongSetUp(`The reply has no "${name}". Is ${url} a Medusa v2 server?`);
@@ -79,10 +79,10 @@ export class MedusaApi {
 
   async post<T>(path: string, body: unknown): Promise<T> {
     const { url, headers, context } = this.server;
-    const reply = await context.http.request(jsonRequest(addressOf(url, path), headers, body), this.call);
+    const reply = await context.http.request(jsonRequest(below(url, path), headers, body), this.call);
     if (reply.status === 409)
       throw new OutcomeError({ kind: 'unavailable', reason: 'Medusa reports a conflict.', reply: reply.text() });
-    return answerOf(reply, context.clock.now()) as T;
+    return answerOf(reply, context.clock) as T;
   }
 
   /** Sends lists to a batch route in as few requests as fit, and gives what was created. */

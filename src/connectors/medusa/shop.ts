@@ -1,4 +1,4 @@
-import { wrongSetUp } from '../../io/channel-http.js';
+import { wrongSetUp } from '../../io/service-api.js';
 import type { MedusaApi } from './api.js';
 
 /** The ids that products are attached to. */

@@ -7,7 +7,7 @@ import { role } from '../../core/ports/connector.js';
 import type { Alert, Notifier } from '../../core/ports/notifier.js';
 import type { Call } from '../../core/ports/runtime.js';
 import { httpUrl, secret } from '../../core/schema.js';
-import { accepted, authorization, below } from '../service-api.js';
+import { accepted, authorization, below } from '../../io/service-api.js';
 
 const TOPIC = /^[-_A-Za-z0-9]{1,64}$/;
 /** From 4096 bytes on, ntfy turns a message into an attachment. Counted as JSON, since the request has a limit too. */

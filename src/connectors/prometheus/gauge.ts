@@ -5,7 +5,7 @@ import type { Gauge } from '../../core/ports/host.js';
 import type { Call } from '../../core/ports/runtime.js';
 import { httpUrl, oneOrMany, positiveDuration, secret } from '../../core/schema.js';
 import { MINUTE, SECOND, formatDuration } from '../../core/units.js';
-import { accepted, authorization, below } from '../service-api.js';
+import { accepted, authorization, below } from '../../io/service-api.js';
 import { hostQueries, windowOf } from './queries.js';
 
 /** The age of the samples behind a free-form query cannot be asked for, so one default scrape interval is assumed. */

@@ -4,7 +4,7 @@ import { isRecord } from '../../core/json.js';
 import { clip } from '../../core/key.js';
 import type { HttpClient, HttpReply } from '../../core/ports/http.js';
 import type { Call } from '../../core/ports/runtime.js';
-import { below } from '../service-api.js';
+import { below } from '../../io/service-api.js';
 
 function refusal(reply: HttpReply): RefloatError {
   // Older releases put the reason in the status line only.

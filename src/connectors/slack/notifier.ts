@@ -5,7 +5,7 @@ import { clip } from '../../core/key.js';
 import { role } from '../../core/ports/connector.js';
 import type { Notifier } from '../../core/ports/notifier.js';
 import { httpUrl } from '../../core/schema.js';
-import { accepted } from '../service-api.js';
+import { accepted } from '../../io/service-api.js';
 
 const MOST_CHARACTERS = 3500;
 const ICONS = { critical: ':rotating_light:', warning: ':warning:', resolved: ':white_check_mark:' };

@@ -9,6 +9,7 @@ import { DAY, SECOND } from '../../core/units.js';
 import { headerSecret } from '../../io/http-auth.js';
 import { httpRead } from '../../io/http-read.js';
 import { Listing, restating, wholeSeconds } from '../../io/listing.js';
+import { below } from '../../io/service-api.js';
 
 const MOST_TYPES = 20;
 
@@ -45,7 +46,7 @@ export const reader = role({
     const wanted = new RegExp(`^(${types.join('|').replaceAll('.', '\\.').replaceAll('*', '.*')})$`);
 
     async function fetch(query: URLSearchParams, call: Call, attempts?: number): Promise<unknown> {
-      const request = { url: `${url.replace(/\/+$/, '')}/v1/events?${query.toString()}`, headers };
+      const request = { url: below(url, `v1/events?${query.toString()}`), headers };
       return (await httpRead(stripe, request, call, { attempts })).json();
     }
 

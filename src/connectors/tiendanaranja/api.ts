@@ -4,7 +4,7 @@ import { clip, toKey } from '../../core/key.js';
 import { OutcomeError } from '../../core/outcome.js';
 import type { ConnectorContext } from '../../core/ports/connector.js';
 import type { Call } from '../../core/ports/runtime.js';
-import { answerOf, wrongSetUp } from '../../io/channel-http.js';
+import { answerOf, wrongSetUp } from '../../io/service-api.js';
 import { invalid } from '../../io/channel.js';
 import { type ReadOptions, httpRead } from '../../io/http-read.js';
 import { type Row, entityIdOf } from './records.js';
@@ -46,8 +46,8 @@ export class SellerApi {
       throw new OutcomeError({ ...failure, kind: 'doubt', stillWorking: true });
     }
     if (reply.status === 404)
-      throw wrongSetUp(`There is nothing at ${this.session.addressOf(`${SELLER}/addproduct`)}.`);
-    const row = rowOf(answerOf(reply, this.context.clock.now()));
+      throw wrongSetUp(`There is nothing at ${this.session.addressOf(`${SELLER}/addproduct`).href}.`);
+    const row = rowOf(answerOf(reply, this.context.clock));
     if (hasError(row)) throw new OutcomeError(invalid(wordsOf(row)));
     const [processId, entityId] = [toKey(row.process_id), toKey(row.product_id)];
     if (processId) return { state: 'queued', processId };
@@ -103,7 +103,7 @@ export class SellerApi {
         attempts: 1,
         ...options,
       });
-      return reply.status === 404 ? undefined : rowOf(answerOf(reply, context.clock.now()));
+      return reply.status === 404 ? undefined : rowOf(answerOf(reply, context.clock));
     } catch (error) {
       return nothingWritten(error);
     }

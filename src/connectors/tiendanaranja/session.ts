@@ -2,7 +2,7 @@ import { OutcomeError } from '../../core/outcome.js';
 import type { ConnectorContext } from '../../core/ports/connector.js';
 import type { HttpReply } from '../../core/ports/http.js';
 import type { Call } from '../../core/ports/runtime.js';
-import { addressOf, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/channel-http.js';
+import { below, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/service-api.js';
 
 export interface Account {
   url: string;
@@ -27,8 +27,8 @@ export class Session {
     private readonly context: ConnectorContext,
   ) {}
 
-  addressOf(path: string): string {
-    return addressOf(this.account.url, `/rest/V1${path}`);
+  addressOf(path: string): URL {
+    return below(this.account.url, `/rest/V1${path}`);
   }
 
   async request(path: string, body: unknown, call: Call, timeoutMs?: number): Promise<HttpReply> {
@@ -50,7 +50,7 @@ export class Session {
     const request = jsonRequest(this.addressOf('/integration/customer/token'), {}, { username, password });
     const token = await http
       .request({ ...request, timeoutMs }, call)
-      .then((reply) => answerOf(reply, clock.now()))
+      .then((reply) => answerOf(reply, clock))
       .catch(nothingWritten);
     if (typeof token !== 'string' || !token) throw wrongSetUp('TiendaNaranja answered the sign-in without a token.');
     this.context.conceal(token);

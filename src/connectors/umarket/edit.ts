@@ -1,4 +1,4 @@
-import { wrongSetUp } from '../../io/channel-http.js';
+import { wrongSetUp } from '../../io/service-api.js';
 import { type Row, type Sheet, fileOf } from './folder.js';
 
 /** Changes to a folder's sheets, made on copies. */

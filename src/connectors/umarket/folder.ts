@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import writeXlsxFile from 'write-excel-file/node';
 import { messageOf } from '../../core/errors.js';
 import { toKey } from '../../core/key.js';
-import { wrongSetUp } from '../../io/channel-http.js';
+import { wrongSetUp } from '../../io/service-api.js';
 import { type SheetCell, openWorkbook } from '../../io/workbook/index.js';
 
 export type Cell = string | number | boolean | Date | null;

@@ -7,7 +7,7 @@ import { writeTime } from './values.js';
 
 export type Placeholder = 'from' | 'to' | 'key' | 'keys';
 
-export interface Scope {
+interface Scope {
   from?: number;
   to?: number;
   timezone?: string;
