@@ -1,5 +1,5 @@
 # From the root of a checkout: docker build -f deploy/Dockerfile -t refloat .
-# No test builds this image. Its npm steps are those that test/real/package.test.ts runs.
+# No test builds this image. test/real/package.test.ts runs its npm steps.
 
 FROM node:24-bookworm-slim AS build
 WORKDIR /build

@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { checkConfig } from '../../src/config/check.js';
+import { CLI, project } from '../support/cli.js';
 import { configFile } from '../support/config.js';
 import { findProgram } from '../support/programs.js';
 
@@ -12,8 +14,13 @@ const UNIT = './deploy/refloat.service';
 describe.runIf(analyze)('the systemd unit', () => {
   const run = (...args) => spawnSync(analyze, args, { encoding: 'utf8' });
 
-  test('is valid', () => {
-    const { status, stdout, stderr } = run('verify', UNIT);
+  test('is valid, and so is its backup', () => {
+    const { status, stdout, stderr } = run(
+      'verify',
+      UNIT,
+      './deploy/refloat-backup.service',
+      './deploy/refloat-backup.timer',
+    );
     // It reads the machine's own units too.
     const complaints = (stdout + stderr).split('\n').filter((line) => line.includes('refloat'));
     expect({ status, complaints }).toEqual({ status: 0, complaints: [] });
@@ -33,4 +40,22 @@ test("the compose file's config passes check, and its addresses are the containe
   const { publicUrl, destinations } = parse(text);
   for (const { hostname, port } of [new URL(publicUrl), new URL(destinations.n8n.n8n.url)])
     expect(services[hostname].ports).toContain(`127.0.0.1:${port}:${port}`);
+});
+
+test("the backup unit's commands add a backup, and delete an old one only then", async () => {
+  const site = project('store: [');
+  const unit = readFileSync('deploy/refloat-backup.service', 'utf8');
+  const commands = unit
+    .match(/(?<=^ExecStart=).*/gm)
+    .join(' && ')
+    .replace(/([$%])\1/g, '$1');
+  const script = commands.replace('exec refloat', `exec ${process.execPath} ${CLI}`);
+  const backUp = () => (spawnSync('sh', ['-c', script], { cwd: site.dir }), readdirSync(join(site.dir, 'backups')));
+  mkdirSync(join(site.dir, 'backups'));
+  site.write('backups/refloat-old.db', '');
+  utimesSync(join(site.dir, 'backups/refloat-old.db'), 0, 0);
+  expect(backUp()).toEqual(['refloat-old.db']);
+  site.configure({});
+  await site.run('status');
+  expect(backUp()).toEqual([expect.stringMatching(/^refloat-\d{4}-\d\d-\d\dT\d{6}\.db$/)]);
 });
