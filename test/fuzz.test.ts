@@ -1,10 +1,11 @@
 // Seeded fuzzing of the parsers that have none beside their own tests. Garbled input gets a clear refusal, never a crash.
 import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
+import { checkConfig } from '../src/config/check.js';
 import { parseEnvFile } from '../src/config/env-file.js';
 import { fillIn } from '../src/config/environment.js';
 import { RefloatError } from '../src/core/errors.js';
@@ -45,10 +46,14 @@ async function outcomeOf(read) {
   }
 }
 
-async function recordsOf(path: string, content: string | Uint8Array, options = {}) {
-  // Writing over a file makes some file systems wait for the disk.
+/** Writing over a file makes some file systems wait for the disk. */
+function replace(path: string, content: string | Uint8Array) {
   rmSync(path, { force: true });
   writeFileSync(path, content);
+}
+
+async function recordsOf(path: string, content: string | Uint8Array, options = {}) {
+  replace(path, content);
   const all = [];
   for await (const { records } of (await openRecordFile(path, options)).pages()) all.push(...records);
   return all;
@@ -95,6 +100,20 @@ test('a variable is filled in once, or is reported', () => {
     if (!text.includes('$${')) expect(value.replaceAll('<${B}$&>', '')).not.toContain('${');
   });
   fc.assert(property, runs(2000));
+});
+
+test('a damaged config passes the offline check, or is refused with a line', async () => {
+  const dir = scratchDir();
+  const path = join(dir, 'refloat.yml');
+  replace(join(dir, '.env'), 'SHOP_SECRET=first\nN8N_TOKEN=second');
+  const configs = [readFileSync('deploy/refloat.yml', 'utf8').replace(/#.*/g, '')];
+  const texts = damaged(configs, ...'{}[]:,-*&!|>\'"#\t\n 0', '${', '{key}', ': ', '\n  ', '<<: ', 'null');
+  const property = fc.asyncProperty(texts, async (text) => {
+    replace(path, text);
+    const { refusal } = await outcomeOf(() => checkConfig(path));
+    if (refusal) expect(refusal).toMatch(/refloat\.yml:\d+: /);
+  });
+  await fc.assert(property, runs(200));
 });
 
 test("a database's address never shows its password", async () => {
