@@ -59,13 +59,30 @@ describe('the admin token', { timeout: 90_000 }, () => {
     expect(await (await start({}, baseDir)).statusOf('/api/status', bearer(token))).toBe(200);
   });
 
-  test('is refused, by `check` too, if it is short enough to guess', async () => {
-    const host = { baseDir: scratchDir(), environment: { REFLOAT_ADMIN_TOKEN: 'hunter2' } };
-    const refusal = /^REFLOAT_ADMIN_TOKEN: A token needs 16 characters or more/;
-    await expect(checkSetup({ flows }, host)).rejects.toThrow(refusal);
-    const app = await createRefloat({ flows, store: ':memory:' }, host);
+  const short = () => ({ baseDir: scratchDir(), environment: { REFLOAT_ADMIN_TOKEN: 'hunter2' } });
+  async function withShort(admin) {
+    const app = await createRefloat({ flows, store: ':memory:', log: 'silent', listen: '0', admin }, short());
     onTestFinished(() => app.stop());
-    await expect(app.admin()).rejects.toThrow(refusal);
+    return app;
+  }
+
+  test('may be short on loopback, where `check` advises against it and guessing is throttled', async () => {
+    const { ok, warnings } = await checkSetup({ flows, owner: 'Your Name' }, short());
+    expect([ok, warnings.filter(({ path }) => path[0] === 'admin')]).toMatchObject([true, [{ code: 'weak-token' }]]);
+    const { admin } = await (await withShort('127.0.0.1:0')).serve();
+    const statusOf = async (token) => (await fetch(`${admin}/api/status`, bearer(token))).status;
+    expect(await statusOf('hunter2')).toBe(200);
+    for (let guess = 0; guess < 10; guess++) expect(await statusOf(`guess${guess}`)).toBe(401);
+    expect(await statusOf('hunter2')).toBe(429);
+  });
+
+  test('is refused if it is short where other machines can reach it', async () => {
+    const refusal = /^REFLOAT_ADMIN_TOKEN: A token needs 16 characters or more/;
+    await expect(checkSetup({ flows, admin: '0.0.0.0:8471' }, short())).rejects.toThrow(refusal);
+    await expect(checkSetup({ flows, admin: '127.example.com:8471' }, short())).rejects.toThrow(refusal);
+    await expect((await withShort('0.0.0.0:0')).serve()).rejects.toThrow(refusal);
+    await expect((await withShort('127.0.0.1:0')).admin()).rejects.toThrow(refusal);
+    expect((await checkSetup({ flows, admin: false }, short())).ok).toBe(true);
   });
 
   test('leaves named tokens working when it cannot be saved', async () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
 import { serveConfig } from '../src/config/serve.js';
+import { simulateGuard } from '../src/guard/index.js';
 import { FLOW, apiClient, startApi } from './support/api.js';
 import { eventually } from './support/cli.js';
 import { serveHttp } from './support/http.js';
@@ -67,6 +68,24 @@ test('long work outlives a reload, and is stopped by a shutdown', async () => {
   open();
 });
 
+test('a request that waits for long work does not keep the old config delivering', async () => {
+  const [lists, posts] = [[], []];
+  const { url } = await serveHttp(({ method, url }) =>
+    method === 'POST' ? void posts.push(String(url)) : new Promise((resolve) => lists.push(resolve)),
+  );
+  const { post, write, serving } = await served(between(url));
+  const { worker } = serving.app().engine;
+  const waiting = post(`${FLOW}/reconcile`, { all: true, wait: true });
+  await eventually(() => expect(lists).toHaveLength(1));
+  write({ destinations: { erp: { http: { url: `${url}/new` }, idempotency: 'upsert' } } });
+  await serving.reload();
+  await post(`${FLOW}/jobs`, { payload: { id: 1 } });
+  await worker.lookForWork();
+  await eventually(() => expect(posts).toEqual([expect.stringMatching(/new$/)]));
+  lists[0]({ status: 404 });
+  expect((await waiting).state).toBe('finished');
+});
+
 test("audits run the config's own SQL, and take none from a request", async () => {
   const dir = scratchDir();
   const database = new DatabaseSync(join(dir, 'shop.db'));
@@ -96,6 +115,22 @@ test('the guard is checked, simulated and run for one round', async () => {
   expect((await post('/api/guard/simulate', { readings: ['ram=94@3m'] })).stopped).toEqual(['invoices']);
   expect((await post('/api/guard/simulate', { readings: ['rum=94'] })).error.hint).toMatch(/"ram"/);
   expect((await (await startApi()).post('/api/guard/check')).error.code).toBe('no_guard');
+});
+
+test('a long simulation gives way to other work', async () => {
+  const dir = scratchDir();
+  writeFileSync(join(dir, 'policy.yml'), 'degradation_order: [{ tier: 5, services: [invoices] }]');
+  const [config, ports] = (await startApi({ guard: { policy: 'policy.yml', services: { flows: true } } }, dir)).app.site
+    .guardSetup;
+  let [lastTurn, longestMs] = [performance.now(), 0];
+  const turn = () => {
+    longestMs = Math.max(longestMs, performance.now() - lastTurn);
+    lastTurn = performance.now();
+  };
+  const [startedAt, turns] = [lastTurn, setInterval(turn, 1)];
+  await simulateGuard(config, ports, ['ram=94@3d']).finally(() => clearInterval(turns));
+  turn();
+  expect(longestMs).toBeLessThan((lastTurn - startedAt) / 2);
 });
 
 test('two uploaded files are compared, even under one name', async () => {

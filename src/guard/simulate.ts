@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { RefloatError } from '../core/errors.js';
 import { suggest } from '../core/suggest.js';
 import { MINUTE, formatDuration, parseDuration } from '../core/units.js';
@@ -8,6 +9,7 @@ import { Round, type Surroundings } from './round.js';
 import { type Notice, emptyState } from './state.js';
 
 const MOST_ROUNDS = 50_000;
+const ROUNDS_PER_TURN = 100;
 const PHASE_HINT = 'Write signals and how long they last, such as ram=94,cpu=40@5m, or disk=95..97@20m for a rise.';
 
 interface Phase {
@@ -79,7 +81,7 @@ export async function simulateGuard(
   }
   const state = emptyState();
   const steps: Simulation['steps'] = [];
-  let now = 0;
+  let [now, rounds] = [0, 0];
   const around = { ...settings, clock: { now: () => now }, inventory: pretendInventory(), save: async () => {} };
 
   for (const phase of phases) {
@@ -88,6 +90,8 @@ export async function simulateGuard(
       now = startedAt + elapsed;
       await new Round(policy, state, around).play(readingsAt(phase, elapsed / phase.durationMs, now));
       steps.push(...state.history.splice(0).map(({ id, ...step }) => step));
+      // A server that is simulating must still answer.
+      if (++rounds % ROUNDS_PER_TURN === 0) await nextTurn();
     }
     now = startedAt + phase.durationMs;
   }

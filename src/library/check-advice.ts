@@ -3,6 +3,8 @@ import type { OptionPath } from '../core/errors.js';
 import type { Finding } from '../core/finding.js';
 import { formatDuration } from '../core/units.js';
 import type { Flow, Source, Target } from '../engine/model.js';
+import { flawOf, requireStrong } from '../server/admin/members.js';
+import { isLoopback } from '../server/loopback.js';
 import type { Settings } from './schemas.js';
 
 /** A finding about the set-up, with the setting that it is about. */
@@ -16,7 +18,6 @@ const TIME_NAME =
 const COUNTER_NAME =
   /(^|_)(counter|count|sequence|seq|index|idx|attempts?|retry|retries|nonce|offset)(_(no|num|number))?$/;
 const CHANGING_FUNCTION = /\$(now|millis|random)\s*\(/;
-const LOOPBACK = /^(127\.|localhost$|::1$)/;
 
 export function warning(code: string, path: OptionPath, evidence: string, advice: string): Advice {
   return { code, severity: 'warning', flow: path[0] === 'flows' ? String(path[1]) : null, path, evidence, advice };
@@ -85,7 +86,7 @@ function* targetAdvice({ name, policy, hasCallback }: Target, settings: Settings
 }
 
 function* sourceAdvice({ name, provider }: Source, { listen, publicUrl }: Settings): Generator<Advice> {
-  if (provider !== 'none' || (LOOPBACK.test(listen.host) && !publicUrl)) return;
+  if (provider !== 'none' || (isLoopback(listen) && !publicUrl)) return;
   yield warning(
     'open-source',
     ['sources', name, 'webhook', 'provider'],
@@ -111,6 +112,15 @@ function* idleAdvice({ destinations, relays, guard, audits }: Settings, flows: F
       'There is no flow, relay or guard, so Refloat would do nothing.',
       'Add one.',
     );
+}
+
+/** Throws where `serve` would refuse the admin token. */
+export function tokenAdvice({ admin }: Settings, token: string | undefined): Advice[] {
+  const flaw = flawOf(token);
+  if (!admin || !flaw) return [];
+  if (!isLoopback(admin)) requireStrong(token);
+  const evidence = 'REFLOAT_ADMIN_TOKEN is weak. It works only because the console is on loopback.';
+  return [warning('weak-token', ['admin'], evidence, `Change it before a proxy or a VPN leads there. ${flaw}`)];
 }
 
 /** What is allowed, and likely to be regretted. */

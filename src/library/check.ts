@@ -6,7 +6,7 @@ import { RELAY_PREFIX } from '../engine/status.js';
 import type { Relays } from '../relay/index.js';
 import { checkAccess } from '../server/admin/members.js';
 import { isPostgres } from '../store/index.js';
-import { type Advice, adviceOn } from './check-advice.js';
+import { type Advice, adviceOn, tokenAdvice } from './check-advice.js';
 import { tryConnections } from './check-connections.js';
 import { openExistingStore } from './check-store.js';
 import type { Host, RefloatOptions } from './options.js';
@@ -58,11 +58,11 @@ export async function checkSetup(
   try {
     const { engine } = app;
     engine.secrets.addFrom(settings.store);
-    checkAccess(settings.access, app.site.environment);
     const flows = [...engine.flows.values()].filter(({ name }) => !name.startsWith(RELAY_PREFIX));
     const targets = [...new Set(flows.map(({ target }) => target))];
 
     const warnings = [
+      ...tokenAdvice(settings, checkAccess(app.site)),
       ...adviceOn(settings, flows, [...engine.sources.values()]),
       ...app.recovery.advice().map((finding) => placed(finding, finding.flow === null ? 'sources' : 'flows')),
       ...(await relayAdvice(app.relays, settings, engine.baseDir, wanted)).map((finding) => placed(finding, 'relays')),

@@ -16,6 +16,7 @@ import { Worker } from '../engine/worker.js';
 import { currentCommit } from '../io/git.js';
 import { currentUser } from '../io/machine.js';
 import { type Admin, type AdminOptions, createAdmin } from '../server/admin/index.js';
+import { adminToken, requireStrong } from '../server/admin/members.js';
 import { LongWork } from '../server/admin/tasks.js';
 import { type Hooks, createHooks } from '../server/hooks.js';
 import type { Site } from '../server/site.js';
@@ -55,6 +56,8 @@ export class Refloat<Defined extends Flows = Flows> {
   readonly site: Site;
   /** @internal */
   beforeClose: (() => Promise<void>) | undefined;
+  /** @internal Its long work has been handed on, and outlives it. */
+  isReplaced = false;
   #stopBackground: (() => Promise<void>)[] = [];
   #starting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
@@ -148,6 +151,7 @@ export class Refloat<Defined extends Flows = Flows> {
 
   /** The console, `/api` and `/metrics`, to mount in a server of your own. */
   async admin(options?: AdminOptions): Promise<Admin> {
+    requireStrong(adminToken(this.site));
     const admin = await createAdmin(this.site, options);
     this.engine.onClose(() => admin.close());
     return admin;
@@ -192,16 +196,13 @@ export class Refloat<Defined extends Flows = Flows> {
 
   async #stop(graceMs: number): Promise<void> {
     await this.#starting?.catch(() => {});
-    const stops = [
-      this.site.work.close(),
-      this.engine.worker?.stop(graceMs),
-      ...this.#stopBackground.map((stop) => stop()),
-    ];
+    const closeWork = () => (this.isReplaced ? undefined : this.site.work.close());
+    const stops = [closeWork(), this.engine.worker?.stop(graceMs), ...this.#stopBackground.map((stop) => stop())];
     const outcomes = await Promise.allSettled(stops.map(async (stopped) => stopped));
     // Senders are answered for as long as possible: what they bring is on disk for the next start.
     await this.beforeClose?.();
     // A request may have started more meanwhile.
-    await this.site.work.close();
+    await closeWork();
     await this.engine.close();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }

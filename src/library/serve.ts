@@ -1,6 +1,7 @@
 import { OptionsError } from '../core/errors.js';
-import { LongWork } from '../server/admin/tasks.js';
+import { adminToken, requireStrong } from '../server/admin/members.js';
 import { type Listeners, openListeners } from '../server/listeners.js';
+import { isLoopback } from '../server/loopback.js';
 import { urlOf } from './engine.js';
 import type { Refloat, StartOptions } from './refloat.js';
 
@@ -15,9 +16,14 @@ function urlsOf({ hooks, admin }: Listeners['addresses']): Serving['urls'] {
   return { hooks: hooks && urlOf(hooks), admin: admin && urlOf(admin) };
 }
 
+function checkAdminToken({ settings: { admin }, site }: Refloat): void {
+  if (admin && !isLoopback(admin)) requireStrong(adminToken(site));
+}
+
 export async function serve(first: Refloat, options: StartOptions): Promise<Serving> {
   const { role } = options;
   const { listen, admin } = first.settings;
+  checkAdminToken(first);
   const listeners = await openListeners(first.site, {
     hooks: role === 'worker' ? undefined : listen,
     admin: admin || undefined,
@@ -27,14 +33,15 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
   /** Replaced instances that are still open for long work. */
   const retiring = new Set<Promise<void>>();
 
-  /** Resolves once it delivers no more. It stays open until the long work that began on it has ended. */
-  async function retire(old: Refloat, work: LongWork): Promise<void> {
-    old.site.work = new LongWork();
-    const running = work.running();
+  /** Resolves once it delivers no more. It stays open until its requests and the long work that began on it have ended. */
+  async function retire(old: Refloat, answered: Promise<void>): Promise<void> {
+    const { work } = old.site;
+    old.isReplaced = true;
     await new Promise<void>((resolve) => {
       old.beforeClose = async () => {
-        if (running.length > 0) resolve();
-        await Promise.all(running);
+        if (work.running().length > 0) resolve();
+        await answered;
+        await Promise.all(work.running());
       };
       // Its attempts have their own timeouts, so none needs cutting short. If it cannot sign off, its lease runs out.
       const stopped = old.stop({ grace: '1d' }).catch(() => {});
@@ -64,6 +71,7 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
         throw new OptionsError([
           { path: [changed], message: 'This cannot change while running.', hint: 'Restart Refloat.' },
         ]);
+      checkAdminToken(next);
       const old = current;
       const switchOver = await listeners.prepareSwitch(next.site);
       await old.guard?.stop();
@@ -73,8 +81,10 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
       });
       current = next;
       next.site.work = old.site.work;
-      await switchOver();
-      await retire(old, next.site.work);
+      await retire(
+        old,
+        switchOver().catch(() => {}),
+      );
     },
     async close() {
       await listeners.close();

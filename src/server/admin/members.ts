@@ -35,13 +35,19 @@ export const accessSchema = z
   )
   .nullish();
 
-/** The people named in `access`. It checks the admin's token too. */
+/** What is wrong with an admin token, if anything. */
+export const flawOf = (token: string | undefined) => token && tokenSchema.safeParse(token).error?.issues[0]?.message;
+
+/** For an API that other machines may reach. On loopback, a weak token is no reason to stop intake. */
+export function requireStrong(token: string | undefined): void {
+  const flaw = flawOf(token);
+  if (!flaw) return;
+  const hint = 'Or remove it from the environment and from .env, and the next start makes one.';
+  throw new RefloatError('weak_token', `${VARIABLE}: ${flaw}`, { hint });
+}
+
+/** The people named in `access`. */
 function namedMembers(access: unknown, adminToken?: string): Member[] {
-  const flaw = adminToken && tokenSchema.safeParse(adminToken).error?.issues[0]?.message;
-  if (flaw) {
-    const hint = 'Or remove it from the environment and from .env, and the next start makes one.';
-    throw new RefloatError('weak_token', `${VARIABLE}: ${flaw}`, { hint });
-  }
   const entries = Object.entries(parseOptions(accessSchema, access, ['access']) ?? {});
   const owners = new Map([[adminToken, VARIABLE]]);
   return entries.map(([name, { token, role }]) => {
@@ -53,9 +59,11 @@ function namedMembers(access: unknown, adminToken?: string): Member[] {
   });
 }
 
-/** It touches no file, so `check` can call it. */
-export function checkAccess(access: unknown, environment: Site['environment']): void {
-  namedMembers(access, environment[VARIABLE]?.trim());
+/** Gives the admin token, if one is set. It touches no file, so `check` can call it. */
+export function checkAccess({ access, environment }: Site): string | undefined {
+  const token = environment[VARIABLE]?.trim();
+  namedMembers(access, token);
+  return token;
 }
 
 /** The library does not read `.env` by itself, so the token of an earlier start is looked for here. */
@@ -70,7 +78,7 @@ function savedToken(file: string): string {
 }
 
 /** A folder that cannot be written must not stop intake, so it only leaves the admin without a token. */
-function adminToken({ engine, environment }: Site): string | undefined {
+export function adminToken({ engine, environment }: Site): string | undefined {
   const file = join(engine.baseDir, '.env');
   try {
     return environment[VARIABLE]?.trim() || savedToken(file);
