@@ -151,6 +151,23 @@ test('a backlog goes out only after a canary of it is seen at the destination, o
   expect((await t.recover()).after.counts).toMatchObject({ matched: 15, duplicated: 5 });
 });
 
+test('a backlog that came after the window, with orders of the window, has a canary too', async () => {
+  const t = await withBacklog(20);
+  t.fault = ({ id }) => void t.invoice(id);
+  expect((await t.recover({ to: Date.now() - MINUTE })).stop.code).toBe('canary-failed');
+  expect(t.sent.toSorted()).toEqual(range(5));
+});
+
+test("a backlog's canary is taken from the jobs that are due, so a later one does not keep the rest back", async () => {
+  const t = await withBacklog(0);
+  await t.app.add('invoices', t.order(99), { delay: '1h' });
+  await t.app.addMany(
+    'invoices',
+    range(12).map((id) => t.order(id)),
+  );
+  expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['not-due', range(12)]);
+});
+
 test('where the destination cannot be read, a backlog waits for a look at its canary', async () => {
   const t = await withBacklog(12, { destination: { idempotency: 'upsert', find: undefined, list: undefined } });
   expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['needs-look', range(5)]);
@@ -173,6 +190,24 @@ test.each(['list is broken', 'records are lost'])(
     const acceptDuplicates = !isBroken;
     isBroken = false;
     expect([(await t.recover({ acceptDuplicates })).closed, t.invoiced()]).toEqual([true, range(7)]);
+  },
+);
+
+test.each(['recover', 'replay'])(
+  '%s does not take an empty list as proof that a job in doubt is absent',
+  async (way) => {
+    let isBroken = true;
+    const list = () => (isBroken ? [] : t.invoices);
+    const t = await running({
+      destination: { idempotency: 'key', keyLifetime: '1ms', timeout: '50ms', find: undefined, list },
+    });
+    t.fault = ({ id }) => (id === 2 && t.invoice(id) ? Promise.reject(new Error('Reset')) : undefined);
+    await t.deliver(range(2).map((id) => t.order(id)));
+    t.fault = () => undefined;
+    const { stop } = await t[way]();
+    expect([stop.code, t.invoiced()]).toEqual(['empty-destination', [1, 2]]);
+    isBroken = false;
+    expect([(await t[way]()).stop, t.invoiced(), await t.letters()]).toEqual([null, [1, 2], []]);
   },
 );
 

@@ -54,6 +54,10 @@ test('a poll that comes after the source has forgotten says what it could not re
   for (const time of ['1m', '1m']) await pollAfter(time);
   expect(await codesOf(app)).toEqual(['poll-gap']);
   expect((await app.recovery.losses()).sources).toMatchObject([{ verdict: 'gone', gaps: [{ cause: 'unpolled' }] }]);
+  // What a source has forgotten is as old as its history is long, which is usually before the window.
+  const from = app.clock.now() - 90_000;
+  const [{ verdict, gaps }] = (await app.recovery.losses({ from })).sources;
+  expect([verdict, gaps[0]?.to < from]).toEqual(['gone', true]);
 });
 
 test('a list without times is polled as a snapshot, and only changes are sent', async () => {

@@ -88,6 +88,16 @@ async function hookOutages(engine: Engine, source: Source, now: number): Promise
   return [...hook.outages, ...current].map((outage) => ({ ...outage, cause: 'hook', requests: null }));
 }
 
+/** What a source forgot is older than most windows, so it also counts, whole, in the window in which that was seen. */
+async function forgotten(engine: Engine, source: Source, window: Stretch): Promise<Trouble[]> {
+  // With a webhook, its own gaps tell the story.
+  const state = source.poll && !source.sender ? await pollStateOf(engine, source) : undefined;
+  const meets = (from: number, to: number) => to >= window.from && from <= window.to;
+  return (state?.gaps ?? [])
+    .filter(({ from, to, at }) => meets(from, to) || meets(at, at))
+    .map(({ from, to }) => ({ from, to, cause: 'unpolled', requests: null }));
+}
+
 /** A gap in parts, each with what became of its events. An event is retried only for so long after it happened. */
 function judge(source: Source, trouble: Trouble, now: number, zone: string | undefined): Gap[] {
   const { reader, retriesForMs } = source;
@@ -178,9 +188,6 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     for (const gap of down ?? []) if (restore && restore.at >= gap.from && restore.at <= gap.to) gap.cause = 'restored';
     const troubles = [...(down ?? []), ...(await hookOutages(engine, source, now))];
     if (source.sender && !down) troubles.push({ ...window, cause: 'down', requests: null });
-    // With a webhook, its own gaps tell the story.
-    const unpolled = source.poll && !source.sender ? (await pollStateOf(engine, source))?.gaps : [];
-    for (const { from, to } of unpolled ?? []) troubles.push({ from, to, cause: 'unpolled', requests: null });
     for (const cause of REFUSALS) {
       for (const { at, counts } of own.filter((bucket) => bucket.counts[cause])) {
         const last = troubles.at(-1);
@@ -194,6 +201,9 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
       .flatMap((trouble) => judge(source, trouble, now, engine.timezone))
       .filter((gap) => gap.to >= window.from && gap.from <= window.to)
       .map((gap) => ({ ...gap, from: Math.max(gap.from, window.from), to: Math.min(gap.to, window.to) }))
+      .concat(
+        (await forgotten(engine, source, window)).flatMap((trouble) => judge(source, trouble, now, engine.timezone)),
+      )
       .sort((a, b) => a.from - b.from);
     await markReconciled(engine, flows, gaps);
     const verdict =

@@ -9,18 +9,31 @@ async function oldest({ engine, flow }: Subject, state: JobSummary['state'], lim
   return (await engine.store.listJobs({ flow: flow.name, state, to, oldestFirst: true, limit })).items;
 }
 
-/** Lets the oldest waiting jobs through, five at a time, until some have been sent and checked. Gives how many went. */
-export async function sendBacklogCanary(subject: Subject, options: Delivering, receivedBy: number): Promise<number> {
+const CANDIDATES = 1000;
+
+/** Those that are due first, since one that waits for a late retry would keep the whole backlog back. */
+async function nextCanary(subject: Subject, receivedBy: number, now: number): Promise<JobSummary[]> {
+  // In an `order` group, no job can go ahead of an older one.
+  const jobs = await oldest(subject, 'waiting', subject.flow.order ? CANARY : CANDIDATES, receivedBy);
+  const dueAt = ({ nextAt }: JobSummary) => Math.max(now, nextAt ?? 0);
+  const due = jobs.filter((job) => dueAt(job) === now);
+  return (due.length > 0 ? due : jobs.sort((a, b) => dueAt(a) - dueAt(b))).slice(0, CANARY);
+}
+
+/** Lets waiting jobs through, five at a time, until some have been sent and checked. */
+export async function sendBacklogCanary(subject: Subject, options: Delivering, receivedBy: number) {
   const { store } = subject.engine;
   const flow = subject.flow.name;
   for (let passed = 0; ;) {
-    const before = new Map((await oldest(subject, 'waiting', CANARY, receivedBy)).map((job) => [job.id, job]));
-    if (before.size === 0) return passed;
-    const [ids, sentAt] = [[...before.keys()], await store.now()];
+    const sentAt = await store.now();
+    const before = new Map((await nextCanary(subject, receivedBy, sentAt)).map((job) => [job.id, job]));
+    if (before.size === 0) return { passed, isVerified: false };
+    const ids = [...before.keys()];
     await store.passBacklog(flow, receivedBy, ids);
     passed += ids.length;
     let jobs: JobSummary[] = [];
     await watch(subject, options, {
+      ids,
       unfinished: async () => (jobs = await store.jobsById(ids)).filter(isUnfinished),
       isCanary: true,
     });
@@ -29,8 +42,7 @@ export async function sendBacklogCanary(subject: Subject, options: Delivering, r
     requireSoundBatch(jobs, delivered, true);
     if (delivered.length === 0) continue;
     const remaining = await store.countJobs({ flow, state: 'waiting', to: receivedBy });
-    await checkCanary(subject, { delivered, sentAt, remaining }, options.signal);
-    return passed;
+    return { passed, isVerified: await checkCanary(subject, { delivered, sentAt, remaining }, options.signal) };
   }
 }
 

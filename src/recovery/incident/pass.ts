@@ -30,8 +30,8 @@ export class Pass {
   #run: Run | undefined;
   #hasSent = false;
   #backlogUntil = 0;
-  /** Carrying on after being told to look at a canary is the person's word that they did. */
-  #hasLooked = false;
+  /** A canary was seen at the destination, so the rest may follow. */
+  #isProved = false;
 
   constructor(
     private readonly subject: Subject,
@@ -43,7 +43,8 @@ export class Pass {
   async run(): Promise<boolean> {
     const { incident } = this;
     const steps = [this.#hold, this.#fixWindow, this.#confirmIdempotency, this.#reconcile, this.#replay, this.#count];
-    this.#hasLooked = incident.stop?.code === 'needs-look';
+    // Carrying on after being told to look at a canary is the person's word that they did.
+    this.#isProved = incident.stop?.code === 'needs-look';
     Object.assign(incident, { steps: freshSteps(), stop: null });
     for (const [at, work] of steps.entries()) {
       const step = incident.steps[at] as IncidentStep;
@@ -176,12 +177,19 @@ export class Pass {
     if (result.total > 0) await this.#log(`Replayed ${replayText(result)}`);
     if (result.stop) throw new Stopped(result.stop.code, result.stop.reason, result.stop.advice);
     this.#backlogUntil = await subject.engine.store.now();
-    const receivedBy = Math.min(incident.window.to, this.#backlogUntil);
-    const isProved = result.canary?.isVerified || this.#hasLooked;
-    const canary = isProved ? 0 : await sendBacklogCanary(subject, options, receivedBy);
-    const backlog = canary + (await drain(subject, options, receivedBy));
+    this.#isProved ||= result.canary?.isVerified ?? false;
+    const backlog = await this.#sendBacklog(incident.window.to);
     this.#hasSent = result.total + backlog > 0;
     return replayText(result) + (backlog > 0 ? ` Then sent a backlog of ${plural(backlog, 'job')}.` : '');
+  }
+
+  /** Gives how many jobs that was. */
+  async #sendBacklog(until: number): Promise<number> {
+    const { subject, options } = this;
+    const receivedBy = Math.min(until, this.#backlogUntil);
+    const canary = this.#isProved ? undefined : await sendBacklogCanary(subject, options, receivedBy);
+    this.#isProved ||= canary?.isVerified ?? false;
+    return (canary?.passed ?? 0) + (await drain(subject, options, receivedBy));
   }
 
   async #count(): Promise<string> {
@@ -190,8 +198,7 @@ export class Pass {
     // A window that ends in the future takes in new events for ever. Those simply wait for the hold to lift.
     const isUnsettled = () => run.inFlight !== null && run.inFlight.from <= this.#backlogUntil;
     for (let counts = 0; counts < MOST_COUNTS && ((counts === 0 && this.#hasSent) || isUnsettled()); counts++) {
-      if (run.inFlight && isUnsettled())
-        await drain(this.subject, this.options, Math.min(run.inFlight.to, this.#backlogUntil));
+      if (run.inFlight && isUnsettled()) await this.#sendBacklog(run.inFlight.to);
       // A job that ended in the millisecond in which a read begins counts as in flight.
       await sleep(systemClock, 2);
       run = await this.#compare();

@@ -49,12 +49,20 @@ async function earliestEffect(subject: Subject, letters: JobSummary[]): Promise<
   return earliest - settings.marginMs;
 }
 
-/** The letters that the destination answered as done, if its `list` is all there is to check them by and lists nothing. */
-export async function answeredButUnlisted(subject: Subject, letters: JobSummary[], now: number, signal?: AbortSignal) {
-  const { flow } = subject;
-  const answered = letters.filter((job) => job.cause === 'missing' && job.attempts > 0 && needsCheck(flow, job, now));
-  if (answered.length === 0 || flow.target.finder || !flow.target.reader) return [];
-  return (await listsAnything(subject, { from: await earliestEffect(subject, answered) }, signal)) ? [] : answered;
+/**
+ * The letters that Refloat may have delivered, if a `list` is all there is to check them by, and it lists nothing
+ * though the destination has `answered` some jobs of that time as done.
+ */
+export async function unprovedByList(subject: Subject, letters: JobSummary[], now: number, signal?: AbortSignal) {
+  const { engine, flow } = subject;
+  const none = { letters: [], answered: 0 };
+  const sent = letters.filter((job) => (job.attempts > 0 || job.doubt === 'sent') && needsCheck(flow, job, now));
+  if (sent.length === 0 || flow.target.finder || !flow.target.reader) return none;
+  const from = await earliestEffect(subject, sent);
+  if (await listsAnything(subject, { from }, signal)) return none;
+  const refiled = sent.filter(({ cause }) => cause === 'missing').length;
+  const answered = refiled + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
+  return answered > 0 ? { letters: sent, answered } : none;
 }
 
 /** The keys that the destination has, by look-up or by reading it back to the records' creation. */

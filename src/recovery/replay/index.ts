@@ -6,7 +6,7 @@ import type { JobSummary } from '../../store/ops/search.js';
 import { canBeRead } from '../settings.js';
 import { type Subject, writeRecord } from '../subject.js';
 import { CANARY, checkCanary, isForItsData, requireSoundBatch } from './canary.js';
-import { NOT_STORED, answeredButUnlisted, keysAtDestination, mayBeListed, needsCheck, withoutFound } from './checks.js';
+import { NOT_STORED, keysAtDestination, mayBeListed, needsCheck, unprovedByList, withoutFound } from './checks.js';
 import { INTERRUPTED, followsLook } from './plan.js';
 import { needsIntake, readmit } from './readmit.js';
 import type { Replay, ReplayOptions } from './types.js';
@@ -44,25 +44,27 @@ class Replayer {
     await requireDelivery(this.subject, this.options);
     this.#hasPassedCanary = hasLooked;
     // A broken list looks like a destination that has lost everything. Sending the others first can tell them apart.
-    const unlisted = new Set(await this.#unlisted(letters));
+    const unlisted = new Set((await this.#unlisted(letters)).letters);
     await this.#sendAll(letters.filter((letter) => !unlisted.has(letter)));
-    if ((await this.#unlisted([...unlisted])).length > 0) {
+    const { answered } = await this.#unlisted([...unlisted]);
+    if (answered > 0) {
       throw new Stopped(
         'empty-destination',
-        `The destination lists nothing, though it answered ${plural(unlisted.size, 'job')} as done.`,
+        `The destination lists nothing, though it answered ${plural(answered, 'job')} as done.`,
         'If it does have them, mend its `list`. If it has really lost them, run this again with --accept-duplicates.',
       );
     }
     await this.#sendAll([...unlisted]);
   }
 
-  async #unlisted(letters: JobSummary[]): Promise<JobSummary[]> {
+  async #unlisted(letters: JobSummary[]): Promise<{ letters: JobSummary[]; answered: number }> {
     const { subject, options, state } = this;
-    if (options.acceptDuplicates) return [];
-    return answeredButUnlisted(subject, letters, state.startedAt, options.signal).catch((error: unknown) => {
-      options.signal?.throwIfAborted();
-      throw checkFailed(subject, UNCHECKED, error);
-    });
+    return unprovedByList(subject, options.acceptDuplicates ? [] : letters, state.startedAt, options.signal).catch(
+      (error: unknown) => {
+        options.signal?.throwIfAborted();
+        throw checkFailed(subject, UNCHECKED, error);
+      },
+    );
   }
 
   async #sendAll(letters: JobSummary[]): Promise<void> {
@@ -173,6 +175,7 @@ class Replayer {
     let delivered: JobSummary[];
     try {
       await watch(subject, options, {
+        ids,
         unfinished: async () => (jobs = await store.jobsById(ids)).filter(isUnfinished),
         isCanary: state.stage === 'canary',
         // One hiccup among successes gets its retry.

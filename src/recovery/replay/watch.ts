@@ -1,13 +1,13 @@
 import { requestSpacingMs } from '../../core/gate.js';
 import { describeTime } from '../../core/time.js';
 import { MINUTE, SECOND } from '../../core/units.js';
-import { sleep, systemClock } from '../../io/clock.js';
 import { INCIDENT_HOLD } from '../../store/ops/claim.js';
 import type { JobSummary } from '../../store/ops/search.js';
 import type { Counts } from '../../store/ops/tallies.js';
 import { hasWorker } from '../presence.js';
 import { type Subject, problemOf } from '../subject.js';
 import type { Delivering, Stop } from '../types.js';
+import { type Tries, followTries } from './tries.js';
 
 /** A retry that is due later than this is not waited for. */
 const PATIENCE_MS = 2 * MINUTE;
@@ -55,6 +55,8 @@ export async function requireDelivery(subject: Subject, { startDelivery }: Deliv
 }
 
 export interface Watched {
+  /** The jobs, if they are few enough to name. */
+  ids?: number[];
   /** Those that have not finished, or a sample of them. None ends the wait. */
   unfinished(): Promise<JobSummary[]>;
   /** Whether its failures so far are reason enough to stop. */
@@ -64,6 +66,11 @@ export interface Watched {
 
 /** Waits for queued jobs to finish, for as long as they are getting somewhere. */
 export async function watch(subject: Subject, options: Delivering, watched: Watched): Promise<void> {
+  const tries = followTries(subject, watched.ids ?? []);
+  await poll(subject, options, watched, tries.wait).finally(tries.close);
+}
+
+async function poll(subject: Subject, options: Delivering, watched: Watched, wait: Tries['wait']) {
   const { engine, flow } = subject;
   const { store } = engine;
   const { policy } = flow.target;
@@ -75,6 +82,7 @@ export async function watch(subject: Subject, options: Delivering, watched: Watc
   let seen: Counts | undefined;
   let graceUntil = watched.isCanary ? 0 : activeAt + STUMBLE_MS;
   let hasHeededWait = false;
+  await wait(POLL_MS.first);
 
   for (let waitMs = POLL_MS.first; ; waitMs = Math.min(POLL_MS.longest, waitMs * 1.3)) {
     const asked = performance.now();
@@ -114,7 +122,7 @@ export async function watch(subject: Subject, options: Delivering, watched: Watc
       const advice = 'A dead letter may be blocking their `order` group. See: refloat doctor';
       throw new Stopped('stalled', `Job ${jobs[0]?.id} is queued, but nothing takes it.`, advice);
     }
-    // In real time, whatever clock the engine has: it is waiting for workers. A slow store is asked less often.
-    await sleep(systemClock, Math.max(waitMs, 4 * (performance.now() - asked)), options.signal);
+    // A slow store is asked less often.
+    await wait(Math.max(waitMs, 4 * (performance.now() - asked)), options.signal);
   }
 }
