@@ -17,6 +17,9 @@ const REASONS = {
   mismatched: 'Reconciling found that the destination holds other values.',
 };
 
+/** What one commit files. Missing records are often far apart, and a commit for each page would mostly wait. */
+const FILING = { entries: 500, length: 4 * 1024 ** 2 };
+
 export const UNFINISHED_RUN = 'The run has not finished.';
 
 /** The earliest moment that a reader can still list, with a little room for the time that a run takes to start. */
@@ -34,8 +37,14 @@ async function file(reading: Reading, toFile: Map<string, Filing>, kept: Item[][
   const { engine, flow, window, startedAt, signal } = reading;
   let filed = 0;
   if (toFile.size === 0) return filed;
+  const entries: Entry[] = [];
+  let length = 0;
+  const submit = async () => {
+    length = 0;
+    if (entries.length === 0) return;
+    filed += (await engine.submit(entries.splice(0))).filter(({ status }) => status === 'dead').length;
+  };
   for await (const items of kept ?? sourceItems(reading, window, signal)) {
-    const entries: Entry[] = [];
     for (const item of items) {
       const value = keyValueOf(flow, item);
       const key = joinKey(value instanceof Promise ? await value : value, item);
@@ -45,12 +54,14 @@ async function file(reading: Reading, toFile: Map<string, Filing>, kept: Item[][
       if (cause === 'undecided' ? !entry.aside : entry.aside?.cause === 'filtered') continue;
       if (cause !== 'undecided') entry.aside ??= { cause, reason: REASONS[cause] };
       entries.push({ ...entry, arrivedAt: startedAt });
+      length += entry.body.length;
       toFile.delete(key);
     }
-    if (entries.length > 0) filed += (await engine.submit(entries)).filter(({ status }) => status === 'dead').length;
-    reading.onProgress?.({ stage: 'filing', records: filed });
+    if (entries.length >= FILING.entries || length >= FILING.length) await submit();
+    reading.onProgress?.({ stage: 'filing', records: filed + entries.length });
     if (toFile.size === 0) break;
   }
+  await submit();
   return filed;
 }
 
