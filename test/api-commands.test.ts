@@ -151,6 +151,13 @@ test('two uploaded files are compared, even under one name', async () => {
   expect((await compare('', ['source'])).json.error.message).toContain('"destination"');
 });
 
+test('more payloads than senders can wait for are refused whole', async () => {
+  const { get, post } = await startApi();
+  const payloads = Array.from({ length: 10_001 }, (_, id) => ({ id }));
+  expect((await post(`${FLOW}/jobs`, { payloads })).error.message).toContain('upload a file');
+  expect((await get(`${FLOW}/jobs`)).items).toEqual([]);
+});
+
 test('the doctor asks a sender whether its webhook is on, once a minute at most', async () => {
   const { app, get } = await startApi();
   let asked = 0;

@@ -10,6 +10,9 @@ import { type Api, flag, key, name, ofFlow, ofJob, paging, period, withInstants 
 
 const tags = ['Jobs'];
 
+/** They are prepared in one go, and senders wait meanwhile. */
+const MOST_PAYLOADS = 10_000;
+
 export const searching = {
   // An empty one would match everything, which a bulk action must never do by accident.
   key: name.optional(),
@@ -20,7 +23,11 @@ export const searching = {
 const adding = z
   .strictObject({
     payload: z.unknown().optional(),
-    payloads: z.array(z.unknown()).max(100_000).optional().register(DOCS, { description: 'All are added, or none.' }),
+    payloads: z
+      .array(z.unknown())
+      .max(MOST_PAYLOADS, 'Send up to 10,000 at a time, or upload a file.')
+      .optional()
+      .register(DOCS, { description: 'All are added, or none.' }),
     key: key.optional().register(DOCS, { description: "With `payload`: used instead of the flow's key." }),
     delay: z.string().optional().register(DOCS, { description: 'Such as 10m.' }),
     at: z.iso.datetime({ offset: true }).optional(),

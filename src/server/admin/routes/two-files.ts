@@ -1,3 +1,4 @@
+import { appendFileSync, createReadStream } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -60,14 +61,17 @@ export function twoFileRoutes(outer: Api, { engine }: Site): void {
       const options = { key, amount, format, compare: compare?.split(','), zone: timezone && checkTimeZone(timezone) };
       const form = await readForm(body, headers['content-type']);
       const { compareFiles } = await import('../../../recovery/reconcile/files.js');
-      const rows = [DIFFERENCES_HEAD];
-      const result = await inScratchFolder(async (folder) =>
-        compareFiles(await save(form, 'source', folder), await save(form, 'destination', folder), {
+      return inScratchFolder(async (folder) => {
+        // The differences of two small files can be large, and only a whole comparison may be sent.
+        const rows = join(folder, 'differences.csv');
+        await writeFile(rows, DIFFERENCES_HEAD);
+        const keep = (found: Difference[]) => appendFileSync(rows, differenceRows(found, engine.secrets.redact));
+        const result = await compareFiles(await save(form, 'source', folder), await save(form, 'destination', folder), {
           ...{ ...options, names: ['the source', 'the destination'], signal: whileAwaited(reply) },
-          onDifferences: csv ? (found: Difference[]) => rows.push(differenceRows(found)) : undefined,
-        }),
-      );
-      return csv ? download(engine, reply, ['differences', 'csv'], rows) : result;
+          onDifferences: csv ? keep : undefined,
+        });
+        return csv ? await download(engine, reply, ['differences', 'csv'], createReadStream(rows, 'utf8')) : result;
+      });
     });
   });
 }
