@@ -110,6 +110,20 @@ test('held, by a person and by the breaker, worst first', async () => {
   expect(await codesOf(app)).toEqual([]);
 });
 
+test("an incident's hold is not said to yield to `resume`, and letters that were dealt with are no growth", async () => {
+  const app = await httpApp(() => ({ status: 422 }));
+  const [, ...others] = await app.addMany('sync', ids(3));
+  await app.drain();
+  await app.recovery.resolveLetters({ flow: 'sync', ids: others.map(({ id }) => id) }, { who: 'ops' });
+  await app.engine.store.hold({ flow: 'sync', name: 'incident', who: 'ops', reason: null });
+  await pass(app, 15, 5);
+  expect((await app.resume('sync')).remaining).toEqual(['incident']);
+  expect(await app.doctor.examine()).toMatchObject([
+    { code: 'held', advice: expect.stringContaining('--abandon') },
+    { code: 'dead-letters', evidence: expect.stringContaining('growing: 1 more') },
+  ]);
+});
+
 test('blocked-on-io while attempts hang, before any has timed out', async () => {
   const app = await slowApp((clock) => handled((_, job) => waitOn(clock, 60_000, job.signal), { concurrency: 2 }));
   await app.addMany('sync', ids(3));

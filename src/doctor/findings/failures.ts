@@ -17,6 +17,7 @@ export const waitsForPerson = ({ advice }: Finding) => advice.startsWith(PROBING
 function liftAdvice({ flow, name }: Hold): string {
   if (name === 'guard') return 'The guard lifts it once the host has room.';
   if (name === 'person') return `Lift it with \`refloat resume ${flow}\`.`;
+  if (name === 'incident') return `Finish with \`refloat recover ${flow}\`, or give up with its \`--abandon\`.`;
   return `Finish with \`refloat recover ${flow}\`, or lift it with \`refloat resume ${flow}\`.`;
 }
 

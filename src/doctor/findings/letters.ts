@@ -24,7 +24,9 @@ export async function deadLetters(scene: Scene, { flow: { name: flow }, backlog 
       ...{ code: 'dead-letters', severity: 'warning', flow },
       evidence: prose(
         `${flow} has ${plural(openLetters, 'open dead letter')}.`,
-        died > 0 ? `They are growing: ${died} more in the last 15m.` : 'They are not growing: none in the last 15m.',
+        died > 0
+          ? `They are growing: ${Math.min(died, openLetters)} more in the last 15m.`
+          : 'They are not growing: none in the last 15m.',
         largest && `The commonest cause (${largest.count}): ${sentence(largest.pattern)}`,
       ),
       advice: `See the causes with \`refloat dead groups ${flow}\`, mend them, then run \`refloat dead replay ${flow}\`.`,

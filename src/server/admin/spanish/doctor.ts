@@ -4,6 +4,8 @@ import type { Entries } from './catalogue.js';
 export const DOCTOR: Entries = {
   'The guard lifts it once the host has room': 'El guardián lo reanuda cuando el equipo tenga margen',
   'Lift it with `refloat resume {flow}`': 'Reanúdalo con `refloat resume {flow}`',
+  'Finish with `refloat recover {flow}`, or give up with its `--abandon`':
+    'Termina con `refloat recover {flow}`, o abandónalo con su `--abandon`',
   'Finish with `refloat recover {flow}`, or lift it with `refloat resume {name}`':
     'Termina con `refloat recover {flow}`, o reanúdalo con `refloat resume {name}`',
   '{flow} has been paused for {span} by {who}: {reason}': '{flow} lleva {span} en pausa, por {who}: {reason}',
