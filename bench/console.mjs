@@ -21,7 +21,10 @@ const TOKEN = 'bench-token-0123456789-0123456789';
 const DEAD_ONE_IN = 10;
 const FIELDS = ['address', 'total', 'currency', 'email', 'lines', 'status', 'tax'];
 const FLOW = '/flows/invoices';
-const OVERVIEW = ['/status', '/doctor', '/activity?range=10m', '/losses', '/reconciliations', '/incidents'];
+/** Every screen asks for these. Spanish is made in the browser, so it asks for nothing else, bar the report. */
+const SHELL = ['/session', '/status'];
+const [DOCTOR, ACTIVITY, WORK] = ['/doctor?wait=false', '/activity?range=10m', `${FLOW}/work`];
+const OVERVIEW = [...SHELL, DOCTOR, ACTIVITY, '/losses', '/reconciliations', '/incidents?open=true', '/guard'];
 
 /** Every tenth job is refused by its handler. The reconciliation finds those missing. */
 async function fill(total) {
@@ -76,7 +79,7 @@ async function serve() {
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
     });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return response.json();
+    return path.includes('/report') ? response.text() : response.json();
   }
   return { server, listen, call };
 }
@@ -91,31 +94,44 @@ async function timeOf(work) {
   return median(times);
 }
 
+/** Nothing delivers here, so it stops at its replay, and the letters stay as they are. */
+async function abandonedIncident(call) {
+  await call(`${FLOW}/recover`, { from: '30d', wait: true });
+  return call(`${FLOW}/abandon`, { reason: 'It is only to be looked at.' });
+}
+
 async function screens({ call }) {
   const { accepted, openLetters } = (await call('/status')).flows.invoices;
   const [{ group, exampleId }] = (await call(`${FLOW}/dead/groups`)).groups;
   const run =
     (await call('/reconciliations')).items[0] ??
     (await call(`${FLOW}/reconcile`, { all: true, dryRun: true, wait: true })).result;
+  const incident = (await call('/incidents')).items[0] ?? (await abandonedIncident(call));
+  const differences = ({ id }) => `/reconciliations/${id}/differences?kind=missing`;
   const jobs = (query) => [`${FLOW}/jobs?limit=20&${query}`];
   const all = {
     Overview: OVERVIEW,
-    Flow: ['/status', '/flows', '/doctor', '/activity?range=10m', ...jobs(''), `${FLOW}/history?limit=5`],
+    Flow: [...SHELL, '/flows', DOCTOR, ACTIVITY, ...jobs(''), `${FLOW}/history?limit=5`],
     'Flow, 7 days': ['/activity?range=7d'],
     'Search by key': jobs('key=777'),
     'Search by state': ['done', 'dead', 'waiting'].flatMap((state) => jobs(`state=${state}`)),
     'Search by time, no match': jobs('state=dead&to=30d'),
     'Search by time, all match': jobs('state=dead&from=30d'),
     'Search by text, no match': jobs('text=nowhere'),
-    Job: ['/status', `/jobs/${exampleId}`],
-    'Dead letters': ['/status', `${FLOW}/dead/groups`, `${FLOW}/dead?limit=20`, `${FLOW}/work`],
+    Job: [...SHELL, `/jobs/${exampleId}`],
+    'Dead letters': [...SHELL, `${FLOW}/dead/groups`, `${FLOW}/dead?limit=20`, WORK],
     'One cause': [`${FLOW}/dead?limit=20&group=${group}`],
+    'Letters by text, no match': [`${FLOW}/dead?limit=20&text=nowhere`],
     'Count before a discard': [`${FLOW}/dead/count?group=${group}`],
-    'Plan of a replay of all': [`${FLOW}/dead/plan`],
-    Reconciliations: ['/status', `${FLOW}/reconciliations`, `${FLOW}/work`],
-    Differences: [`/reconciliations/${run.id}`, `/reconciliations/${run.id}/differences?kind=missing`],
-    Recover: ['/status', '/incidents?flow=invoices', `${FLOW}/proposal`, `${FLOW}/work`],
-    'Guard and relays': ['/status', '/guard', '/relays'],
+    'Plan of a replay of all': [`${FLOW}/dead/plan`, WORK],
+    Losses: [...SHELL, '/losses?from=30d'],
+    Reconciliations: [...SHELL, '/flows', `${FLOW}/reconciliations?limit=20`, WORK],
+    Differences: [...SHELL, `/reconciliations/${run.id}`, differences(run)],
+    Recover: [...SHELL, '/incidents?flow=invoices&limit=10', `${FLOW}/proposal`, WORK],
+    Incident: [...SHELL, `/incidents/${incident.id}`, WORK, differences(incident.after)],
+    'Report, in Spanish': [`/incidents/${incident.id}/report?format=html&language=es`],
+    Guard: [...SHELL, '/guard'],
+    Relays: [...SHELL, '/relays', DOCTOR, ACTIVITY],
   };
   const rows = [];
   const alone = new Map();
@@ -123,7 +139,12 @@ async function screens({ call }) {
     for (const path of paths) if (!alone.has(path)) alone.set(path, await timeOf(() => call(path)));
     const [slowest] = paths.toSorted((a, b) => alone.get(b) - alone.get(a));
     const together = await timeOf(() => Promise.all(paths.map((path) => call(path))));
-    rows.push([screen, figure(together), slowest.replace(run.id, 'ID').split('?')[0], figure(alone.get(slowest))]);
+    rows.push([
+      screen,
+      figure(together),
+      slowest.replace(/invoices~[\d-]+/, 'ID').split('?')[0],
+      figure(alone.get(slowest)),
+    ]);
   }
   console.log(`${figure(accepted)} jobs and ${figure(openLetters)} dead letters in SQLite; median of 3.\n`);
   console.log(markdownTable(['Screen', 'All at once, ms', 'Slowest request', 'Alone, ms'], rows));
