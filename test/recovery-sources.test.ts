@@ -39,7 +39,7 @@ test('polling goes on from its cursor with overlap, and a failed poll skips noth
 
 test('a poll that comes after the source has forgotten says what it could not read', async () => {
   let isDown = false;
-  const read = (_window) => (isDown ? Promise.reject(new Error('Down')) : []);
+  const read = (window) => (isDown ? Promise.reject(new Error('Down')) : [].filter(inWindow(window)));
   const app = await testApp(ends({ source: { webhook: undefined, list: { read, poll: '1m' } } }).options);
   app.engine.sources.get('shop').reader.historyMs = 120_000;
   const pollAfter = async (time) => {

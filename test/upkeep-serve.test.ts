@@ -90,6 +90,10 @@ test('backup, erase and restore from the command line, with every file for its o
   expect(await post(server.listen, { id: 3 })).toBe(200);
 
   site.configure({ ...configFor(erp.url), store: 'new.db' });
+  expect(await site.run('backup', 'empty.db')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no store at'),
+  });
   expect((await site.run('restore', 'monday.db')).stdout).toContain('refloat recover invoices --from');
   expect((await site.json('status')).flows.invoices).toMatchObject({ accepted: 2, holds: [{ name: 'restore' }] });
 });
@@ -97,6 +101,7 @@ test('backup, erase and restore from the command line, with every file for its o
 describe('a store from a newer release is refused untouched', () => {
   test('on SQLite, also as a backup', async () => {
     const site = project(configFor('http://127.0.0.1:1'));
+    await site.run('pause', 'invoices');
     await site.run('backup', 'backup.db');
     for (const [name, ...command] of [
       ['backup.db', 'restore', 'backup.db'],

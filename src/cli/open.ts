@@ -1,17 +1,17 @@
-import type { Refloat } from '../index.js';
+import type { Host, Refloat } from '../index.js';
 import type { CommonFlags } from './command.js';
 
 /** Opens the config's flows and store for one command. Nothing is delivered unless the caller starts it. */
-export async function openApp(flags: CommonFlags): Promise<Refloat> {
+export async function openApp(flags: CommonFlags, host?: Host): Promise<Refloat> {
   const [{ readConfig }, { openConfig }] = await Promise.all([
     import('../config/read.js'),
     import('../config/open.js'),
   ]);
-  return openConfig(readConfig(flags.config), { log: 'error' }, { inlineStore: true });
+  return openConfig(readConfig(flags.config), { log: 'error' }, { inlineStore: true, ...host });
 }
 
-export async function withApp<T>(flags: CommonFlags, work: (app: Refloat) => Promise<T>): Promise<T> {
-  const app = await openApp(flags);
+export async function withApp<T>(flags: CommonFlags, work: (app: Refloat) => Promise<T>, host?: Host): Promise<T> {
+  const app = await openApp(flags, host);
   try {
     return await work(app);
   } finally {

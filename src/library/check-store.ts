@@ -50,6 +50,12 @@ export async function tryStore(location: string, baseDir: string): Promise<void>
   else if (location !== ':memory:') tryFile(resolve(baseDir, location));
 }
 
+export function requireStoreFile(location: string, baseDir = process.cwd()): void {
+  const file = resolve(baseDir, location);
+  if (isPostgres(location) || existsSync(file)) return;
+  throw new RefloatError('no_store', `There is no store at ${file}.`, { hint: 'Check `store` in the config.' });
+}
+
 async function formatOfFile(file: string): Promise<number> {
   if (!existsSync(file)) return 0;
   const { connect, disconnect, pragma } = await import('../store/transfer/sqlite.js');

@@ -35,7 +35,9 @@ function erasureTable({ flows }: Erasure): string {
 export function register(program: Command): void {
   addCommand(program, 'backup <file>', 'copy the store to a new file, while it runs').action(
     async (file: string, flags: Flags) => {
-      const made = await withApp(flags, async ({ engine }) => (await upkeep()).backup(engine, file));
+      const made = await withApp(flags, async ({ engine }) => (await upkeep()).backup(engine, file), {
+        needsStore: true,
+      });
       print(flags, made, () => `Backed up ${plural(made.jobs, 'job')} to ${made.file} (${formatSize(made.bytes)}).`);
     },
   );
