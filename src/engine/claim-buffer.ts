@@ -4,8 +4,9 @@ import type { Claim } from '../core/job.js';
 const AHEAD_MS = 100;
 /** A few quick jobs say little about the next thousand. */
 const MOST_GROWTH = 4;
-const MOST_AHEAD = 4000;
-const MOST_AHEAD_BYTES = 4 * 1024 * 1024;
+const MOST_AHEAD = { jobs: 4000, bytes: 4 * 1024 * 1024 };
+/** One slot, such as a relay's, has less use for a deep buffer than for the memory. */
+const MOST_AHEAD_OF_ONE_SLOT = { jobs: 300, bytes: 1024 * 1024 };
 
 /** Jobs that are claimed and not yet started. */
 export class ClaimBuffer {
@@ -64,8 +65,7 @@ export class ClaimBuffer {
     this.#recentSlotMs *= fading;
     this.#measuredAt = elapsed;
     const idleness = Math.min(MOST_GROWTH, Math.max(1, (slots * AHEAD_MS) / (this.#recentSlotMs || 1)));
-    // One slot, such as a relay's, has less use for a deep buffer than for the memory.
-    const mostBytes = slots > 1 ? MOST_AHEAD_BYTES : MOST_AHEAD_BYTES / 2;
-    return Math.floor(Math.min(MOST_AHEAD, this.#recentlyFinished * idleness, mostBytes / this.#meanBytes));
+    const most = slots > 1 ? MOST_AHEAD : MOST_AHEAD_OF_ONE_SLOT;
+    return Math.floor(Math.min(most.jobs, this.#recentlyFinished * idleness, most.bytes / this.#meanBytes));
   }
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../core/errors.js';
 import type { Claim, Result } from '../core/job.js';
 import { isDoubtFree } from '../core/policy.js';
+import { Roster } from '../core/roster.js';
 import { SECOND } from '../core/units.js';
 import type { ExchangeReply, ExchangeRequest } from '../store/ops/exchange.js';
 import { Attempt } from './attempt.js';
@@ -33,7 +34,7 @@ export interface Carriage {
 
 /** Keeps one destination's slots filled: each exchange with the store saves what ended and claims what is next. */
 export class Dispatcher {
-  readonly running = new Set<Carriage>();
+  readonly running = new Roster<Carriage>();
   readonly courier: Courier;
   readonly #buffer = new ClaimBuffer();
   #results: Result[] = [];

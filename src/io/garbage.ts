@@ -4,7 +4,7 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 const COLLECT_EVERY_BYTES = 3 * 1024 * 1024;
 /** Buffers that were in use through two collections are freed only by a full one. */
-const MOST_LINGERING_BYTES = 14 * 1024 * 1024;
+const MOST_LINGERING_BYTES = 8 * 1024 * 1024;
 
 type Collect = (options?: { type: 'minor' }) => void;
 
@@ -43,4 +43,10 @@ export function freeBuffers(buffers: ArrayBuffer[]): void {
   // `ArrayBuffer.prototype.transfer` needs Node 22. A closed port also takes what it is given, and drops it.
   if (!nowhere) (nowhere = new MessageChannel().port1).close();
   nowhere.postMessage(null, buffers);
+}
+
+/** Leaves out the buffers that these share with others, such as Node's pool. */
+export function buffersFilledBy(views: Uint8Array[]): ArrayBuffer[] {
+  const whole = views.filter(({ buffer, length }) => length === buffer.byteLength && length > Buffer.poolSize / 2);
+  return [...new Set(whole.map(({ buffer }) => buffer as ArrayBuffer))];
 }

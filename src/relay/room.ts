@@ -13,7 +13,8 @@ export class Room {
   #left = 0;
   #trustedUntil = -Infinity;
   #measuring: Promise<void> | undefined;
-  readonly #storing = new Set<Promise<unknown>>();
+  #storing = 0;
+  #onAllStored: (() => void) | undefined;
 
   constructor(
     private readonly engine: Pick<Engine, 'store' | 'clock'>,
@@ -29,17 +30,20 @@ export class Room {
     }
     if (need > this.#left) return false;
     this.#left -= need;
-    const storing = store();
-    this.#storing.add(storing);
-    await storing.finally(() => this.#storing.delete(storing));
-    return true;
+    this.#storing++;
+    try {
+      await store();
+      return true;
+    } finally {
+      if (--this.#storing === 0) this.#onAllStored?.();
+    }
   }
 
   async #makeRoom(need: number): Promise<void> {
     const { store, clock } = this.engine;
     const { flow, whenFull } = this.relay;
     const sparesUnsent = whenFull === 'refuse';
-    await Promise.allSettled(this.#storing);
+    if (this.#storing > 0) await new Promise<void>((resolve) => (this.#onAllStored = resolve));
     for (;;) {
       const [totals, free] = await Promise.all([store.totals(), freeBytes(store)]);
       const { backlogBytes, letterBytes, usedBytes } = usageOf(totals[flow]);

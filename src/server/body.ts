@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { Roster } from '../core/roster.js';
 
 /** What one door may hold in memory at once, besides the one body that is always let through. */
 const BUDGET_BYTES = 64 * 1024 * 1024;
@@ -10,50 +11,55 @@ const MOST_SLOW_SECONDS = 3;
 
 export class BodyTooLarge extends Error {}
 
-interface Reader {
-  bytes: number;
-  bytesAtLastLook: number;
-  slowSeconds: number;
+/** One request's share of a budget. */
+export class Reader {
+  bytes = 0;
+  bytesAtLastLook = 0;
+  slowSeconds = 0;
+
+  constructor(readonly stream: Readable) {}
 }
 
 /** Slows the senders at one door when they outrun the disk, so that they cannot use up the memory of the others. */
 export class Budget {
   #used = 0;
   /** In the order in which they began. The first is never paused, so someone always finishes. */
-  readonly #readers = new Map<Readable, Reader>();
-  readonly #paused = new Set<Readable>();
+  readonly #readers = new Roster<Reader>();
+  readonly #paused = new Set<Reader>();
   #watch: NodeJS.Timeout | undefined;
 
-  spend(stream: Readable, bytes: number): void {
-    let reader = this.#readers.get(stream);
-    if (!reader) this.#readers.set(stream, (reader = { bytes: 0, bytesAtLastLook: 0, slowSeconds: 0 }));
+  spend(reader: Reader, bytes: number): void {
+    if (reader.bytes === 0) this.#readers.add(reader);
     reader.bytes += bytes;
     this.#used += bytes;
-    if (!this.#mustWait(stream)) return;
-    this.#paused.add(stream.pause());
+    if (!this.#mustWait(reader)) return;
+    reader.stream.pause();
+    this.#paused.add(reader);
     this.#watch ??= setInterval(() => this.#cutOffStalled(), 1000).unref();
   }
 
-  release(stream: Readable): void {
-    this.#used -= this.#readers.get(stream)?.bytes ?? 0;
-    this.#readers.delete(stream);
-    this.#paused.delete(stream);
+  release(reader: Reader): void {
+    this.#used -= reader.bytes;
+    this.#readers.delete(reader);
+    this.#paused.delete(reader);
     for (const paused of this.#paused) {
       if (this.#mustWait(paused)) continue;
       this.#paused.delete(paused);
-      paused.resume();
+      paused.stream.resume();
     }
   }
 
-  #mustWait(stream: Readable): boolean {
-    if (this.#used <= BUDGET_BYTES || this.#readers.keys().next().value === stream) return false;
-    return this.#used > 2 * BUDGET_BYTES || (this.#readers.get(stream)?.bytes ?? 0) > SMALL_BYTES;
+  #mustWait(reader: Reader): boolean {
+    if (this.#used <= BUDGET_BYTES) return false;
+    const [first] = this.#readers;
+    return reader !== first && (this.#used > 2 * BUDGET_BYTES || reader.bytes > SMALL_BYTES);
   }
 
   #cutOffStalled(): void {
     if (this.#paused.size === 0) return (this.#watch = void clearInterval(this.#watch));
-    for (const [stream, reader] of this.#readers) {
-      const isSending = !this.#paused.has(stream) && !stream.readableEnded;
+    for (const reader of this.#readers) {
+      const { stream } = reader;
+      const isSending = !this.#paused.has(reader) && !stream.readableEnded;
       const isSlow = isSending && reader.bytes - reader.bytesAtLastLook < SLOWEST_BYTES_PER_SECOND;
       reader.slowSeconds = isSlow ? reader.slowSeconds + 1 : 0;
       reader.bytesAtLastLook = reader.bytes;
@@ -62,8 +68,9 @@ export class Budget {
   }
 }
 
-/** Rejects as soon as the body is past the limit. The caller releases the budget once the body is stored. */
-export function readBody(stream: Readable, maxBytes: number, budget: Budget): Promise<Buffer> {
+/** Rejects as soon as the body is past the limit. The caller releases the reader once the body is stored. */
+export function readChunks(reader: Reader, maxBytes: number, budget: Budget): Promise<Buffer[]> {
+  const { stream } = reader;
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] = [];
     let bytes = 0;
@@ -74,9 +81,9 @@ export function readBody(stream: Readable, maxBytes: number, budget: Budget): Pr
         return reject(new BodyTooLarge());
       }
       chunks.push(chunk);
-      budget.spend(stream, chunk.length);
+      budget.spend(reader, chunk.length);
     });
-    stream.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
+    stream.on('end', () => resolve(chunks));
     stream.on('error', reject);
   });
 }

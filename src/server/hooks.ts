@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import { messageOf } from '../core/errors.js';
 import type { Incoming } from '../core/ports/sender.js';
 import { CANNOT_STORE, type HttpAnswer, refuse } from '../engine/receiver.js';
-import { BodyTooLarge, readBody } from './body.js';
+import { buffersFilledBy, freeBuffers } from '../io/garbage.js';
+import { BodyTooLarge, Reader, readChunks } from './body.js';
 import { type Door, createDoors } from './doors.js';
 import type { Site } from './site.js';
 
@@ -38,6 +39,8 @@ const PROXY_HEADERS = [
   'via',
   'cf-connecting-ip',
 ];
+/** Smaller bodies are not worth freeing by hand. */
+const FREED_FROM_BYTES = 8 * 1024;
 const LOOPBACK = /^(::ffff:)?127\.|^::1$/;
 
 /** A web page can also reach a loopback port, and says so in `Origin`. nginx adds no header by default, but speaks HTTP/1.0. */
@@ -58,8 +61,11 @@ export function sendAnswer(response: ServerResponse, { status, body, headers }: 
   response.writeHead(status, headers ? { ...content, ...headers } : content).end(body);
 }
 
-/** `ownsListener`: the port is Refloat's own and on loopback, which is the only case where a relay needs no token. */
-export function createHooks(site: Site, ownsListener = false): Hooks {
+/**
+ * `listener` is given where the port is Refloat's own. Then nobody else reads its requests, and on loopback a relay
+ * needs no token.
+ */
+export function createHooks(site: Site, listener?: { isLoopback: boolean }): Hooks {
   const { log } = site.engine;
   const doorFor = createDoors(site);
 
@@ -69,28 +75,31 @@ export function createHooks(site: Site, ownsListener = false): Hooks {
     stream: Readable,
   ): Promise<HttpAnswer> {
     const { method, headers, query } = request;
+    const reader = new Reader(stream);
     try {
       if (Number(headers['content-length']) > receiver.maxBodyBytes) throw new BodyTooLarge();
       if (stream.readableDidRead || stream.readableEnded)
         throw new Error("The body was already read. Mount Refloat's hooks ahead of any body parser.");
-      return await receiver.receive({
-        method,
-        headers,
-        query,
-        body: await readBody(stream, receiver.maxBodyBytes, budget),
-      });
+      const chunks = await readChunks(reader, receiver.maxBodyBytes, budget);
+      const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+      const reply = await receiver.receive({ method, headers, query, body });
+      if (listener && body.length >= FREED_FROM_BYTES) freeBuffers(buffersFilledBy([...chunks, body]));
+      return reply;
     } catch (error) {
       if (error instanceof BodyTooLarge) return receiver.tooLarge();
       if (!stream.readableAborted) log.error({ reason: messageOf(error) }, 'A request could not be taken');
       return CANNOT_STORE;
     } finally {
-      budget.release(stream);
+      budget.release(reader);
     }
   }
 
   function route(url: string, request: IncomingMessage, response: ServerResponse, next?: () => void): void {
     const mark = url.indexOf('?');
-    const door = doorFor(mark < 0 ? url : url.slice(0, mark), () => ownsListener && isDirectLoopback(request));
+    const door = doorFor(
+      mark < 0 ? url : url.slice(0, mark),
+      () => listener?.isLoopback === true && isDirectLoopback(request),
+    );
     if (!door) return next ? next() : sendAnswer(response, NOT_FOUND);
     const { method = 'POST', headers } = request;
     void answer(door, { method, headers, query: mark < 0 ? '' : url.slice(mark + 1) }, request).then((reply) =>

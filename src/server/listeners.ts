@@ -20,6 +20,7 @@ export interface Listeners {
   close(): Promise<void>;
 }
 
+const PROBE = /^\/(healthz|readyz)(\?|$)/;
 const REQUEST_TIMEOUT_MS = 120 * SECOND;
 const CLOSE_WITHIN_MS = 5 * SECOND;
 // Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
@@ -35,7 +36,7 @@ class Routes {
     isLoopback: boolean,
     readonly admin: Admin | undefined,
   ) {
-    this.hooks = createHooks(site, isLoopback).node;
+    this.hooks = createHooks(site, { isLoopback }).node;
   }
 
   readonly #finished = () => void this.inFlight--;
@@ -43,9 +44,9 @@ class Routes {
   take(handle: Handle | undefined, request: IncomingMessage, response: ServerResponse): void {
     this.inFlight++;
     response.on('close', this.#finished);
-    const path = request.url?.split('?', 1)[0];
-    if (path === '/healthz') return sendAnswer(response, { status: 200, body: '{"status":"ok"}' });
-    if (path === '/readyz') return void this.#readiness().then((answer) => sendAnswer(response, answer));
+    const probe = PROBE.exec(request.url ?? '')?.[1];
+    if (probe === 'healthz') return sendAnswer(response, { status: 200, body: '{"status":"ok"}' });
+    if (probe === 'readyz') return void this.#readiness().then((answer) => sendAnswer(response, answer));
     if (!this.site.guard?.handle(request, response)) handle?.(request, response);
   }
 
