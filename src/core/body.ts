@@ -13,7 +13,7 @@ export function toBody(bytes: Uint8Array): Body {
 
 export function bodyBytes(body: Body): Buffer {
   if (typeof body === 'string') return Buffer.from(body);
-  return body instanceof Buffer ? body : Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+  return Buffer.isBuffer(body) ? body : Buffer.from(body.buffer, body.byteOffset, body.byteLength);
 }
 
 export function bodyText(body: Body): string {

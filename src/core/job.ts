@@ -125,6 +125,8 @@ export interface Result {
   ms: number;
   /** Absent for a plain success. */
   ending?: Ending | undefined;
+  /** Of a plain success. */
+  status?: number | undefined;
   /** The flow, if this is a success at the first try of a job in no lane or stream. */
   plainIn?: string | undefined;
   lane?: string | undefined;

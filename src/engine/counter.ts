@@ -8,7 +8,9 @@ const RETRY_AFTER_MS = 2000;
 
 /** Counts that wait in memory for a moment, and for as long as the store cannot take them. */
 export class Counter {
-  #buckets = new Map<string, Bucket>();
+  readonly #buckets: Bucket[] = [];
+  /** By scope. */
+  readonly #newest = new Map<string, Bucket>();
   #cancel: (() => void) | undefined;
 
   constructor(
@@ -17,9 +19,11 @@ export class Counter {
   ) {}
 
   add(scope: string, name: string, amount = 1, now = this.clock.now(), waitMs = SAVE_AFTER_MS): void {
-    const id = `${Math.floor(now / SPANS.fine)} ${scope}`;
-    let bucket = this.#buckets.get(id);
-    if (!bucket) this.#buckets.set(id, (bucket = { scope, at: Math.floor(now), counts: {} }));
+    let bucket = this.#newest.get(scope);
+    if (!bucket || Math.floor(bucket.at / SPANS.fine) !== Math.floor(now / SPANS.fine)) {
+      this.#buckets.push((bucket = { scope, at: Math.floor(now), counts: {} }));
+      this.#newest.set(scope, bucket);
+    }
     bucket.counts[name] = (bucket.counts[name] ?? 0) + amount;
     this.#cancel ??= this.clock.after(waitMs, () => void this.#saveOrKeep(), 'routine');
   }
@@ -31,9 +35,9 @@ export class Counter {
 
   #take(): Bucket[] {
     this.#cancel?.();
-    const buckets = [...this.#buckets.values()];
-    [this.#buckets, this.#cancel] = [new Map<string, Bucket>(), undefined];
-    return buckets;
+    this.#cancel = undefined;
+    this.#newest.clear();
+    return this.#buckets.splice(0);
   }
 
   async #saveOrKeep(): Promise<void> {

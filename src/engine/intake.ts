@@ -8,7 +8,7 @@ import { EventScope } from '../core/payload.js';
 import { toVersion } from '../core/version.js';
 import type { Flow } from './model.js';
 
-export const MOST_SPLIT_ITEMS = 100_000;
+const MOST_SPLIT_ITEMS = 100_000;
 export const MOST_PRIORITY = 1_000_000;
 
 /** One thing that happened, before any flow has looked at it. */
@@ -26,7 +26,7 @@ export interface Event {
   isItem?: boolean | undefined;
 }
 
-export function storedHeaders(headers: Readonly<Headers>): string | undefined {
+function storedHeaders(headers: Readonly<Headers>): string | undefined {
   const json = headers === JSON_HEADERS ? PLAIN_JSON : JSON.stringify(headers);
   return json === PLAIN_JSON ? undefined : json;
 }
@@ -35,10 +35,15 @@ const PLAIN_JSON = JSON.stringify(JSON_HEADERS);
 /** Marks a stored item of a split. No real header can have this name. */
 const ITEM_MARK = ' item';
 
+/** Neighbours often have the same, and a relay's batches nearly always. */
+let lastRead = { stored: PLAIN_JSON, headers: JSON_HEADERS };
+
 export function readHeaders(stored: string | null | undefined): Readonly<Headers> {
   if (!stored) return JSON_HEADERS;
+  if (stored === lastRead.stored) return lastRead.headers;
   const headers = JSON.parse(stored) as Headers;
   if (ITEM_MARK in headers) delete headers[ITEM_MARK];
+  lastRead = { stored, headers: Object.freeze(headers) };
   return headers;
 }
 

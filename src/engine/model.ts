@@ -125,7 +125,7 @@ export interface Engine {
   /** `scope` keeps its notes apart, such as `lookup:prices`. Its HTTP client closes with the engine. */
   contextFor(
     scope: string,
-    limits?: { timeoutMs?: number | undefined; connectTimeoutMs?: number | undefined },
+    limits?: { timeoutMs?: number | undefined; connectTimeoutMs?: number | undefined; connections?: number },
   ): ConnectorContext;
   /** Stores entries, and starts them at once if this process delivers their flow. */
   submit(entries: Entry[]): Promise<Admission[]>;

@@ -60,14 +60,10 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[]): R
   }
 
   /** Apart from `receive`, so that the parsed body is let go before the wait for the disk. */
-  async function entriesOf(body: Buffer, headers: Headers): Promise<Entry[]> {
+  function entriesOf(body: Buffer, headers: Headers): Entry[] | Promise<Entry[]> {
     const event = eventOfBytes(toBody(body), headers, 'webhook');
-    const entries: Entry[] = [];
-    for (const flow of flows) {
-      const own = entriesFor(flow, event);
-      for (const entry of own instanceof Promise ? await own : own) entries.push(entry);
-    }
-    return entries;
+    if (flows.length === 1) return entriesFor(flows[0] as Flow, event);
+    return Promise.all(flows.map(async (flow) => entriesFor(flow, event))).then((lists) => lists.flat());
   }
 
   async function receive(request: Incoming): Promise<HttpAnswer> {
@@ -85,7 +81,8 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[]): R
       if (unpacksPastLimit(body, headers, maxBodyBytes)) return tooLarge();
     }
 
-    const entries = await entriesOf(body, headers);
+    let entries = entriesOf(body, headers);
+    if (entries instanceof Promise) entries = await entries;
     try {
       const admissions = await engine.submit(entries);
       engine.count(scope, 'received');

@@ -1,6 +1,5 @@
 import type { Ending, Result } from '../core/job.js';
 import { clip, storableText } from '../core/key.js';
-import { DONE } from '../core/outcome.js';
 import type { Attempt } from './attempt.js';
 import type { Engine } from './model.js';
 
@@ -47,7 +46,8 @@ function spansOf(spans: Map<string, number>): Record<string, number> {
 /** What the store is told of a try. Only what is set is copied, since results cross to another thread. */
 export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, startedAt: number, ms: number): Result {
   const result: Result = { id: attempt.id, startedAt, ms };
-  if (ending !== DONE) result.ending = storable(ending, engine.secrets.redact);
+  if (ending.kind !== 'done' || ending.reply !== undefined) result.ending = storable(ending, engine.secrets.redact);
+  else if (ending.status !== undefined) result.status = finite(ending.status);
   if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
   else if (ending.kind === 'done' && !attempt.claim.progress && attempt.definition.policy.mode === 'once')
     result.plainIn = attempt.flow;

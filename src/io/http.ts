@@ -15,6 +15,8 @@ export interface HttpClientOptions {
   /** PEM text of the authority to trust instead of the usual ones. */
   ca?: string | undefined;
   socketPath?: string | undefined;
+  /** The most that are open to one origin. Further requests wait for one. */
+  connections?: number | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 30 * SECOND;
@@ -115,22 +117,38 @@ class Exchange implements Undici.Dispatcher.DispatchHandler {
   }
 }
 
-function createAgent({ connectTimeoutMs = 5 * SECOND, ca, socketPath }: HttpClientOptions): Undici.Agent {
+function createAgent(options: HttpClientOptions): Undici.Agent {
+  const { connectTimeoutMs = 5 * SECOND, ca, socketPath, connections } = options;
   // Loaded here so that a command that sends nothing starts quickly.
   const { Agent } = createRequire(import.meta.url)('undici') as typeof Undici;
   const connect = { timeout: connectTimeoutMs, ...(ca && { ca }), ...(socketPath && { socketPath }) };
-  return new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
+  return new Agent({ connect, connections, headersTimeout: 0, bodyTimeout: 0 });
+}
+
+function placeOf(url: string) {
+  const { origin, pathname, search, host } = new URL(url);
+  return { url, origin, path: pathname + search, host, label: `http:${host}` };
+}
+
+function headerList(headers: Readonly<Headers> = {}): string[] {
+  const list = 'user-agent' in headers ? [] : ['user-agent', USER_AGENT];
+  for (const name in headers) list.push(name, headers[name] as string);
+  return list;
 }
 
 export function createHttpClient(options: HttpClientOptions = {}): HttpClient {
   let agent: Undici.Agent | undefined;
+  /** The last address, since a destination usually has one. */
+  let place: ReturnType<typeof placeOf> | undefined;
 
   function request(request: HttpRequest, call?: Call): Promise<HttpReply> {
     return new Promise((resolve, reject) => {
-      const url = typeof request.url === 'string' ? new URL(request.url) : request.url;
-      const endSpan = call?.begin(`http:${url.host}`);
+      const url = String(request.url);
+      if (url !== place?.url) place = placeOf(url);
+      const { origin, path, host, label } = place;
+      const endSpan = call?.begin(label);
       let unsubscribe: (() => void) | undefined = undefined;
-      const exchange = new Exchange(url.host, request.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES, (result) => {
+      const exchange = new Exchange(host, request.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES, (result) => {
         clearTimeout(timer);
         unsubscribe?.();
         endSpan?.();
@@ -144,10 +162,10 @@ export function createHttpClient(options: HttpClientOptions = {}): HttpClient {
 
       (agent ??= createAgent(options)).dispatch(
         {
-          origin: url.origin,
-          path: url.pathname + url.search,
+          origin,
+          path,
           method: request.method ?? (request.body === undefined ? 'GET' : 'POST'),
-          headers: { 'user-agent': USER_AGENT, ...request.headers },
+          headers: headerList(request.headers),
           body: request.body ?? null,
           // Stops undici from sending it again by itself.
           idempotent: false,

@@ -53,8 +53,8 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
     tryListeners: new Set(),
     worker: undefined,
 
-    contextFor(scope, { timeoutMs = 30 * SECOND, connectTimeoutMs } = {}) {
-      const http: HttpClient = createHttpClient({ connectTimeoutMs });
+    contextFor(scope, { timeoutMs = 30 * SECOND, connectTimeoutMs, connections } = {}) {
+      const http: HttpClient = createHttpClient({ connectTimeoutMs, connections });
       closers.push(() => http.close());
       const name = scope.slice(scope.indexOf(':') + 1);
       return {

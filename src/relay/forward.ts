@@ -1,3 +1,4 @@
+import type { Headers } from '../core/body.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Delivery, OneAtATime } from '../core/ports/destination.js';
 import type { Call, Notes } from '../core/ports/runtime.js';
@@ -18,6 +19,15 @@ const THROTTLED_FOR_GOOD_MS = 5 * MINUTE;
 
 export type Batch = Pick<Delivery, 'id' | 'headers' | 'body'>;
 
+/** Where and how the batches with these stored headers are sent. */
+interface Route {
+  stored: Readonly<Headers>;
+  target: string;
+  url: string;
+  headers: Readonly<Headers>;
+  protocol: Protocol | undefined;
+}
+
 export function protocolOf({ headers }: Batch): Protocol | undefined {
   return protocolAt(headers[TARGET]?.split('?', 1)[0] ?? '');
 }
@@ -26,6 +36,7 @@ export function protocolOf({ headers }: Batch): Protocol | undefined {
 export class Forwarder implements OneAtATime {
   readonly #base: string;
   readonly #credentials: Credentials;
+  #last: Route | undefined;
   #throttled: { job: number; since: number } | undefined;
   /** The paths that the back end has taken data at. */
   readonly #notes: Notes;
@@ -37,19 +48,18 @@ export class Forwarder implements OneAtATime {
   ) {
     const url = new URL(relay.to);
     this.#base = url.origin + url.pathname.replace(/\/+$/, '');
-    const context = engine.contextFor(`destination:${relay.flow}`, { timeoutMs: relay.timeout });
+    const context = engine.contextFor(`destination:${relay.flow}`, { timeoutMs: relay.timeout, connections: 1 });
     this.#credentials = credentialsOf(relay.auth, url, context);
     this.#notes = context.notes;
   }
 
   async deliver(job: Batch, call: Call): Promise<Outcome> {
-    const { [TARGET]: target = '', ...stored } = job.headers;
-    const { http, headers: credentials } = this.#credentials;
-    const headers = { ...this.relay.headers, ...stored, ...credentials };
-    const request = { url: this.#base + target, headers, body: job.body, maxReplyBytes: MAX_REPLY_BYTES };
-    const reply = await http.request(request, call);
+    if (job.headers !== this.#last?.stored) this.#last = this.#routeOf(job);
+    const { target, url, headers, protocol } = this.#last;
+    const request = { url, headers, body: job.body, maxReplyBytes: MAX_REPLY_BYTES };
+    const reply = await this.#credentials.http.request(request, call);
     noteGarbage(job.body.length);
-    const outcome = outcomeOf(protocolOf(job), reply, this.engine.clock.now());
+    const outcome = outcomeOf(protocol, reply, this.engine.clock.now());
     if (outcome.kind === 'done' && !this.#noted.has(target) && this.#noted.size < MOST_NOTED) {
       this.#noted.add(target);
       this.#notes.set(target, true).catch(() => this.#noted.delete(target));
@@ -59,6 +69,12 @@ export class Forwarder implements OneAtATime {
     if (this.#isThrottledForGood(job.id, outcome))
       return { ...outcome, kind: 'invalid', reason: `Larger than Loki's burst size. ${outcome.reason}` };
     return outcome.status === 404 && (await this.#isStray(target)) ? { ...outcome, kind: 'invalid' } : outcome;
+  }
+
+  #routeOf(job: Batch): Route {
+    const { [TARGET]: target = '', ...sent } = job.headers;
+    const headers = { ...this.relay.headers, ...sent, ...this.#credentials.headers };
+    return { stored: job.headers, target, url: this.#base + target, headers, protocol: protocolOf(job) };
   }
 
   /** Loki answers 429 for ever to a push above its burst size, and does not say what that size is. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { bodyBytes } from '../core/body.js';
 import { type Outcome, OutcomeError } from '../core/outcome.js';
 import type { InBatches } from '../core/ports/destination.js';
@@ -27,13 +28,12 @@ function joinBlocks(blocks: Buffer[]): Buffer {
 /** Neighbours that can travel as one: remote writes with the same path, query and tenant. */
 function runsOf(batches: readonly Batch[]): Batch[][] {
   const runs: Batch[][] = [];
-  let last: string | undefined;
+  let last: Batch['headers'] | undefined;
   for (const batch of batches) {
-    const envelope = JSON.stringify(batch.headers);
-    if (envelope === last) runs.at(-1)?.push(batch);
+    if (isDeepStrictEqual(batch.headers, last)) runs.at(-1)?.push(batch);
     else {
       runs.push([batch]);
-      last = protocolOf(batch)?.name === 'remote write' ? envelope : undefined;
+      last = protocolOf(batch)?.name === 'remote write' ? batch.headers : undefined;
     }
   }
   return runs;

@@ -26,17 +26,18 @@ export type TakenRow = QueueRow & { verdict: string | null };
 
 export const TAKEN_COLUMNS = `${QUEUE_COLUMNS}, verdict`;
 
-export function attemptRow(result: Result, number: number): AttemptRow {
+function attemptRow(result: Result, number: number): AttemptRow {
   const { id, startedAt, ms, ending, spans, fallbacks } = result;
+  const status = ending ? ending.status : result.status;
   const reason = ending && 'reason' in ending ? ending.reason : undefined;
   const detail =
-    ending || spans || fallbacks
-      ? writeJson({ reason, status: ending?.status, reply: ending?.reply, spans, fallbacks })
+    ending || status || spans || fallbacks
+      ? writeJson({ reason, status, reply: ending?.reply, spans, fallbacks })
       : null;
   return { job: id, number, at: Math.floor(startedAt), ms, outcome: ending?.kind ?? 'done', detail };
 }
 
-export function countTry(tx: Tx, flow: string, result: Result): void {
+function countTry(tx: Tx, flow: string, result: Result): void {
   tx.count(flow, 'attempts');
   tx.count(flow, 'ms', result.ms);
   for (const label in result.spans) tx.count(flow, `span:${label}`, result.spans[label]);
