@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { bodyOfClaim } from '../src/core/job.js';
-import { JOB_STATES } from '../src/core/job.js';
+import { JOB_STATES, bodyOfClaim } from '../src/core/job.js';
 import { toVersion } from '../src/core/version.js';
 import { statusOf } from '../src/engine/status.js';
 import { openStore } from '../src/store/index.js';

@@ -11,7 +11,6 @@ interface Waiter<T> {
 type Adder = Waiter<Admission[]> & { entries: Entry[] };
 
 /** Bounds the size of a commit that joins many callers' entries. One caller's entries are never parted. */
-
 const MOST_JOINED = 5000;
 const MOST_JOINED_LENGTH = 32 * 1024 * 1024;
 
@@ -47,10 +46,15 @@ export class GroupCommit {
   add(entries: Entry[]): Promise<Admission[]> {
     const added = this.#wait<Admission[]>(({ resolve, reject }) => this.#adders.push({ entries, resolve, reject }));
     if (this.#adders.length === 1) this.#gatheringSince = performance.now();
-    // A long turn would leave the store idle, and then this thread idle while the store catches up.
-    else if (this.#unanswered === 0 && performance.now() - this.#gatheringSince > this.#quickestCommitMs / 2)
-      this.flush();
+    else if (performance.now() - this.#gatheringSince > this.#longestGatheringMs()) this.#submit();
     return added;
+  }
+
+  /** A long turn would leave the store idle, and then this thread idle while the store catches up. */
+  #longestGatheringMs(): number {
+    const commits = this.#unanswered === 0 ? 0.25 : 1.5;
+    // A process that is also delivering has other things to do meanwhile.
+    return this.#quickestCommitMs * commits * (this.#tasks.length > 0 ? 2 : 1);
   }
 
   soon(task: () => void): void {
@@ -60,8 +64,13 @@ export class GroupCommit {
 
   flush(): void {
     for (const task of this.#tasks.splice(0)) task();
+    this.#submit();
+  }
+
+  #submit(): void {
     const requests = this.#requests.splice(0);
     const adders = this.#nextAdders();
+    this.#gatheringSince = performance.now();
     if (adders.length > 0) requests.unshift(this.#join(adders));
     if (requests.length === 0) return;
     this.#unanswered += requests.length;

@@ -24,6 +24,14 @@ export function valuesOf<Row>({ fields }: Table<Row>, rows: Iterable<Row>): Valu
   return values;
 }
 
+/** For each column, whether the rows differ in it. */
+export function varyingColumns(values: Value[], width: number): boolean[] {
+  return Array.from({ length: width }, (_, column) => {
+    for (let at = column + width; at < values.length; at += width) if (values[at] !== values[column]) return true;
+    return false;
+  });
+}
+
 function table<Row>(name: string, key: string, types: Record<string, ColumnType>): Table<Row> {
   const columns = Object.keys(types);
   const updates = columns

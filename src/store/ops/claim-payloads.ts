@@ -2,51 +2,28 @@ import { type Body, bodySize } from '../../core/body.js';
 import type { Claim } from '../../core/job.js';
 import type { Tx } from '../tx.js';
 
-/** A payload in `bytes` has no size here. */
-type Text = Pick<Claim, 'id' | 'key' | 'headers' | 'body' | 'textAt'> & { receivedAt: number; size: number | null };
+/** A payload in `bytes` has a null `body` here. */
+type Text = [id: number, key: string, headers: string | null, body: Body | null, textAt?: number, size?: number];
 
-type Columns = [ids: number[], keys: string[], headers: (string | null)[], times: number[], sizes: (number | null)[]];
+type Columns = [ids: number[], keys: string[], headers: (string | null)[], sizes: (number | null)[]];
 
-const FIELDS = ['id', 'key', 'headers', 'received_at', 'octet_length(body)'];
+const FEWEST_JOINED = 8;
 const FROM = 'from jobs where id = any(?)';
-
-/** PostgreSQL goes on finding rows while the first ones are read. */
-async function separateTexts(tx: Tx, ids: number[]): Promise<Text[]> {
-  type Row = [number, string, string | null, number, number | null, string | null];
-  const rows = await tx.tuples<Row>(`select ${FIELDS.join()}, body ${FROM}`, ids);
-  return rows.map(([id, key, headers, receivedAt, size, body]) => ({
-    id,
-    key,
-    headers,
-    receivedAt,
-    size,
-    body: body ?? '',
-  }));
-}
 
 /** From SQLite, a string each would be made twice between the threads, and copied by every collection while it waits. */
 async function joinedTexts(tx: Tx, wanted: number[]): Promise<Text[]> {
-  const lists = FIELDS.map((field) => `json_group_array(${field})`).join();
+  const lists = ['id', 'key', 'headers', 'octet_length(body)'].map((field) => `json_group_array(${field})`).join();
   const [row = []] = await tx.tuples<unknown[]>(
     `select ${lists}, cast(group_concat(body, '') as blob) ${FROM}`,
     wanted,
   );
-  const texts = row.pop() as Uint8Array | null;
-  const [ids, keys, headers, times, sizes] = row.map((json) => JSON.parse(json as string) as unknown) as Columns;
-  const body = texts ?? new Uint8Array();
+  const texts = (row.pop() as Uint8Array | null) ?? new Uint8Array();
+  const [ids, keys, headers, sizes] = row.map((json) => JSON.parse(json as string) as unknown) as Columns;
   let end = 0;
   return ids.map((id, at) => {
-    const [size, textAt] = [sizes[at] ?? null, end];
+    const [size, textAt] = [sizes[at] ?? undefined, end];
     end += size ?? 0;
-    return {
-      id,
-      key: keys[at] as string,
-      headers: headers[at] ?? null,
-      receivedAt: times[at] as number,
-      size,
-      body,
-      textAt,
-    };
+    return [id, keys[at] as string, headers[at] ?? null, size === undefined ? null : texts, textAt, size];
   });
 }
 
@@ -56,21 +33,30 @@ const idsOf = (claims: Claim[]) => claims.map(({ id }) => id);
 export async function loadPayloads(tx: Tx, claims: Claim[]): Promise<void> {
   if (claims.length === 0) return;
   const byId = new Map(claims.map((claim) => [claim.id, claim]));
+  const texts =
+    tx.dialect.isConcurrent || claims.length < FEWEST_JOINED
+      ? tx.tuples<Text>(`select id, key, headers, body ${FROM}`, idsOf(claims))
+      : joinedTexts(tx, idsOf(claims));
   const binary: Claim[] = [];
-  for (const text of await (tx.dialect.isConcurrent ? separateTexts : joinedTexts)(tx, idsOf(claims))) {
-    const claim = byId.get(text.id) as Claim;
-    claim.key = text.key;
-    claim.headers = text.headers;
-    if (claim.lane && tx.policy(claim.flow).mode === 'latest') claim.ageMs = Math.max(0, tx.now - text.receivedAt);
-    if (text.size === null) binary.push(claim);
-    else [claim.body, claim.size, claim.textAt] = [text.body, text.size, text.textAt];
+  for (const [id, key, headers, body, textAt, size] of await texts) {
+    const claim = byId.get(id) as Claim;
+    claim.key = key;
+    claim.headers = headers;
+    if (body === null) binary.push(claim);
+    else claim.body = body;
+    if (size !== undefined) [claim.textAt, claim.size] = [textAt, size];
   }
+
+  const states = claims.filter((claim) => claim.lane && tx.policy(claim.flow).mode === 'latest');
+  const arrivals =
+    states.length > 0 ? await tx.tuples<[number, number]>(`select id, received_at ${FROM}`, idsOf(states)) : [];
+  for (const [id, receivedAt] of arrivals) (byId.get(id) as Claim).ageMs = Math.max(0, tx.now - receivedAt);
 
   async function replaceBodies(sql: string, of: Claim[]): Promise<void> {
     for (const [id, body] of of.length > 0 ? await tx.tuples<[number, Body | null]>(sql, idsOf(of)) : [])
       Object.assign(byId.get(id) as Claim, { body: body ?? '', size: bodySize(body ?? ''), textAt: undefined });
   }
-  await replaceBodies('select id, bytes from jobs where id = any(?)', binary);
+  await replaceBodies(`select id, bytes ${FROM}`, binary);
   const edited = claims.filter((claim) => claim.progress?.edited);
   await replaceBodies('select job, body from edits where job = any(?)', edited);
 

@@ -55,6 +55,24 @@ const TAKE = 'delete from queue where id = any(?) and turn < ? and worker =';
 /** Keeps the lease from being taken away until the commit. */
 const LIVE_WORKER = '(select id from workers where id = ? for key share)';
 
+/** From this many on, reading their ids back costs more than a savepoint. */
+const FEWEST_COUNTED = 100;
+
+/** Deletes the worker's claims among `ids`, and returns the others. There are hardly ever any. */
+async function takeClaims(tx: Tx, ids: number[], turn: number, worker: number): Promise<Set<number>> {
+  const sql = `${TAKE} ${LIVE_WORKER}`;
+  if (ids.length >= FEWEST_COUNTED) {
+    await tx.send('savepoint taking');
+    const isAll = (await tx.run(sql, ids, turn, worker)) === ids.length;
+    if (!isAll) await tx.send('rollback to taking');
+    await tx.send('release taking');
+    if (isAll) return new Set();
+  }
+  const others = new Set(ids);
+  for (const id of await tx.column<number>(`${sql} returning id`, ids, turn, worker)) others.delete(id);
+  return others;
+}
+
 /**
  * A first try that succeeded, outside any lane, needs nothing from its row or from the gate, so other workers need
  * not wait while it is saved. Nearly every result is one. Returns the ids of those that came too late.
@@ -62,10 +80,12 @@ const LIVE_WORKER = '(select id from workers where id = ? for key share)';
 export async function settlePlain(tx: Tx, { worker, turn, results, isRepeat }: ExchangeRequest): Promise<number[]> {
   const plain = results.filter(({ plainIn }) => plainIn !== undefined);
   if (plain.length === 0) return [];
-  const ids = plain.map(({ id }) => id);
-  const taken = await tx.column<number>(`${TAKE} ${LIVE_WORKER} returning id`, ids, turn, worker);
-  const late = new Set(taken.length < ids.length ? ids : []);
-  if (late.size > 0) for (const id of taken) late.delete(id);
+  const late = await takeClaims(
+    tx,
+    plain.map(({ id }) => id),
+    turn,
+    worker,
+  );
   await recordPlain(tx, late.size > 0 ? plain.filter(({ id }) => !late.has(id)) : plain);
   return isRepeat ? [] : [...late];
 }

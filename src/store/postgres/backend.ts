@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
 import { MINUTE, SECOND } from '../../core/units.js';
-import type { Backend, SqlClient } from '../backend.js';
+import type { Backend } from '../backend.js';
 import type { StoreOptions } from '../index.js';
 import { type OperationKind, type OperationName, type Request, kindOf, perform } from '../operations.js';
 import { logCounts } from '../ops/tallies.js';

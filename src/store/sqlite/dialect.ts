@@ -2,6 +2,7 @@ import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructur
 import type { Spelling } from '../migrations.js';
 import { type Table, type Value, camelCase } from '../tables.js';
 import type { Dialect, Parameter } from '../tx.js';
+import { Inserter } from './inserter.js';
 import { KEY_INDEX_TABLES, SqliteKeyIndex } from './key-index.js';
 
 export const SPELLING: Spelling = {
@@ -13,9 +14,6 @@ export const SPELLING: Spelling = {
   churning: '',
   keyIndex: KEY_INDEX_TABLES,
 };
-
-/** Rows per statement: crossing into SQLite costs more than the rows themselves. */
-const CHUNKS = [64, 8, 1];
 
 function translate(sql: string): string {
   return (
@@ -39,9 +37,11 @@ export class SqliteDialect implements Dialect {
   readonly isConcurrent = false;
   readonly keys: SqliteKeyIndex = new SqliteKeyIndex(this);
   readonly #statements = new Map<string, { statement: StatementSyncInstance; columns: string[] }>();
-  readonly #inserts = new Map<string, StatementSyncInstance>();
+  readonly #inserter: Inserter;
 
-  constructor(private readonly db: DatabaseSyncInstance) {}
+  constructor(private readonly db: DatabaseSyncInstance) {
+    this.#inserter = new Inserter(db);
+  }
 
   query(sql: string, parameters: Parameter[]) {
     const { statement, columns } = this.#prepare(sql);
@@ -53,17 +53,7 @@ export class SqliteDialect implements Dialect {
   }
 
   insert(table: Table, values: Value[], onConflict: string) {
-    const width = table.columns.length;
-    let changes = 0;
-    let start = 0;
-    for (const rows of CHUNKS) {
-      if (values.length - start < rows * width) continue;
-      const statement = this.#insertOf(table, rows, onConflict);
-      while (values.length - start >= rows * width) {
-        changes += Number(statement.run(...values.slice(start, (start += rows * width))).changes);
-      }
-    }
-    return Promise.resolve(changes);
+    return Promise.resolve(this.#inserter.insert(table, values, onConflict));
   }
 
   sendOn(write: Promise<unknown>) {
@@ -79,19 +69,5 @@ export class SqliteDialect implements Dialect {
       this.#statements.set(sql, prepared);
     }
     return prepared;
-  }
-
-  #insertOf({ name, columns }: Table, rows: number, onConflict: string): StatementSyncInstance {
-    const id = `${name} ${rows} ${onConflict}`;
-    let statement = this.#inserts.get(id);
-    if (!statement) {
-      const tuples = Array<string>(rows).fill(`(${columns.map(() => '?').join(',')})`);
-      // `or fail` spares SQLite a statement journal; any failure rolls the whole transaction back anyway.
-      statement = this.db.prepare(
-        `insert or fail into ${name} (${columns.join(',')}) values ${tuples.join(',')} ${onConflict}`,
-      );
-      this.#inserts.set(id, statement);
-    }
-    return statement;
   }
 }
