@@ -85,4 +85,25 @@ describe.each(bothStores())('on $kind', ({ kind, location }) => {
     await exchange({ results, turn: 2, isRepeat: true });
     expect(await totals()).toMatchObject({ done: count });
   });
+
+  test('a row that cannot even be sent to the database leaves nothing of its commit behind', async () => {
+    const { store } = await storeWith([]);
+    const order = { flow: 'orders', key: 'ordinary', body: '{}' };
+    const beyondAnyInteger = { ...order, key: 'never', delayMs: 1e20 };
+    await store.add([order, beyondAnyInteger]).catch(() => store.add([order]));
+    const { items } = await store.listJobs({ flow: 'orders' });
+    expect(items.find(({ key }) => key === 'ordinary')).toMatchObject({ state: 'waiting' });
+  });
+
+  test.each(SIZES)('%i successes that are sent twice do not wipe out the failures after them', async (count) => {
+    const { store, exchange } = await storeWith(Array(count + 3).fill({}));
+    const { claims } = await exchange();
+    const ending = { kind: 'unavailable', reason: 'No connection' };
+    const [last, ...failed] = claims.splice(0, 3).map(({ id }) => ({ id, startedAt: 1, ms: 1, ending }));
+    const request = { results: [...succeeded(claims), ...failed], ahead: null, turn: 2 };
+    await exchange(request);
+    await exchange({ ...request, isRepeat: true });
+    await exchange({ results: [last], ahead: null, turn: 3 });
+    expect((await store.gates()).erp.open).toMatchObject({ reason: ending.reason });
+  });
 });

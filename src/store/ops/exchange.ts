@@ -75,9 +75,9 @@ async function takeClaims(tx: Tx, ids: number[], turn: number, worker: number): 
 
 /**
  * A first try that succeeded, outside any lane, needs nothing from its row or from the gate, so other workers need
- * not wait while it is saved. Nearly every result is one. Returns the ids of those that came too late.
+ * not wait while it is saved. Nearly every result is one. Returns the ids of those that it did not take.
  */
-export async function settlePlain(tx: Tx, { worker, turn, results, isRepeat }: ExchangeRequest): Promise<number[]> {
+export async function settlePlain(tx: Tx, { worker, turn, results }: ExchangeRequest): Promise<number[]> {
   const plain = results.filter(({ plainIn }) => plainIn !== undefined);
   if (plain.length === 0) return [];
   const late = await takeClaims(
@@ -87,10 +87,10 @@ export async function settlePlain(tx: Tx, { worker, turn, results, isRepeat }: E
     worker,
   );
   await recordPlain(tx, late.size > 0 ? plain.filter(({ id }) => !late.has(id)) : plain);
-  return isRepeat ? [] : [...late];
+  return [...late];
 }
 
-async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest) {
+async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest, latePlain: Set<number>) {
   const { worker, turn, results: all } = request;
   if (all.length === 0) return { late: [], deferred: [] };
   const rest = all.filter(({ plainIn }) => plainIn === undefined);
@@ -110,7 +110,8 @@ async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest) {
   for (const result of all) {
     const row = taken.get(result.id);
     if (row) settlement.add(row, result, gate);
-    else if (result.plainIn !== undefined) observe(gate, result, tx.policy(result.plainIn), tx.now, tx.setting.random);
+    else if (result.plainIn !== undefined && !latePlain.has(result.id))
+      observe(gate, result, tx.policy(result.plainIn), tx.now, tx.setting.random);
     else if (!lanes.isBusy(result.lane)) late.push(result.id);
   }
   await settlement.write();
@@ -195,9 +196,9 @@ export async function exchange(tx: Tx, request: ExchangeRequest): Promise<Exchan
   if (request.isRepeat)
     await tx.send(`${RELEASE} and turn = ? and flow = any(?) and stage >= ${CLAIMED}`, worker, turn, flows);
   if (released.length > 0) await tx.send(`${RELEASE} and id = any(?)`, worker, released);
-  const { late, deferred } = await settleRest(tx, gate, request);
+  const { late, deferred } = await settleRest(tx, gate, request, new Set(latePlain));
   const claimed = await claimMore(tx, gate, request, flows, policies[0].destination);
   const state = JSON.stringify(gate);
   if (state !== locked.state) await tx.send('update gates set state = ? where name = ?', state, destination);
-  return { now: tx.now, isAlive: true, late: request.isRepeat ? [] : [...latePlain, ...late], deferred, ...claimed };
+  return { now: tx.now, isAlive: true, late: request.isRepeat ? [] : late, deferred, ...claimed };
 }

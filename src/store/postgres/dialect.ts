@@ -42,6 +42,8 @@ function bindable(parameter: Parameter): unknown {
   return first === undefined ? '{}' : binaryArray(typeof first === 'number' ? 'int8' : 'text', parameter as Value[]);
 }
 
+const rowCountOf = ({ rowCount }: pg.QueryArrayResult) => rowCount ?? 0;
+
 /** Names tables with their schema, since a caller's own connection has a search path of its own. */
 export class Statements {
   readonly #known = new Map<string, { name: string; text: string }>();
@@ -71,6 +73,10 @@ export class PostgresDialect implements Dialect, KeyIndex {
     private readonly isQuick: boolean,
   ) {}
 
+  /**
+   * Only a failure that the server sees stops the commit. So `run` and `insert` are not `async`: a value that cannot be
+   * sent must throw before it gets here.
+   */
   sendOn(write: Promise<unknown>) {
     if (!this.isQuick) return write;
     write.catch(() => {});
@@ -88,11 +94,11 @@ export class PostgresDialect implements Dialect, KeyIndex {
     return { columns: fields.map(({ name }) => camelCase(name)), rows };
   }
 
-  async run(sql: string, parameters: Parameter[]) {
-    return (await this.#send(sql, parameters.map(bindable))).rowCount ?? 0;
+  run(sql: string, parameters: Parameter[]) {
+    return this.#send(sql, parameters.map(bindable)).then(rowCountOf);
   }
 
-  async insert({ name, columns, types }: Table, values: Value[], onConflict: string) {
+  insert({ name, columns, types }: Table, values: Value[], onConflict: string) {
     const width = types.length;
     const varying = values.length >= FEWEST_SHARING * width ? varyingColumns(values, width) : undefined;
     // The first list gives the number of rows.
@@ -100,7 +106,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
     const sources = types.map((type, at) => (isList(at) ? `unnest(?::${type}[])` : `(select (?::${type}[])[1])`));
     const sql = `insert into ${name} (${columns.join(', ')}) select ${sources.join(', ')} ${onConflict}`;
     const bound = types.map((type, at) => binaryArray(type, values, at, isList(at) ? width : values.length));
-    return (await this.#send(sql, bound)).rowCount ?? 0;
+    return this.#send(sql, bound).then(rowCountOf);
   }
 
   async nextIds(count: number) {

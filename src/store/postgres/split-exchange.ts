@@ -6,11 +6,12 @@ export const FEWEST_SPLIT = 250;
 
 /**
  * Saves a large exchange's plain results on a second connection while the first one claims. If either fails, the
- * whole request is repeated, which does no more than once would have.
+ * whole request is repeated. A repeat stays in one piece, so that the breaker hears only of what was not yet saved.
  */
 export async function splitExchange(request: Request, run: (request: Request) => Promise<unknown>): Promise<unknown> {
   const asked = request.args[0] as ExchangeRequest;
-  if (asked.results.filter(({ plainIn }) => plainIn !== undefined).length < FEWEST_SPLIT) return run(request);
+  const plain = asked.results.filter(({ plainIn }) => plainIn !== undefined);
+  if (asked.isRepeat || plain.length < FEWEST_SPLIT) return run(request);
   const halves = [
     run({ name: 'exchange', args: [{ ...asked, isPlainSavedApart: true }] }) as Promise<ExchangeReply>,
     run({ name: 'settlePlain', args: [asked] }) as Promise<number[]>,
