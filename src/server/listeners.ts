@@ -8,6 +8,7 @@ import { SECOND } from '../core/units.js';
 import { refuse } from '../engine/receiver.js';
 import { type Admin, createAdmin } from './admin/index.js';
 import { createHooks, sendAnswer } from './hooks.js';
+import { isLoopback } from './loopback.js';
 import type { Site } from './site.js';
 
 type Addresses = { hooks: Address | undefined; admin: Address | undefined };
@@ -33,10 +34,10 @@ class Routes {
 
   constructor(
     private readonly site: Site,
-    isLoopback: boolean,
+    isLocal: boolean,
     readonly admin: Admin | undefined,
   ) {
-    this.hooks = createHooks(site, { isLoopback }).node;
+    this.hooks = createHooks(site, { isLoopback: isLocal }).node;
   }
 
   readonly #finished = () => void this.inFlight--;
@@ -83,8 +84,8 @@ async function listen(address: Address, setting: string, handle: Handle): Promis
 }
 
 export async function openListeners(first: Site, wanted: Addresses): Promise<Listeners> {
-  const isLoopback = /^(127\.|::1$|localhost$)/.test(wanted.hooks?.host ?? '');
-  const routesOf = async (site: Site) => new Routes(site, isLoopback, wanted.admin && (await createAdmin(site)));
+  const isLocal = wanted.hooks !== undefined && isLoopback(wanted.hooks);
+  const routesOf = async (site: Site) => new Routes(site, isLocal, wanted.admin && (await createAdmin(site)));
   let routes = await routesOf(first);
   const servers: Server[] = [];
 
