@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
@@ -46,6 +46,7 @@ function connect(path: string): DatabaseSyncInstance {
     if (path !== ':memory:') {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       createPrivately(path);
+      requireAccess(path);
     }
     db = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
     migrate(db, path);
@@ -57,7 +58,23 @@ function connect(path: string): DatabaseSyncInstance {
     if (db?.isTransaction) db.exec('rollback');
     db?.close();
     if (cause instanceof RefloatError) throw cause;
-    throw new RefloatError('store_failed', `The store ${path} cannot be opened: ${messageOf(cause)}`, { cause });
+    const hint =
+      codeOf(cause) === 'EACCES'
+        ? 'Run Refloat as the user that owns the store, or give this user its folder and files with chown.'
+        : undefined;
+    throw new RefloatError('store_failed', `The store ${path} cannot be opened: ${messageOf(cause)}`, { hint, cause });
+  }
+}
+
+/** SQLite does not say which file it was refused, and opens one that it may not write as read-only. */
+function requireAccess(path: string): void {
+  const log = `${path}-wal`;
+  for (const needed of [path, existsSync(log) ? log : dirname(path), `${path}-shm`]) {
+    try {
+      accessSync(needed, constants.R_OK | constants.W_OK);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT') throw error;
+    }
   }
 }
 
