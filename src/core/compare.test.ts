@@ -13,6 +13,8 @@ test.each([
   ['2027-01-02T23:30:00+01:00', '2027-01-02 22:30:00.000000'],
   ['2027-01-02T22:30:00.000Z', new Date('2027-01-02T22:30Z')],
   ['2027-01-02', '2027-01-02T00:00:00Z'],
+  ['Núñez'.normalize('NFD'), 'Núñez'],
+  [['5 Peña'.normalize('NFD')], ['5 Peña']],
   [true, 1],
   ['false', false],
   [null, ''],
@@ -35,6 +37,8 @@ test.each([
   ['2027-02-30T10:00Z', '2027-03-02T10:00Z'],
   [0, null],
   ['Mug', 'mug'],
+  ['Núñez'.normalize('NFD'), 'Nunez'],
+  ['m²', 'm2'],
   [['a,b'], ['a', 'b']],
 ])('%s differs from %s', (a, b) => {
   expect(canonical(a)).not.toBe(canonical(b));

@@ -21,6 +21,8 @@ export interface FieldDifference {
 const SEPARATOR = '\x1f';
 const ESCAPE = '\x1e';
 const EMPTY_TEXT = '""';
+/** V8 fails this without reading a text that it keeps in one byte a character. */
+const PAST_LATIN_1 = /[\u0100-\uffff]/;
 
 function canonicalTime(text: string, zone = 'UTC'): string | undefined {
   const stamp = readStamp(text);
@@ -37,11 +39,14 @@ function canonicalTime(text: string, zone = 'UTC'): string | undefined {
   return isSpelledSo ? text : `${toWallClock(instant, 'UTC')}${finer}Z`;
 }
 
+/** An accent can be stored with its letter or after it, as macOS does. Both look the same. */
+const composed = (text: string) => (PAST_LATIN_1.test(text) ? text.normalize() : text);
+
 function canonicalText(text: string, options: CompareOptions): string {
   if (text === '') return options.keepsEmptyText ? EMPTY_TEXT : '';
   if (text === 'true' || text === 'false') return text === 'true' ? '1' : '0';
-  if (text.charCodeAt(0) > 0x39) return text;
-  return (text[4] === '-' ? canonicalTime(text, options.zone) : decimalOf(text)) ?? text;
+  if (text.charCodeAt(0) > 0x39) return composed(text);
+  return (text[4] === '-' ? canonicalTime(text, options.zone) : decimalOf(text)) ?? composed(text);
 }
 
 /**
