@@ -1,11 +1,13 @@
-import { readFileSync, readdirSync, statSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRefloat } from '../src/index.js';
-import { eventually, project } from './support/cli.js';
+import { BUILD, eventually, project } from './support/cli.js';
 import { serveHttp } from './support/http.js';
 import { postgresAvailable, startPostgres } from './support/postgres.js';
+import { scratchDir } from './support/scratch.js';
 
 const configFor = (url: string, flow = 'invoices') => ({
   sources: { shop: { webhook: { provider: 'none' } } },
@@ -90,12 +92,25 @@ test('backup, erase and restore from the command line, with every file for its o
   expect(await post(server.listen, { id: 3 })).toBe(200);
 
   site.configure({ ...configFor(erp.url), store: 'new.db' });
-  expect(await site.run('backup', 'empty.db')).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('no store at'),
-  });
+  const refusals = await Promise.all([site.run('backup', 'empty.db'), site.run('erase', '--key', '1', '--yes')]);
+  expect(refusals).toMatchObject(Array(2).fill({ code: 2, stderr: expect.stringContaining('no store at') }));
+  expect(readdirSync(site.dir).filter((name) => /^(new|empty)/.test(name))).toEqual([]);
   expect((await site.run('restore', 'monday.db')).stdout).toContain('refloat recover invoices --from');
   expect((await site.json('status')).flows.invoices).toMatchObject({ accepted: 2, holds: [{ name: 'restore' }] });
+});
+
+test.runIf(process.getuid)('a store that this user may not write is refused with the file and the remedy', async () => {
+  const dir = scratchDir();
+  const store = join(dir, 'refloat.db');
+  await (await createRefloat({ store })).stop();
+  chmodSync(dir, 0o777);
+  chmodSync(store, 0o444);
+  // Root may write anything, and no other user may be able to read the code, so that is loaded first.
+  const script = `const { SqliteDatabase } = await import('${BUILD}/store/sqlite/database.js');
+    if (process.getuid() === 0) process.setuid(65534);
+    try { new SqliteDatabase('${store}'); } catch (error) { console.log(error.message, error.hint); }`;
+  const said = execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
+  expect(said).toMatch(/permission denied, access '.*refloat\.db' Run Refloat as the user that owns/);
 });
 
 describe('a store from a newer release is refused untouched', () => {

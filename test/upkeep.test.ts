@@ -103,6 +103,36 @@ describe.each(stores)('backup and restore on $kind', (store) => {
     expect((await app.add('invoices', { id: 5 })).id).toBeGreaterThan(later.id + 100_000);
   });
 
+  test('cron ticks since the backup are not run again', async () => {
+    const ticks: string[] = [];
+    const handler = ({ scheduledAt }) => void ticks.push(scheduledAt);
+    const options = {
+      flows: { report: { cron: { pattern: '* * * * *', missed: 'all' }, idempotency: 'none', handler } },
+    };
+    const [file, location] = [join(scratchDir(), 'backup.db'), onDisk(store)];
+    const minute = Math.floor(Date.now() / 60_000) * 60_000;
+    const old = await testApp({ store: onDisk(store), ...options }, { now: new Date(minute - 1000) });
+    await old.drain();
+    await backup(old.engine, file);
+    await old.advance('2s');
+    await old.stop();
+    await restoreAt(location, options, file);
+    const app = await testApp({ store: location, ...options }, { now: new Date(minute + 59_000) });
+    await app.resume('report');
+    await app.advance('2s');
+    expect(ticks).toEqual([minute, minute + 60_000].map((tick) => new Date(tick).toISOString()));
+  });
+
+  test('a store that has to exist is never created', async () => {
+    const location = onDisk(store);
+    const open = () => createRefloat({ store: location }, { needsStore: true });
+    await expect(open()).rejects.toMatchObject({ code: 'no_store' });
+    if (store.kind === 'sqlite') writeFileSync(location, '', { flag: 'wx' });
+    await expect(open()).rejects.toMatchObject({ code: 'no_store' });
+    await (await createRefloat({ store: location })).stop();
+    await (await open()).stop();
+  });
+
   test('a job that was running is free again, and its worker and leases are gone', async () => {
     const file = join(scratchDir(), 'backup.db');
     const hang = (_order, { signal }) => new Promise((_, reject) => signal.addEventListener('abort', reject));
@@ -329,6 +359,31 @@ describe.each(stores)('erase on $kind', (store) => {
     await app.add('invoices', { id: 1, message: '{"email":"ana.pe\\u00f1a@example.com"}' });
     await app.add('invoices', { id: 2, message: JSON.stringify({ note: `Write to\n${ANA}` }) });
     expect(await countErasable(app.engine, { text: ANA })).toMatchObject({ jobs: 2 });
+  });
+
+  test('a snapshot in use is reported and left whole, and one that left the config is erased, then dropped', async () => {
+    const location = onDisk(store);
+    const rows = [
+      { id: 1, text: ANA },
+      { id: 2, text: 'Eva' },
+    ];
+    const lookups = { customers: { preload: { read: () => rows, key: 'id' } } };
+    const kept = async (app) => (await app.engine.store.listRecords('snapshot:customers')).map(({ data }) => data);
+    const app = await appAt(location, { lookups });
+    await app.drain();
+    expect(await erase(app.engine, { text: ANA }, { who })).toMatchObject({ leftInLookups: { customers: 1 } });
+    expect(await kept(app)).toEqual(rows);
+    await app.stop();
+
+    const afterDays = async (days: number) => {
+      const later = await testApp({ store: location }, { now: new Date(Date.now() + days * 86_400_000) });
+      await later.drain();
+      return later;
+    };
+    const without = await afterDays(6);
+    expect((await erase(without.engine, { text: ANA }, { who })).leftInLookups).toEqual({});
+    expect(await kept(without)).toEqual([rows[1]]);
+    expect(await kept(await afterDays(8))).toEqual([]);
   });
 
   test('it must be told what to erase', async () => {

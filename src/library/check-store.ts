@@ -1,12 +1,11 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { RefloatError } from '../core/errors.js';
+import { RefloatError, codeOf, messageOf } from '../core/errors.js';
 import { SECOND } from '../core/units.js';
 import { type Store, isPostgres, openStore } from '../store/index.js';
 import { FORMAT, migrationsFrom } from '../store/migrations.js';
 
-/** Returns the store's format. */
-async function tryPostgres(location: string): Promise<number> {
+async function inspectPostgres(location: string) {
   const [{ default: pg }, { readAddress }, { formatOf }, { SPELLING }] = await Promise.all([
     import('pg'),
     import('../store/postgres/backend.js'),
@@ -25,15 +24,21 @@ async function tryPostgres(location: string): Promise<number> {
          has_database_privilege(current_database(), 'create')) as "mayCreate"`,
       [schema],
     );
-    if (rows[0]?.readOnly) throw new RefloatError('store_failed', 'This database is read-only.');
-    if (needsTables && !rows[0]?.mayCreate)
-      throw new RefloatError('store_failed', `This user may not create tables in the schema "${schema}".`, {
-        hint: 'Make it the owner of the database, or of that schema.',
-      });
-    return format;
+    return { schema, format, needsTables, ...rows[0] };
   } finally {
     await client.end();
   }
+}
+
+/** Returns the store's format. */
+async function tryPostgres(location: string): Promise<number> {
+  const { schema, format, needsTables, readOnly, mayCreate } = await inspectPostgres(location);
+  if (readOnly) throw new RefloatError('store_failed', 'This database is read-only.');
+  if (needsTables && !mayCreate)
+    throw new RefloatError('store_failed', `This user may not create tables in the schema "${schema}".`, {
+      hint: 'Make it the owner of the database, or of that schema.',
+    });
+  return format;
 }
 
 function tryFile(file: string): void {
@@ -50,10 +55,28 @@ export async function tryStore(location: string, baseDir: string): Promise<void>
   else if (location !== ':memory:') tryFile(resolve(baseDir, location));
 }
 
-export function requireStoreFile(location: string, baseDir = process.cwd()): void {
-  const file = resolve(baseDir, location);
-  if (isPostgres(location) || existsSync(file)) return;
-  throw new RefloatError('no_store', `There is no store at ${file}.`, { hint: 'Check `store` in the config.' });
+/** Throws if opening the store would create it. */
+export async function requireStore(location: string, baseDir = process.cwd()): Promise<void> {
+  const missing = (where: string) =>
+    new RefloatError('no_store', `There is no store ${where}.`, { hint: 'Check `store` in the config.' });
+  if (isPostgres(location)) {
+    const { format, schema } = await inspectPostgres(location).catch((cause: unknown) => {
+      if (cause instanceof RefloatError) throw cause;
+      throw new RefloatError('store_failed', `The store cannot be opened: ${messageOf(cause)}`, { cause });
+    });
+    if (format === 0) throw missing(`in the schema "${schema}" of that database`);
+  } else if (location !== ':memory:') {
+    const file = resolve(baseDir, location);
+    if (isAbsent(file)) throw missing(`at ${file}`);
+  }
+}
+
+function isAbsent(file: string): boolean {
+  try {
+    return statSync(file).size === 0;
+  } catch (error) {
+    return codeOf(error) !== 'EACCES';
+  }
 }
 
 async function formatOfFile(file: string): Promise<number> {

@@ -186,7 +186,7 @@ export interface Host {
   random?: (() => number) | undefined;
   /** Keeps SQLite on this thread, which suits a short command. */
   inlineStore?: boolean | undefined;
-  /** Refuses a SQLite store that does not exist, instead of making an empty one. */
+  /** Refuses a store that does not exist, instead of making an empty one. */
   needsStore?: boolean | undefined;
   /** The file that the options came from, and a digest of it. */
   config?: { path: string; hash: string; currentHash?: () => string } | undefined;

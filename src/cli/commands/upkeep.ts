@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { formatSize, plural } from '../../core/units.js';
+import type { Engine } from '../../engine/model.js';
 import type { Erasure, Restored } from '../../engine/upkeep/index.js';
 import { currentUser } from '../../io/machine.js';
 import { type CommonFlags, addCommand, confirm, isInteractive, print } from '../command.js';
@@ -8,6 +9,8 @@ import { formatTime, plain, table } from '../text.js';
 
 type Flags = CommonFlags & { by?: string };
 type EraseFlags = Flags & { key?: string[]; text?: string; flow?: string; yes?: boolean; dryRun?: boolean };
+
+const NOT_ERASED = "Not searched: earlier backups, exported files, reports in incidents/, logs and relays' batches.";
 
 const upkeep = () => import('../../engine/upkeep/index.js');
 
@@ -22,14 +25,37 @@ function restoredText({ jobs, takenAt, inDoubt, held }: Restored): string {
   ].join('\n');
 }
 
-function erasureTable({ flows }: Erasure): string {
+function erasureTable({ flows, leftInLookups }: Erasure): string {
   const rows = Object.entries(flows).map(([flow, { jobs, unfinished, exampleKeys }]) => [
     flow,
     jobs,
     unfinished,
     plain(exampleKeys.join(', ')),
   ]);
-  return rows.length > 0 ? table(['flow', 'jobs', 'unfinished', 'keys such as'], rows) : 'No job matches.';
+  return [
+    rows.length > 0 ? table(['flow', 'jobs', 'unfinished', 'keys such as'], rows) : 'No job matches.',
+    ...Object.entries(leftInLookups).map(
+      ([name, count]) =>
+        `The look-up "${name}" keeps ${plural(count, 'preloaded row')} with this text. Remove it at that source, and erase again after the next load.`,
+    ),
+  ].join('\n');
+}
+
+async function eraseCustomer(engine: Engine, flags: EraseFlags): Promise<void> {
+  const { countErasable, erase } = await upkeep();
+  const query = { keys: flags.key, text: flags.text, flow: flags.flow };
+  if (flags.dryRun || !flags.yes) {
+    const found = await countErasable(engine, query);
+    if (flags.dryRun) return print(flags, found, () => erasureTable(found));
+    if (isInteractive(flags)) process.stdout.write(`${erasureTable(found)}\n`);
+    await confirm(
+      flags,
+      `Erase ${plural(found.jobs, 'job')} for good, and discard the ${found.unfinished} unfinished?`,
+    );
+  }
+  const erased = await erase(engine, query, { who: flags.by ?? currentUser() });
+  const ending = `Erased ${plural(erased.jobs, 'job')}. Keys are kept.\n${NOT_ERASED}`;
+  print(flags, erased, () => `${erasureTable(erased)}\n${ending}`);
 }
 
 export function register(program: Command): void {
@@ -59,22 +85,5 @@ export function register(program: Command): void {
     .option('--dry-run', 'only count')
     .option('-y, --yes', 'do not ask')
     .option('--by <name>', 'your name, for the history')
-    .action(async (flags: EraseFlags) => {
-      const { countErasable, erase } = await upkeep();
-      const query = { keys: flags.key, text: flags.text, flow: flags.flow };
-      await withApp(flags, async ({ engine }) => {
-        if (flags.dryRun || !flags.yes) {
-          const found = await countErasable(engine, query);
-          if (flags.dryRun) return print(flags, found, () => erasureTable(found));
-          if (isInteractive(flags)) process.stdout.write(`${erasureTable(found)}\n`);
-          await confirm(
-            flags,
-            `Erase ${plural(found.jobs, 'job')} for good, and discard the ${found.unfinished} unfinished?`,
-          );
-        }
-        const erased = await erase(engine, query, { who: flags.by ?? currentUser() });
-        const ending = `Erased ${plural(erased.jobs, 'job')}. Keys are kept, and earlier backups are unchanged.`;
-        print(flags, erased, () => `${erasureTable(erased)}\n${ending}`);
-      });
-    });
+    .action((flags: EraseFlags) => withApp(flags, ({ engine }) => eraseCustomer(engine, flags), { needsStore: true }));
 }

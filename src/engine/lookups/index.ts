@@ -1,5 +1,6 @@
 import type { Chore, Engine } from '../model.js';
 import type { ConfiguredLookup } from './lookup.js';
+import { snapshotUpkeep } from './snapshots.js';
 
 export type { LookupOutage } from './loader.js';
 
@@ -12,9 +13,9 @@ export function lookupsOf(engine: Engine): Map<string, ConfiguredLookup> {
 
 /** Puts the `lookups` section into `engine.lookups`. */
 export async function createLookups(engine: Engine, section: Record<string, unknown>): Promise<{ chores: Chore[] }> {
-  if (Object.keys(section).length === 0) return { chores: [] };
+  const chores = [snapshotUpkeep(engine)];
+  if (Object.keys(section).length === 0) return { chores };
   const { buildLookup } = await import('./build.js');
-  const chores: Chore[] = [];
   for (const [name, given] of Object.entries(section)) {
     const built = await buildLookup(engine, name, given);
     engine.lookups.set(name, built.lookup);

@@ -7,8 +7,8 @@ import { withCall } from '../../io/call.js';
 import { sleep } from '../../io/clock.js';
 import type { Chore, Engine } from '../model.js';
 import type { PreloadSettings } from './options.js';
+import { SNAPSHOT_STATE as STATE, snapshotKind } from './snapshots.js';
 
-const STATE = 'preload';
 const CHECK_EVERY_MS = 30 * SECOND;
 const POLL_MS = 100;
 const LONGEST_REASON = 300;
@@ -40,7 +40,7 @@ export class Preload {
     readonly reader: Reader,
     private readonly settings: PreloadSettings & { digest: string },
   ) {
-    this.#kind = `snapshot:${name}`;
+    this.#kind = snapshotKind(name);
     this.#notes = engine.store.notes(`lookup:${name}`);
     const everyMs = Math.min(settings.every, CHECK_EVERY_MS);
     this.chore = { name: `preload:${name}`, everyMs, run: (signal) => this.#loadIfDue(signal) };

@@ -1,8 +1,10 @@
 import { RefloatError } from '../../core/errors.js';
 import { toKey } from '../../core/key.js';
 import type { Erasable } from '../../store/ops/erase.js';
+import { mentionOf } from '../../store/ops/mentions.js';
 import { groupBy } from '../../store/ops/rows.js';
 import { checkFlowName } from '../flows.js';
+import { searchSnapshots, snapshotKind } from '../lookups/snapshots.js';
 import type { Engine } from '../model.js';
 import { RELAY_PREFIX } from '../status.js';
 
@@ -20,6 +22,8 @@ export interface Erasure {
   /** Of those, the ones that are discarded without having been delivered. */
   unfinished: number;
   flows: Record<string, { jobs: number; unfinished: number; exampleKeys: string[] }>;
+  /** By look-up: the preloaded rows that mention the text. They stay, since without one a job would go out wrong. */
+  leftInLookups: Record<string, number>;
 }
 
 const SHORTEST_TEXT = 3;
@@ -65,19 +69,29 @@ async function findJobs(engine: Engine, query: EraseQuery): Promise<Map<string, 
   return groupBy(new Map(pages.flat().map((job) => [job.id, job])).values(), ({ flow }) => flow);
 }
 
-function summarise(byFlow: Map<string, Erasable[]>): Erasure {
+async function findPreloaded(engine: Engine, query: EraseQuery) {
+  const { text } = readQuery(query);
+  return text === undefined ? [] : searchSnapshots(engine, mentionOf(text));
+}
+
+function summarise(byFlow: Map<string, Erasable[]>, preloaded: Awaited<ReturnType<typeof findPreloaded>>): Erasure {
   const count = (jobs: Erasable[]) => ({
     jobs: jobs.length,
     unfinished: jobs.filter((job) => job.isUnfinished).length,
   });
   const exampleKeys = (jobs: Erasable[]) => [...new Set(jobs.map(({ key }) => key))].slice(0, 5);
   const flows = [...byFlow].map(([flow, jobs]) => [flow, { ...count(jobs), exampleKeys: exampleKeys(jobs) }] as const);
-  return { ...count([...byFlow.values()].flat()), flows: Object.fromEntries(flows) };
+  const left = preloaded.filter(({ isUsed }) => isUsed).map(({ name, keys }) => [name, keys.length] as const);
+  return {
+    ...count([...byFlow.values()].flat()),
+    flows: Object.fromEntries(flows),
+    leftInLookups: Object.fromEntries(left),
+  };
 }
 
 /** What `erase` would take. */
 export async function countErasable(engine: Engine, query: EraseQuery): Promise<Erasure> {
-  return summarise(await findJobs(engine, query));
+  return summarise(await findJobs(engine, query), await findPreloaded(engine, query));
 }
 
 /** Removes payloads for good and keeps their keys, so that a repeat is still known. A SQLite file is then rewritten. */
@@ -91,6 +105,8 @@ export async function erase(engine: Engine, query: EraseQuery, { who }: { who: s
     (keys[flow] ??= []).push(...asked.keys);
   let position: [string, string] | null = ['', ''];
   while (position) position = await store.scrubRecords({ text: asked.text, keys }, position);
+  const preloaded = await findPreloaded(engine, query);
+  for (const { name, isUsed, keys } of preloaded) if (!isUsed) await store.deleteRecords(snapshotKind(name), keys);
 
   for (const [flow, jobs] of byFlow) {
     const ids = jobs.map(({ id }) => id);
@@ -100,5 +116,5 @@ export async function erase(engine: Engine, query: EraseQuery, { who }: { who: s
   if (store.kind === 'sqlite' && store.location !== ':memory:') {
     await (await import('../../store/transfer/purge.js')).purge(store.location);
   }
-  return summarise(byFlow);
+  return summarise(byFlow, preloaded);
 }

@@ -124,6 +124,8 @@ export async function scrubRecords(tx: Tx, { text, keys }: Traces, after: [kind:
     ...after,
   );
   for (const { kind, id, revision, data } of records) {
+    // A look-up's rows are values that jobs are still to be sent with.
+    if (kind.startsWith('snapshot:')) continue;
     // The id of a record about a flow begins with its name. An explanation's goes on with `/KIND/KEY`.
     const [, flow = '', explained] = /^([^~/]*)(?:\/\w+\/(.*))?/s.exec(id) ?? [];
     const erased = keysOf.get(flow) ?? new Set<unknown>();

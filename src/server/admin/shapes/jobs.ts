@@ -75,4 +75,5 @@ export const backedUp = shape<BackedUp>({ file: text, takenAt: instant, jobs: wh
 export const erasure = shape<Erasure>({
   ...each(['jobs', 'unfinished'], whole),
   flows: byName(shape<Erasure['flows'][string]>({ jobs: whole, unfinished: whole, exampleKeys: texts })),
+  leftInLookups: byName(whole),
 });
