@@ -1,9 +1,11 @@
+import { tracingChannel } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { compileExpression } from '../src/core/expression.js';
 import { toKey } from '../src/core/key.js';
+import { openListeners } from '../src/server/listeners.js';
 import { testApp } from './support/app.js';
 import { project } from './support/cli.js';
 
@@ -106,6 +108,32 @@ test('senders that stall half-way keep neither another source nor their own wait
   expect(await post('shop', '{"id":1}')).toMatchObject({ status: 200 });
   expect(await post('shop', JSON.stringify({ id: 2, padding: 'x'.repeat(20 * MB) }))).toMatchObject({ status: 200 });
   await firstCutOff;
+});
+
+test('a request whose headers take 20 seconds, or whose body takes 120, is answered 408', async () => {
+  const app = await testApp({
+    sources: { shop: { webhook: { provider: 'none' } } },
+    flows: { orders: { from: 'shop', key: 'body.id', idempotency: 'upsert', handler() {} } },
+  });
+  // Node times these by a clock that cannot be moved, so the server's limits are cut to a thousandth as it starts.
+  const limits = [];
+  function asyncStart({ server }) {
+    limits.push(server.headersTimeout, server.requestTimeout);
+    for (const name of ['headersTimeout', 'requestTimeout', 'connectionsCheckingInterval']) server[name] /= 1000;
+  }
+  const listening = tracingChannel('net.server.listen').asyncStart;
+  listening.subscribe(asyncStart);
+  const listeners = await openListeners(app.site, { hooks: { host: '127.0.0.1', port: 0 }, admin: undefined });
+  listening.unsubscribe(asyncStart);
+  onTestFinished(() => listeners.close());
+  expect(limits).toEqual([20_000, 120_000]);
+
+  for (const rest of ['', 'content-length: 100\r\n\r\n{"id":1}']) {
+    const socket = connect(listeners.addresses.hooks.port, '127.0.0.1');
+    socket.write(`POST /hooks/shop HTTP/1.1\r\nhost: localhost\r\n${rest}`);
+    expect(await answerOn(socket)).toMatch(/^HTTP\/1.1 408/);
+  }
+  expect(await app.counts('orders')).toMatchObject({ accepted: 0 });
 });
 
 test.each([
