@@ -4,7 +4,7 @@ import { RefloatError } from './errors.js';
 import type { Verification } from './ports/sender.js';
 import { SECOND, formatDuration } from './units.js';
 
-export type DigestEncoding = 'hex' | 'base64' | 'base64url';
+type DigestEncoding = 'hex' | 'base64' | 'base64url';
 
 export function forged(reason: string): Verification {
   return { kind: 'forged', reason };

@@ -50,7 +50,7 @@ export class Courier {
     const { destination } = this.target;
     if (destination.batchSize !== undefined) return this.#sendBatch(destination, ready);
     first.ending = (await this.#bounded(first, ready, () =>
-      (destination as OneAtATime).deliver(first, first),
+      (destination as OneAtATime<Ending>).deliver(first, first),
     )) as Ending;
   }
 
@@ -60,7 +60,7 @@ export class Courier {
       : await prepare(this.engine, attempt, this.ports.now());
   }
 
-  async #sendBatch(destination: InBatches, attempts: Attempt[]): Promise<void> {
+  async #sendBatch(destination: InBatches<Ending>, attempts: Attempt[]): Promise<void> {
     const call = new Run();
     const unlink = attempts[0]?.onAbort((reason) => call.abort(reason));
     for (const attempt of attempts) attempt.batch = call;
@@ -88,7 +88,7 @@ export class Courier {
   async #poll(attempt: Attempt, { receipt, deadline }: { receipt: string; deadline: number }): Promise<void> {
     const { engine, target } = this;
     const { destination } = target;
-    let answer: Outcome | undefined;
+    let answer: Ending | undefined;
     if (destination.poll && !(await transform(engine, attempt))) {
       answer = await readFor(engine, attempt, async (call) => destination.poll?.(attempt, receipt, call)).catch(
         () => undefined,
@@ -107,7 +107,7 @@ export class Courier {
   }
 
   /** Runs a send under the timeout, and gives up on it if it then ignores its signal. */
-  #bounded(call: Run, attempts: Attempt[], send: () => Promise<Outcome | Outcome[]>): Promise<Ending | Ending[]> {
+  #bounded(call: Run, attempts: Attempt[], send: () => Promise<Ending | Ending[]>): Promise<Ending | Ending[]> {
     const { clock } = this.engine;
     const { timeoutMs } = this.target.policy;
     return new Promise((resolve) => {
@@ -122,7 +122,7 @@ export class Courier {
           resolve({ kind: 'stuck', reason: `${call.reason?.message}, and it ignored its abort signal.` });
         });
       };
-      const end = (given: Outcome | Outcome[] | undefined) => {
+      const end = (given: Ending | Ending[] | undefined) => {
         const answer = given ?? NO_OUTCOME;
         cancel();
         call.afterAbort = undefined;
@@ -145,7 +145,7 @@ export class Courier {
   }
 }
 
-function afterAbort(outcome: Outcome, abort: Error): Ending {
+function afterAbort(outcome: Ending, abort: Error): Ending {
   if (outcome.kind !== 'doubt') return outcome;
   if (!(abort instanceof TimeoutError)) return { kind: 'interrupted', reason: abort.message };
   return {

@@ -40,7 +40,7 @@ export interface Job {
   accepted(receipt?: string): Accepted;
 }
 
-export class Accepted {
+class Accepted {
   constructor(readonly receipt: string) {}
 }
 
@@ -131,11 +131,11 @@ class HandlerJob implements Job {
 }
 
 /** Unless the handler says that it did nothing, it may have done part of its work. */
-function failureOf(error: unknown): Outcome {
+function failureOf(error: unknown): Ending {
   const reason = messageOf(error);
   if (error instanceof PermanentError) return { kind: 'invalid', reason };
   if (error instanceof RetryAfterError) return { kind: 'unavailable', reason, retryAfterMs: error.waitMs };
-  if (error instanceof StepInDoubtError) return { kind: 'unsafe', reason } satisfies Ending as unknown as Outcome;
+  if (error instanceof StepInDoubtError) return { kind: 'unsafe', reason };
   const cause = error instanceof Error && error.cause !== undefined ? `: ${messageOf(error.cause)}` : '';
   return { kind: 'doubt', reason: reason + cause, reply: error instanceof Error ? error.stack : undefined };
 }
@@ -144,7 +144,7 @@ const successOf = (value: unknown): Outcome =>
   value instanceof Accepted ? { kind: 'accepted', receipt: value.receipt } : DONE;
 
 /** An item may itself be the outcome of `Promise.allSettled`. */
-function outcomeOfItem(settled: PromiseSettledResult<unknown>): Outcome {
+function outcomeOfItem(settled: PromiseSettledResult<unknown>): Ending {
   if (settled.status === 'rejected') return failureOf(settled.reason);
   const { value } = settled;
   if (value instanceof Error) return failureOf(value);
@@ -169,11 +169,11 @@ export type HandlerOptions = { poll?: Poller | undefined } & (
 );
 
 /** The user's own code as a destination. */
-export function handlerDestination(engine: Engine, options: HandlerOptions): Destination {
+export function handlerDestination(engine: Engine, options: HandlerOptions): Destination<Ending> {
   const { poll: poller } = options;
   const poll =
     poller &&
-    (async (job: Delivery, receipt: string, call: Call): Promise<Outcome> => {
+    (async (job: Delivery, receipt: string, call: Call): Promise<Ending> => {
       try {
         return (await poller(receipt, new HandlerJob(engine, job as Attempt, call)))
           ? DONE
@@ -185,7 +185,7 @@ export function handlerDestination(engine: Engine, options: HandlerOptions): Des
 
   if (options.batchSize === undefined) {
     const { handler } = options;
-    const deliver = async (job: Delivery, call: Call): Promise<Outcome> => {
+    const deliver = async (job: Delivery, call: Call): Promise<Ending> => {
       let payload: unknown;
       try {
         payload = payloadOf(job as Attempt);
@@ -204,7 +204,7 @@ export function handlerDestination(engine: Engine, options: HandlerOptions): Des
   }
 
   const { handler, batchSize, mayHalve } = options;
-  const deliverBatch = async (jobs: readonly Delivery[], call: Call): Promise<Outcome[] | Outcome> => {
+  const deliverBatch = async (jobs: readonly Delivery[], call: Call): Promise<Ending[] | Ending> => {
     const items = [];
     try {
       for (const job of jobs as Attempt[]) {

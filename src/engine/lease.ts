@@ -7,7 +7,7 @@ import type { Engine } from './model.js';
 
 const BEAT_MS = 2 * SECOND;
 /** A worker that has not been heard from for this long has lost its claims. */
-export const LEASE_MS = 10 * SECOND;
+const LEASE_MS = 10 * SECOND;
 /** It stops trusting its own lease well before anyone else may take it. */
 const TRUSTED_MS = 7 * SECOND;
 /** How long it must have watched another worker stay silent, so that a clock jump or a store outage robs nobody. */

@@ -1,5 +1,5 @@
 import type { Expression } from '../core/expression.js';
-import type { Admission, Entry } from '../core/job.js';
+import type { Admission, Ending, Entry } from '../core/job.js';
 import type { DestinationPolicy, FlowPolicy } from '../core/policy.js';
 import type { Connector, ConnectorContext } from '../core/ports/connector.js';
 import type { Destination } from '../core/ports/destination.js';
@@ -27,7 +27,7 @@ export interface Source {
 export interface Target {
   name: string;
   policy: DestinationPolicy;
-  destination: Destination;
+  destination: Destination<Ending>;
   finder?: Finder | undefined;
   reader?: Reader | undefined;
   /** The flow's key in a record from `finder` or `reader`. */
@@ -91,7 +91,7 @@ export interface Chore {
 }
 
 /** One finished try, for tracing. */
-export interface TryEvent {
+interface TryEvent {
   flow: string;
   job: number;
   attempt: number;

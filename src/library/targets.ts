@@ -3,7 +3,6 @@ import type { OptionPath } from '../core/errors.js';
 import { compileExpression } from '../core/expression.js';
 import { isRecord, stringifyJson } from '../core/json.js';
 import { digestOf } from '../core/key.js';
-import type { Destination } from '../core/ports/destination.js';
 import { parseOptions } from '../core/schema.js';
 import { HOUR, SECOND } from '../core/units.js';
 import { type HandlerOptions, handlerDestination } from '../engine/handler.js';
@@ -20,7 +19,7 @@ function ownDestination(
   engine: Engine,
   { handler, batchHandler, batch, poll, allOrNothing, idempotency }: Given,
   path: OptionPath,
-): Destination | undefined {
+): Target['destination'] | undefined {
   if (handler && batchHandler)
     throw mistake([...path, 'batchHandler'], 'Both `handler` and `batchHandler` are given.', 'Keep one.');
   if ((batch === undefined) !== (batchHandler === undefined)) {

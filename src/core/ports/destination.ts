@@ -27,14 +27,15 @@ export interface Delivery {
 
 /**
  * Where work goes. A method that throws an OutcomeError ends with that outcome; any other error is doubt.
+ * Only Refloat's own destinations set `End`.
  */
-export type Destination = (OneAtATime | InBatches) & {
+export type Destination<End = Outcome> = (OneAtATime<End> | InBatches<End>) & {
   /** Set by a connector that knows its own. */
   readonly idempotency?: Idempotency;
   /** Used where the user sets nothing. `rate` counts calls of `deliver`, `deliverBatch` and `poll`. */
   readonly defaults?: { concurrency?: number; timeoutMs?: number; rate?: Rate; deadlineMs?: number };
   /** Asks after a job that was `accepted`. Still `accepted` means not finished yet. */
-  poll?(job: Delivery, receipt: string, call: Call): Promise<Outcome>;
+  poll?(job: Delivery, receipt: string, call: Call): Promise<End>;
   /** A payload equal to the last one delivered under its key is not sent again, except by a replay. */
   readonly skipsUnchanged?: boolean;
   readonly finder?: Finder;
@@ -50,12 +51,12 @@ export type Destination = (OneAtATime | InBatches) & {
   close?(): Promise<void>;
 };
 
-export interface OneAtATime {
+export interface OneAtATime<End = Outcome> {
   readonly batchSize?: undefined;
-  deliver(job: Delivery, call: Call): Promise<Outcome>;
+  deliver(job: Delivery, call: Call): Promise<End>;
 }
 
-export interface InBatches {
+export interface InBatches<End = Outcome> {
   readonly batchSize: number;
   /** The payloads of one batch stay under this together, unless one alone is larger. */
   readonly batchBytes?: number;
@@ -63,5 +64,5 @@ export interface InBatches {
    * One outcome per job in order, or one for all. A lone `invalid` means that nothing was stored, and the engine
    * halves the batch until it has found the bad items.
    */
-  deliverBatch(jobs: readonly Delivery[], call: Call): Promise<Outcome[] | Outcome>;
+  deliverBatch(jobs: readonly Delivery[], call: Call): Promise<End[] | End>;
 }

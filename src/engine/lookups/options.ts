@@ -31,7 +31,7 @@ const ofRecord = z.unknown().transform((given, context): ((record: unknown) => u
 
 // Each of these stands beside one connector, such as `http` or `sql`.
 
-export const sourceShape = {
+const sourceShape = {
   fetch: callback<FetchFunction>().optional(),
   batchSize: count(1, 10_000).optional(),
   concurrency: count(1, 1000).default(8),
