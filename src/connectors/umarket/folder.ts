@@ -4,7 +4,7 @@ import writeXlsxFile from 'write-excel-file/node';
 import { messageOf } from '../../core/errors.js';
 import { toKey } from '../../core/key.js';
 import { wrongSetUp } from '../../io/service-api.js';
-import { type SheetCell, openWorkbook } from '../../io/workbook/index.js';
+import { type SheetCell, UNCALCULATED, openWorkbook, padded } from '../../io/workbook/index.js';
 
 export type Cell = string | number | boolean | Date | null;
 /** Cells by heading. */
@@ -95,8 +95,10 @@ export class Folder {
 }
 
 function valueOf(cell: SheetCell): Cell {
+  if (cell === UNCALCULATED) throw new Error('a formula has not been calculated');
   if (cell === null || typeof cell !== 'object') return cell;
-  return 'date' in cell ? cell.date : Number(cell.digits);
+  if ('date' in cell) return cell.date;
+  return padded(cell) ?? Number(cell.digits);
 }
 
 /** The rows that hold something, with their numbers. */

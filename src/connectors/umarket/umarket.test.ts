@@ -162,6 +162,15 @@ test.each(['Foto', null])('two columns with the heading %j are not merged into o
   expect(await read()).toEqual(rows);
 });
 
+test("a person's SKU with leading zeros keeps them, and a formula without its result is never dropped", async () => {
+  const { channel, read, write } = await start();
+  await write([HEADINGS, [{ value: 7, type: Number, format: '000' }, 'Vaso', 500, 1]]);
+  await sendProducts(channel, [{ ...MUG, sku: '007' }]);
+  expect(await read()).toEqual([HEADINGS, ['007', 'Taza', 1000, 2]]);
+  await write([HEADINGS, ['OLD', 'Vaso', { type: 'Formula', value: '2*250' }, 1]]);
+  expect(await sendProducts(channel, [MUG])).toMatchObject({ reason: expect.stringContaining('not been calculated') });
+});
+
 test('an overlong cell or a failing column refuses only its product', async () => {
   const { channel } = await start({ ...COLUMNS, Texto: 'description', Peso: 'grams / 1000' });
   const outcomes = await sendProducts(channel, [

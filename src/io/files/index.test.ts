@@ -1,6 +1,7 @@
-import { appendFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
@@ -211,6 +212,23 @@ describe('xlsx', () => {
     await expect(readAll(path)).rejects.toThrow(/sheet "Orders" or "Long"/);
     await expect(readAll(path, { sheet: '2' })).rejects.toThrow(/row 2: .*last digits were lost/);
     expect((await readAll(path, { sheet: 'Orders' })).records).toEqual(ORDERS);
+  });
+
+  test('a formula without its result is refused, unless its row is left out', async () => {
+    const path = await workbook({ Orders: [...table, [503, '013', 'Mug', { type: 'Formula', value: 'D4+D5' }]] });
+    await expect(readAll(path)).rejects.toThrow('row 6: the formula in column 4 has not been calculated');
+    expect((await readAll(path, { footer: 1 })).records).toEqual(ORDERS);
+  });
+
+  test('a hidden sheet is read only when it is named', async () => {
+    const path = await workbook({ Ids: [['id'], [501]], Lists: table });
+    const parts = unzipSync(readFileSync(path));
+    parts['xl/workbook.xml'] = strToU8(
+      strFromU8(parts['xl/workbook.xml']).replace('name="Lists"', '$& state="hidden"'),
+    );
+    writeFileSync(path, zipSync(parts));
+    expect((await readAll(path)).records).toEqual([{ id: 501 }]);
+    expect((await readAll(path, { sheet: 'Lists' })).records).toEqual(ORDERS);
   });
 
   test('a stray cell in the far corner is named, and a damaged workbook is refused', async () => {

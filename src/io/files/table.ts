@@ -5,6 +5,9 @@ import { type Source, setting } from './source.js';
 /** Text is trimmed, and an empty cell is `''`. Only a workbook has cells of the other types. */
 export type Cell = string | number | bigint | boolean;
 
+/** Stands for a formula that was never calculated. It does no harm in a title or a closing row. */
+export const NO_RESULT = '\0=';
+
 export interface Rows {
   rows: Cell[][];
   lines: number[];
@@ -44,6 +47,13 @@ function headerRow(source: Source, sample: Rows): number {
   return fills.findIndex((filled, at) => filled >= width || (filled > width / 2 && !isNote(at)));
 }
 
+function checkCalculated(source: Source, row: Cell[], line: number | undefined): void {
+  const at = source.unit === 'row' ? row.indexOf(NO_RESULT) : -1;
+  if (at < 0) return;
+  const hint = 'Open the file in a spreadsheet, recalculate it and save it, or export values instead of formulas.';
+  throw source.unreadable(line, `the formula in column ${at + 1} has not been calculated.`, hint);
+}
+
 async function findHeading(source: Source, read: ReadRows, signal?: AbortSignal): Promise<Heading> {
   const sample: Rows = { rows: [], lines: [], progress: 0 };
   for await (const page of read(signal)) {
@@ -60,6 +70,7 @@ async function findHeading(source: Source, read: ReadRows, signal?: AbortSignal)
   if (!cells || !line)
     throw source.unreadable(source.options.header, 'there are no column names.', 'Export the file again.');
 
+  checkCalculated(source, cells, line);
   const value = cells.find((cell) => isFilled(cell) && isValue(cell));
   if (value !== undefined && source.options.header === undefined) {
     const hint = `Add a row of column names, or say which ${source.unit} has them, such as ${setting('header', line)}.`;
@@ -123,6 +134,7 @@ async function* recordRows(source: Source, heading: Heading, pages: ReturnType<R
     const ready = { rows: rows.splice(0, count), lines: lines.splice(0, count), progress: page.progress };
     ready.rows.forEach((row, at) => {
       if (footer !== 0) checkNotTotal(source, row, ready.lines[at], false);
+      checkCalculated(source, row, ready.lines[at]);
       if (!isAllNamed || row.length !== names.length) checkShape(source, heading, row, ready.lines[at] as number);
     });
     yield ready;

@@ -2,9 +2,9 @@ import { exactValue, withoutExponent } from '../../core/decimal.js';
 import { RefloatError, messageOf } from '../../core/errors.js';
 import { suggest } from '../../core/suggest.js';
 import { DAY } from '../../core/units.js';
-import { type Sheet, type SheetCell, openWorkbook } from '../workbook/index.js';
+import { type Sheet, type SheetCell, UNCALCULATED, openWorkbook, padded } from '../workbook/index.js';
 import { type Source, setting } from './source.js';
-import type { Cell, ReadRows } from './table.js';
+import { type Cell, NO_RESULT, type ReadRows } from './table.js';
 
 /** A time of day is stored as a time on the calendar's first day. */
 const FIRST_REAL_DAY = Date.UTC(1904, 0, 2);
@@ -29,9 +29,10 @@ function dateText(date: Date, showsTime: boolean): string {
 
 function cellOf(cell: SheetCell = null): Cell {
   if (cell === null) return '';
+  if (cell === UNCALCULATED) return NO_RESULT;
   if (typeof cell !== 'object') return typeof cell === 'string' ? cell.trim() : cell;
   if ('date' in cell) return dateText(cell.date, cell.showsTime);
-  return cell.padsTo > 0 && /^\d+$/.test(cell.digits) ? cell.digits.padStart(cell.padsTo, '0') : numberOf(cell.digits);
+  return padded(cell) ?? numberOf(cell.digits);
 }
 
 async function shapeOf(sheet: Sheet): Promise<'table' | 'column' | 'empty'> {
@@ -52,7 +53,7 @@ async function chooseSheet(source: Source, sheets: Sheet[]): Promise<Sheet | und
     throw source.unreadable(undefined, `there is no sheet "${wanted}".`, suggest(wanted, names));
   }
   const shaped = { table: [] as Sheet[], column: [] as Sheet[], empty: [] as Sheet[] };
-  for (const sheet of sheets) shaped[await shapeOf(sheet)].push(sheet);
+  for (const sheet of sheets) if (!sheet.isHidden) shaped[await shapeOf(sheet)].push(sheet);
   const [first, second] = shaped.table.length > 0 ? shaped.table : shaped.column;
   if (!first || !second) return first;
   const problem = `the records could be in sheet "${first.name}" or "${second.name}".`;

@@ -2,7 +2,7 @@ import { readPart } from './part.js';
 
 /** What a cell's format says about its number. */
 export interface NumberFormat {
-  shows: 'number' | 'date' | 'time';
+  shows: 'number' | 'date' | 'time' | 'duration';
   /** A format of zeros is how a spreadsheet shows the number 7 as the SKU 00007. */
   padsTo: number;
 }
@@ -11,10 +11,14 @@ export const PLAIN: NumberFormat = { shows: 'number', padsTo: 0 };
 
 // The formats that a workbook names by number alone, East Asian and Thai ones included.
 const BUILT_IN_DATE = /^(?:1[4-7]|2[7-9]|3[016]|5[0-8]|7[1-4]|81)$/;
-const BUILT_IN_TIME = /^(?:1[89]|2[0-2]|3[2-5]|4[5-7]|7[5-9]|80)$/;
+const BUILT_IN_TIME = /^(?:1[89]|2[0-2]|3[2-5]|4[57]|7[5-8]|80)$/;
+const BUILT_IN_DURATION = /^(?:46|79)$/;
+/** `[h]:mm` counts on past 24 hours. */
+const ELAPSED = /\[(?:h+|m+|s+)\]/i;
 const LITERALS = /"[^"]*"|\[[^\]]*\]|[\\_*]./g;
 
 function formatOf(id: string, code: string | undefined): NumberFormat {
+  if (code === undefined ? BUILT_IN_DURATION.test(id) : ELAPSED.test(code)) return { shows: 'duration', padsTo: 0 };
   if (code === undefined) {
     return { shows: BUILT_IN_DATE.test(id) ? 'date' : BUILT_IN_TIME.test(id) ? 'time' : 'number', padsTo: 0 };
   }

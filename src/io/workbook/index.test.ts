@@ -6,7 +6,7 @@ import { readSheet } from 'read-excel-file/node';
 import { expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
 import { scratchDir } from '../../../test/support/scratch.js';
-import { openWorkbook } from './index.js';
+import { UNCALCULATED, openWorkbook } from './index.js';
 
 async function rowsOf(bytes: Uint8Array) {
   const path = join(scratchDir(), 'book.xlsx');
@@ -64,6 +64,8 @@ test.each([
   ['164', '[$-C0A]d\\-mmm\\-yy;@', { date: new Date('1904-01-03'), showsTime: false }],
   ['164', 'mm:ss.00', { date: new Date('1904-01-03'), showsTime: true }],
   ['164', '0.0 &quot;days&quot;;[Red]0.0', { digits: '2', padsTo: 0 }],
+  ['46', undefined, '48:00:00'],
+  ['164', '[h]:mm', '48:00:00'],
   ['164', 'General', { digits: '2', padsTo: 0 }],
   ['164', '000', { digits: '2', padsTo: 3 }],
 ])('format %s %s, in a workbook that counts from 1904', async (id, code, cell) => {
@@ -80,6 +82,14 @@ test.each([
   [`<row><c t="str"><v>${'x'.repeat(5 << 20)}</v></c></row>`, 'a cell is over 4 MB'],
 ])('a damaged sheet is refused: %#', async (rows, cause) => {
   await expect(rowsOf(bookOf({ rows }))).rejects.toThrow(cause);
+});
+
+test('a formula that was never calculated is told from one that gave nothing or zero', async () => {
+  const rows = '<row><c><f>A9</f><v/></c><c t="str"><f>""</f><v/></c><c><f>A9</f><v>0</v></c><c><v>0</v></c></row>';
+  const zero = { digits: '0', padsTo: 0 };
+  expect(await rowsOf(bookOf({ rows }))).toEqual([[UNCALCULATED, null, zero, zero]]);
+  const settings = '<x:calcPr fullCalcOnLoad="1"/>';
+  expect(await rowsOf(bookOf({ rows, settings }))).toEqual([[UNCALCULATED, null, UNCALCULATED, zero]]);
 });
 
 test('a digit that changed on the disk is noticed', async () => {

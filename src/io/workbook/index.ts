@@ -4,13 +4,16 @@ import { type Attributes, readPart } from './part.js';
 import { type SheetPage, sheetPages } from './sheet.js';
 import { TextRuns } from './text.js';
 
-export type { SheetCell } from './sheet.js';
+export { type SheetCell, UNCALCULATED, padded } from './sheet.js';
 
 export interface Sheet {
   name: string;
+  isHidden: boolean;
   /** From the start, as often as needed. */
   pages(): AsyncGenerator<SheetPage>;
 }
+
+const isSet = (flag: string | undefined) => flag === '1' || flag === 'true';
 
 async function tagsOf(path: string, part: string): Promise<(name: string) => Attributes[]> {
   const tags: [string, Attributes][] = [];
@@ -40,15 +43,17 @@ export async function openWorkbook(path: string): Promise<Sheet[]> {
       .filter(({ Type }) => Type?.endsWith(`/${type}`))
       .map(({ Id, Target = '' }) => ({ id: Id, part: posix.resolve('/xl', Target).slice(1) }));
   const [[texts], [styles]] = [partsOf('sharedStrings'), partsOf('styles')];
-  const countsFrom1904 = /^(?:1|true)$/.test(book('workbookPr')[0]?.date1904 ?? '');
+  const countsFrom1904 = isSet(book('workbookPr')[0]?.date1904);
   const shared = {
     texts: texts ? await readTexts(path, texts.part) : [],
     formats: styles ? await readFormats(path, styles.part) : [],
     epoch: countsFrom1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30),
+    awaitsCalculation: isSet(book('calcPr')[0]?.fullCalcOnLoad),
   };
   return book('sheet').flatMap((sheet) => {
     const wanted = Object.entries(sheet).find(([name]) => name.endsWith(':id'))?.[1];
     const found = partsOf('worksheet').find(({ id }) => id === wanted);
-    return found ? { name: sheet.name ?? '', pages: () => sheetPages(path, found.part, shared) } : [];
+    const isHidden = (sheet.state ?? 'visible') !== 'visible';
+    return found ? { name: sheet.name ?? '', isHidden, pages: () => sheetPages(path, found.part, shared) } : [];
   });
 }

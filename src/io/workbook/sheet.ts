@@ -1,4 +1,4 @@
-import { DAY } from '../../core/units.js';
+import { DAY, SECOND } from '../../core/units.js';
 import { type NumberFormat, PLAIN } from './formats.js';
 import { type Attributes, streamPart } from './part.js';
 import { TextRuns, unescapeText } from './text.js';
@@ -6,8 +6,11 @@ import { TextRuns, unescapeText } from './text.js';
 /** A number with the digits that the workbook stores, or a date read as if in UTC. */
 type Figure = { digits: string; padsTo: number } | { date: Date; showsTime: boolean };
 
-/** An empty cell, and one that holds an error, is `null`. */
-export type SheetCell = string | boolean | Figure | null;
+/** A formula as a library writes it, for a spreadsheet to work out later. */
+export const UNCALCULATED = Symbol('uncalculated');
+
+/** An empty cell, and one that holds an error, is `null`. A duration is text, such as `36:15:00`. */
+export type SheetCell = string | boolean | Figure | typeof UNCALCULATED | null;
 
 export interface SheetPage {
   /** The rows that hold something, each as far as its last filled cell. */
@@ -24,6 +27,8 @@ export interface Shared {
   formats: NumberFormat[];
   /** The time of day number 0. */
   epoch: number;
+  /** The workbook asks to be calculated on opening, so a formula's 0 only stands in for its value. */
+  awaitsCalculation: boolean;
 }
 
 const MOST_COLUMNS = 16_384;
@@ -34,6 +39,17 @@ function columnOf(reference: string): number {
   return column - 1;
 }
 
+/** The text of a number that is shown with leading zeros. */
+export function padded({ digits, padsTo }: { digits: string; padsTo: number }): string | undefined {
+  return padsTo > 0 && /^\d+$/.test(digits) ? digits.padStart(padsTo, '0') : undefined;
+}
+
+function durationText(days: number): string {
+  const seconds = Math.round((Math.abs(days) * DAY) / SECOND);
+  const parts = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map((part) => String(Math.floor(part)));
+  return (days < 0 ? '-' : '') + parts.map((part) => part.padStart(2, '0')).join(':');
+}
+
 function cellOf({ t: type, s: style, r: reference }: Attributes, stored: string, shared: Shared): SheetCell {
   if (stored === '' || type === 'e') return null;
   if (type === 'str') return unescapeText(stored);
@@ -42,9 +58,11 @@ function cellOf({ t: type, s: style, r: reference }: Attributes, stored: string,
   if (type === 's') {
     const text = shared.texts[Number(stored)];
     if (text !== undefined) return text || null;
+  } else if (shows === 'duration' && Number.isFinite(Number(stored))) {
+    return durationText(Number(stored));
   } else if (type === 'd' || shows !== 'number') {
     const date = new Date(type === 'd' ? isoInUtc(stored) : shared.epoch + Math.round(Number(stored) * DAY));
-    if (!Number.isNaN(date.getTime())) return { date, showsTime: shows === 'time' };
+    if (!Number.isNaN(date.getTime())) return { date, showsTime: shows === 'time' || shows === 'duration' };
   }
   if (type !== 's' && Number.isFinite(Number(stored))) return { digits: stored, padsTo };
   throw new Error(`cell ${reference} is damaged`);
@@ -59,11 +77,12 @@ export async function* sheetPages(path: string, part: string, shared: Shared): A
   const take = (progress: number) => ({ rows: page.rows.splice(0), lines: page.lines.splice(0), progress });
   let row: SheetCell[] = [];
   let attributes: Attributes = {};
-  let [line, column, stored] = [0, -1, ''];
+  let [line, column, stored, hasFormula] = [0, -1, '', false];
+  const isUncalculated = () => (stored === '' ? attributes.t !== 'str' : stored === '0' && shared.awaitsCalculation);
 
   function open(name: string, its: Attributes) {
     if (name === 'c') {
-      [attributes, stored, column] = [its, '', its.r ? columnOf(its.r) : column + 1];
+      [attributes, stored, hasFormula, column] = [its, '', false, its.r ? columnOf(its.r) : column + 1];
       if (column < 0 || column >= MOST_COLUMNS) throw new Error(`row ${line} has a cell outside the sheet`);
     } else if (name === 'row') [row, line, column] = [[], Number(its.r ?? line + 1), -1];
     else inline.open(name);
@@ -71,8 +90,10 @@ export async function* sheetPages(path: string, part: string, shared: Shared): A
 
   function close(name: string, text: string) {
     if (name === 'v') stored = text;
+    else if (name === 'f') hasFormula = true;
     else if (name === 'c') {
-      const cell = inline.take() || cellOf(attributes, stored, shared);
+      const cell =
+        inline.take() || (hasFormula && isUncalculated() ? UNCALCULATED : cellOf(attributes, stored, shared));
       if (cell === null) return;
       while (row.length < column) row.push(null);
       row[column] = cell;
