@@ -1,5 +1,5 @@
 import { messageOf } from '../core/errors.js';
-import type { Claim, Result } from '../core/job.js';
+import type { Claim } from '../core/job.js';
 import { isDoubtFree } from '../core/policy.js';
 import { Roster } from '../core/roster.js';
 import { SECOND } from '../core/units.js';
@@ -10,6 +10,7 @@ import { ClaimBuffer } from './claim-buffer.js';
 import { Courier } from './courier.js';
 import type { Lease } from './lease.js';
 import type { Engine, Flow, Target } from './model.js';
+import { Outbox, cannotLinger } from './outbox.js';
 import { resultOf } from './results.js';
 
 /** A claim may start for this long after the store last agreed. It bounds how soon a hold is in force. */
@@ -37,8 +38,7 @@ export class Dispatcher {
   readonly running = new Roster<Carriage>();
   readonly courier: Courier;
   readonly #buffer = new ClaimBuffer();
-  #results: Result[] = [];
-  #released: number[] = [];
+  readonly #outbox = new Outbox();
   #slots = 0;
   #retries = 0;
   #hasSuspect = false;
@@ -51,8 +51,6 @@ export class Dispatcher {
   /** Null while it is giving way. */
   #sliceEndsAt: number | null = 0;
   #hasMore = false;
-  /** Failures that the store has not yet heard of. Nothing starts until it has, since it may stop the destination. */
-  #unheardFailures = 0;
   #isClosing = false;
   #state: 'idle' | 'scheduled' | 'exchanging' = 'idle';
   #isWanted = false;
@@ -71,7 +69,7 @@ export class Dispatcher {
 
   /** Nothing is left to tell the store. */
   get isSettled(): boolean {
-    return this.#state === 'idle' && this.#buffer.size + this.#results.length + this.#released.length === 0;
+    return this.#state === 'idle' && this.#buffer.size + this.#outbox.size === 0;
   }
 
   /** There may be new work. */
@@ -94,11 +92,11 @@ export class Dispatcher {
   /** Called at each poll. Claims that cannot start go back, so that other workers can have them. */
   tick(): void {
     if (this.#buffer.size > 0 && this.#elapsed() - this.#lastStartAt > PERMIT_MS / 2) this.#release(() => true);
-    if (this.#buffer.size + this.#results.length + this.#released.length > 0) this.#exchangeSoon();
+    if (this.#buffer.size + this.#outbox.size > 0) this.#exchangeSoon();
   }
 
   saveResults(): boolean {
-    const isDue = this.#results.length > 0 && this.#state === 'idle';
+    const isDue = this.#outbox.results.length > 0 && this.#state === 'idle';
     if (isDue) this.#exchangeSoon();
     return isDue;
   }
@@ -117,7 +115,8 @@ export class Dispatcher {
   /** The lease is gone, and with it every claim. */
   forget(): void {
     this.#release(() => true);
-    [this.#results, this.#released, this.#slots, this.#unheardFailures] = [[], [], 0, 0];
+    this.#outbox.clear();
+    this.#slots = 0;
   }
 
   /** Resolves after the next answer from the store, or the next failure to get one. */
@@ -168,8 +167,8 @@ export class Dispatcher {
       turn: ++this.#turn,
       isRepeat: false,
       destination: target.name,
-      results: this.#results.splice(0),
-      released: this.#released.splice(0),
+      results: this.#outbox.results.splice(0),
+      released: this.#outbox.released.splice(0),
       busy: buffered > 0 ? Math.max(this.running.size, this.#slots) : this.running.size,
       held,
       heldRetries: this.#retries,
@@ -184,14 +183,14 @@ export class Dispatcher {
     this.#state = 'exchanging';
     this.#isWanted = this.#hasMore = false;
     const request = this.#request();
-    const failures = this.#unheardFailures;
+    const failures = this.#outbox.unheardFailures;
     while (request.worker === lease.id && !lease.isOver) {
       const askedAt = this.#elapsed();
       try {
         const reply = await engine.store.exchange(request);
         if (!reply.isAlive) lease.lost(request.worker);
         if (request.worker !== lease.id) break;
-        for (const result of request.results) if (reply.deferred.includes(result.id)) this.#results.push(result);
+        for (const result of request.results) if (reply.deferred.includes(result.id)) this.#outbox.results.push(result);
         this.#accept(reply, askedAt, failures);
         break;
       } catch (error) {
@@ -216,9 +215,9 @@ export class Dispatcher {
     this.#storeOffset = reply.now - askedAt;
     // Counted from before the request, but a slow store must still let its own claims start.
     this.#permitUntil = Math.max(askedAt + PERMIT_MS, this.#elapsed() + PERMIT_MS / 10);
-    this.#unheardFailures -= failures;
+    this.#outbox.unheardFailures -= failures;
     // Claims that were handed back meanwhile are older than these, which must not overtake them.
-    const isOutOfTurn = this.#released.length > 0 && this.target.policy.concurrency === 1;
+    const isOutOfTurn = this.#outbox.released.length > 0 && this.target.policy.concurrency === 1;
     this.#slots = reply.slots;
     this.#stopped = stopped;
     if (stopped.length > 0) this.#release((claim) => stopped.includes(claim.flow));
@@ -237,10 +236,10 @@ export class Dispatcher {
 
   /** After an answer: asks again first if that is due, so that the store works while the jobs run. */
   #proceed(): void {
-    if (this.#isWanted || this.#released.length > 0) {
+    if (this.#isWanted || this.#outbox.released.length > 0) {
       this.#exchangeSoon();
       if (this.#buffer.size > this.#slots) this.crew.engine.store.flush();
-    } else if (this.#results.length > 0) {
+    } else if (this.#outbox.results.length > 0) {
       this.wakeIn(LINGER_MS);
     }
     this.#fillSlots(this.#elapsed());
@@ -248,7 +247,7 @@ export class Dispatcher {
 
   #fillSlots(elapsed: number): void {
     const { policy, destination } = this.target;
-    while (this.#buffer.size > 0 && this.running.size < this.#slots && this.#unheardFailures === 0) {
+    while (this.#buffer.size > 0 && this.running.size < this.#slots && this.#outbox.unheardFailures === 0) {
       if (elapsed > this.#permitUntil) return this.#exchangeSoon();
       if (!this.crew.lease.isTrustedAt(elapsed) || this.#pausesForStore(elapsed)) return;
       const batchBytes = destination.batchSize === undefined ? undefined : destination.batchBytes;
@@ -294,24 +293,14 @@ export class Dispatcher {
       this.#letGo(claim);
       if (attempt.worker !== lease.id) continue;
       if (!ending) {
-        this.#released.push(claim.id);
+        this.#outbox.released.push(claim.id);
         isUrgent = true;
         continue;
       }
       const result = resultOf(engine, attempt, ending, Math.floor(startedAt + this.#storeOffset), elapsed - startedAt);
       if (claim.id === this.#probe) [result.isProbe, this.#probe] = [true, undefined];
-      this.#results.push(result);
-      const kind = result.ending?.kind;
-      if (
-        kind === 'unavailable' ||
-        kind === 'doubt' ||
-        kind === 'misconfigured' ||
-        kind === 'stuck' ||
-        kind === 'interrupted'
-      )
-        this.#unheardFailures++;
-      isUrgent ||= kind !== undefined && kind !== 'done';
-      isUrgent ||= claim.lane !== null || claim.isSuspect === true || result.isProbe === true;
+      this.#outbox.add(result);
+      isUrgent ||= cannotLinger(claim, result);
     }
     this.#fillSlots(elapsed);
     if (this.#state === 'scheduled' || this.#isWanted) return;
@@ -327,7 +316,7 @@ export class Dispatcher {
   #release(isUnwanted: (claim: Claim) => boolean): void {
     for (const claim of this.#buffer.remove(isUnwanted)) {
       this.#letGo(claim);
-      this.#released.push(claim.id);
+      this.#outbox.released.push(claim.id);
       if (claim.id === this.#probe) this.#probe = undefined;
     }
   }
