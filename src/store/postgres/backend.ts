@@ -14,6 +14,8 @@ import { createPool } from './pool.js';
 import { splitExchange } from './split-exchange.js';
 
 const DEADLOCK = '40P01';
+/** A prepared statement is there already, or is missing. */
+const SESSION_CHANGED = ['42P05', '26000'];
 const MOST_TRIES = 5;
 
 /** A transaction that takes longer is given up, with its connection. */
@@ -52,10 +54,13 @@ export function readAddress(location: string): { connectionString: string; schem
   return { connectionString: location, schema };
 }
 
-const asStoreError = (error: unknown) =>
-  error instanceof RefloatError
-    ? error
-    : new RefloatError('store_failed', `The store failed: ${messageOf(error)}`, { cause: error });
+function asStoreError(error: unknown): RefloatError {
+  if (error instanceof RefloatError) return error;
+  const advice = SESSION_CHANGED.includes(codeOf(error) ?? '')
+    ? '. A pooler in between must keep each session on one connection, as with pool_mode = session.'
+    : '';
+  return new RefloatError('store_failed', `The store failed: ${messageOf(error)}${advice}`, { cause: error });
+}
 
 export async function openPostgres({ location, clock, random = Math.random }: StoreOptions): Promise<Backend> {
   const { connectionString, schema } = readAddress(location);
