@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { freePort } from '../test/support/port.ts';
 import { REMOTE_WRITE, startProgram, startVmagent } from '../test/support/telemetry.ts';
-import { figure, markdownTable, median, withSpread } from './support/figures.mjs';
+import { figure, markdownTable, median, timed, times, withSpread } from './support/figures.mjs';
 import { CLI, NODE_FLAGS, peakMemory } from './support/product.mjs';
 import { scratch } from './support/scratch.mjs';
 import { answerAll, passAll, post, send } from './support/wire.mjs';
@@ -96,7 +96,7 @@ async function link(port, isComplete, serverPort) {
   };
   const server = await (serverPort
     ? passAll(port, serverPort, onAnswered)
-    : answerAll(port, 'HTTP/1.1 204 No Content\r\n\r\n', onAnswered));
+    : answerAll(port, () => 'HTTP/1.1 204 No Content\r\n\r\n', onAnswered));
   return promise.finally(() => server.close());
 }
 
@@ -115,7 +115,7 @@ function realRequests(samples) {
   });
 }
 
-const repeated = (items, length) => Array.from({ length }, (_, at) => items[at % items.length]);
+const repeated = (items, length) => times(length, (at) => items[at % items.length]);
 
 /** What can be done to a contestant with `count` requests. Each gives requests a second. */
 function exercises({ url, path, probe, backEndPort }, bodies, count) {
@@ -123,19 +123,15 @@ function exercises({ url, path, probe, backEndPort }, bodies, count) {
     bodies.map((body) => post(path, REMOTE_WRITE, body)),
     count,
   );
-  const timed = async (work) => {
-    const startedAt = performance.now();
-    await work();
-    return (1000 * count) / (performance.now() - startedAt);
-  };
+  const rateOf = async (work) => (1000 * count) / (await timed(work));
   const receive = (serverPort) => {
     let due = repeated(bodies, count).reduce((sum, body) => sum + unpackedSize(body), 0);
     return link(backEndPort, (pieces) => (due -= unpackedSize(Buffer.concat(pieces, 5))) <= 0, serverPort);
   };
   return {
-    through: () => timed(() => Promise.all([receive(), send(url, requests, SENDERS)])),
+    through: () => rateOf(() => Promise.all([receive(), send(url, requests, SENDERS)])),
     async outage(serverPort) {
-      const inRate = await timed(() => send(url, requests, SENDERS));
+      const inRate = await rateOf(() => send(url, requests, SENDERS));
       // vmagent acknowledges what it has yet to pack.
       await delay(300);
       // After a long fill, its next try could be a minute away.

@@ -9,6 +9,7 @@ const here = (path) => join(import.meta.dirname, path);
 const BENCHMARKS = {
   peers: [here('peers.mjs')],
   wide: [here('wide.mjs')],
+  faces: [here('faces.mjs')],
   compare: [here('compare.mjs')],
   channels: ['--import', 'tsx', here('channels.ts')],
   relay: ['--import', 'tsx', here('relay.mjs')],

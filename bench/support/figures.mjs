@@ -33,3 +33,12 @@ export function markdownTable(head, rows) {
   const line = (cells) => `| ${widths.map((width, at) => String(cells[at] ?? '').padEnd(width)).join(' | ')} |`;
   return [line(head), line(widths.map((width) => '-'.repeat(width))), ...rows.map(line)].join('\n');
 }
+
+export const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
+
+/** In milliseconds. */
+export async function timed(work) {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}

@@ -20,10 +20,14 @@ export function signedWebhooks(count) {
 export async function startDestination() {
   const keys = new Set();
   let goal;
-  const server = await answerAll(0, 'HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}', (head) => {
-    keys.add(/idempotency-key: (.*)/i.exec(head)?.[1]);
-    if (keys.size === goal?.count) goal.resolve();
-  });
+  const server = await answerAll(
+    0,
+    () => 'HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}',
+    (head) => {
+      keys.add(/idempotency-key: (.*)/i.exec(head)?.[1]);
+      if (keys.size === goal?.count) goal.resolve();
+    },
+  );
   return {
     ...server,
     received: (count) => new Promise((resolve) => (keys.size >= count ? resolve() : (goal = { count, resolve }))),

@@ -72,11 +72,11 @@ async function listen(port, onSocket) {
   };
 }
 
-/** Gives every request the same answer, and then calls `onAnswered` with its head and its body's pieces. */
-export function answerAll(port, answer, onAnswered) {
+/** Gives every request `answer()`, and then calls `onAnswered` with its head and its body's pieces. */
+export function answerAll(port, answer, onAnswered = () => {}) {
   return listen(port, (socket) =>
     readMessages(socket, (head, pieces) => {
-      socket.write(answer);
+      socket.write(answer());
       onAnswered(head, pieces);
     }),
   );
