@@ -78,7 +78,9 @@ export function grant(gate: Gate, demand: Demand, policy: DestinationPolicy, now
   const isProbe = gate.open !== undefined && !isShut;
   if (isProbe) return { slots, jobs: Math.min(1, requests), isShut, isProbe, opensAt };
 
-  const isRestrained = isShut || slots === 0 || policy.rate !== null || gate.ramp !== undefined;
+  // Slots are being kept for a worker that was turned away, and claiming ahead could leave it nothing to run in them.
+  const isMakingWay = taken + slots < limit && others.includes(0);
+  const isRestrained = isShut || slots === 0 || isMakingWay || policy.rate !== null || gate.ramp !== undefined;
   const jobs = isRestrained
     ? requests * policy.batchSize
     : Math.max(0, (slots - demand.held) * policy.batchSize + demand.ahead);
