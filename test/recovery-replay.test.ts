@@ -97,6 +97,17 @@ test.each([{}, LIST_ONLY])(
   },
 );
 
+test('batches double while they succeed, and start small again after one that did not', async () => {
+  const t = await running({ destination: { idempotency: 'upsert' } });
+  t.fault = () => Promise.reject(new PermanentError('No tax id'));
+  await t.deliver(range(1000).map((id) => t.order(id)));
+  t.fault = ({ id }) => id === 400 && Promise.reject(new PermanentError('No tax id'));
+  const sizes = [];
+  await t.replay({}, { onProgress: ({ queued }) => queued > 0 && sizes.push(queued) });
+  expect(sizes).toEqual([5, 100, 200, 400, 100, 195]);
+  expect(await t.counts()).toMatchObject({ done: 999, dead: 1 });
+});
+
 test('it stops at a batch that fails, and carries on when run again', async () => {
   const t = await withMissing(40, { destination: { hold: '0' } });
   t.fault = ({ id }) => id === 12 && fail();

@@ -49,7 +49,11 @@ function batchSize(text: string): number {
 
 export const addDeliveryFlags = (command: Command): Command =>
   addSignature(command)
-    .option('--batch <count>', 'letters in each batch after the canary (default: 100)', batchSize)
+    .option(
+      '--batch <count>',
+      'letters in each batch after the canary (default: 100, growing while they succeed)',
+      batchSize,
+    )
     .option('--pause <duration>', 'wait between batches', duration)
     .option('--accept-duplicates', 'send letters in doubt that cannot be checked, at the risk of a duplicate')
     .option('-y, --yes', 'do not ask');

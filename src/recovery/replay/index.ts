@@ -1,5 +1,5 @@
 import { RefloatError } from '../../core/errors.js';
-import { plural } from '../../core/units.js';
+import { SECOND, plural } from '../../core/units.js';
 import { sleep } from '../../io/clock.js';
 import { INCIDENT_HOLD } from '../../store/ops/claim.js';
 import type { JobSummary } from '../../store/ops/search.js';
@@ -12,7 +12,8 @@ import { needsIntake, readmit } from './readmit.js';
 import type { Replay, ReplayOptions } from './types.js';
 import { Stopped, checkFailed, holdsOn, isUnfinished, requireDelivery, watch } from './watch.js';
 
-const BATCH = 100;
+const BATCH = { first: 100, largest: 3200 };
+const QUICK_MS = 2 * SECOND;
 const MOST_FAILURES = 20;
 const UNCHECKED = 'Letters in doubt could not be checked.';
 
@@ -23,6 +24,7 @@ class Replayer {
   readonly #cleared = new Set<number>();
   #note: string | undefined;
   #hasPassedCanary = false;
+  #batchSize = BATCH.first;
 
   constructor(
     private readonly subject: Subject,
@@ -76,9 +78,11 @@ class Replayer {
         if (!isFirst && options.pauseMs) await sleep(subject.engine.clock, options.pauseMs, options.signal);
         options.signal?.throwIfAborted();
         state.stage = this.#hasPassedCanary ? 'batches' : 'canary';
-        const batch = part.slice(at, (at += this.#hasPassedCanary ? (options.batchSize ?? BATCH) : CANARY));
+        const batch = part.slice(at, (at += this.#hasPassedCanary ? (options.batchSize ?? this.#batchSize) : CANARY));
         const sentAt = await subject.engine.store.now();
         const delivered = await this.#send(batch);
+        if (this.#hasPassedCanary && !options.pauseMs)
+          this.#resize(delivered.length === batch.length && (await subject.engine.store.now()) - sentAt < QUICK_MS);
         if (!this.#hasPassedCanary && delivered.length > 0) {
           await this.#checkCanary(
             delivered,
@@ -90,6 +94,11 @@ class Replayer {
         await this.save();
       }
     }
+  }
+
+  /** Waiting for each batch can take longer than sending it. Doubling never stakes much more than has got through. */
+  #resize(wentWell: boolean): void {
+    this.#batchSize = wentWell ? Math.min(BATCH.largest, this.#batchSize * 2) : BATCH.first;
   }
 
   /** Gives the letters that may be sent. */

@@ -31,7 +31,7 @@ export interface Delivering {
   startDelivery?: (() => Promise<void>) | undefined;
   /** A person's word that letters in doubt, which cannot be checked, may be sent at the risk of a duplicate. */
   acceptDuplicates?: boolean | undefined;
-  /** After the canary. 100 unless set. */
+  /** After the canary. Unless this or `pauseMs` is set, batches start at 100 and grow while they succeed. */
   batchSize?: number | undefined;
   /** Between batches. */
   pauseMs?: number | undefined;
