@@ -49,6 +49,21 @@ describe.each(bothStores())('on $kind', ({ kind, location }) => {
     );
   });
 
+  test('adds that nobody waits for keep their order within each group, while others go past', async () => {
+    const { store } = await storeWith([]);
+    const adding = [];
+    for (let at = 0; at < 200; at++) {
+      const size = at % 7 === 0 ? 100_000 : 10;
+      adding.push(store.add([{ flow: 'orders', key: `k${at}`, group: `g${at % 5}`, body: 'x'.repeat(size) }]));
+      if (at % 2 === 0) await new Promise(setImmediate);
+    }
+    const ids = (await Promise.all(adding)).map(([{ id }]) => id);
+    for (let group = 0; group < 5; group++) {
+      const own = ids.filter((_, at) => at % 5 === group);
+      expect(own).toEqual(own.toSorted((a, b) => a - b));
+    }
+  });
+
   test.each(SIZES)('of %i results, only the one whose claim is gone is refused', async (count) => {
     const { store, exchange, totals } = await storeWith(Array(count).fill({}));
     const { claims } = await exchange();

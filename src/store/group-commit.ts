@@ -14,7 +14,9 @@ type Adder = Waiter<Admission[]> & { entries: Entry[] };
 const MOST_JOINED = 5000;
 const MOST_JOINED_LENGTH = 32 * 1024 * 1024;
 
-/** After this long a group is taken to be waiting for someone's transaction, and unrelated adds go past it. */
+/** On PostgreSQL. With two, this thread prepares one while the server stores the other. */
+const MOST_GROUPS_UNDER_WAY = 2;
+/** After this long a group is taken to be waiting for someone's transaction, and no longer counts among those. */
 const STALLED_AFTER_MS = 200;
 
 const subjectOf = ({ flow, group, key }: Entry) => `${flow}/${group ?? key}`;
@@ -26,7 +28,7 @@ export class GroupCommit {
   #tasks: (() => void)[] = [];
   #isScheduled = false;
   #isClosed = false;
-  /** Groups of adds that later ones must not overtake, and whether each has been waiting for too long. */
+  /** Groups of adds that later ones of the same key or order group must not overtake, and whether each has been waiting for too long. */
   readonly #leading = new Map<Entry[], boolean>();
   #unanswered = 0;
   #gatheringSince = 0;
@@ -112,15 +114,17 @@ export class GroupCommit {
   }
 
   #nextAdders(): Adder[] {
-    if (this.#adders.length === 0 || [...this.#leading.values()].includes(false)) return [];
-    const stalled = new Set([...this.#leading.keys()].flatMap((entries) => entries.map(subjectOf)));
+    const underWay = [...this.#leading.values()].filter((isStalled) => !isStalled).length;
+    if (this.#adders.length === 0 || underWay >= MOST_GROUPS_UNDER_WAY) return [];
+    const ahead = new Set<string>();
+    for (const entries of this.#leading.keys()) for (const entry of entries) ahead.add(subjectOf(entry));
     const next: Adder[] = [];
     const rest: Adder[] = [];
     let [count, length] = [0, 0];
     for (const adder of this.#adders) {
       const isFull = count >= MOST_JOINED || length >= MOST_JOINED_LENGTH;
-      if (isFull || (stalled.size > 0 && adder.entries.some((entry) => stalled.has(subjectOf(entry))))) {
-        if (!isFull) for (const entry of adder.entries) stalled.add(subjectOf(entry));
+      if (isFull || (ahead.size > 0 && adder.entries.some((entry) => ahead.has(subjectOf(entry))))) {
+        if (!isFull) for (const entry of adder.entries) ahead.add(subjectOf(entry));
         rest.push(adder);
         continue;
       }

@@ -67,7 +67,7 @@ export async function jobsMentioning(tx: Tx, text: string, after: number) {
 
 /** Discards those that are unfinished, and drops their payloads and all that was said about them. Keys stay. */
 export async function eraseJobs(tx: Tx, flow: string, ids: number[], who: string): Promise<void> {
-  // No worker claims or settles meanwhile. One that is sending finds its claim gone.
+  // No worker claims meanwhile. One that is sending finds its claim gone.
   await gates(tx, true);
   await tx.run(
     `update queue set stage = ${STAGE.retry}, worker = null where id = any(?) and (stage >= ${CLAIMED} or stage = ${STAGE.awaiting})`,

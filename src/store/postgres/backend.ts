@@ -88,7 +88,9 @@ export async function openPostgres({ location, clock, random = Math.random }: St
   async function transact(client: pg.PoolClient, request: Request): Promise<unknown> {
     const kind = kindOf(request.name);
     const dialect = new PostgresDialect(client, statements, kind !== 'scan');
-    const begun = (await client.query(BEGIN[kind])) as unknown as pg.QueryResult<{ now: unknown }>[];
+    const beginning = client.query(BEGIN[kind]);
+    if (request.name === 'add') dialect.askForIds((request.args[0] as unknown[]).length);
+    const begun = (await beginning) as unknown as pg.QueryResult<{ now: unknown }>[];
     try {
       const { value, hasNews } = await runIn(dialect, request, begun.at(-1)?.rows[0]?.now);
       await client.query(hasNews ? `notify ${schema}, '${request.name === 'add' ? self : ''}'; commit` : 'commit');

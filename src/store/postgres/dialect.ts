@@ -65,6 +65,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
   readonly isConcurrent = true;
   readonly keys: KeyIndex = this;
   readonly #sentOn: Promise<unknown>[] = [];
+  #askedIds: Promise<number[]> | undefined;
 
   constructor(
     private readonly client: SqlClient,
@@ -109,7 +110,16 @@ export class PostgresDialect implements Dialect, KeyIndex {
     return this.#send(sql, bound).then(rowCountOf);
   }
 
-  async nextIds(count: number) {
+  /** Asks now for what the next `nextIds` will want, which spares it a round trip. */
+  askForIds(count: number): void {
+    this.#askedIds = this.nextIds(count);
+    this.#askedIds.catch(() => {});
+  }
+
+  async nextIds(count: number): Promise<number[]> {
+    const asked = this.#askedIds;
+    this.#askedIds = undefined;
+    if (asked) return asked;
     const sql = `select json_agg(nextval('${this.statements.schema}.job_ids')) from generate_series(1, ?::int)`;
     return JSON.parse((await this.query(sql, [count])).rows[0]?.[0] as string) as number[];
   }
