@@ -52,11 +52,12 @@ function judge(flow: string, { writes, absences }: History, isExcused: (write: W
   return { repeats, isOutside: repeats > 0 && wasLookedUp && writes.filter(isExcused).length >= repeats };
 }
 
-async function openLetters({ fleet }: World, flow: string, count: number): Promise<Set<string>> {
+/** Only doubt excuses a job from getting through. */
+async function lettersInDoubt({ fleet }: World, flow: string, count: number): Promise<Set<string>> {
   const keys = new Set<string>();
   for (let cursor = []; cursor && count > 0;) {
     const { items, next } = await fleet.command('jobs', 'list', flow, '--state', 'dead', '--limit', '1000', ...cursor);
-    for (const { key } of items) keys.add(key);
+    for (const { key, doubt } of items) if (doubt) keys.add(key);
     cursor = next && ['--cursor', next];
   }
   return keys;
@@ -72,9 +73,9 @@ export async function count(world: World, status) {
   };
 
   for (const flow of FLOWS) {
-    const letters = await openLetters(world, flow, status[flow].dead);
+    const letters = await lettersInDoubt(world, flow, status[flow].dead);
     const isExcused = createExcuses(world, flow);
-    let duplicated = 0;
+    const expected = { duplicated: 0, mismatched: 0 };
     for (const [key, version] of shop.acknowledged[flow]) {
       const history = destination.books[flow].get(key) ?? { writes: [], absences: 0 };
       const { repeats, isOutside } = judge(flow, history, isExcused);
@@ -85,15 +86,18 @@ export async function count(world: World, status) {
       else blame('lost', flow, key, { ...history, isLetter: letters.has(key) });
       if (repeats > 0 && !isOutside) blame('repeated', flow, key, history);
       if (repeats > 0 && isOutside) totals.outsideThePromise++;
-      if (repeats > 0 && flow !== 'stock') duplicated++;
+      if (repeats > 0 && flow !== 'stock') expected.duplicated++;
+      // A stale write that a later one has covered leaves nothing to find.
+      if (repeats > 0 && history.writes.at(-1).version !== version) expected.mismatched++;
     }
     const sum = COUNTED.reduce((total, state) => total + status[flow][state], 0);
     if (sum !== status[flow].accepted) problems.push(`${flow} does not add up: ${JSON.stringify(status[flow])}`);
-    if (duplicated === 0) continue;
+    if (expected.duplicated === 0 && flow !== 'stock') continue;
     const report = await fleet.command('reconcile', flow, '--all');
-    totals.reconciled += report.counts?.duplicated ?? 0;
-    if (report.counts?.duplicated !== duplicated) {
-      problems.push(`${flow} has ${duplicated} keys twice, and reconciling says ${JSON.stringify(report)}`);
+    for (const [kind, keys] of Object.entries(expected)) {
+      totals.reconciled += report.counts?.[kind] ?? 0;
+      if (report.counts?.[kind] !== keys)
+        problems.push(`${flow} has ${keys} keys ${kind}, and reconciling says ${JSON.stringify(report)}`);
     }
   }
   return { ...totals, problems };

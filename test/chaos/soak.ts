@@ -6,7 +6,7 @@ import { type World, startWorld } from './world.js';
 
 const SAMPLES = 60;
 /** How much higher the last third of a run may be than the middle one. The first third is warming up. */
-const MOST_GROWTH = 1.2;
+const MOST_GROWTH = 1.1;
 
 const megabytes = (bytes: number) => Math.round(bytes / 1e5) / 10;
 

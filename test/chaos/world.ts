@@ -39,7 +39,7 @@ function configFor(url: string, settings: object) {
       to: flow,
       key: 'body.id',
       retry: { attempts: 20, backoff: ['200ms', '500ms', '1s'] },
-      ...(flow === 'stock' && { mode: 'latest', version: 'body.version' }),
+      ...(flow === 'stock' && { mode: 'latest', version: 'body.version', reconcile: { compare: ['version'] } }),
     })),
   };
 }
