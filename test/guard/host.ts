@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createGuard } from '../../src/guard/index.js';
@@ -57,7 +57,9 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
 
   function write(path: string, content: string | Buffer, mode = 0o644) {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
-    writeFileSync(join(dir, path), content, { mode });
+    // Time can pass while the guard is reading, and it must never find a file half written.
+    writeFileSync(join(dir, 'next'), content, { mode });
+    renameSync(join(dir, 'next'), join(dir, path));
   }
 
   function advance(ms: number) {

@@ -123,7 +123,8 @@ test.skipIf(!VICTORIA)(
   async () => {
     const [backEnd, port] = [await victoria(), await freePort()];
     const relay = await edge({ metrics: { to: backEnd.url }, logs: { to: `http://127.0.0.1:${port}` } });
-    const start = Date.now() - 240 * MINUTE;
+    // So that the live minute at the end is not in the future, which a query would leave out.
+    const start = Date.now() - 241 * MINUTE;
     const [samples, entries] = [[], []];
     const logHeaders = { 'content-type': 'application/json', 'content-encoding': 'gzip', 'x-scope-orgid': 'farm' };
     async function collect(minute) {
