@@ -27,7 +27,9 @@ const [SQLITE, POSTGRES, BULLMQ, ...POSTGRES_PEERS] = Object.keys(CONTESTANTS);
 async function interleave(contestants, measure) {
   const results = {};
   for (let round = 0; round < Number(values.rounds); round++) {
-    for (const name of contestants) (results[name] ??= []).push(await measure(name));
+    const first = round % contestants.length;
+    for (const name of [...contestants.slice(first), ...contestants.slice(0, first)])
+      (results[name] ??= []).push(await measure(name));
   }
   return results;
 }
@@ -40,7 +42,7 @@ function addRow(title, results, { field, lowerIsBetter } = {}) {
   const ratio = (ours, peers) => {
     const medians = peers.filter((peer) => of(peer).length > 0).map((peer) => median(of(peer)));
     if (of(ours).length === 0 || medians.length === 0) return '';
-    return `${(lowerIsBetter ? Math.min(...medians) / median(of(ours)) : median(of(ours)) / Math.max(...medians)).toFixed(1)}x`;
+    return `${(lowerIsBetter ? Math.min(...medians) / median(of(ours)) : median(of(ours)) / Math.max(...medians)).toFixed(2)}x`;
   };
   const cells = names.map((name) => (of(name).length > 0 ? withSpread(of(name)) : ''));
   rows.push([title, ...cells, ratio(SQLITE, [BULLMQ, ...POSTGRES_PEERS]), ratio(POSTGRES, POSTGRES_PEERS)]);
@@ -49,21 +51,16 @@ function addRow(title, results, { field, lowerIsBetter } = {}) {
 
 /** A tenth of the work where one job costs a whole transaction, so that a run stays short. */
 const sized = (name, count) => (POSTGRES_PEERS.includes(name) ? count / 10 : count);
-const gateways = [SQLITE, POSTGRES, BULLMQ, 'pg-boss'];
 const notes = [];
 
 const PARTS = {
   async webhooks() {
-    const results = await interleave(among(gateways), (name) =>
-      webhookScenario(name, sized(name, 30_000), { delivers: true }),
-    );
+    const results = await interleave(names, (name) => webhookScenario(name, sized(name, 30_000), { delivers: true }));
     addRow('Signed webhooks stored and delivered, per second', results, { field: 'rate' });
     addRow('Peak memory in that run with its server, MB', results, { field: 'memory', lowerIsBetter: true });
   },
   async intake() {
-    const results = await interleave(among(gateways), (name) =>
-      webhookScenario(name, sized(name, 30_000), { delivers: false }),
-    );
+    const results = await interleave(names, (name) => webhookScenario(name, sized(name, 30_000), { delivers: false }));
     addRow('Signed webhooks stored, per second', results, { field: 'rate' });
     addRow('Their p99, ms', results, { field: 'p99', lowerIsBetter: true });
   },

@@ -10,12 +10,12 @@ export async function open(connectionString) {
     add: (payload) => utils.addJob('bench', payload, { jobKey: payload.id }),
     addMany: (payloads) =>
       utils.addJobs(payloads.map((payload) => ({ identifier: 'bench', payload, jobKey: payload.id }))),
-    async work(handler) {
+    async work(handler, { concurrency = 24 }) {
       const worker = {
         connectionString,
-        concurrentJobs: 24,
+        concurrentJobs: concurrency,
         maxPoolSize: 25,
-        localQueue: { size: 500 },
+        localQueue: { size: 2000 },
         completeJobBatchDelay: 0,
         failJobBatchDelay: 0,
       };

@@ -10,7 +10,8 @@ import { send } from './wire.mjs';
 export const CONTESTANTS = {
   'Refloat, SQLite': { contestant: 'refloat', store: 'sqlite' },
   'Refloat, PostgreSQL': { contestant: 'refloat', store: 'postgres' },
-  BullMQ: { contestant: 'bullmq', store: 'redis' },
+  'BullMQ, Redis': { contestant: 'bullmq', store: 'redis' },
+  'BullMQ, PostgreSQL': { contestant: 'bullmq', store: 'postgres' },
   'pg-boss': { contestant: 'pg-boss', store: 'postgres' },
   Graphile: { contestant: 'graphile', store: 'postgres' },
 };
