@@ -22,6 +22,7 @@ const options = { rounds: { type: 'string', default: '3' }, only: { type: 'strin
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const names = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
 const [SQLITE, POSTGRES, BULLMQ, ...POSTGRES_PEERS] = Object.keys(CONTESTANTS);
+const [BULLMQ_ON_POSTGRES, ...BATCHING_PEERS] = POSTGRES_PEERS;
 
 /** Takes turns, so that a slow moment of the machine falls on everyone. Gives each contestant's results. */
 async function interleave(contestants, measure) {
@@ -51,6 +52,8 @@ function addRow(title, results, { field, lowerIsBetter } = {}) {
 
 /** A tenth of the work where one job costs a whole transaction, so that a run stays short. */
 const sized = (name, count) => (POSTGRES_PEERS.includes(name) ? count / 10 : count);
+/** BullMQ on PostgreSQL spends a transaction on each job that it runs, too. */
+const backlog = (name) => (name === BULLMQ_ON_POSTGRES ? 10_000 : 50_000);
 const notes = [];
 
 const PARTS = {
@@ -70,9 +73,15 @@ const PARTS = {
       await interleave(names, (name) => queueScenario(name, 'single', sized(name, 40_000))),
     ),
   bulk: async () =>
-    addRow('Bulk adds of 1,000, per second', await interleave(names, (name) => queueScenario(name, 'bulk', 50_000))),
+    addRow(
+      'Bulk adds of 1,000, per second',
+      await interleave(names, (name) => queueScenario(name, 'bulk', backlog(name))),
+    ),
   drain: async () =>
-    addRow('Drain of 50,000 jobs, per second', await interleave(names, (name) => queueScenario(name, 'drain', 50_000))),
+    addRow(
+      'Drain of 50,000 jobs, per second',
+      await interleave(names, (name) => queueScenario(name, 'drain', backlog(name))),
+    ),
   latency: async () =>
     addRow('Add to start when idle, p50 ms', await interleave(names, (name) => queueScenario(name, 'latency', 80)), {
       lowerIsBetter: true,
@@ -93,7 +102,7 @@ const PARTS = {
     for (const count of [1, 2, 4]) {
       addRow(
         `Drain by ${count} worker process${count > 1 ? 'es' : ''}`,
-        await interleave(among([POSTGRES, ...POSTGRES_PEERS]), (name) => sharedDrain(name, count, 50_000)),
+        await interleave(among([POSTGRES, ...BATCHING_PEERS]), (name) => sharedDrain(name, count, 50_000)),
       );
     }
   },

@@ -15,8 +15,8 @@ import { answerAll, passAll, post, send } from './support/wire.mjs';
 const MB = 1024 * 1024;
 const SENDERS = 32;
 const DISTINCT_REQUESTS = 20;
-const SAMPLES_A_RUN = 4_000_000;
-const MOST_REQUESTS_A_RUN = 15_000;
+const SAMPLES_A_RUN = 3_000_000;
+const MOST_REQUESTS_A_RUN = 10_000;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -51,7 +51,7 @@ async function vmagent({ to, ...place }, samplesABlock) {
 const CONTESTANTS = {
   Refloat: (place) => refloat(place),
   'vmagent, not regrouping': (place, samples) => vmagent(place, samples),
-  'Refloat, merging': (place) => refloat(place, '1MB'),
+  'Refloat, merging': (place) => refloat(place, '256KB'),
   vmagent: (place) => vmagent(place),
 };
 
@@ -85,14 +85,15 @@ function unpackedSize(body) {
 
 /**
  * The link is up until `isComplete(pieces)`, to a back end that does no work or to the one on `serverPort`.
- * Resolves with the seconds from its first answer.
+ * Resolves with the seconds from its first answer, scaled up for the share that came before.
  */
 async function link(port, isComplete, serverPort) {
   const { promise, resolve } = Promise.withResolvers();
-  let startedAt;
+  let [startedAt, answers] = [undefined, 0];
   const onAnswered = (_, pieces) => {
     startedAt ??= performance.now();
-    if (isComplete(pieces)) resolve((performance.now() - startedAt) / 1000);
+    answers++;
+    if (isComplete(pieces)) resolve(((performance.now() - startedAt) / 1000) * (answers / (answers - 1)));
   };
   const server = await (serverPort
     ? passAll(port, serverPort, onAnswered)
