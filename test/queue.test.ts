@@ -328,6 +328,21 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
       expect([sizes, await counts()]).toMatchObject([[40, 40, 20], { done: 99, dead: 1 }]);
     });
 
+    test('a long backlog goes in full batches, however far ahead it is claimed', async () => {
+      const sizes = [];
+      const { app } = await queue({
+        batch: 70,
+        concurrency: 1,
+        batchHandler: (items) => void sizes.push(items.length),
+      });
+      await app.addMany(
+        'q',
+        Array.from({ length: 1400 }, (_, id) => ({ id })),
+      );
+      await app.drain();
+      expect(sizes).toEqual(Array(20).fill(70));
+    });
+
     test('rejections among the items fail their jobs, settled or not', async () => {
       const each = (items) =>
         items.map(async ({ payload }) => payload.id % 2 && Promise.reject(new PermanentError('no')));

@@ -138,8 +138,11 @@ export class Dispatcher {
     for (const listener of this.#listeners.splice(0)) listener();
   }
 
+  /** In whole batches, since part of one would go out as a request of its own. */
   #aheadTarget(): number {
-    return isDoubtFree(this.target.policy) ? this.#buffer.target(this.#elapsed(), this.target.policy.concurrency) : 0;
+    const { policy } = this.target;
+    const jobs = isDoubtFree(policy) ? this.#buffer.target(this.#elapsed(), policy.concurrency) : 0;
+    return jobs - (jobs % policy.batchSize);
   }
 
   #hasRoom(): boolean {
@@ -157,8 +160,9 @@ export class Dispatcher {
 
   #request(): ExchangeRequest {
     const { crew, target } = this;
+    const { batchSize } = target.policy;
     const buffered = this.#buffer.size;
-    const held = this.running.size + Math.ceil(buffered / target.policy.batchSize);
+    const held = this.running.size + Math.ceil(buffered / batchSize);
     const aheadTarget = this.#aheadTarget();
     const mayClaim = !this.#isClosing && crew.lease.isTrusted;
     if (mayClaim) crew.suspectWith ??= this;
@@ -173,7 +177,7 @@ export class Dispatcher {
       held,
       heldRetries: this.#retries,
       // Half at a time, so that the store claims one half while this thread runs the other.
-      ahead: mayClaim ? Math.min(aheadTarget, buffered + Math.ceil(aheadTarget / 2)) : null,
+      ahead: mayClaim ? Math.min(aheadTarget, buffered + Math.ceil(aheadTarget / 2 / batchSize) * batchSize) : null,
       takesSuspect: crew.suspectWith === this && !this.#hasSuspect,
     };
   }
