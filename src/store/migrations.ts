@@ -10,13 +10,15 @@ export interface Spelling {
   clustered: string;
   /** Follows a table whose rows come and go all the time. */
   churning: string;
+  /** The id, as the last part of the queue's order. */
+  tieBreaker: string;
   /** Defines what its KeyIndex needs. */
   keyIndex: string;
 }
 
 /** Format N is what the first N of these make. A released one is never edited. */
 const MIGRATIONS: ((spelling: Spelling) => string)[] = [
-  ({ int, text, bytes, serial, clustered, churning, keyIndex }) => `
+  ({ int, text, bytes, serial, clustered, churning, tieBreaker, keyIndex }) => `
     create table jobs (
       id ${int} primary key, flow ${text} not null, key ${text} not null, slot ${int} not null, kept ${int} not null,
       received_at ${int} not null, extra ${text}, headers ${text}, body ${text}, bytes ${bytes});
@@ -27,7 +29,7 @@ const MIGRATIONS: ((spelling: Spelling) => string)[] = [
       id ${int} primary key, flow ${text} not null, stage ${int} not null, rank ${int} not null,
       priority ${int} not null, since ${int} not null, size ${int} not null, lane ${text}, pass ${int} not null,
       progress ${text}, worker ${int}, turn ${int}, verdict ${text}) ${churning};
-    create index queue_by_rank on queue (flow, stage, rank, id);
+    create index queue_by_rank on queue (flow, stage, rank, ${tieBreaker});
     create index queue_by_lane on queue (lane, id) where lane is not null;
     create table lanes (lane ${text} primary key, head ${int}) ${clustered} ${churning};
 

@@ -16,6 +16,8 @@ export const SPELLING: Spelling = {
   // Half of each page is left free, since claiming writes every row in it again.
   churning:
     'with (fillfactor = 48, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = off)',
+  // Once the queue has been seen empty, the planner would as soon find an id by reading the whole of this index.
+  tieBreaker: '(id + 0)',
   keyIndex: 'create sequence job_ids; create unique index jobs_by_key on jobs (flow, key, slot)',
 };
 
@@ -54,7 +56,10 @@ export class Statements {
     let statement = this.#known.get(sql);
     if (!statement) {
       let count = 0;
-      const text = sql.replace(TABLE_USE, `$1 ${this.schema}.$2`).replaceAll('?', () => `$${++count}`);
+      const text = sql
+        .replace(TABLE_USE, `$1 ${this.schema}.$2`)
+        .replaceAll('order by rank, id', `order by rank, ${SPELLING.tieBreaker}`)
+        .replaceAll('?', () => `$${++count}`);
       this.#known.set(sql, (statement = { name: `refloat_${digestOf(text)}`, text }));
     }
     return statement;
@@ -131,10 +136,10 @@ export class PostgresDialect implements Dialect, KeyIndex {
   }
 
   async find(flow: string, keys: string[], slot?: number) {
-    const sql = 'select j.id from unnest(?::text[]) as f(value) join jobs j on j.flow = ? and j.key = f.value';
-    const { rows } = await (slot === undefined
-      ? this.query(sql, [keys, flow])
-      : this.query(`${sql} and j.slot = ?`, [keys, flow, slot]));
+    // `offset 0` makes it one look-up for each key. Short of statistics, a join would read the whole flow.
+    const sql = `select j.id from unnest(?::text[]) as f(value), lateral (
+      select id from jobs where flow = ? and key = f.value ${slot === undefined ? '' : 'and slot = ?'} offset 0) j`;
+    const { rows } = await this.query(sql, slot === undefined ? [keys, flow] : [keys, flow, slot]);
     return rows.map(([id]) => id as number);
   }
 

@@ -12,6 +12,7 @@ export const SPELLING: Spelling = {
   serial: 'integer',
   clustered: 'without rowid',
   churning: '',
+  tieBreaker: 'id',
   keyIndex: KEY_INDEX_TABLES,
 };
 
