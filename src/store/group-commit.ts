@@ -28,7 +28,7 @@ export class GroupCommit {
   #tasks: (() => void)[] = [];
   #isScheduled = false;
   #isClosed = false;
-  /** Groups of adds that later ones of the same key or order group must not overtake, and whether each has been waiting for too long. */
+  /** Groups that later adds to the same key or order group must not overtake, and whether each has stalled. */
   readonly #leading = new Map<Entry[], boolean>();
   #unanswered = 0;
   #gatheringSince = 0;
