@@ -257,7 +257,8 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     "opens from the demo's link, on a terminal, with an incident to finish",
     async () => {
       const env = { ...process.env, CI: '', NO_COLOR: '1' };
-      const demo = spawn('script', ['-qec', `'${process.execPath}' '${CLI}' demo`, '/dev/null'], { env });
+      // Without `exec`, dash stays as the parent, dies of the Ctrl-C, and its code is the one reported.
+      const demo = spawn('script', ['-qec', `exec '${process.execPath}' '${CLI}' demo`, '/dev/null'], { env });
       const ended = once(demo, 'exit');
       onTestFinished(() => void demo.kill());
       let output = '';
