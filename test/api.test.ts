@@ -87,6 +87,21 @@ test('a credential inside a payload is shown nowhere, and is not edited away unn
 });
 
 describe.each(bothStores())('on $kind', ({ location }) => {
+  test('a search cannot spell out a credential in a payload, and finds what stands beside it', async () => {
+    const { get, order } = await start({ store: location() });
+    await order(1, { total: -1, note: `Sent with ${ERP_SECRET} today` });
+    const hits = async (text) => {
+      const query = `text=${encodeURIComponent(text)}`;
+      const [jobs, letters, groups] = await Promise.all(
+        ['jobs', 'dead', 'dead/groups'].map((path) => get(`${FLOW}/${path}?${query}`)),
+      );
+      return [jobs.items.length, letters.items.length, groups.total, groups.groups.length].join('');
+    };
+    const guesses = [`with ${ERP_SECRET[0]}`, ERP_SECRET.slice(2, 9), `${ERP_SECRET.at(-1)} today`, ERP_SECRET];
+    expect(await Promise.all(guesses.map(hits))).toEqual(guesses.map(() => '0000'));
+    expect(await Promise.all(['SENT WITH ', ' today'].map(hits))).toEqual(['1111', '1111']);
+  });
+
   test('a cursor walks every job once, and filters narrow them', async () => {
     const { get, badDay } = await start({ store: location() });
     await badDay();

@@ -5,6 +5,10 @@ export const SECRET_NAME =
 /** Hiding anything shorter would garble ordinary text. */
 const SHORTEST_SECRET = 6;
 
+export function withoutSecrets(text: string, secrets: readonly string[], standIn = '[secret]'): string {
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, standIn), text);
+}
+
 /** The credentials in use, so that they can be taken out of whatever is logged or stored. */
 export class Secrets {
   #values: string[] = [];
@@ -28,8 +32,12 @@ export class Secrets {
     }
   }
 
-  readonly redact = (text: string): string =>
-    this.#values.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+  /** Longest first, so that none is hidden only in part. */
+  get values(): readonly string[] {
+    return this.#values;
+  }
+
+  readonly redact = (text: string): string => withoutSecrets(text, this.#values);
 
   #addFromUrl(url: URL): void {
     this.add(url.password);

@@ -16,19 +16,20 @@ export interface JobView extends Omit<JobDetail, 'body' | 'headers'> {
 }
 
 /** A filter as the store takes it. */
-export function storeFilter<Filter extends JobFilter>(filter: Filter): Filter {
+export function storeFilter<Filter extends JobFilter>({ secrets }: Engine, filter: Filter): Filter {
   const { key, text } = filter;
   return {
     ...filter,
     key: key === undefined ? key : (toKey(key) ?? ''),
     text: text?.replaceAll('\0', '') || undefined,
+    secrets: text ? secrets.values : undefined,
   };
 }
 
 export async function listJobs(engine: Engine, query: JobQuery): Promise<JobPage> {
   await checkFlowName(engine, query.flow);
   return engine.store.listJobs({
-    ...storeFilter(query),
+    ...storeFilter(engine, query),
     limit: Math.max(1, Math.min(MOST_PER_PAGE, Math.trunc(query.limit ?? 50))),
   });
 }

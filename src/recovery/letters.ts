@@ -30,10 +30,10 @@ function nextFor(cause: Cause): LetterGroups['groups'][number]['next'] {
   return cause === 'in-doubt' || cause === 'stuck' ? 'check' : 'replay';
 }
 
-export function jobFilterOf(filter: LetterFilter): JobFilter {
+export function jobFilterOf(engine: Engine, filter: LetterFilter): JobFilter {
   const { flow, state = 'pending', ids, key, group, causes, text, from, to } = filter;
   const which = state === 'filtered' || state === 'conflict' ? { state } : { letter: state };
-  return storeFilter({ flow, ids, key, group, causes, text, from, to, ...which });
+  return storeFilter(engine, { flow, ids, key, group, causes, text, from, to, ...which });
 }
 
 function letterOf({ letter, state, ...job }: JobSummary): Letter {
@@ -42,18 +42,18 @@ function letterOf({ letter, state, ...job }: JobSummary): Letter {
 
 export const listLetters = async (engine: Engine, query: Parameters<Recovery['letters']>[0]) => {
   const { limit, cursor } = query;
-  const { items, next } = await listJobs(engine, { ...jobFilterOf(query), limit, cursor, oldestFirst: true });
+  const { items, next } = await listJobs(engine, { ...jobFilterOf(engine, query), limit, cursor, oldestFirst: true });
   return { items: items.map(letterOf), next };
 };
 
 export async function countLetters(engine: Engine, filter: LetterFilter): Promise<number> {
   await checkFlowName(engine, filter.flow);
-  return engine.store.countJobs(jobFilterOf(filter));
+  return engine.store.countJobs(jobFilterOf(engine, filter));
 }
 
 export async function groupLetters(engine: Engine, filter: LetterFilter): Promise<LetterGroups> {
   const total = await countLetters(engine, filter);
-  const groups = await engine.store.groupLetters(jobFilterOf(filter));
+  const groups = await engine.store.groupLetters(jobFilterOf(engine, filter));
   return {
     total,
     groups: groups.map((group) => ({ ...group, next: nextFor(group.cause), advice: ADVICE[group.cause] })),
@@ -77,7 +77,7 @@ export async function* exportLetters(
   const shown = (value: unknown) => (isConcealed && typeof value === 'string' ? engine.secrets.redact(value) : value);
   await checkFlowName(engine, filter.flow);
   if (format === 'csv') yield CSV_START + csvRow(COLUMNS);
-  for await (const jobs of allJobs(engine, jobFilterOf(filter), EXPORT_PAGE)) {
+  for await (const jobs of allJobs(engine, jobFilterOf(engine, filter), EXPORT_PAGE)) {
     const payloads = new Map((await engine.store.payloads(jobs.map(({ id }) => id))).map((each) => [each.id, each]));
     for (const job of jobs) {
       const { body = null, editedBody = null } = payloads.get(job.id) ?? {};
@@ -125,7 +125,7 @@ export async function closeLetters(
   await checkFlowName(engine, filter.flow);
   // All are chosen before any is closed, so that those that die meanwhile are left alone.
   const pages: number[][] = [];
-  for await (const jobs of allJobs(engine, jobFilterOf(filter))) pages.push(jobs.map(({ id }) => id));
+  for await (const jobs of allJobs(engine, jobFilterOf(engine, filter))) pages.push(jobs.map(({ id }) => id));
   requireAtMost(atMost, pages.flat().length);
   let closed = 0;
   for (const ids of pages) closed += (await engine.store.closeLetters({ ...how, ids })).length;

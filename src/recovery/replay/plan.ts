@@ -14,16 +14,16 @@ import { holdsOn } from './watch.js';
 
 export const INTERRUPTED = { code: 'interrupted', reason: 'It was interrupted.', advice: 'Run it again to carry on.' };
 
-function replayable(filter: LetterFilter): JobFilter {
+function replayable(engine: Engine, filter: LetterFilter): JobFilter {
   if (!['pending', 'filtered', 'conflict'].includes(filter.state ?? 'pending')) {
     throw new RefloatError('not_open', 'Only open dead letters, filtered events and conflicts can be replayed.');
   }
-  return jobFilterOf(filter);
+  return jobFilterOf(engine, filter);
 }
 
 export async function selectLetters({ engine }: Subject, filter: LetterFilter): Promise<JobSummary[]> {
   const letters: JobSummary[] = [];
-  for await (const jobs of allJobs(engine, replayable(filter))) letters.push(...jobs);
+  for await (const jobs of allJobs(engine, replayable(engine, filter))) letters.push(...jobs);
   return letters;
 }
 
@@ -43,7 +43,7 @@ export async function planReplay(subject: Subject, filter: LetterFilter): Promis
   const { engine, flow } = subject;
   const now = await engine.store.now();
   const canVerify = canBeRead(flow);
-  const kinds = await engine.store.letterKinds(replayable(filter));
+  const kinds = await engine.store.letterKinds(replayable(engine, filter));
   const countOf = (some: LetterKind[]) => some.reduce((sum, { count }) => sum + count, 0);
   const total = countOf(kinds);
   const doubtful = mayBeListed(flow, filter) ? total : countOf(kinds.filter((kind) => needsCheck(flow, kind, now)));

@@ -16,6 +16,7 @@ import type { Parameter, Tx } from '../tx.js';
 import { LAST_TRY } from './holders.js';
 import { type StoredState, bodyOf, dueAt, readProgress, stateOf } from './rows.js';
 import { steps } from './steps.js';
+import { type Sought, withText } from './text-match.js';
 
 export interface JobSummary {
   id: number;
@@ -54,7 +55,7 @@ export interface JobDetail extends JobSummary, Payload {
   actions: Omit<ActionRow, 'flow' | 'job'>[];
 }
 
-export interface JobFilter {
+export interface JobFilter extends Sought {
   flow: string;
   state?: StoredState | undefined;
   /** Dead letters in this state, or in `any`. */
@@ -63,8 +64,6 @@ export interface JobFilter {
   key?: string | undefined;
   group?: string | undefined;
   causes?: Cause[] | undefined;
-  /** Found in the key, the reason or the payload, whatever the case of its ASCII letters. */
-  text?: string | undefined;
   /** When it was received. */
   from?: number | undefined;
   to?: number | undefined;
@@ -177,9 +176,6 @@ async function plan(tx: Tx, filter: JobFilter) {
   return { tables, where, parameters, need, order, statuses };
 }
 
-const MATCHES_TEXT = `(lower(j.key) like lower(?) escape '!' or lower(s.reason) like lower(?) escape '!' or lower(j.body) like lower(?) escape '!')`;
-const textParameters = (text: string) => Array<string>(3).fill(`%${text.replace(/[!%_]/g, '!$&')}%`);
-
 export async function jobsById(tx: Tx, ids: number[]): Promise<JobSummary[]> {
   const rows = new Map(
     (await tx.all<SummaryRow>(`${SUMMARY} where j.id = any(?)`, ids)).map((row) => [row.id, summarise(row)]),
@@ -211,8 +207,7 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
   }
   let found = candidates;
   if (text) {
-    const sql = `select j.id from jobs j left join shelf s on s.id = j.id where j.id = any(?) and ${MATCHES_TEXT}`;
-    const matching = new Set(await tx.column<number>(sql, candidates.map(idOf), ...textParameters(text)));
+    const matching = new Set(await withText(tx, candidates.map(idOf), query, limit + 1));
     found = candidates.filter((candidate) => matching.has(idOf(candidate)));
   }
   const last = found.length > limit ? found[limit - 1] : candidates.length === window ? candidates.at(-1) : undefined;
@@ -220,14 +215,19 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
 }
 
 async function matching(tx: Tx, filter: JobFilter) {
-  const { tables, where, parameters, need, statuses } = await plan(tx, filter);
+  const { tables, where, parameters, need, order, statuses } = await plan(tx, filter);
   if (statuses?.length === 1) need('s.status = ?', statuses[0]);
   else need('s.status = any(?)', statuses);
-  if (filter.text) need(MATCHES_TEXT, ...textParameters(filter.text));
   const conditions = where.join(' and ');
   // SQLite makes an unused join all the same when it counts, which costs fifty times the count itself.
   const isShelfAlone = tables.startsWith('shelf') && !/\b[jq]\./.test(conditions);
-  return { sql: `from ${isShelfAlone ? 'shelf s' : tables} where ${conditions}`, parameters };
+  const sql = `from ${isShelfAlone ? 'shelf s' : tables} where ${conditions}`;
+  if (!filter.text) return { sql, parameters };
+  const ids = await tx.column<number>(`select ${order.at(-1)} ${sql}`, ...parameters);
+  return {
+    sql: `from ${statuses ? 'shelf' : 'jobs'} s where s.id = any(?)`,
+    parameters: [await withText(tx, ids, filter)],
+  };
 }
 
 export async function countJobs(tx: Tx, filter: JobFilter): Promise<number> {
