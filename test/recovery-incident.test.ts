@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { eventually } from './support/cli.js';
-import { HOUR, MINUTE, WHO, range, running } from './support/recovery.js';
+import { DAY, HOUR, MINUTE, WHO, range, running } from './support/recovery.js';
 
 const holdsOf = async (t) => (await t.counts()).holds.map(({ name }) => name);
 const because = (reason) => ({ ...WHO, reason });
@@ -210,6 +210,19 @@ test.each(['recover', 'replay'])(
     expect([(await t[way]()).stop, t.invoiced(), await t.letters()]).toEqual([null, [1, 2], []]);
   },
 );
+
+test('an empty list does not clear an old order that Refloat never sent, beside jobs that were delivered', async () => {
+  let isBroken = true;
+  const t = await running({
+    destination: { idempotency: 'key', find: undefined, list: () => (isBroken ? [] : t.invoices) },
+  });
+  await t.deliver([t.order(1)]);
+  t.invoice(t.order(2).id, { at: Date.now() - 300 * DAY });
+  await t.reconcile();
+  expect([(await t.replay()).stop.code, t.invoiced()]).toEqual(['empty-destination', [1, 2]]);
+  isBroken = false;
+  expect([(await t.replay()).stop, t.invoiced(), await t.letters()]).toEqual([null, [1, 2], []]);
+});
 
 test('a secret that holds markup is in neither form of the report', async () => {
   const t = await running({ destination: { idempotency: 'none' } });

@@ -50,19 +50,23 @@ async function earliestEffect(subject: Subject, letters: JobSummary[]): Promise<
 }
 
 /**
- * The letters that Refloat may have delivered, if a `list` is all there is to check them by, and it lists nothing
+ * The letters in doubt, if a `list` is all there is to check them by, and it lists nothing
  * though the destination has `answered` some jobs of that time as done.
  */
 export async function unprovedByList(subject: Subject, letters: JobSummary[], now: number, signal?: AbortSignal) {
   const { engine, flow } = subject;
   const none = { letters: [], answered: 0 };
-  const sent = letters.filter((job) => (job.attempts > 0 || job.doubt === 'sent') && needsCheck(flow, job, now));
-  if (sent.length === 0 || flow.target.finder || !flow.target.reader) return none;
-  const from = await earliestEffect(subject, sent);
+  const doubtful = letters.filter((job) => needsCheck(flow, job, now) || mayBeListed(flow, job));
+  if (doubtful.length === 0 || flow.target.finder || !flow.target.reader) return none;
+  const from = await earliestEffect(subject, doubtful);
   if (await listsAnything(subject, { from }, signal)) return none;
-  const refiled = sent.filter(({ cause }) => cause === 'missing').length;
-  const answered = refiled + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
-  return answered > 0 ? { letters: sent, answered } : none;
+  const refiled = doubtful.filter(({ cause, attempts }) => cause === 'missing' && attempts > 0);
+  const answered = refiled.length + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
+  if (answered > refiled.filter(({ reason }) => reason === NOT_STORED).length) return { letters: doubtful, answered };
+  // Only a canary is unlisted. A person was told so and has run this again, and a new canary shows whether it is mended.
+  return answered > 0
+    ? { letters: doubtful.filter((job) => job.attempts > 0 || job.doubt === 'sent'), answered }
+    : none;
 }
 
 /** The keys that the destination has, by look-up or by reading it back to the records' creation. */
