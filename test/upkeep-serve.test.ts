@@ -92,6 +92,8 @@ test('backup, erase and restore from the command line, with every file for its o
   expect(await post(server.listen, { id: 3 })).toBe(200);
 
   site.configure({ ...configFor(erp.url), store: 'new.db' });
+  const looks = await Promise.all([site.run('status'), site.run('doctor'), site.run('dead', 'list', 'invoices')]);
+  expect(looks).toMatchObject(Array(3).fill({ stderr: expect.stringContaining('There is no store') }));
   const refusals = await Promise.all([site.run('backup', 'empty.db'), site.run('erase', '--key', '1', '--yes')]);
   expect(refusals).toMatchObject(Array(2).fill({ code: 2, stderr: expect.stringContaining('no store at') }));
   expect(readdirSync(site.dir).filter((name) => /^(new|empty)/.test(name))).toEqual([]);

@@ -125,8 +125,12 @@ describe.each(stores)('backup and restore on $kind', (store) => {
 
   test('a store that has to exist is never created', async () => {
     const location = onDisk(store);
-    const open = () => createRefloat({ store: location }, { needsStore: true });
+    const open = () => createRefloat({ store: location }, { ifStoreMissing: 'refuse' });
     await expect(open()).rejects.toMatchObject({ code: 'no_store' });
+    const told = [];
+    const standIn = await createRefloat({ store: location }, { ifStoreMissing: ({ code }) => told.push(code) });
+    expect([told, (await standIn.status()).flows]).toEqual([['no_store'], {}]);
+    await standIn.stop();
     if (store.kind === 'sqlite') writeFileSync(location, '', { flag: 'wx' });
     await expect(open()).rejects.toMatchObject({ code: 'no_store' });
     await (await createRefloat({ store: location })).stop();

@@ -29,6 +29,11 @@ export function print(
   process.exitCode = exit;
 }
 
+/** For a command that only looks. A store that it created would pass for the real one, and be backed up as that. */
+export function noteMissingStore({ message }: Error): void {
+  process.stderr.write(`${message} \`refloat serve\` creates it.\n`);
+}
+
 export function isInteractive(flags: { json?: boolean }): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !flags.json;
 }

@@ -1,5 +1,5 @@
 import type { Host, Refloat } from '../index.js';
-import type { CommonFlags } from './command.js';
+import { type CommonFlags, noteMissingStore } from './command.js';
 
 /** Opens the config's flows and store for one command. Nothing is delivered unless the caller starts it. */
 export async function openApp(flags: CommonFlags, host?: Host): Promise<Refloat> {
@@ -17,4 +17,9 @@ export async function withApp<T>(flags: CommonFlags, work: (app: Refloat) => Pro
   } finally {
     await app.stop();
   }
+}
+
+/** `withApp` for a command that has nothing to store where there is no store yet. */
+export function withExisting<T>(flags: CommonFlags, work: (app: Refloat) => Promise<T>): Promise<T> {
+  return withApp(flags, work, { ifStoreMissing: noteMissingStore });
 }

@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
+import { RefloatError } from '../core/errors.js';
 import { SECOND } from '../core/units.js';
 import { type Store, isPostgres, openStore } from '../store/index.js';
 import { FORMAT, migrationsFrom } from '../store/migrations.js';
@@ -53,30 +53,6 @@ function tryFile(file: string): void {
 export async function tryStore(location: string, baseDir: string): Promise<void> {
   if (isPostgres(location)) await tryPostgres(location);
   else if (location !== ':memory:') tryFile(resolve(baseDir, location));
-}
-
-/** Throws if opening the store would create it. */
-export async function requireStore(location: string, baseDir = process.cwd()): Promise<void> {
-  const missing = (where: string) =>
-    new RefloatError('no_store', `There is no store ${where}.`, { hint: 'Check `store` in the config.' });
-  if (isPostgres(location)) {
-    const { format, schema } = await inspectPostgres(location).catch((cause: unknown) => {
-      if (cause instanceof RefloatError) throw cause;
-      throw new RefloatError('store_failed', `The store cannot be opened: ${messageOf(cause)}`, { cause });
-    });
-    if (format === 0) throw missing(`in the schema "${schema}" of that database`);
-  } else if (location !== ':memory:') {
-    const file = resolve(baseDir, location);
-    if (isAbsent(file)) throw missing(`at ${file}`);
-  }
-}
-
-function isAbsent(file: string): boolean {
-  try {
-    return statSync(file).size === 0;
-  } catch (error) {
-    return codeOf(error) !== 'EACCES';
-  }
 }
 
 async function formatOfFile(file: string): Promise<number> {

@@ -36,7 +36,13 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
 
   const isPath = !isPostgres(settings.store) && settings.store !== ':memory:';
   const location = isPath ? resolve(baseDir, settings.store) : settings.store;
-  const store = await openStore({ location, clock: host.clock, random: host.random, inline: host.inlineStore });
+  const store = await openStore({
+    location,
+    clock: host.clock,
+    random: host.random,
+    inline: host.inlineStore,
+    ifMissing: host.ifStoreMissing,
+  });
   const counter = new Counter(store, clock);
   const closers: (() => Promise<void> | void)[] = [];
 

@@ -6,9 +6,10 @@ import type { Clock, Logger } from '../core/ports/runtime.js';
 import type { BatchHandler, Handler, Poller } from '../engine/handler.js';
 import type { LogLevel } from '../io/log.js';
 import type { RelayOptions } from '../relay/options.js';
+import type { Site } from '../server/site.js';
+import type { StoreOptions } from '../store/index.js';
 
 export type { RelayOptions };
-import type { Site } from '../server/site.js';
 
 /** A number and a unit, such as `'30s'` or `'1h30m'`. */
 export type Duration = `${number}${string}`;
@@ -186,8 +187,8 @@ export interface Host {
   random?: (() => number) | undefined;
   /** Keeps SQLite on this thread, which suits a short command. */
   inlineStore?: boolean | undefined;
-  /** Refuses a store that does not exist, instead of making an empty one. */
-  needsStore?: boolean | undefined;
+  /** Keeps a store that does not exist from being created. */
+  ifStoreMissing?: StoreOptions['ifMissing'];
   /** The file that the options came from, and a digest of it. */
   config?: { path: string; hash: string; currentHash?: () => string } | undefined;
   /** @internal Checks that file as it is now, for `POST /api/check`. */

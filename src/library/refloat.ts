@@ -221,7 +221,6 @@ export async function createRefloat<const Defined extends Flows>(
   host: Host = {},
 ): Promise<Refloat<Defined>> {
   const settings = parseOptions(rootSchema, options);
-  if (host.needsStore) await (await import('./check-store.js')).requireStore(settings.store, host.baseDir);
   const engine = await openEngine(settings, host);
   try {
     const parts = await buildParts(engine, settings, host);

@@ -1,9 +1,11 @@
-import { RefloatError } from '../core/errors.js';
+import { statSync } from 'node:fs';
+import { RefloatError, codeOf } from '../core/errors.js';
 import type { Admission, Entry } from '../core/job.js';
 import type { FlowPolicy } from '../core/policy.js';
 import type { Clock, Notes } from '../core/ports/runtime.js';
 import type { Backend, SqlClient } from './backend.js';
 import { GroupCommit } from './group-commit.js';
+import { missingStore } from './migrations.js';
 import { OPERATIONS, type OperationName } from './operations.js';
 import type { Tx } from './tx.js';
 
@@ -42,21 +44,38 @@ export interface StoreOptions {
   random?: (() => number) | undefined;
   /** Keeps SQLite on this thread, which starts sooner. For short commands. */
   inline?: boolean | undefined;
+  /** What to do where there is no store yet, in place of creating one. A function is told, and an empty one stands in. */
+  ifMissing?: 'refuse' | ((missing: RefloatError) => void) | undefined;
 }
 
 export function isPostgres(location: string): boolean {
   return /^postgres(ql)?:\/\//.test(location);
 }
 
+function isAbsent(file: string): boolean {
+  try {
+    return statSync(file).size === 0;
+  } catch (error) {
+    return codeOf(error) !== 'EACCES';
+  }
+}
+
 async function openBackend(options: StoreOptions): Promise<Backend> {
   if (isPostgres(options.location)) return (await import('./postgres/backend.js')).openPostgres(options);
+  if (options.ifMissing && options.location !== ':memory:' && isAbsent(options.location))
+    throw missingStore(`at ${options.location}`);
   const isInline = options.inline || options.clock || options.random || options.location === ':memory:';
   if (isInline) return (await import('./sqlite/inline.js')).openInline(options);
   return (await import('./sqlite/client.js')).openThreaded(options.location);
 }
 
 export async function openStore(options: StoreOptions): Promise<Store> {
-  const backend = await openBackend(options);
+  const backend = await openBackend(options).catch((error: unknown) => {
+    if (codeOf(error) !== 'no_store' || typeof options.ifMissing !== 'function') throw error;
+    options.ifMissing(error as RefloatError);
+    return undefined;
+  });
+  if (!backend) return openStore({ ...options, location: ':memory:' });
   const group = new GroupCommit(backend);
   const names = Object.keys(OPERATIONS) as OperationName[];
   const operations = Object.fromEntries(

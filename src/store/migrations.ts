@@ -82,3 +82,7 @@ export function migrationsFrom(format: number, spelling: Spelling): string[] {
   }
   return MIGRATIONS.slice(format).map((migration) => migration(spelling));
 }
+
+export function missingStore(where: string): RefloatError {
+  return new RefloatError('no_store', `There is no store ${where}.`, { hint: 'Check `store` in the config.' });
+}

@@ -9,7 +9,7 @@ import type { Letter, LetterFilter } from '../../recovery/types.js';
 import { wholeNumber } from '../arguments.js';
 import { type CommonFlags, EXIT, addCommand, confirm, print } from '../command.js';
 import { cell, jobText } from '../job-text.js';
-import { withApp } from '../open.js';
+import { withExisting } from '../open.js';
 import { progressLine } from '../progress.js';
 import {
   type DeliveryFlags,
@@ -74,7 +74,7 @@ function registerReading(dead: Command): void {
   const states = [...LETTER_STATES, 'any', ...ASIDE];
   addChoosing(dead, 'groups', 'count the open letters by cause, with what each group needs').action(
     async (flow: string, ids: number[], flags: Flags) => {
-      const groups = await withApp(flags, (app) => app.recovery.groupLetters(filterOf(app, flow, ids, flags)));
+      const groups = await withExisting(flags, (app) => app.recovery.groupLetters(filterOf(app, flow, ids, flags)));
       print(flags, groups, () => groupsText(flow, groups));
     },
   );
@@ -83,7 +83,7 @@ function registerReading(dead: Command): void {
     .option('--limit <count>', `the most to list (default: ${SHOWN}, or all with --json)`, wholeNumber)
     .action(async (flow: string, ids: number[], flags: Flags & { limit?: number }) => {
       const limit = flags.limit ?? (flags.json ? Infinity : SHOWN);
-      const { total, items } = await withApp(flags, (app) => list(app, filterOf(app, flow, ids, flags), limit));
+      const { total, items } = await withExisting(flags, (app) => list(app, filterOf(app, flow, ids, flags), limit));
       const rows = items.map(({ id, key, state, cause, at, reason }) => [
         String(id),
         cell(key, 40),
@@ -103,7 +103,7 @@ function registerReading(dead: Command): void {
   addCommand(dead, 'show', "show a letter's payload, attempts and history")
     .argument('<id>', 'from `dead list`', wholeNumber)
     .action(async (id: number, flags: CommonFlags) => {
-      const job = await withApp(flags, (app) => app.job(id));
+      const job = await withExisting(flags, (app) => app.job(id));
       print(flags, job, () => jobText(job));
     });
 
@@ -111,7 +111,7 @@ function registerReading(dead: Command): void {
     .requiredOption('-o, --output <file>', 'CSV if it ends in .csv, else JSON Lines')
     .action(async (flow: string, ids: number[], flags: Flags & { output: string }) => {
       const { output } = flags;
-      const exported = await withApp(flags, async (app) => {
+      const exported = await withExisting(flags, async (app) => {
         const filter = filterOf(app, flow, ids, flags);
         const total = await app.recovery.countLetters(filter);
         await writePieces(output, app.recovery.exportLetters(filter, /\.csv$/i.test(output) ? 'csv' : 'jsonl'));
@@ -131,7 +131,7 @@ function registerClosing(dead: Command): void {
       .addOption(new Option('--reason <text>', 'why, for whoever asks later').makeOptionMandatory(as === 'discarded'))
       .option('-y, --yes', 'do not ask')
       .action(async (flow: string, ids: number[], flags: Flags & { reason: string }) => {
-        const closed = await withApp(flags, async (app) => {
+        const closed = await withExisting(flags, async (app) => {
           const filter = filterOf(app, flow, ids, flags);
           const total = await app.recovery.countLetters(filter);
           if (total > 0 && ids.length === 0)
@@ -158,7 +158,7 @@ export function register(program: Command): void {
     .option('--reason <text>', 'what you changed')
     .action(async (id: number, file: string, flags: Flags & { reason?: string }) => {
       const body = decodeText(await (file === '-' ? readAll(process.stdin) : readFile(file)), file);
-      const { flow } = await withApp(flags, async (app) => {
+      const { flow } = await withExisting(flags, async (app) => {
         await app.recovery.editLetter(id, body, { who: whoOf(flags), reason: flags.reason });
         return app.job(id);
       });
@@ -169,7 +169,7 @@ export function register(program: Command): void {
     .option('--new-key <key>', 'for one conflict or letter without a key: the key to send it under')
     .option('--dry-run', 'say what it would do')
     .action((flow: string, ids: number[], flags: Flags & { newKey?: string; dryRun?: boolean }) =>
-      withApp(flags, async (app) => {
+      withExisting(flags, async (app) => {
         const filter = filterOf(app, flow, ids, flags);
         const plan = await app.recovery.planReplay(filter);
         if (flags.dryRun) return print(flags, plan, () => planText(plan));

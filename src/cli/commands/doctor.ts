@@ -4,7 +4,7 @@ import { storeFailure } from '../../doctor/findings/store.js';
 import type { Refloat } from '../../index.js';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
 import { findingsText } from '../doctor-text.js';
-import { withApp } from '../open.js';
+import { withExisting } from '../open.js';
 
 async function examine({ recovery, doctor }: Refloat, flags: { requireCommit?: string }) {
   await recovery.askSenders();
@@ -15,7 +15,7 @@ export function register(program: Command): void {
   addCommand(program, 'doctor', 'say what is going wrong, with the evidence and the next step')
     .option('--require-commit <sha>', 'check that every running process has code that contains this commit')
     .action(async (flags: CommonFlags & { requireCommit?: string }) => {
-      const findings = await withApp(flags, (app) => examine(app, flags)).catch((error: unknown) => {
+      const findings = await withExisting(flags, (app) => examine(app, flags)).catch((error: unknown) => {
         if (codeOf(error) !== 'store_failed') throw error;
         return [storeFailure('store-down', error)];
       });

@@ -4,7 +4,7 @@ import type { JobQuery, JobSummary, Refloat } from '../../index.js';
 import { wholeNumber } from '../arguments.js';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
 import { cell, jobText } from '../job-text.js';
-import { withApp } from '../open.js';
+import { withExisting } from '../open.js';
 import { dim, formatTime, table } from '../text.js';
 
 type ListFlags = CommonFlags &
@@ -48,7 +48,7 @@ export function register(program: Command): void {
     .option('--limit <count>', 'the most to list for a flow', wholeNumber, 50)
     .option('--cursor <cursor>', 'continue an earlier list')
     .action(async (flow: string | undefined, flags: ListFlags) => {
-      const page = await withApp(flags, (app) => list(app, flow, flags));
+      const page = await withExisting(flags, (app) => list(app, flow, flags));
       const rows = page.items.map((job) => [
         String(job.id),
         job.flow,
@@ -69,14 +69,14 @@ export function register(program: Command): void {
   addCommand(jobs, 'show', "show a job's payload, attempts and history")
     .argument('<id>', 'from `jobs list`', wholeNumber)
     .action(async (id: number, flags: CommonFlags) => {
-      const job = await withApp(flags, (app) => app.job(id));
+      const job = await withExisting(flags, (app) => app.job(id));
       print(flags, job, () => jobText(job));
     });
 
   addCommand(jobs, 'cancel <flow> <key>', 'cancel a job that is still waiting')
     .option('--by <name>', 'your name, for the history')
     .action(async (flow: string, key: string, flags: CommonFlags & { by?: string }) => {
-      const cancelled = await withApp(flags, (app) => app.cancel(flow, key, { who: flags.by }));
+      const cancelled = await withExisting(flags, (app) => app.cancel(flow, key, { who: flags.by }));
       print(
         flags,
         { cancelled },

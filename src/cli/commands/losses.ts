@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
-import { withApp } from '../open.js';
+import { withExisting } from '../open.js';
 import { type WindowFlags, addWindowFlags, windowOf } from '../recovery-flags.js';
 import { lossesText } from '../recovery-text.js';
 
@@ -11,7 +11,7 @@ export function register(program: Command): void {
     'say for each source what became of its events: stored, still to be had, or gone',
   );
   addWindowFlags(command, 'since (default: 7d)').action((flags: CommonFlags & WindowFlags) =>
-    withApp(flags, async (app) => {
+    withExisting(flags, async (app) => {
       const losses = await app.recovery.losses(windowOf(app, flags));
       const isGone = losses.sources.some(({ verdict }) => verdict === 'gone');
       print(flags, losses, () => lossesText(losses, app.engine.timezone), isGone ? EXIT.foundProblem : EXIT.fine);

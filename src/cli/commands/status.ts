@@ -5,7 +5,7 @@ import { readConfig } from '../../config/read.js';
 import { statusOf } from '../../engine/status.js';
 import { relayStatusOf } from '../../relay/status.js';
 import { openStore } from '../../store/index.js';
-import { type CommonFlags, addCommand, print, stopSignal } from '../command.js';
+import { type CommonFlags, addCommand, noteMissingStore, print, stopSignal } from '../command.js';
 import { relayText } from '../relay-text.js';
 import { statusText } from '../status-text.js';
 
@@ -16,19 +16,19 @@ export function register(program: Command): void {
     .option('-w, --watch', 'keep it up to date until Ctrl-C')
     .action(async (flags: CommonFlags & { watch?: boolean }) => {
       const config = readConfig(flags.config, ['store']);
-      const store = await openStore({ location: storeLocation(config), inline: true });
       const stop = flags.watch ? stopSignal() : undefined;
-      try {
-        do {
+      do {
+        const store = await openStore({ location: storeLocation(config), inline: true, ifMissing: noteMissingStore });
+        try {
           const snapshot = await store.snapshot();
           const status = statusOf(snapshot, outlineOfConfig(config));
           const relays = await relayStatusOf(store, snapshot, status.relays, config.options.relays);
           if (stop && process.stdout.isTTY) console.clear();
           print(flags, { ...status, relays }, () => statusText(status, relayText(relays)));
-          if (stop) await delay(WATCH_EVERY_MS, undefined, { signal: stop }).catch(() => {});
-        } while (stop && !stop.aborted);
-      } finally {
-        await store.close();
-      }
+        } finally {
+          await store.close();
+        }
+        if (stop) await delay(WATCH_EVERY_MS, undefined, { signal: stop }).catch(() => {});
+      } while (stop && !stop.aborted);
     });
 }

@@ -62,7 +62,7 @@ export function register(program: Command): void {
   addCommand(program, 'backup <file>', 'copy the store to a new file, while it runs').action(
     async (file: string, flags: Flags) => {
       const made = await withApp(flags, async ({ engine }) => (await upkeep()).backup(engine, file), {
-        needsStore: true,
+        ifStoreMissing: 'refuse',
       });
       print(flags, made, () => `Backed up ${plural(made.jobs, 'job')} to ${made.file} (${formatSize(made.bytes)}).`);
     },
@@ -85,5 +85,7 @@ export function register(program: Command): void {
     .option('--dry-run', 'only count')
     .option('-y, --yes', 'do not ask')
     .option('--by <name>', 'your name, for the history')
-    .action((flags: EraseFlags) => withApp(flags, ({ engine }) => eraseCustomer(engine, flags), { needsStore: true }));
+    .action((flags: EraseFlags) =>
+      withApp(flags, ({ engine }) => eraseCustomer(engine, flags), { ifStoreMissing: 'refuse' }),
+    );
 }

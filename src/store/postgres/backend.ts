@@ -62,7 +62,8 @@ function asStoreError(error: unknown): RefloatError {
   return new RefloatError('store_failed', `The store failed: ${messageOf(error)}${advice}`, { cause: error });
 }
 
-export async function openPostgres({ location, clock, random = Math.random }: StoreOptions): Promise<Backend> {
+export async function openPostgres(options: StoreOptions): Promise<Backend> {
+  const { location, clock, random = Math.random, ifMissing } = options;
   const { connectionString, schema } = readAddress(location);
   const config = {
     connectionString,
@@ -117,7 +118,7 @@ export async function openPostgres({ location, clock, random = Math.random }: St
   }
 
   try {
-    await pool.use(10 * MINUTE, (client) => migrate(client, schema));
+    await pool.use(10 * MINUTE, (client) => migrate(client, schema, !ifMissing));
   } catch (error) {
     await close();
     throw asStoreError(error);

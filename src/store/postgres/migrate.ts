@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { RefloatError } from '../../core/errors.js';
-import { FORMAT, migrationsFrom } from '../migrations.js';
+import { FORMAT, migrationsFrom, missingStore } from '../migrations.js';
 import { SPELLING } from './dialect.js';
 
 export async function formatOf(client: pg.ClientBase, schema: string): Promise<number> {
@@ -12,8 +12,10 @@ export async function formatOf(client: pg.ClientBase, schema: string): Promise<n
 }
 
 /** Safe when several machines start at once: one migrates while the others wait. */
-export async function migrate(client: pg.ClientBase, schema: string): Promise<void> {
-  if (migrationsFrom(await formatOf(client, schema), SPELLING).length === 0) return;
+export async function migrate(client: pg.ClientBase, schema: string, mayCreate: boolean): Promise<void> {
+  const found = await formatOf(client, schema);
+  if (found === 0 && !mayCreate) throw missingStore(`in the schema "${schema}" of that database`);
+  if (migrationsFrom(found, SPELLING).length === 0) return;
   const { rows } = await client.query<{ server_encoding: string }>('show server_encoding');
   const encoding = rows[0]?.server_encoding;
   if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
