@@ -10,6 +10,8 @@ export interface DestinationPolicy {
   timeoutMs: number;
   concurrency: number;
   batchSize: number;
+  /** A batch of several jobs stays within this. */
+  batchBytes?: number | undefined;
   rate: Rate | null;
   /** How long the breaker may hold a job. 0 turns the breaker off. */
   holdMs: number;

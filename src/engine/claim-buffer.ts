@@ -1,4 +1,5 @@
 import type { Claim } from '../core/job.js';
+import type { DestinationPolicy } from '../core/policy.js';
 
 /** Claim as many ahead as would finish in about this long. */
 const AHEAD_MS = 100;
@@ -24,13 +25,18 @@ export class ClaimBuffer {
 
   push(claims: Claim[]): void {
     if (claims.length === 0) return;
-    this.#meanBytes = claims.reduce((sum, { size }) => sum + size, 0) / claims.length;
+    this.#meanBytes = claims.reduce((sum, { size }) => sum + size, 0) / claims.length || 1;
     this.#claims = this.#claims.slice(this.#next).concat(claims);
     this.#next = 0;
   }
 
+  /** Going by the claims that came last. Under a rate limit a guess could waste a request, and the store counts exactly. */
+  jobsPerRequest({ batchSize, batchBytes = Infinity, rate }: DestinationPolicy): number {
+    return rate ? batchSize : Math.max(1, Math.min(batchSize, Math.floor(batchBytes / this.#meanBytes)));
+  }
+
   /** The next request's jobs. A poll or a suspect goes alone. */
-  take(most: number, mostBytes: number): Claim[] {
+  take({ batchSize: most, batchBytes: mostBytes = Infinity }: DestinationPolicy): Claim[] {
     const taken: Claim[] = [];
     let bytes = 0;
     for (let claim = this.#claims[this.#next]; claim && taken.length < most; claim = this.#claims[this.#next]) {

@@ -142,7 +142,7 @@ export class Dispatcher {
   #aheadTarget(): number {
     const { policy } = this.target;
     const jobs = isDoubtFree(policy) ? this.#buffer.target(this.#elapsed(), policy.concurrency) : 0;
-    return jobs - (jobs % policy.batchSize);
+    return jobs - (jobs % this.#buffer.jobsPerRequest(policy));
   }
 
   #hasRoom(): boolean {
@@ -160,10 +160,12 @@ export class Dispatcher {
 
   #request(): ExchangeRequest {
     const { crew, target } = this;
-    const { batchSize } = target.policy;
+    const jobsPerRequest = this.#buffer.jobsPerRequest(target.policy);
     const buffered = this.#buffer.size;
-    const held = this.running.size + Math.ceil(buffered / batchSize);
+    const held = this.running.size + Math.ceil(buffered / jobsPerRequest);
     const aheadTarget = this.#aheadTarget();
+    // Half at a time, so that the store claims one half while this thread runs the other.
+    const half = Math.ceil(aheadTarget / 2 / jobsPerRequest) * jobsPerRequest;
     const mayClaim = !this.#isClosing && crew.lease.isTrusted;
     if (mayClaim) crew.suspectWith ??= this;
     return {
@@ -176,8 +178,8 @@ export class Dispatcher {
       busy: buffered > 0 ? Math.max(this.running.size, this.#slots) : this.running.size,
       held,
       heldRetries: this.#retries,
-      // Half at a time, so that the store claims one half while this thread runs the other.
-      ahead: mayClaim ? Math.min(aheadTarget, buffered + Math.ceil(aheadTarget / 2 / batchSize) * batchSize) : null,
+      ahead: mayClaim ? Math.min(aheadTarget, buffered + half) : null,
+      jobsPerRequest,
       takesSuspect: crew.suspectWith === this && !this.#hasSuspect,
     };
   }
@@ -250,12 +252,10 @@ export class Dispatcher {
   }
 
   #fillSlots(elapsed: number): void {
-    const { policy, destination } = this.target;
     while (this.#buffer.size > 0 && this.running.size < this.#slots && this.#outbox.unheardFailures === 0) {
       if (elapsed > this.#permitUntil) return this.#exchangeSoon();
       if (!this.crew.lease.isTrustedAt(elapsed) || this.#pausesForStore(elapsed)) return;
-      const batchBytes = destination.batchSize === undefined ? undefined : destination.batchBytes;
-      this.#start(this.#buffer.take(policy.batchSize, batchBytes ?? Infinity), elapsed);
+      this.#start(this.#buffer.take(this.target.policy), elapsed);
       // A handler may have kept the thread.
       if (this.running.size < this.#slots) elapsed = this.#elapsed();
     }

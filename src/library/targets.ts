@@ -94,6 +94,7 @@ export async function buildTarget(engine: Engine, name: string, options: unknown
     timeoutMs: given.timeout ?? defaults.timeoutMs,
     concurrency: given.concurrency ?? defaults.concurrency,
     batchSize: destination.batchSize ?? 1,
+    batchBytes: destination.batchSize === undefined ? undefined : destination.batchBytes,
     rate: given.rateLimit ?? defaults.rate,
     holdMs: given.hold,
     deadlineMs: given.deadline ?? defaults.deadlineMs,

@@ -49,6 +49,7 @@ function flowOf(engine: Engine, relay: Relay): Flow {
     // Back ends refuse a series out of order, and only decoding could tell which batches share one.
     concurrency: 1,
     batchSize: merger?.batchSize ?? 1,
+    batchBytes: merger?.batchBytes,
     rate: relay.rateLimit ?? null,
     holdMs: Number.MAX_SAFE_INTEGER,
     deadlineMs: 0,

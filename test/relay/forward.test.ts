@@ -133,6 +133,17 @@ test("Loki's rate limit is waited out, and a push that it can never take blocks 
   expect(await status()).toMatchObject({ done: 4, openLetters: 1 });
 });
 
+test('`rateLimit` counts the requests that `merge` makes, and each of them is full', async () => {
+  const { app, backEnd, write } = await relayApp({ merge: '1KB', rateLimit: '2/s' });
+  await app.pause('relay.edge');
+  for (let at = 0; at < 24; at++) await write(snappy(Buffer.from(`<${at}>`.padEnd(300))));
+  await app.resume('relay.edge');
+  await app.advance('1s');
+  expect(backEnd.requests).toHaveLength(2);
+  await app.advance('5s');
+  expect(backEnd.requests.map(({ text }) => text.match(/<\d+>/g).length)).toEqual(Array(8).fill(3));
+});
+
 test('`merge` joins remote writes of one tenant, keeps their order, and singles out a bad one', async () => {
   const { app, backEnd, send, status } = await relayApp({ merge: '1MB' });
   await app.pause('relay.edge');

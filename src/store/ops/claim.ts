@@ -1,4 +1,5 @@
 import type { Claim } from '../../core/job.js';
+import type { DestinationPolicy } from '../../core/policy.js';
 import { CLAIMED, STAGE } from '../tables.js';
 import type { Tx } from '../tx.js';
 import { loadPayloads } from './claim-payloads.js';
@@ -64,8 +65,9 @@ export interface Wish {
   jobs: number;
   /** How many retries it may take while fresh jobs wait. */
   retries: number;
-  /** Each poll is a request of its own, however large the batches are. */
-  polls: number;
+  /** The most batches that they may make, and the most polls, each of which is a request of its own. */
+  requests: number;
+  batching: Pick<DestinationPolicy, 'batchSize' | 'batchBytes'>;
   takesSuspect: boolean;
   pollsOnly: boolean;
 }
@@ -74,6 +76,10 @@ export interface Wish {
 export class Claimer {
   readonly claims: Claim[] = [];
   #bytes = 0;
+  #polls = 0;
+  #batches = 0;
+  #roomInBatch = { jobs: 0, bytes: 0 };
+  #hasNoRoom = false;
 
   constructor(
     private readonly tx: Tx,
@@ -82,12 +88,17 @@ export class Claimer {
   ) {}
 
   get isFull(): boolean {
-    return this.claims.length >= this.wish.jobs || this.#bytes >= MOST_BYTES;
+    return this.claims.length >= this.wish.jobs || this.#hasNoRoom;
+  }
+
+  /** How many it takes to send the claims. */
+  get requests(): number {
+    return this.#polls + this.#batches;
   }
 
   async claim(): Promise<Claim[]> {
     const { wish } = this;
-    await this.#from('awaiting', wish.polls);
+    this.#polls = await this.#from('awaiting', wish.requests);
     if (!wish.pollsOnly) {
       if (wish.takesSuspect) await this.#from('suspect', 1);
       await this.#from('passed', wish.jobs);
@@ -118,6 +129,20 @@ export class Claimer {
     return this.claims.length - before;
   }
 
+  /** False if a job of this size would need one request too many. */
+  #pack(size: number): boolean {
+    const room = this.#roomInBatch;
+    if (room.jobs === 0 || size > room.bytes) {
+      if (this.#batches === this.wish.requests) return false;
+      this.#batches++;
+      room.jobs = this.wish.batching.batchSize;
+      room.bytes = this.wish.batching.batchBytes ?? Infinity;
+    }
+    room.jobs--;
+    room.bytes -= size;
+    return true;
+  }
+
   async #take(flow: string, stage: StageName, wanted: number): Promise<number> {
     const { tx, wish } = this;
     const candidates = await tx.tuples<Candidate>(
@@ -134,7 +159,8 @@ export class Claimer {
     candidates.sort((a, b) => a[4] - b[4] || a[0] - b[0]);
     const ids: number[] = [];
     for (const [id, size, lane, progress] of candidates) {
-      if (this.#bytes >= MOST_BYTES) break;
+      this.#hasNoRoom ||= this.#bytes >= MOST_BYTES || (stage !== 'awaiting' && !this.#pack(size));
+      if (this.#hasNoRoom) break;
       this.#bytes += size;
       ids.push(id);
       const claim: Claim = {

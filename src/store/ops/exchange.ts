@@ -27,6 +27,8 @@ export interface ExchangeRequest {
   heldRetries: number;
   /** Jobs that it would take beyond its slots; null to take none at all. */
   ahead: number | null;
+  /** How many jobs it expects to fit in a request, where their size is what limits that. */
+  jobsPerRequest?: number;
   takesSuspect: boolean;
   /** The caller runs `settlePlain` itself. */
   isPlainSavedApart?: boolean;
@@ -120,21 +122,22 @@ async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest, latePlai
 }
 
 async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: string[], policy: DestinationPolicy) {
-  const { worker, turn, busy, held, ahead, takesSuspect } = request;
+  const { worker, turn, busy, held, ahead, takesSuspect, jobsPerRequest = policy.batchSize } = request;
   const demand = { worker: String(worker), busy, held, ahead: ahead ?? 0 };
-  const granted = grant(gate, demand, policy, tx.now);
+  const granted = grant(gate, demand, { ...policy, batchSize: jobsPerRequest }, tx.now);
   const outlooks = await lookOut(tx, flows);
   const readyAt = firstReadyAt(outlooks, granted.isShut ? ['awaiting'] : undefined);
   const isReady = ahead !== null && readyAt <= tx.now;
 
   // With a single slot, or a single probe, retries and fresh jobs take turns.
-  const retrySlots = granted.isProbe || granted.slots < 2 ? turn % 2 : Math.floor(granted.slots / 2) * policy.batchSize;
+  const retrySlots = granted.isProbe || granted.slots < 2 ? turn % 2 : Math.floor(granted.slots / 2) * jobsPerRequest;
   const retries = Math.max(0, retrySlots - request.heldRetries);
   const claimer = new Claimer(tx, outlooks, {
     worker,
     turn,
     jobs: granted.jobs,
-    polls: Math.ceil(granted.jobs / policy.batchSize),
+    requests: Math.ceil(granted.jobs / jobsPerRequest),
+    batching: policy,
     retries,
     takesSuspect,
     pollsOnly: granted.isShut,
@@ -142,8 +145,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   if (isReady && granted.jobs > 0) await promoteDelayed(tx, outlooks);
   const claims = isReady && granted.jobs > 0 ? await claimer.claim() : [];
 
-  const polls = claims.filter((claim) => claim.progress?.awaiting).length;
-  const requests = polls + Math.ceil((claims.length - polls) / policy.batchSize);
+  const { requests } = claimer;
   const slots = take(gate, demand, { granted, requests, isStarved: isReady && granted.slots === 0 }, policy, tx.now);
   const hasMore = isReady && claimer.isFull;
   if (hasMore && policy.rate && granted.opensAt !== undefined) {
