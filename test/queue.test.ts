@@ -267,6 +267,29 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
       expect(calls).toEqual(['invoice', 'nothing', 9007199254740993n]);
     });
 
+    test('steps that begin together each get their own key, and none for a job that is not the worker’s', async () => {
+      const { app, add } = await queue({ handler: (_, job) => untilAborted(job.signal) });
+      await Promise.all([add({ id: 1 }), add({ id: 2 })]).then(() => app.advance('1s'));
+      const { store } = app.engine;
+      const [{ id: worker }] = await store.workers();
+      const begin = (job, name, key, by = worker) => store.beginStep({ job, worker: by, name, key });
+      await begin(2, 'a', 'first');
+      const starts = [
+        begin(1, 'a', '1a'),
+        begin(1, 'b', '1b', worker + 1),
+        begin(2, 'a', 'again'),
+        begin(3, 'a', '3a'),
+      ];
+      expect(await Promise.all(starts)).toEqual(['1a', undefined, 'first', undefined]);
+      const ends = [
+        [1, '[1]'],
+        [2, null],
+        [1, '[2]'],
+      ];
+      await Promise.all(ends.map(([job, result]) => store.endStep({ job, name: 'a', result })));
+      expect(await Promise.all([1, 2, 3].map((job) => store.steps(job)))).toEqual([[['a', '[1]']], [], []]);
+    });
+
     test.each([
       ['is looked up', { find: () => 'INV-1' }, { state: 'done' }, 1],
       ['runs again if absent', { find: () => undefined }, { state: 'done' }, 2],

@@ -65,12 +65,8 @@ export class Steps {
       }
     }
 
-    const idempotencyKey = await store.beginStep(
-      attempt.id,
-      attempt.worker,
-      name,
-      digestOf(`${attempt.idempotencyKey}\n${name}`),
-    );
+    const key = digestOf(`${attempt.idempotencyKey}\n${name}`);
+    const idempotencyKey = await store.beginStep({ job: attempt.id, worker: attempt.worker, name, key });
     if (idempotencyKey === undefined) throw new Error('The job now belongs to another worker.');
     const endSpan = attempt.begin(`step:${name}`);
     let hasStarted = false;
@@ -81,7 +77,7 @@ export class Steps {
       result = await work({ idempotencyKey, signal: attempt.signal });
     } catch (error) {
       const didNothing = !hasStarted || error instanceof PermanentError || error instanceof RetryAfterError;
-      if (didNothing && stored === undefined) await store.endStep(attempt.id, name, null);
+      if (didNothing && stored === undefined) await store.endStep({ job: attempt.id, name, result: null });
       this.#stored = store.steps(attempt.id).then((steps) => new Map(steps));
       this.#stored.catch(() => {});
       this.#used.delete(name);
@@ -97,13 +93,13 @@ export class Steps {
     try {
       json = pack(result);
     } catch (error) {
-      await this.engine.store.endStep(this.attempt.id, name, pack(undefined));
+      await this.engine.store.endStep({ job: this.attempt.id, name, result: pack(undefined) });
       const problem = messageOf(error).split('\n')[0];
       throw new PermanentError(
         `The step "${name}" finished, but its result is not JSON (${problem}). On a replay it gives undefined.`,
       );
     }
-    await this.engine.store.endStep(this.attempt.id, name, json);
+    await this.engine.store.endStep({ job: this.attempt.id, name, result: json });
     return unpack(json);
   }
 }

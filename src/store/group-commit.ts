@@ -1,7 +1,7 @@
 import { RefloatError } from '../core/errors.js';
 import type { Admission, Entry } from '../core/job.js';
 import type { Backend } from './backend.js';
-import type { Request } from './operations.js';
+import type { OperationName, Request } from './operations.js';
 
 interface Waiter<T> {
   resolve(value: T): void;
@@ -43,6 +43,18 @@ export class GroupCommit {
 
   send(request: Request): Promise<unknown> {
     return this.#wait((waiter) => this.#requests.push({ ...request, ...waiter }));
+  }
+
+  /** For an operation that takes a list and answers item by item: a function that takes one item. */
+  gathering<Item, Answer>(name: OperationName): (item: Item) => Promise<Answer> {
+    let items: Item[] = [];
+    let answers: Promise<unknown>;
+    return async (item) => {
+      // The request keeps this list, and takes in what is added to it until it is sent.
+      if (!this.#requests.some(({ args }) => args[0] === items)) answers = this.send({ name, args: [(items = [])] });
+      const at = items.push(item) - 1;
+      return ((await answers) as Answer[] | undefined)?.[at] as Answer;
+    };
   }
 
   add(entries: Entry[]): Promise<Admission[]> {

@@ -7,6 +7,7 @@ import type { Backend, SqlClient } from './backend.js';
 import { GroupCommit } from './group-commit.js';
 import { missingStore } from './migrations.js';
 import { OPERATIONS, type OperationName } from './operations.js';
+import type { StepEnd, StepStart } from './ops/steps.js';
 import type { Tx } from './tx.js';
 
 type Operations = {
@@ -29,6 +30,9 @@ export interface Store extends Operations {
   flush(): void;
   /** Nothing has been asked of it that it has not answered. */
   isIdle(): boolean;
+  /** These two join the other calls of this turn in one `beginSteps` or `endSteps`. */
+  beginStep(start: StepStart): Promise<string | undefined>;
+  endStep(end: StepEnd): Promise<void>;
   addWithin(client: SqlClient, entries: Entry[]): Promise<Admission[]>;
   notes(scope: string): Notes;
   watch(listener: () => void): () => void;
@@ -90,6 +94,8 @@ export async function openStore(options: StoreOptions): Promise<Store> {
       : options.location,
     address: () => options.location,
     add: (entries) => group.add(entries),
+    beginStep: group.gathering('beginSteps'),
+    endStep: group.gathering('endSteps'),
     configure: (policies) => backend.configure(policies),
     soon: (task) => group.soon(task),
     flush: () => group.flush(),

@@ -18,7 +18,7 @@ import {
   showJob,
 } from './ops/search.js';
 import { blockedGroups, countRunning, snapshot } from './ops/snapshot.js';
-import { beginStep, endStep, steps } from './ops/steps.js';
+import { beginSteps, endSteps, steps } from './ops/steps.js';
 import { dropOldest, spareBytes } from './ops/streams.js';
 import { count, foldTallies, series, totals } from './ops/tallies.js';
 import { UPKEEP_SCANS, UPKEEP_WRITES } from './ops/upkeep.js';
@@ -28,7 +28,7 @@ import type { Tx } from './tx.js';
 // Each operation is one atomic step, written once for both databases.
 
 const WRITES = {
-  ...{ add, exchange, settlePlain, callback, beginStep, endStep },
+  ...{ add, exchange, settlePlain, callback, beginSteps, endSteps },
   ...{ join, renew, retire },
   ...{ hold, lift, passBacklog, probeNow, expireHeld },
   ...{ revive, readmit, resync, closeLetters, editLetter, cancel },

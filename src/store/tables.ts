@@ -198,6 +198,13 @@ export const ACTIONS = table<ActionRow>('actions', 'id', {
   note: 'text',
 });
 
+export const STEPS = table<{ job: number; name: string; at: number; key: string }>('steps', 'job, name', {
+  job: 'int8',
+  name: 'text',
+  at: 'int8',
+  key: 'text',
+});
+
 export const TALLY_LOG = table<{ scope: string; at: number; counts: string }>('tally_log', 'id', {
   scope: 'text',
   at: 'int8',

@@ -1,3 +1,4 @@
+import { STEPS } from '../tables.js';
 import type { Tx } from '../tx.js';
 
 /** A job's steps by name: the result as JSON, or null for one that was started and never finished. */
@@ -5,26 +6,45 @@ export async function steps(tx: Tx, job: number): Promise<[name: string, result:
   return tx.tuples('select name, result from steps where job = ? order by at, name', job);
 }
 
-/**
- * Returns the step's idempotency key: the one that it was first started with. Returns undefined if the worker no
- * longer holds the job, in which case the step must not run.
- */
-export async function beginStep(
-  tx: Tx,
-  job: number,
-  worker: number,
-  name: string,
-  key: string,
-): Promise<string | undefined> {
-  if (!(await tx.one('select id from queue where id = ? and worker = ? for update', job, worker))) return undefined;
-  const sql = `insert into steps (job, name, at, key) values (?, ?, ?, ?)
-    on conflict (job, name) do update set key = steps.key returning key`;
-  return (await tx.column<string>(sql, job, name, tx.now, key))[0];
+export interface StepStart {
+  job: number;
+  worker: number;
+  name: string;
+  key: string;
 }
 
-/** The first result stands, even from a worker that has lost the job: what it did has happened. Null forgets the start. */
-export async function endStep(tx: Tx, job: number, name: string, result: string | null): Promise<void> {
+export interface StepEnd {
+  job: number;
+  name: string;
+  /** As JSON. Null forgets the start. */
+  result: string | null;
+}
+
+/**
+ * Returns each step's idempotency key: the one that it was first started with. It is undefined if the worker no
+ * longer holds the job, in which case the step must not run.
+ */
+export async function beginSteps(tx: Tx, starts: StepStart[]): Promise<(string | undefined)[]> {
+  const jobs = starts.map(({ job }) => job);
+  const holders = new Map(
+    await tx.tuples<[number, number | null]>(
+      'select id, worker from queue where id = any(?) order by id for update',
+      jobs,
+    ),
+  );
+  const isHeld = ({ job, worker }: StepStart) => holders.get(job) === worker;
+  const rows = starts.filter(isHeld).map(({ job, name, key }) => ({ job, name, key, at: tx.now }));
+  await tx.insert(STEPS, rows, 'on conflict (job, name) do nothing');
+  const stored = await tx.tuples<[number, string, string]>('select job, name, key from steps where job = any(?)', jobs);
+  const keys = new Map(stored.map(([job, name, key]) => [`${job}/${name}`, key]));
+  return starts.map((start) => (isHeld(start) ? keys.get(`${start.job}/${start.name}`) : undefined));
+}
+
+/** The first result stands, even from a worker that has lost the job: what it did has happened. */
+export async function endSteps(tx: Tx, ends: StepEnd[]): Promise<void> {
   const unfinished = 'job = ? and name = ? and result is null';
-  if (result === null) await tx.run(`delete from steps where ${unfinished}`, job, name);
-  else await tx.run(`update steps set result = ? where ${unfinished}`, result, job, name);
+  for (const { job, name, result } of ends) {
+    if (result === null) await tx.send(`delete from steps where ${unfinished}`, job, name);
+    else await tx.send(`update steps set result = ? where ${unfinished}`, result, job, name);
+  }
 }
