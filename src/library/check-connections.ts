@@ -1,11 +1,13 @@
 import { type Connection, tryConnection } from '../doctor/index.js';
 import type { Engine, Target } from '../engine/model.js';
+import { RELAY_PREFIX } from '../engine/status.js';
 import { tryStore } from './check-store.js';
 
 type Part = [name: string, connects: Parameters<typeof tryConnection>[2] | undefined];
 
 /** A finder or reader that came with the destination shares its credentials. */
 function partsOf({ name, destination, finder, reader }: Target): Part[] {
+  if (name.startsWith(RELAY_PREFIX)) return [[`relays.${name.slice(RELAY_PREFIX.length)}`, destination]];
   return [
     [`destinations.${name}`, destination],
     [`destinations.${name}.find`, finder === destination.finder ? undefined : finder],

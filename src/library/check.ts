@@ -59,7 +59,7 @@ export async function checkSetup(
     const { engine } = app;
     engine.secrets.addFrom(settings.store);
     const flows = [...engine.flows.values()].filter(({ name }) => !name.startsWith(RELAY_PREFIX));
-    const targets = [...new Set(flows.map(({ target }) => target))];
+    const targets = [...new Set([...engine.flows.values()].map(({ target }) => target))];
 
     const warnings = [
       ...tokenAdvice(settings, checkAccess(app.site)),

@@ -9,6 +9,7 @@ import { noteGarbage } from '../io/garbage.js';
 import { type Credentials, credentialsOf } from '../io/http-auth.js';
 import { TARGET } from './envelope.js';
 import type { Relay } from './options.js';
+import { probe } from './probe.js';
 import { type Protocol, protocolAt } from './protocols.js';
 import { mayExceedLokiBurst, outcomeOf } from './verdict.js';
 
@@ -28,7 +29,7 @@ interface Route {
   protocol: Protocol | undefined;
 }
 
-export function protocolOf({ headers }: Batch): Protocol | undefined {
+export function protocolOf({ headers }: Pick<Batch, 'headers'>): Protocol | undefined {
   return protocolAt(headers[TARGET]?.split('?', 1)[0] ?? '');
 }
 
@@ -55,11 +56,9 @@ export class Forwarder implements OneAtATime {
 
   async deliver(job: Batch, call: Call): Promise<Outcome> {
     if (job.headers !== this.#last?.stored) this.#last = this.#routeOf(job);
-    const { target, url, headers, protocol } = this.#last;
-    const request = { url, headers, body: job.body, maxReplyBytes: MAX_REPLY_BYTES };
-    const reply = await this.#credentials.http.request(request, call);
+    const { target } = this.#last;
+    const outcome = await this.#send(this.#last, job.body, call);
     noteGarbage(job.body.length);
-    const outcome = outcomeOf(protocol, reply, this.engine.clock.now());
     if (outcome.kind === 'done' && !this.#noted.has(target) && this.#noted.size < MOST_NOTED) {
       this.#noted.add(target);
       this.#notes.set(target, true).catch(() => this.#noted.delete(target));
@@ -71,7 +70,18 @@ export class Forwarder implements OneAtATime {
     return outcome.status === 404 && (await this.#isStray(target)) ? { ...outcome, kind: 'invalid' } : outcome;
   }
 
-  #routeOf(job: Batch): Route {
+  checkConnection(call: Call): Promise<void> {
+    return probe(({ path, headers, body }) =>
+      this.#send(this.#routeOf({ headers: { ...headers, [TARGET]: path } }), body, call),
+    );
+  }
+
+  async #send({ url, headers, protocol }: Route, body: Batch['body'], call: Call): Promise<Outcome> {
+    const reply = await this.#credentials.http.request({ url, headers, body, maxReplyBytes: MAX_REPLY_BYTES }, call);
+    return outcomeOf(protocol, reply, this.engine.clock.now());
+  }
+
+  #routeOf(job: Pick<Batch, 'headers'>): Route {
     const { [TARGET]: target = '', ...sent } = job.headers;
     const headers = { ...this.relay.headers, ...sent, ...this.#credentials.headers };
     return { stored: job.headers, target, url: this.#base + target, headers, protocol: protocolOf(job) };

@@ -40,7 +40,7 @@ function runsOf(batches: readonly Batch[]): Batch[][] {
 }
 
 /** Sends a backlog of remote writes in requests of up to `bytes`, where each round trip is dear. */
-export function merging(forwarder: Forwarder, bytes: number): InBatches {
+export function merging(forwarder: Forwarder, bytes: number): InBatches & Pick<Forwarder, 'checkConnection'> {
   function send(run: Batch[], call: Call): Promise<Outcome> {
     const { id, headers, body } = run[0] as Batch;
     const merged = run.length === 1 ? body : joinBlocks(run.map((batch) => bodyBytes(batch.body)));
@@ -63,5 +63,10 @@ export function merging(forwarder: Forwarder, bytes: number): InBatches {
     return outcomes;
   }
 
-  return { batchSize: MOST_MERGED, batchBytes: bytes, deliverBatch };
+  return {
+    batchSize: MOST_MERGED,
+    batchBytes: bytes,
+    deliverBatch,
+    checkConnection: (call) => forwarder.checkConnection(call),
+  };
 }

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { checkSetup } from '../../src/index.js';
 import { fakeLoki, lokiPush } from '../fakes/loki.js';
 import { eventually, project } from '../support/cli.js';
 import { freePort, serveHttp } from '../support/http.js';
@@ -202,3 +203,31 @@ test(
     }
   },
 );
+
+test.skipIf(!VICTORIA)('`check --connect` tries each back end with its credentials, and stores nothing', async () => {
+  const address = `127.0.0.1:${await freePort()}`;
+  const login = ['-httpAuth.username=edge', '-httpAuth.password=the-password'];
+  const args = [`-httpListenAddr=${address}`, `-storageDataPath=${scratchDir()}`, ...login];
+  await stoppedWithTest(startProgram(VICTORIA, args, `http://${address}/health`));
+  const relay = (password, path = '') => ({ to: `http://edge:${password}@${address}${path}` });
+  const [loki, proxy] = [await fakeLoki(), await serveHttp(() => ({ status: 502 }))];
+  const relays = {
+    good: { ...relay('the-password'), merge: '1MB' },
+    logs: { to: loki.url },
+    locked: relay('a-wrong-password'),
+    astray: relay('the-password', '/elsewhere'),
+    away: { to: proxy.url },
+  };
+  const { ok, connections } = await checkSetup({ store: ':memory:', relays }, {}, { connect: true });
+  expect([ok, ...connections.slice(1, 6)]).toEqual([
+    false,
+    { name: 'relays.good', ok: true },
+    { name: 'relays.logs', ok: true },
+    { name: 'relays.locked', ok: false, problem: expect.stringContaining('401') },
+    { name: 'relays.astray', ok: false, problem: expect.stringContaining('none of the write paths') },
+    { name: 'relays.away', ok: false, problem: expect.stringContaining('502') },
+  ]);
+  const headers = { authorization: `Basic ${btoa('edge:the-password')}` };
+  const count = await (await fetch(`http://${address}/api/v1/series/count`, { headers })).json();
+  expect(count.data).toEqual([0]);
+});

@@ -5,6 +5,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, test } from 'vitest';
 import { checkSetup } from '../../src/library/check.js';
 import { bothStores, testApp } from '../support/app.js';
+import { serveHttp } from '../support/http.js';
 import { scratchDir } from '../support/scratch.js';
 import { relayApp } from './support.js';
 
@@ -67,8 +68,9 @@ describe.each(bothStores())('on $kind', ({ location }) => {
   test('`check` compares the stated outage with the rate in the real store', async () => {
     const store = location().replace(':memory:', join(scratchDir(), 'refloat.db'));
     const options = { maxSize: '10MB', keepFree: '1MB', outage: '24h' };
+    const { url } = await serveHttp(() => ({ status: 204 }));
     const check = async (connect) => {
-      const relays = { edge: { to: 'http://127.0.0.1:9', ...options } };
+      const relays = { edge: { to: url, ...options } };
       return (await checkSetup({ store, relays }, {}, { connect })).warnings.map(({ code }) => code);
     };
     expect(await check(true)).toEqual(['relay-rate-unknown']);
