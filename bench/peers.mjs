@@ -141,11 +141,14 @@ const PARTS = {
 
     const commands = { empty: ['-e', ''], status: [CLI, 'status', '--config', writeConfig(location, nowhere)] };
     const times = { empty: [], status: [] };
-    for (let round = 0; round < 11; round++) {
+    // From a shell, since forking this large process takes about as long as an empty Node start.
+    const starts = 10;
+    const loop = ['-c', `for _ in $(seq ${starts}); do "$@" >/dev/null || exit; done`, 'sh', process.execPath];
+    for (let round = 0; round < 5; round++) {
       for (const [name, args] of Object.entries(commands)) {
         const startedAt = performance.now();
-        execFileSync(process.execPath, args);
-        times[name].push(performance.now() - startedAt);
+        execFileSync('sh', [...loop, ...args]);
+        times[name].push((performance.now() - startedAt) / starts);
       }
     }
     const [status, empty] = [median(times.status), median(times.empty)];

@@ -60,7 +60,8 @@ try {
     .version(VERSION)
     .exitOverride();
   const asked = MODULES.filter(([commands]) => commands.includes(args[0] ?? ''));
-  for (const [, load] of asked.length > 0 ? asked : MODULES) (await load()).register(program);
+  const isAllNeeded = asked.length === 0 && args[0] !== '--version';
+  for (const [, load] of isAllNeeded ? MODULES : asked) (await load()).register(program);
   await program.parseAsync(args, { from: 'user' });
 } catch (error) {
   report(error, args.includes('--json'));
