@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRefloat } from '../src/index.js';
@@ -53,6 +54,31 @@ test('reloads under load drop and repeat nothing, and a bad file leaves the old 
   await eventually(() => expect(new Set(erp.requests.map(({ text }) => text)).size).toBe(sent));
   expect(erp.requests.length).toBe(sent);
   expect(erp.requests.at(-1).url.pathname).toBe('/3');
+});
+
+test('a Ctrl-C that arrives twice lets a running job finish, and a later one ends the process at once', async () => {
+  const answers = [];
+  const erp = await serveHttp(() => new Promise((resolve) => answers.push(resolve)));
+  const site = project(configFor(erp.url));
+  async function interrupted(id) {
+    const server = await site.serve();
+    await post(server.listen, { id });
+    await eventually(() => expect(answers).toHaveLength(id));
+    server.child.kill('SIGINT');
+    // Signals that are still waiting to be handled would count as one.
+    await delay(20);
+    server.child.kill('SIGINT');
+    await delay(20);
+    return server;
+  }
+  const patient = await interrupted(1);
+  answers[0]({ status: 200 });
+  expect((await patient.exited)[0]).toBe(0);
+
+  const impatient = await interrupted(2);
+  const pressing = setInterval(() => impatient.child.kill('SIGINT'), 100);
+  expect((await impatient.exited.finally(() => clearInterval(pressing)))[0]).toBe(2);
+  expect((await site.json('status')).flows.invoices).toMatchObject({ done: 1, running: 1 });
 });
 
 test('the jobs of a renamed flow stay visible, and go out once it has its name back', async () => {

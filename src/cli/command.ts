@@ -48,11 +48,15 @@ export async function confirm(flags: { json?: boolean; yes?: boolean }, question
   }
 }
 
+/** Under `npx` or `npm start` one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 1000;
+
 /** Aborts on the first Ctrl-C or SIGTERM. A second one ends the process at once. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
+  let firstAt: number | undefined;
   const stop = () => {
-    if (controller.signal.aborted) process.exit(EXIT.couldNotRun);
+    if (performance.now() - (firstAt ??= performance.now()) > ECHO_MS) process.exit(EXIT.couldNotRun);
     controller.abort(new RefloatError('interrupted', 'Interrupted.'));
   };
   process.on('SIGINT', stop).on('SIGTERM', stop);
