@@ -54,6 +54,10 @@ async function deadLetters(store, count) {
 /** Each has its usual size, and gives the milliseconds that a size takes. */
 const CASES = {
   '200 B payloads, added and drained': [20_000, addAndDrain({}, small)],
+  'The same under `find`, which claims nothing ahead': [
+    20_000,
+    addAndDrain({ idempotency: 'find', find: () => false }, small),
+  ],
   '1 MB payloads, added and drained': [
     40,
     async (store, count) => {
