@@ -45,6 +45,9 @@ export async function startDestination(seed: number, listSource: (flow: string) 
     isHonest: false,
     isDown: false,
     onStock: undefined as ((worker: string) => void) | undefined,
+    /** Gives extra headers for the answer to a write that succeeded, or to a look-up that found nothing. */
+    headersFor: undefined as ((flow: string, key: string, to: 'write' | 'lookUp') => object | undefined) | undefined,
+    dropsNextInvoice: false,
     canBeVeryLate: true,
     lateWrites: 0,
     tricks: {} as Record<string, number>,
@@ -74,6 +77,10 @@ export async function startDestination(seed: number, listSource: (flow: string) 
       setTimeout(() => (write(), state.lateWrites--), ms);
     };
     if (flow === 'stock') state.onStock?.(worker);
+    if (flow === 'invoices' && state.dropsNextInvoice) {
+      state.dropsNextInvoice = false;
+      return request.socket.resetAndDestroy();
+    }
     const trick = trickAmong(WRITE_TRICKS);
     if (trick === 'throttles') return answer(429, {}, { 'retry-after': '1' });
     if (trick === 'turnsAway') return answer(503, {});
@@ -85,10 +92,9 @@ export async function startDestination(seed: number, listSource: (flow: string) 
     write();
     if (trick === 'resetsAfterWriting') return request.socket.resetAndDestroy();
     if (trick === 'hangsAfterWriting') return;
+    const headers = trick ? undefined : state.headersFor?.(flow, id, 'write');
     // A moment passes between a write and its answer, in which a kill leaves the job in doubt.
-    setTimeout(answer, random.between(0, 8), trick === 'failsAfterWriting' ? 500 : 200, {
-      ok: true,
-    });
+    setTimeout(answer, random.between(0, 8), trick === 'failsAfterWriting' ? 500 : 200, { ok: true }, headers);
   }
 
   function lookUp(flow: string, id: string, answer) {
@@ -97,8 +103,9 @@ export async function startDestination(seed: number, listSource: (flow: string) 
     if (trick === 'lookUpGivesAnotherKey') return answer(200, { items: [{ id: 'another' }] });
     if (trick) return answer(trick === 'lookUpFails' ? 500 : 404, {});
     const history = historyOf(flow, id);
-    if (history.writes.length === 0) history.absences++;
-    answer(200, { items: history.writes.map(() => ({ id })) });
+    if (history.writes.length > 0) return answer(200, { items: history.writes.map(() => ({ id })) });
+    history.absences++;
+    answer(200, { items: [] }, state.headersFor?.(flow, id, 'lookUp'));
   }
 
   const list = (flow: string) =>

@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { findProgram } from '../support/programs.js';
 import { seeded } from './random.js';
@@ -6,6 +8,7 @@ import type { World } from './world.js';
 
 /** Long enough for the others to take a silent worker's jobs, wait out their timeout and deliver them. */
 const PAST_THE_LEASE_MS = 17_000;
+const MOST_PAUSES = 4;
 const prlimit = findProgram('prlimit');
 
 export async function until(isTrue: () => unknown, what: string, withinMs = 120_000) {
@@ -19,6 +22,7 @@ export function faultsOf(world: World, seed: number) {
   const { fleet, shop, destination, postgres, proxies } = world;
   const random = seeded(seed, 'faults');
   const shifts = { servers: 0, database: 0 };
+  let pauses = 0;
 
   async function restart(workers, signal?: NodeJS.Signals) {
     await delay(random.between(0, 400));
@@ -42,6 +46,48 @@ export function faultsOf(world: World, seed: number) {
     world.thaws.push({ worker: name, at: performance.now() });
     child.kill('SIGCONT');
     await delay(500);
+  }
+
+  /**
+   * Blocks a worker past its lease as it reads an answer (see pause.cjs), so that only a check of the lease can stop
+   * its next send. Unlike a freeze, this lets its SQLite thread give up the write lock, which a takeover needs.
+   * Tells whether another worker wrote that answer's key meanwhile.
+   */
+  async function pause(flow: string, isDue: (to: string) => boolean, onPause?: () => void) {
+    const file = join(world.dir, `pause-${++pauses}`);
+    destination.headersFor = (of, key, to) =>
+      of === flow && isDue(to) ? { 'x-pause': JSON.stringify({ file, key, ms: PAST_THE_LEASE_MS }) } : undefined;
+    const note = () => existsSync(file) && readFileSync(file, 'utf8');
+    await until(note, 'a worker to pause');
+    const [{ worker, key }, pausedAt] = [JSON.parse(note()), performance.now()];
+    destination.headersFor = undefined;
+    onPause?.();
+    await delay(PAST_THE_LEASE_MS - 500);
+    const { writes } = destination.books[flow].get(key);
+    const isTakenOver = writes.some((write) => write.worker !== worker && write.arrivedAt > pausedAt);
+    await delay(1000);
+    return isTakenOver;
+  }
+
+  /** It wakes to a free slot, and to claims on versions that have since been overwritten. */
+  function pauseInBacklog() {
+    let writesLeft = random.between(60, 120);
+    shop.restock();
+    return pause('stock', () => --writesLeft <= 0, shop.restock);
+  }
+
+  /** It wakes to the news that an invoice is absent, which has since been written. */
+  function pauseAtLookUp() {
+    // Left to chance, an invoice that is in doubt and absent is too rare in a small run.
+    const dropping = setInterval(() => (destination.dropsNextInvoice = true), 1000);
+    const stop = () => clearInterval(dropping);
+    return pause('invoices', (to) => to === 'lookUp', stop).finally(stop);
+  }
+
+  /** A pause in which nobody took over has tested nothing. */
+  async function untilTakenOver(pauseOnce: () => Promise<boolean>) {
+    for (let tries = 0; tries < MOST_PAUSES; tries++) if (await pauseOnce()) return;
+    throw new Error(`Nobody took over from a paused worker in ${MOST_PAUSES} tries.`);
   }
 
   /** A hosted PostgreSQL turns read-only when its disk is full. For SQLite, no file may be written past its start. */
@@ -99,6 +145,8 @@ export function faultsOf(world: World, seed: number) {
     stop: { seconds: 1.5, run: () => restart([random.pick(fleet.workers)], 'SIGTERM') },
     stall: { seconds: 3, run: () => freeze(random.between(500, 3000)) },
     freeze: { seconds: 18, run: () => freeze(PAST_THE_LEASE_MS) },
+    pauseInBacklog: { seconds: 18, run: () => untilTakenOver(pauseInBacklog) },
+    pauseAtLookUp: { seconds: 20, run: () => untilTakenOver(pauseAtLookUp) },
     outage: { seconds: 1, run: outage },
     clockAhead: { seconds: 0.3, run: () => jump(random.between(15_000, 1_800_000)) },
     clockBack: { seconds: 0.3, run: () => jump(-random.between(1000, 5000)) },

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 
 const MOST_STARTS = 20;
+const PRELOADS = ['shifted-clock.cjs', 'pause.cjs'];
 
 /** Real `refloat serve` processes in one folder. `stores` has the address by which each reaches the store. */
 export function createFleet(cli: string, dir: string, stores: string[]) {
@@ -17,7 +18,7 @@ export function createFleet(cli: string, dir: string, stores: string[]) {
       STORE: store,
       WORKER: name,
       CHAOS_CLOCK_FILE: join(dir, 'clock'),
-      NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, 'shifted-clock.cjs'))}`,
+      NODE_OPTIONS: PRELOADS.map((file) => `--require ${JSON.stringify(join(import.meta.dirname, file))}`).join(' '),
     },
   });
   /** Servers that ended without being told to. */

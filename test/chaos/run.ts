@@ -12,6 +12,8 @@ const MIX = {
   stop: 4,
   stall: 4,
   freeze: 3,
+  pauseInBacklog: 2,
+  pauseAtLookUp: 2,
   halfOpen: 2,
   fullDisk: 4,
   databaseRestart: 4,
