@@ -180,15 +180,17 @@ async function rates(serverPort) {
 }
 
 async function memory() {
-  const bodies = await realRequests(2000);
   const rows = [];
-  for (const megabytes of [100, 1024]) {
-    await withContestant('Refloat', 2000, async (contestant) => {
-      const result = await exercises(contestant, bodies, Math.ceil((megabytes * MB) / bodies[0].length)).outage();
-      rows.push([`${megabytes} MB`, `${figure(peakMemory(contestant.pid))} MB`, figure(result.in), figure(result.out)]);
-    });
+  for (const samples of values.samples.split(',').map(Number)) {
+    const bodies = await realRequests(samples);
+    const peakAt = (megabytes) =>
+      withContestant('Refloat', samples, async (contestant) => {
+        await exercises(contestant, bodies, Math.ceil((megabytes * MB) / bodies[0].length)).outage();
+        return figure(peakMemory(contestant.pid));
+      });
+    rows.push([samples, await peakAt(100), await peakAt(1024)]);
   }
-  return markdownTable(['Backlog', 'Peak memory', 'In, requests/s', 'Out, requests/s'], rows);
+  return markdownTable(['Samples a request', 'Peak MB, 100 MB backlog', 'Peak MB, 1 GB backlog'], rows);
 }
 
 const PARTS = { rates: () => withVictoriaMetrics(rates), memory };
