@@ -39,14 +39,29 @@ describe.runIf(postgresAvailable)('on PostgreSQL', () => {
     return reads;
   }
 
-  test('a key is found without reading its flow, before there are statistics', async () => {
-    const reads = await indexReads('keys', 'jobs', async (store) => {
-      // The look-up is planned here, while there are no jobs.
-      expect(await store.jobsByKey('orders', ['7'])).toEqual([]);
+  test.each(['never', 'empty'])('a key is found without reading its flow (statistics: %s)', async (seen) => {
+    const reads = await indexReads(seen, 'jobs', async (store) => {
+      if (seen === 'empty') await server.query('analyze empty.jobs');
+      // The look-ups are planned here, while there are hardly any jobs.
+      for (const status of ['added', 'duplicate']) expect(await store.add(entries([0]))).toMatchObject([{ status }]);
       await store.add(entries(range(2000)));
-      expect(await store.jobsByKey('orders', ['7'])).toMatchObject([{ key: '7' }]);
+      expect(await store.add(entries([7]))).toMatchObject([{ status: 'duplicate' }]);
     });
     expect(reads.entries).toBeLessThan(200);
+  });
+
+  test('of two adds of one key the earlier wins, though it is in a larger commit and another order group', async () => {
+    await indexReads('turns', 'jobs', async (store) => {
+      // So that neither has to wait for a connection.
+      await Promise.all(range(3).map(() => store.now()));
+      for (const round of range(5)) {
+        const entry = (group) => ({ flow: 'orders', key: `key${round}`, group, body: `"${group}"` });
+        const first = store.add([entry('guest'), ...entries(range(500, round * 500))]);
+        store.flush();
+        const [[earlier], [later]] = await Promise.all([first, store.add([entry('customer')])]);
+        expect([earlier.status, later.status]).toEqual(['added', 'conflict']);
+      }
+    });
   });
 
   test('jobs are claimed and finished without reading the queue, though it was last seen empty', async () => {

@@ -19,7 +19,9 @@ const MOST_GROUPS_UNDER_WAY = 2;
 /** After this long a group is taken to be waiting for someone's transaction, and no longer counts among those. */
 const STALLED_AFTER_MS = 200;
 
-const subjectOf = ({ flow, group, key }: Entry) => `${flow}/${group ?? key}`;
+/** What an entry must keep its turn for. Two with one key race for it, whatever their groups. */
+const subjectsOf = ({ flow, group, key }: Entry) =>
+  group === undefined ? [`${flow}/${key}`] : [`${flow}/${key}`, `${flow}/${group}`];
 
 /** Gathers what is asked of the store in one turn of the event loop, so that it shares one commit and one fsync. */
 export class GroupCommit {
@@ -129,14 +131,18 @@ export class GroupCommit {
     const underWay = [...this.#leading.values()].filter((isStalled) => !isStalled).length;
     if (this.#adders.length === 0 || underWay >= MOST_GROUPS_UNDER_WAY) return [];
     const ahead = new Set<string>();
-    for (const entries of this.#leading.keys()) for (const entry of entries) ahead.add(subjectOf(entry));
+    const putAhead = (entries: Entry[]) => {
+      for (const entry of entries) for (const subject of subjectsOf(entry)) ahead.add(subject);
+    };
+    const isBehind = (entry: Entry) => subjectsOf(entry).some((subject) => ahead.has(subject));
+    for (const entries of this.#leading.keys()) putAhead(entries);
     const next: Adder[] = [];
     const rest: Adder[] = [];
     let [count, length] = [0, 0];
     for (const adder of this.#adders) {
       const isFull = count >= MOST_JOINED || length >= MOST_JOINED_LENGTH;
-      if (isFull || (ahead.size > 0 && adder.entries.some((entry) => ahead.has(subjectOf(entry))))) {
-        if (!isFull) for (const entry of adder.entries) ahead.add(subjectOf(entry));
+      if (isFull || (ahead.size > 0 && adder.entries.some(isBehind))) {
+        if (!isFull) putAhead(adder.entries);
         rest.push(adder);
         continue;
       }

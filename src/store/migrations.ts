@@ -12,18 +12,20 @@ export interface Spelling {
   churning: string;
   /** The id, as the last part of the queue's order. */
   tieBreaker: string;
+  /** Follows the index of jobs by time. */
+  byTimeOnly: string;
   /** Defines what its KeyIndex needs. */
   keyIndex: string;
 }
 
 /** Format N is what the first N of these make. A released one is never edited. */
 const MIGRATIONS: ((spelling: Spelling) => string)[] = [
-  ({ int, text, bytes, serial, clustered, churning, tieBreaker, keyIndex }) => `
+  ({ int, text, bytes, serial, clustered, churning, tieBreaker, byTimeOnly, keyIndex }) => `
     create table jobs (
       id ${int} primary key, flow ${text} not null, key ${text} not null, slot ${int} not null, kept ${int} not null,
       received_at ${int} not null, extra ${text}, headers ${text}, body ${text}, bytes ${bytes});
     ${keyIndex};
-    create index jobs_by_time on jobs (flow, kept, received_at, id);
+    create index jobs_by_time on jobs (flow, kept, received_at, id) ${byTimeOnly};
 
     create table queue (
       id ${int} primary key, flow ${text} not null, stage ${int} not null, rank ${int} not null,

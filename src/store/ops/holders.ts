@@ -17,9 +17,10 @@ export const LAST_TRY = `
 
 /** Locks and reads the jobs that stand for these keys. */
 export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise<Map<string, StoredHolder>> {
+  // The `+ 0` keeps a planner from reading the whole index of keys.
   const jobs = await tx.all<JobRow & { tries: number | null; triedAt: number | null }>(
     `select id, key, kept, received_at, extra, body, bytes, ${LAST_TRY}
-     from jobs j where id = any(?) and slot = ${HOLDER_SLOT} order by id for update of j`,
+     from jobs j where id = any(?) and slot + 0 = ${HOLDER_SLOT} order by id for update of j`,
     await tx.dialect.keys.find(flow, keys, HOLDER_SLOT),
   );
   const ids = jobs.map(({ id }) => id);

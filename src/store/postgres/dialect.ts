@@ -18,6 +18,8 @@ export const SPELLING: Spelling = {
     'with (fillfactor = 48, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = off)',
   // Once the queue has been seen empty, the planner would as soon find an id by reading the whole of this index.
   tieBreaker: '(id + 0)',
+  // True of every job. Once the table has been seen empty, the planner would as soon find a key through this index.
+  byTimeOnly: 'where kept >= 0',
   keyIndex: 'create sequence job_ids; create unique index jobs_by_key on jobs (flow, key, slot)',
 };
 

@@ -13,6 +13,7 @@ export const SPELLING: Spelling = {
   clustered: 'without rowid',
   churning: '',
   tieBreaker: 'id',
+  byTimeOnly: '',
   keyIndex: KEY_INDEX_TABLES,
 };
 
