@@ -168,6 +168,17 @@ test("a backlog's canary is taken from the jobs that are due, so a later one doe
   expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['not-due', range(12)]);
 });
 
+test("an order group whose first job is not due does not keep the other groups' backlog back", async () => {
+  const t = await withBacklog(0, { flow: { order: 'body.group' } });
+  await t.app.add('invoices', t.order(90, { group: 0 }), { delay: '1h' });
+  const orders = [
+    ...range(5, 91).map((id) => t.order(id, { group: 0 })),
+    ...range(6).map((id) => t.order(id, { group: id })),
+  ];
+  await t.app.addMany('invoices', orders);
+  expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['not-due', range(6)]);
+});
+
 test('where the destination cannot be read, a backlog waits for a look at its canary', async () => {
   const t = await withBacklog(12, { destination: { idempotency: 'upsert', find: undefined, list: undefined } });
   expect([(await t.recover()).stop.code, t.invoiced()]).toEqual(['needs-look', range(5)]);

@@ -65,6 +65,17 @@ test('letters are grouped by cause, and can be edited, resolved, discarded and e
   );
 });
 
+test('where a failure leaves doubt, batches stay small, and letters with bad data stop at one too', async () => {
+  const t = await running({ destination: { idempotency: 'none', hold: '0' } });
+  t.fault = () => Promise.reject(new PermanentError('No tax id'));
+  await t.deliver(range(400).map((id) => t.order(id)));
+  t.fault = ({ id }) => (id === 250 ? fail() : undefined);
+  const sizes = [];
+  const replay = await t.replay({}, { onProgress: ({ queued }) => queued > 0 && sizes.push(queued) });
+  expect(sizes).toEqual([5, 100, 100, 100]);
+  expect(replay).toMatchObject({ stop: { code: 'batch-failed' }, delivered: 304, failed: 1, remaining: 95 });
+});
+
 test('a canary goes first, then batches oldest first, and bad data last, once', async () => {
   const t = await running({ destination: { concurrency: 1 } });
   await t.deliver([t.order(99, { total: -1 })]);

@@ -8,6 +8,7 @@ import { pruneKeys, prunePayloads } from './ops/prune.js';
 import { deleteRecords, getRecords, listRecords, putRecords, swapRecord, takeLease } from './ops/records.js';
 import {
   countJobs,
+  endedAsFound,
   groupLetters,
   jobsById,
   jobsByKey,
@@ -40,7 +41,7 @@ const WRITES = {
 const READS = {
   now: (tx: Tx) => Promise.resolve(tx.now),
   ...{ peek, gates, holds, workers, countRunning, totals, steps, spareBytes },
-  ...{ getRecords, listRecords, jobsById, jobsByKey, payloads, showJob },
+  ...{ getRecords, listRecords, jobsById, jobsByKey, payloads, showJob, endedAsFound },
 };
 
 /** Reads whose time grows with the store. They run apart, so that they never hold up intake. */

@@ -1,20 +1,22 @@
-import type { JobSummary } from '../../store/ops/search.js';
+import type { JobFilter, JobSummary } from '../../store/ops/search.js';
 import { CANARY, checkCanary, requireSoundBatch } from '../replay/canary.js';
 import { withoutFound } from '../replay/checks.js';
 import { isUnfinished, watch } from '../replay/watch.js';
 import type { Subject } from '../subject.js';
 import type { Delivering } from '../types.js';
 
-async function oldest({ engine, flow }: Subject, state: JobSummary['state'], limit: number, to?: number) {
-  return (await engine.store.listJobs({ flow: flow.name, state, to, oldestFirst: true, limit })).items;
+async function oldest({ engine, flow }: Subject, limit: number, filter: Omit<JobFilter, 'flow'>) {
+  return (await engine.store.listJobs({ ...filter, flow: flow.name, oldestFirst: true, limit })).items;
 }
+
+/** A job that stands behind another is due only when that one is. */
+const firstInLine = (to: number) => ({ state: 'waiting', to, headsOnly: true }) as const;
 
 const CANDIDATES = 1000;
 
 /** Those that are due first, since one that waits for a late retry would keep the whole backlog back. */
 async function nextCanary(subject: Subject, receivedBy: number, now: number): Promise<JobSummary[]> {
-  // In an `order` group, no job can go ahead of an older one.
-  const jobs = await oldest(subject, 'waiting', subject.flow.order ? CANARY : CANDIDATES, receivedBy);
+  const jobs = await oldest(subject, CANDIDATES, firstInLine(receivedBy));
   const dueAt = ({ nextAt }: JobSummary) => Math.max(now, nextAt ?? 0);
   const due = jobs.filter((job) => dueAt(job) === now);
   return (due.length > 0 ? due : jobs.sort((a, b) => dueAt(a) - dueAt(b))).slice(0, CANARY);
@@ -51,13 +53,14 @@ export async function drain(subject: Subject, options: Delivering, receivedBy: n
   const letThrough = () => subject.engine.store.passBacklog(subject.flow.name, receivedBy);
   const backlog = await letThrough();
   if (backlog === 0) return 0;
-  const sample = (state: JobSummary['state'], to?: number) => oldest(subject, state, 200, to);
+  const sample = (filter: Omit<JobFilter, 'flow'>) => oldest(subject, 200, filter);
+  const moving = [{ state: 'running' }, { state: 'awaiting' }, firstInLine(receivedBy)] as const;
   await watch(subject, options, {
     async unfinished() {
       // The count is one atomic read, where a job can slip between two samples.
       while ((await letThrough()) > 0) {
-        const jobs = (await Promise.all([sample('running'), sample('awaiting'), sample('waiting', receivedBy)])).flat();
-        const rest = jobs.length > 0 ? jobs : await sample('waiting');
+        const jobs = (await Promise.all(moving.map(sample))).flat();
+        const rest = jobs.length > 0 ? jobs : await sample({ state: 'waiting' });
         if (rest.length > 0) return rest;
       }
       return [];

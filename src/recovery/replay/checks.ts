@@ -143,8 +143,7 @@ export async function reopen({ engine, flow }: Subject, jobs: JobSummary[]): Pro
 
 /** Leaves out jobs that ended because a look-up found them: they show nothing about whether sending works. */
 export async function withoutFound({ engine, flow }: Subject, done: JobSummary[], letters: Map<number, JobSummary>) {
-  const wasFound = async ({ id }: JobSummary) =>
-    flow.target.finder && letters.get(id)?.doubt && (await engine.store.showJob(id))?.tries.at(-1)?.outcome === 'found';
-  const found = await Promise.all(done.map(async (job) => wasFound(job)));
-  return done.filter((_, at) => !found[at]);
+  const lookedUp = flow.target.finder ? done.filter(({ id }) => letters.get(id)?.doubt).map(({ id }) => id) : [];
+  const found = new Set(lookedUp.length > 0 ? await engine.store.endedAsFound(lookedUp) : []);
+  return done.filter(({ id }) => !found.has(id));
 }

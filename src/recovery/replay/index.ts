@@ -1,4 +1,5 @@
 import { RefloatError } from '../../core/errors.js';
+import { isDoubtFree } from '../../core/policy.js';
 import { SECOND, plural } from '../../core/units.js';
 import { sleep } from '../../io/clock.js';
 import { INCIDENT_HOLD } from '../../store/ops/claim.js';
@@ -98,7 +99,9 @@ class Replayer {
 
   /** Waiting for each batch can take longer than sending it. Doubling never stakes much more than has got through. */
   #resize(wentWell: boolean): void {
-    this.#batchSize = wentWell ? Math.min(BATCH.largest, this.#batchSize * 2) : BATCH.first;
+    // Elsewhere each letter of a failing batch may end in a doubt that needs a look-up or a person.
+    const mayGrow = wentWell && isDoubtFree(this.subject.flow.target.policy);
+    this.#batchSize = mayGrow ? Math.min(BATCH.largest, this.#batchSize * 2) : BATCH.first;
   }
 
   /** Gives the letters that may be sent. */
@@ -200,7 +203,10 @@ class Replayer {
       state.delivered += delivered.length;
     }
 
-    if (!batch.some(isForItsData)) requireSoundBatch(jobs, delivered, state.stage === 'canary');
+    // That letters are refused once more says nothing about the destination, and they never fail a canary.
+    const isLast = batch.some(isForItsData);
+    const telling = isLast ? jobs.filter((job) => !isForItsData(job)) : jobs;
+    requireSoundBatch(telling, delivered, state.stage === 'canary' && !isLast);
     return delivered;
   }
 

@@ -31,7 +31,7 @@ export interface Delivering {
   startDelivery?: (() => Promise<void>) | undefined;
   /** A person's word that letters in doubt, which cannot be checked, may be sent at the risk of a duplicate. */
   acceptDuplicates?: boolean | undefined;
-  /** After the canary. Unless this or `pauseMs` is set, batches start at 100 and grow while they succeed. */
+  /** After the canary. Unless this or `pauseMs` is set, batches are of 100, and grow where a repeat is harmless. */
   batchSize?: number | undefined;
   /** Between batches. */
   pauseMs?: number | undefined;

@@ -64,6 +64,8 @@ export interface JobFilter extends Sought {
   key?: string | undefined;
   group?: string | undefined;
   causes?: Cause[] | undefined;
+  /** Leaves out waiting jobs that stand behind another of their `order` group. */
+  headsOnly?: boolean | undefined;
   /** When it was received. */
   from?: number | undefined;
   to?: number | undefined;
@@ -153,6 +155,7 @@ async function plan(tx: Tx, filter: JobFilter) {
   need(ids ? `j.flow || '' = ?` : `${lead}.flow = ?`, flow);
   if (lead === 'j' && !isNarrow) need(`j.kept = ${KEPT.whole}`);
   if (stages) need(stages);
+  if (filter.headsOnly) need(`q.stage < ${BEHIND}`);
   if (state === 'done') need(`q.id is null and coalesce(s.status, 'resolved') in ('replayed', 'resolved')`);
 
   need('j.id = any(?)', ids);
@@ -296,6 +299,15 @@ export async function payloads(tx: Tx, ids: number[]): Promise<(Payload & { id: 
     ids,
   );
   return rows.map((row) => ({ id: row.id, headers: row.headers, body: bodyOf(row), editedBody: row.editedBody }));
+}
+
+/** The jobs among `ids` whose last try was a look-up that found their record. */
+export function endedAsFound(tx: Tx, ids: number[]): Promise<number[]> {
+  return tx.column(
+    `select job from attempts a where job = any(?) and outcome = 'found'
+       and number = (select max(number) from attempts where job = a.job)`,
+    ids,
+  );
 }
 
 export async function showJob(tx: Tx, id: number): Promise<JobDetail | undefined> {
