@@ -71,12 +71,11 @@ export class Forwarder implements OneAtATime {
   }
 
   checkConnection(call: Call): Promise<void> {
-    return probe(({ path, headers, body }) =>
-      this.#send(this.#routeOf({ headers: { ...headers, [TARGET]: path } }), body, call),
-    );
+    return probe((path) => this.#send(this.#routeOf({ headers: { [TARGET]: path } }), undefined, call));
   }
 
-  async #send({ url, headers, protocol }: Route, body: Batch['body'], call: Call): Promise<Outcome> {
+  /** Without a body it is a GET. */
+  async #send({ url, headers, protocol }: Route, body: Batch['body'] | undefined, call: Call): Promise<Outcome> {
     const reply = await this.#credentials.http.request({ url, headers, body, maxReplyBytes: MAX_REPLY_BYTES }, call);
     return outcomeOf(protocol, reply, this.engine.clock.now());
   }
