@@ -1,13 +1,14 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, readdirSync, statSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { chmodSync, readFileSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRefloat } from '../src/index.js';
-import { BUILD, eventually, project } from './support/cli.js';
+import { BUILD, CLI, eventually, project } from './support/cli.js';
 import { serveHttp } from './support/http.js';
 import { postgresAvailable, startPostgres } from './support/postgres.js';
+import { findProgram } from './support/programs.js';
 import { scratchDir } from './support/scratch.js';
 
 const configFor = (url: string, flow = 'invoices') => ({
@@ -81,6 +82,47 @@ test('a Ctrl-C that arrives twice lets a running job finish, and a later one end
   expect((await site.json('status')).flows.invoices).toMatchObject({ done: 1, running: 1 });
 });
 
+test('a store that is moved while it runs takes no more webhooks, and a log that is left behind is kept', async () => {
+  const erp = await serveHttp(() => {});
+  const site = project(configFor(erp.url));
+  const move = (from, to) => renameSync(join(site.dir, from), join(site.dir, to));
+  const { listen, stop } = await site.serve('--role', 'intake');
+  const readiness = async () => (await fetch(`${listen}/readyz`)).status;
+  expect(await post(listen, { id: 1 })).toBe(200);
+  for (const file of ['refloat.db', 'refloat.db-wal']) {
+    move(file, 'aside');
+    await eventually(async () => expect(await readiness()).toBe(503));
+    expect(await post(listen, { id: 2 })).toBe(503);
+    move('aside', file);
+    expect([await readiness(), await post(listen, { id: file })]).toEqual([200, 200]);
+  }
+
+  await stop('SIGKILL');
+  move('refloat.db', 'old.db');
+  expect(await site.json('restore', 'old.db')).toMatchObject({ error: { hint: expect.stringContaining('-wal') } });
+  move(
+    readdirSync(site.dir).find((name) => name.endsWith('.kept')),
+    'old.db-wal',
+  );
+  expect(await site.json('restore', 'old.db')).toMatchObject({ jobs: 3 });
+  site.configure({ ...configFor(erp.url), destinations: {} });
+  expect(await site.json('backup', 'despite-the-mistake.db')).toMatchObject({ jobs: 3 });
+});
+
+test.runIf(findProgram('script'))('a server stops when its terminal closes', async () => {
+  const erp = await serveHttp(() => {});
+  const { dir, json } = project(configFor(erp.url));
+  const terminal = spawn('script', ['-qec', `exec '${process.execPath}' '${CLI}' serve`, '/dev/null'], { cwd: dir });
+  onTestFinished(() => void terminal.kill());
+  let screen = '';
+  terminal.stdout.on('data', (chunk) => (screen += chunk));
+  const pid = await eventually(() => Number(/kill -HUP (\d+)\s/.exec(screen)[1]));
+  process.kill(pid, 'SIGHUP');
+  await eventually(() => expect(screen).toContain('was reloaded'));
+  terminal.kill('SIGKILL');
+  await eventually(async () => expect((await json('status')).workers).toEqual([]));
+});
+
 test('the jobs of a renamed flow stay visible, and go out once it has its name back', async () => {
   const erp = await serveHttp(() => {});
   const site = project(configFor(erp.url));
@@ -118,10 +160,16 @@ test('backup, erase and restore from the command line, with every file for its o
   expect(await post(server.listen, { id: 3 })).toBe(200);
 
   site.configure({ ...configFor(erp.url), store: 'new.db' });
-  const looks = await Promise.all([site.run('status'), site.run('doctor'), site.run('dead', 'list', 'invoices')]);
-  expect(looks).toMatchObject(Array(3).fill({ stderr: expect.stringContaining('There is no store') }));
+  const looks = await Promise.all([
+    site.run('status'),
+    site.run('doctor'),
+    site.run('dead', 'list', 'invoices'),
+    site.run('recover', 'invoices', '--plan'),
+  ]);
+  expect(looks).toMatchObject(Array(4).fill({ stderr: expect.stringContaining('There is no store') }));
   const refusals = await Promise.all([site.run('backup', 'empty.db'), site.run('erase', '--key', '1', '--yes')]);
   expect(refusals).toMatchObject(Array(2).fill({ code: 2, stderr: expect.stringContaining('no store at') }));
+  expect((await site.run('restore', 'mistyped.db')).stderr).toContain('There is no file');
   expect(readdirSync(site.dir).filter((name) => /^(new|empty)/.test(name))).toEqual([]);
   expect((await site.run('restore', 'monday.db')).stdout).toContain('refloat recover invoices --from');
   expect((await site.json('status')).flows.invoices).toMatchObject({ accepted: 2, holds: [{ name: 'restore' }] });

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { RefloatError, codeOf } from '../core/errors.js';
 import type { Admission, Entry } from '../core/job.js';
 import type { FlowPolicy } from '../core/policy.js';
@@ -8,6 +7,7 @@ import { GroupCommit } from './group-commit.js';
 import { missingStore } from './migrations.js';
 import { OPERATIONS, type OperationName } from './operations.js';
 import type { StepEnd, StepStart } from './ops/steps.js';
+import { isAbsent, keepOrphanedLog } from './sqlite/files.js';
 import type { Tx } from './tx.js';
 
 type Operations = {
@@ -56,18 +56,12 @@ export function isPostgres(location: string): boolean {
   return /^postgres(ql)?:\/\//.test(location);
 }
 
-function isAbsent(file: string): boolean {
-  try {
-    return statSync(file).size === 0;
-  } catch (error) {
-    return codeOf(error) !== 'EACCES';
-  }
-}
-
 async function openBackend(options: StoreOptions): Promise<Backend> {
   if (isPostgres(options.location)) return (await import('./postgres/backend.js')).openPostgres(options);
-  if (options.ifMissing && options.location !== ':memory:' && isAbsent(options.location))
-    throw missingStore(`at ${options.location}`);
+  if (options.location !== ':memory:') {
+    if (options.ifMissing && isAbsent(options.location)) throw missingStore(`at ${options.location}`);
+    keepOrphanedLog(options.location);
+  }
   const isInline = options.inline || options.clock || options.random || options.location === ':memory:';
   if (isInline) return (await import('./sqlite/inline.js')).openInline(options);
   return (await import('./sqlite/client.js')).openThreaded(options.location);

@@ -8,7 +8,7 @@ import { caveatsOf } from '../../recovery/incident/wording.js';
 import { type Comparison, DIFFERENCE_KINDS, type DifferenceKind, type Run } from '../../recovery/types.js';
 import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.js';
 import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.js';
-import { withApp } from '../open.js';
+import { withApp, withExisting } from '../open.js';
 import { progressLine } from '../progress.js';
 import { type WindowFlags, addSignature, addWindowFlags, whoOf, windowOf, writePieces } from '../recovery-flags.js';
 import { comparisonText, lines, paragraphs, readingText } from '../recovery-text.js';
@@ -140,6 +140,7 @@ export function register(program: Command): void {
   addFileFlags(command).action(async (flow: string, file: string | undefined, flags: Flags) => {
     if (file !== undefined) return compareTwoFiles(flow, file, flags);
     refuseFlags(flags, FOR_FILES, 'It is for two files. A flow takes such settings from the config.');
-    await withApp(flags, (app) => (flags.explain || flags.explainAll ? explain : reconcileFlow)(app, flow, flags));
+    if (flags.explain || flags.explainAll) return withExisting(flags, (app) => explain(app, flow, flags));
+    await (flags.last ? withExisting : withApp)(flags, (app) => reconcileFlow(app, flow, flags));
   });
 }

@@ -6,7 +6,7 @@ import type { Refloat } from '../../index.js';
 import { replayText } from '../../recovery/incident/wording.js';
 import type { Incident, Proposal } from '../../recovery/types.js';
 import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.js';
-import { withApp } from '../open.js';
+import { withApp, withExisting } from '../open.js';
 import { progressLine } from '../progress.js';
 import {
   type DeliveryFlags,
@@ -126,7 +126,7 @@ export function register(program: Command): void {
     .option('--plan', "print the flow's runbook, and do nothing")
     .option('--abandon <reason>', 'end the open incident without closing it, and lift its hold')
     .action((flow: string, flags: Flags) =>
-      withApp(flags, async (app) => {
+      (flags.plan || flags.abandon !== undefined ? withExisting : withApp)(flags, async (app) => {
         if (flags.plan) {
           const runbook = app.recovery.runbook(flow);
           return print(flags, { runbook }, () => runbook);

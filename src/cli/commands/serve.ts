@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { isatty } from 'node:tty';
 import { type Command, Option } from 'commander';
 import type { StartOptions } from '../../index.js';
 import { type CommonFlags, addCommand, print, stopSignal } from '../command.js';
@@ -13,19 +14,25 @@ export function register(program: Command): void {
       const stop = stopSignal();
       const { serveConfig } = await import('../../config/serve.js');
       const server = await serveConfig(flags.config, flags);
-      process.on('SIGHUP', () => void server.reload());
+      // A terminal that closes sends SIGHUP too.
+      const hadTerminal = isatty(0);
+      process.on('SIGHUP', () => void (hadTerminal && !isatty(0) ? process.emit('SIGTERM') : server.reload()));
 
       const { hooks, admin } = server.urls;
       const { sources, store, publicUrl } = server.app().engine;
       const receiving = hooks ? [...sources.values()].filter(({ sender }) => sender) : [];
       const webhooks = Object.fromEntries(receiving.map(({ name }) => [name, `${publicUrl}/hooks/${name}`]));
-      print(flags, { listen: hooks ?? null, admin: admin ?? null, store: store.location, webhooks }, () =>
-        [
-          bold(hooks ? `Refloat is listening on ${hooks}` : 'Refloat is delivering'),
-          ...Object.entries(webhooks).map(([name, url]) => `  ${name}: POST ${url}`),
-          ...(admin ? [`  Console: ${admin}`] : []),
-          `  Store: ${store.location}`,
-        ].join('\n'),
+      print(
+        flags,
+        { listen: hooks ?? null, admin: admin ?? null, store: store.location, webhooks, pid: process.pid },
+        () =>
+          [
+            bold(hooks ? `Refloat is listening on ${hooks}` : 'Refloat is delivering'),
+            ...Object.entries(webhooks).map(([name, url]) => `  ${name}: POST ${url}`),
+            ...(admin ? [`  Console: ${admin}`] : []),
+            `  Store: ${store.location}`,
+            `  To reload the config: kill -HUP ${process.pid}`,
+          ].join('\n'),
       );
 
       if (!stop.aborted) await once(stop, 'abort');

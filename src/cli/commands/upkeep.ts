@@ -61,9 +61,16 @@ async function eraseCustomer(engine: Engine, flags: EraseFlags): Promise<void> {
 export function register(program: Command): void {
   addCommand(program, 'backup <file>', 'copy the store to a new file, while it runs').action(
     async (file: string, flags: Flags) => {
-      const made = await withApp(flags, async ({ engine }) => (await upkeep()).backup(engine, file), {
-        ifStoreMissing: 'refuse',
-      });
+      // Only `store` is read, so that a mistake elsewhere in the config does not cost the night's backup.
+      const [{ readConfig }, { storeLocation }, { openStore }, { backup }] = await Promise.all([
+        import('../../config/read.js'),
+        import('../../config/outline.js'),
+        import('../../store/index.js'),
+        upkeep(),
+      ]);
+      const location = storeLocation(readConfig(flags.config, ['store']));
+      const store = await openStore({ location, inline: true, ifMissing: 'refuse' });
+      const made = await backup({ store }, file).finally(() => store.close());
       print(flags, made, () => `Backed up ${plural(made.jobs, 'job')} to ${made.file} (${formatSize(made.bytes)}).`);
     },
   );
@@ -73,6 +80,8 @@ export function register(program: Command): void {
     .option('--by <name>', 'your name, for the history')
     .action(async (file: string, flags: Flags & { move?: boolean }) => {
       const options = { who: flags.by ?? currentUser(), move: flags.move };
+      // Before the store is opened, which creates it.
+      (await import('../../store/transfer/restore.js')).requireFile(file);
       const restored = await withApp(flags, async ({ engine }) => (await upkeep()).restore(engine, file, options));
       const moved = `Moved ${plural(restored.jobs, 'job')}. ${file} is now a backup, and can no longer be run.`;
       print(flags, restored, () => (flags.move ? moved : restoredText(restored)));

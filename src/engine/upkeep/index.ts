@@ -7,13 +7,13 @@ import type { Engine } from '../model.js';
 export { type EraseQuery, type Erasure, countErasable, erase } from './erase.js';
 export type { BackedUp, Restored };
 
-function addressOf({ store }: Engine): string {
+function addressOf({ store }: Pick<Engine, 'store'>): string {
   if (store.location !== ':memory:') return store.address();
   throw new RefloatError('store_in_memory', 'A store in memory cannot be backed up or restored.');
 }
 
 /** Writes the whole store to a new file that only its owner can read. Intake and delivery go on meanwhile. */
-export async function backup(engine: Engine, file: string): Promise<BackedUp> {
+export async function backup(engine: Pick<Engine, 'store'>, file: string): Promise<BackedUp> {
   return (await import('../../store/transfer/backup.js')).writeBackup(addressOf(engine), resolve(file));
 }
 

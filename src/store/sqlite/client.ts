@@ -16,7 +16,11 @@ class Thread {
   #waiters: ((answers: Answer[] | Answer) => void)[] = [];
   #policies: FlowPolicy[] = [];
 
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly path: string,
+    /** Only the first start of the first thread may. Later, a missing file has been taken away. */
+    private mayCreate: boolean,
+  ) {}
 
   configure(policies: FlowPolicy[]): void {
     this.#policies = policies;
@@ -46,10 +50,11 @@ class Thread {
     const releaseExit = beforeExit(latch);
     // The host's own flags, such as a loader or --input-type, mean nothing here.
     const worker = new Worker(new URL('./thread.js', import.meta.url), {
-      workerData: { path: this.path, shared: latch.shared },
+      workerData: { path: this.path, mayCreate: this.mayCreate, shared: latch.shared },
       execArgv: [],
       resourceLimits: LIMITS,
     });
+    this.mayCreate = false;
     let failure = failureOf(new Error('its thread ended'));
     worker.once('message', ([opened]: [Answer]) => {
       if ('error' in opened) failure = opened;
@@ -73,8 +78,8 @@ class Thread {
 
 /** SQLite off the main thread, so that an fsync never delays a request. Long reads get a second thread. */
 export async function openThreaded(path: string): Promise<Backend> {
-  const writer = new Thread(path);
-  const scanner = new Thread(path);
+  const writer = new Thread(path, true);
+  const scanner = new Thread(path, false);
   await writer.submit([{ name: 'now', args: [] }])[0];
   return {
     kind: 'sqlite',

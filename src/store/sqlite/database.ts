@@ -8,6 +8,7 @@ import { logCounts } from '../ops/tallies.js';
 import { type Setting, Tx } from '../tx.js';
 import { type Answer, failureOf } from './answer.js';
 import { SPELLING, SqliteDialect } from './dialect.js';
+import { watchFiles } from './files.js';
 
 /** Marks the file as Refloat's: "RFLT". */
 export const APPLICATION_ID = 0x52464c54;
@@ -91,6 +92,7 @@ function createPrivately(path: string): void {
 export class SqliteDatabase {
   readonly #db: DatabaseSyncInstance;
   readonly #dialect: SqliteDialect;
+  readonly #requireFiles: (() => void) | undefined;
   #hasWritten = false;
 
   constructor(
@@ -100,6 +102,7 @@ export class SqliteDatabase {
   ) {
     this.#db = connect(path);
     this.#dialect = new SqliteDialect(this.#db);
+    if (path !== ':memory:') this.#requireFiles = watchFiles(path);
   }
 
   /** Runs the requests in one transaction. If one of them fails, each is run again alone. */
@@ -108,6 +111,7 @@ export class SqliteDatabase {
     const answers: Answer[] = [];
     let hasBegun = false;
     try {
+      this.#requireFiles?.();
       const writes = requests.some(({ name }) => kindOf(name) === 'write');
       this.#hasWritten ||= writes;
       db.exec(writes ? 'begin immediate' : 'begin');

@@ -6,6 +6,7 @@ import { failureOf } from './answer.js';
 import { addedBuffers, claimedBuffers } from './buffers.js';
 import { SqliteDatabase } from './database.js';
 import { ExitLatch } from './exit-latch.js';
+import { isAbsent, movedStore } from './files.js';
 
 /** Each list of requests is answered by one list of answers, in order. */
 export type ThreadMessage = Request[] | { policies: FlowPolicy[] } | 'close';
@@ -41,9 +42,10 @@ function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): v
 }
 
 if (parentPort) {
-  const { path, shared } = workerData as { path: string; shared: Int32Array };
+  const { path, mayCreate, shared } = workerData as { path: string; mayCreate: boolean; shared: Int32Array };
   const latch = new ExitLatch(shared);
   try {
+    if (!mayCreate && isAbsent(path)) throw movedStore(path);
     serve(parentPort, new SqliteDatabase(path, { policies: new Map(), random: Math.random }, Date.now), latch);
     parentPort.postMessage([{ value: 'ready' }]);
   } catch (error) {

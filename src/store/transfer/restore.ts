@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
 import { RefloatError, messageOf } from '../../core/errors.js';
 import type { FlowPolicy } from '../../core/policy.js';
 import { SECOND } from '../../core/units.js';
@@ -35,16 +35,20 @@ async function refuseUnlessEmpty(tx: Tx): Promise<void> {
   }
   if (await tx.one('select 1 from jobs limit 1')) {
     throw new RefloatError('store_not_empty', 'The store already holds jobs, which a restore would wipe out.', {
-      hint: 'Point `store` at a new file or schema, or move the old file away with its -wal and -shm.',
+      hint: 'Stop Refloat. Then point `store` at a new file or schema, or move the old file away with its -wal and -shm.',
     });
   }
 }
 
 /** A plain copy of a store's file is as old as its newest job at most. */
-async function whenTaken(tx: Tx): Promise<number> {
+async function whenTaken(tx: Tx, file: string): Promise<number> {
   const [record] = await getRecords(tx, 'backup', ['takenAt']);
-  const [newest = 0] = await tx.column<number>('select received_at from jobs order by id desc limit 1');
-  return (record?.data as number | undefined) ?? newest;
+  const [newest] = await tx.column<number>('select received_at from jobs order by id desc limit 1');
+  const takenAt = (record?.data as number | undefined) ?? newest;
+  if (takenAt !== undefined) return takenAt;
+  throw new RefloatError('not_a_backup', `${file} is a plain copy of a store, and holds no job.`, {
+    hint: "A running store's latest jobs are in its -wal, which must be copied with it. `refloat backup` needs no such care.",
+  });
 }
 
 async function openTarget(location: string, setting: Setting): Promise<Session> {
@@ -52,10 +56,10 @@ async function openTarget(location: string, setting: Setting): Promise<Session> 
   return (await import('./postgres.js')).openPostgresSession(location, 'write', setting);
 }
 
-async function fill(to: Session, from: Session, { who, isMove }: RestoreRequest): Promise<Restored> {
+async function fill(to: Session, from: Session, { file, who, isMove }: RestoreRequest): Promise<Restored> {
   const { tx } = to;
   await refuseUnlessEmpty(tx);
-  const takenAt = isMove ? tx.now : await whenTaken(from.tx);
+  const takenAt = isMove ? tx.now : await whenTaken(from.tx, file);
   await copyTables(await tablesOf(from.tx), from.tx, tx);
   await deleteRecords(tx, 'backup', ['takenAt']);
   const lastId = await from.lastId();
@@ -67,11 +71,16 @@ async function fill(to: Session, from: Session, { who, isMove }: RestoreRequest)
   return { takenAt, jobs, ...doubted };
 }
 
+export function requireFile(file: string): Stats {
+  const found = statSync(file, { throwIfNoEntry: false });
+  if (found?.isFile()) return found;
+  throw new RefloatError('not_a_backup', `There is no file ${file}.`);
+}
+
 /** Fills an empty store from a file, wholly or not at all. */
 export async function restoreInto(location: string, request: RestoreRequest): Promise<Restored> {
   const { file, policies, isMove } = request;
-  const found = statSync(file, { throwIfNoEntry: false });
-  if (!found?.isFile()) throw new RefloatError('not_a_backup', `There is no file ${file}.`);
+  const found = requireFile(file);
   const own = isPostgres(location) ? undefined : statSync(location);
   if (own?.ino === found.ino && own.dev === found.dev) {
     throw new RefloatError('store_not_empty', `${file} is the store that the config names.`, {

@@ -60,7 +60,14 @@ export function openSource(path: string, { alone }: { alone: boolean }): Databas
     db = connect(path, SECOND);
     db.exec(alone ? 'pragma locking_mode = exclusive; begin exclusive' : 'begin');
     const kind = pragma(db, 'application_id');
-    if (kind !== APPLICATION_ID && kind !== BACKUP_ID) throw new Error('it was not written by Refloat');
+    if (kind !== APPLICATION_ID && kind !== BACKUP_ID) {
+      throw new RefloatError('not_a_backup', `${path} cannot be restored: it was not written by Refloat.`, {
+        hint:
+          kind === 0
+            ? 'If it is a copy of a young store, all of that is in the -wal, which must come with it.'
+            : undefined,
+      });
+    }
     if (alone && kind === BACKUP_ID) {
       throw new RefloatError('not_a_store', `${path} is a backup, and jobs may have been sent since it was taken.`, {
         hint: 'Restore it without --move.',
