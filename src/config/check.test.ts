@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { SAMPLE, configFile, refusal } from '../../test/support/config.js';
 import { serveHttp } from '../../test/support/http.js';
 import { postgresAvailable, startPostgres } from '../../test/support/postgres.js';
@@ -108,6 +108,14 @@ describe('advice', () => {
     expect(await warningsOf(edited(...edits))).toEqual([]);
   });
 
+  test('a variable that the environment overrides with another value is named, without either value', async () => {
+    const path = configFile('owner: ${OWNER} ${SAME} $${ESCAPED}', { '.env': 'OWNER=newer\nSAME=x\nESCAPED=y' });
+    for (const [name, value] of Object.entries({ OWNER: 'older', SAME: 'x', ESCAPED: 'z' })) vi.stubEnv(name, value);
+    const warnings = (await checkConfig(path)).warnings.filter(({ code }) => code === 'variable-overridden');
+    expect(warnings).toMatchObject([{ path: ['owner'], evidence: expect.stringMatching(/^OWNER has/) }]);
+    expect(JSON.stringify(warnings)).not.toMatch(/\b(newer|older)\b/);
+  });
+
   test("it includes the features' own, and notices a config that does nothing", async () => {
     const unlisted = await checkConfig(configFile(edited([/ {4}list: .*\n.*\n.*\n.*\n/, ''])));
     expect(unlisted.warnings.map(({ path }) => path)).toContainEqual(['sources', 'shop']);
@@ -145,6 +153,7 @@ describe('connect', () => {
       'destinations.invoicing': 'skipped',
       'destinations.invoicing.find': 'ok',
       'destinations.invoicing.list': 'ok',
+      'relays.metrics': 'ok',
       'lookups.prices': 'ok',
       'alerts.ntfy': 'ok',
     });

@@ -2,6 +2,7 @@ import { SECRET_NAME, Secrets } from '../core/secrets.js';
 import { type Advice, warning } from '../library/check-advice.js';
 import { type CheckOptions, type CheckReport, checkSetup } from '../library/check.js';
 import { useConfig } from './open.js';
+import { overriddenVariables } from './overrides.js';
 import { type Config, readConfig } from './read.js';
 import { mapTexts } from './environment.js';
 
@@ -41,7 +42,7 @@ function writtenSecrets({ written }: Config): Advice[] {
 export async function checkConfig(path: string, wanted: CheckOptions = {}): Promise<ConfigReport> {
   const config = readConfig(path);
   const report = await useConfig(config, (options, host) => checkSetup(options, host, wanted));
-  const warnings = [...report.warnings, ...writtenSecrets(config)]
+  const warnings = [...report.warnings, ...writtenSecrets(config), ...overriddenVariables(config)]
     .map((advice) => ({ ...advice, at: config.placeOf(advice.path) }))
     .sort((a, b) => a.at.localeCompare(b.at, 'en', { numeric: true }));
   return { config: config.path, ...report, warnings };

@@ -24,7 +24,11 @@ export function parseEnvFile(text: string): Environment {
 /** Empty where there is no such file. A folder counts as none, since Python keeps one named `.env`. */
 export function readOptionalFile(file: string): string {
   try {
-    return decodeText(readFileSync(file), file);
+    const text = decodeText(readFileSync(file), file);
+    if (!text.includes('\0')) return text;
+    throw new RefloatError('invalid_config', `Part of ${file} is in UTF-16, as PowerShell's >> writes it.`, {
+      hint: 'Type those lines again in an editor, and save the file with the encoding UTF-8.',
+    });
   } catch (cause) {
     if (cause instanceof RefloatError) throw cause;
     if (codeOf(cause) === 'ENOENT' || codeOf(cause) === 'EISDIR') return '';

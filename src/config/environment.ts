@@ -65,6 +65,12 @@ function unset(name: string, environment: Environment): Omit<Mistake, 'path'> {
   return { message: `The variable ${name} is empty.`, hint: `Give it a value in ${where}.` };
 }
 
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(REFERENCE)].flatMap(([, escape, inside = '']) =>
+    escape ? [] : (INSIDE.exec(inside)?.[1] ?? []),
+  );
+}
+
 /** Replaces `${NAME}` and `${NAME:-default}` in every text value. `$${` stands for a plain `${`. */
 export function fillIn(values: unknown, environment: Environment): Filled {
   const mistakes: Mistake[] = [];

@@ -67,6 +67,13 @@ test('a command that needs one section is not stopped by the variables of anothe
   expect(readConfig(configFile(SAMPLE, { '.env': '' }), ['store']).options.store).toBe('refloat.db');
 });
 
+test('what Windows does to files unasked is named', () => {
+  const appended = Buffer.concat([Buffer.from('A=1\r\n'), Buffer.from('B=2\r\n', 'utf16le')]);
+  expect(() => readConfig(configFile('owner: ${B}', { '.env': appended }))).toThrow('UTF-16');
+  const saved = configFile('', { 'shop.yml.txt': 'owner: Your Name' }).replace('refloat.yml', 'shop.yml');
+  expect(() => readConfig(saved)).toThrow(expect.objectContaining({ hint: expect.stringContaining('shop.yml.txt') }));
+});
+
 test('a Python environment named .env is passed over', () => {
   const path = configFile('a: ${NONE:-b}');
   rmSync(join(dirname(path), '.env'));

@@ -3,12 +3,20 @@ import { messageOf } from '../core/errors.js';
 import type { Host, Refloat, StartOptions } from '../index.js';
 import { serve } from '../library/serve.js';
 import { openConfig } from './open.js';
-import { readConfig } from './read.js';
+import { overriddenVariables } from './overrides.js';
+import { type Config, readConfig } from './read.js';
+
+async function openToServe(config: Config, host: Host): Promise<Refloat> {
+  const warnings = new Set(overriddenVariables(config).map(({ evidence }) => evidence));
+  const app = await openConfig(config, {}, host);
+  for (const text of warnings) app.engine.log.warn({}, text);
+  return app;
+}
 
 /** Serves a config file. A reload that fails leaves the old config running. */
 export async function serveConfig(path: string, options: StartOptions) {
   const host: Host = { check: async (wanted) => (await import('./check.js')).checkConfig(path, wanted) };
-  let app = await openConfig(readConfig(path), {}, host);
+  let app = await openToServe(readConfig(path), host);
   // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const serving = await serve(app, options).catch(async (error: unknown) => {
@@ -21,7 +29,7 @@ export async function serveConfig(path: string, options: StartOptions) {
     let next: Refloat | undefined;
     try {
       const config = readConfig(path);
-      next = await openConfig(config, {}, host);
+      next = await openToServe(config, host);
       await serving.replace(next).catch((error: unknown) => {
         throw config.explain(error);
       });

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { type Document, LineCounter, isAlias, isMap, isNode, isScalar, isSeq } from 'yaml';
 import { type Mistake, type OptionPath, RefloatError, codeOf, messageOf } from '../core/errors.js';
@@ -19,8 +19,9 @@ function readText(path: string): string {
   } catch (cause) {
     if (cause instanceof RefloatError) throw cause;
     if (codeOf(cause) !== 'ENOENT') throw invalid(`${path} cannot be read: ${messageOf(cause)}`);
-    const sibling = path.replace(/\.yml$/, '.yaml');
-    const hint = statSync(sibling, { throwIfNoEntry: false })
+    // Notepad adds `.txt`, and Explorer hides it.
+    const sibling = [path.replace(/\.yml$/, '.yaml'), `${path}.txt`].find((name) => existsSync(name));
+    const hint = sibling
       ? `There is a ${relative('', sibling)}: rename it, or name it with --config.`
       : 'Write one with `refloat init`, or name another with --config.';
     throw new RefloatError('no_config', `There is no ${path}.`, { hint });
