@@ -57,7 +57,7 @@ export function planText({
     continues
       ? '  The canary has been sent. Go on only if you saw it at the destination.'
       : canary > 0 && `  A canary of ${canary} ${check}.`,
-    last > 0 && `  ${last} dead for their data: sent last, once each.`,
+    last > 0 && last < total && `  ${last} dead for their data: sent last, once each.`,
     heldBy.length > 0 && yellow(`  ${flow} is paused (${heldBy.join(', ')}), so nothing can be sent yet.`),
   );
 }

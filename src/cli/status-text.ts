@@ -7,7 +7,8 @@ function holdText(flow: string, { name, since, who, reason }: HoldStatus, now: n
   const why = reason ? `: ${plain(reason).slice(0, 160)}` : '';
   const age = formatDuration(Math.max(0, now - since));
   if (name === 'breaker') return `${flow} has been held for ${age} because its destination is failing${why}`;
-  const next = name === 'person' || name === 'restore' ? dim(`  refloat resume ${flow}`) : '';
+  const command = { person: 'resume', restore: 'recover' }[name];
+  const next = command ? dim(`  refloat ${command} ${flow}`) : '';
   return `${flow} has been paused for ${age} by ${plain(who ?? name)}${name === 'person' ? '' : ` (${name})`}${why}${next}`;
 }
 

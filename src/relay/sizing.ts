@@ -38,7 +38,7 @@ export async function sizingAdvice(store: Store, relay: Relay, status: RelayStat
       flow,
       evidence: `Its rate is not known. An outage of ${formatDuration(outage)} fits at up to ${formatSize((capacity / outage) * SECOND)} a second.`,
       advice:
-        'Run `refloat check --connect`, as the user that Refloat runs as, once collectors have been sending for a few minutes.',
+        'Check again once collectors have been sending for a few minutes: as the user that Refloat runs as, and on PostgreSQL with `--connect`.',
     });
   } else if (needed > capacity) {
     advice.push({

@@ -45,6 +45,7 @@ function PlanSteps({ plan: { total, canary, last, toCheck, canVerify, continues 
         n: toCheck,
       }),
     last > 0 &&
+      last < total &&
       t(
         '{n} failed for its data, and is tried once at the end.|{n} failed for their data, and are tried once at the end.',
         { n: last },

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/units.js';
 import { type CommonFlags, addCommand, print } from '../command.js';
-import { withApp } from '../open.js';
+import { withApp, withExisting } from '../open.js';
 
 type Flags = CommonFlags & { by?: string; reason?: string };
 
@@ -25,11 +25,13 @@ export function register(program: Command): void {
   addCommand(program, 'resume <flow>', 'deliver a paused flow again, and make its breaker probe now')
     .option('--by <name>', 'your name, for the history')
     .action(async (flow: string, flags: Flags) => {
-      const resumed = await withApp(flags, (app) => app.resume(flow, { who: flags.by }));
+      const resumed = await withExisting(flags, (app) => app.resume(flow, { who: flags.by }));
       const { lifted, remaining, isProbing } = resumed;
       print(flags, resumed, () =>
         [
           lifted.length > 0 ? `${flow} is resumed.` : `Nobody had paused ${flow}.`,
+          lifted.includes('restore') &&
+            `Nobody has looked for what arrived after the backup. To do so: refloat recover ${flow} --from TIME_OF_BACKUP`,
           isProbing && 'Its destination was failing, and is being tried now.',
           remaining.length > 0 &&
             `It is still held by: ${remaining.join(', ')}. Each hold is lifted by whatever placed it.`,

@@ -48,10 +48,11 @@ export async function planReplay(subject: Subject, filter: LetterFilter): Promis
   const total = countOf(kinds);
   const doubtful = mayBeListed(flow, filter) ? total : countOf(kinds.filter((kind) => needsCheck(flow, kind, now)));
   const continues = await followsLook(subject, now);
+  const last = countOf(kinds.filter(isForItsData));
   return {
     ...{ flow: flow.name, total, canVerify, continues },
-    canary: continues ? 0 : Math.min(CANARY, total - (canVerify ? 0 : doubtful)),
-    last: countOf(kinds.filter(isForItsData)),
+    canary: continues ? 0 : Math.min(CANARY, total - (canVerify ? 0 : doubtful), total - last || Infinity),
+    last,
     toCheck: canVerify ? doubtful : 0,
     inDoubt: canVerify ? 0 : doubtful,
     heldBy: (await holdsOn(subject)).filter((name) => name !== INCIDENT_HOLD),
