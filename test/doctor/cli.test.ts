@@ -107,7 +107,9 @@ const disk = smallDisk();
 test.skipIf(!disk)('disk-low', () => {
   const store = `${disk.dir}/refloat-test-${process.pid}.db`;
   const { dir } = shop({ store });
-  const [program, ...args] = disk.command(`"${process.execPath}" "${CLI}" doctor --json; rm -f ${store}*`);
+  const refloat = `"${process.execPath}" "${CLI}"`;
+  const create = `${refloat} pause sync && ${refloat} resume sync`;
+  const [program, ...args] = disk.command(`(${create}) >&2; ${refloat} doctor --json; rm -f ${store}*`);
   expect(JSON.parse(spawnSync(program, args, { cwd: dir }).stdout).findings[0]).toMatchObject({
     code: 'disk-low',
     evidence: expect.stringContaining(`of ${disk.mb} MB`),

@@ -56,6 +56,7 @@ test("the backup unit's commands add a backup, and delete an old one only then",
   utimesSync(join(site.dir, 'backups/refloat-old.db'), 0, 0);
   expect(backUp()).toEqual(['refloat-old.db']);
   site.configure({});
-  await site.run('status');
+  expect(backUp()).toEqual(['refloat-old.db']);
+  await (await site.serve()).stop();
   expect(backUp()).toEqual([expect.stringMatching(/^refloat-\d{4}-\d\d-\d\dT\d{6}\.db$/)]);
 });
