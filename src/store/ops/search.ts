@@ -16,7 +16,7 @@ import type { Parameter, Tx } from '../tx.js';
 import { LAST_TRY } from './holders.js';
 import { type StoredState, bodyOf, dueAt, readProgress, stateOf } from './rows.js';
 import { steps } from './steps.js';
-import { type Sought, withText } from './text-match.js';
+import { type Sought, confirmMatches, roughMatches } from './text-match.js';
 
 export interface JobSummary {
   id: number;
@@ -210,7 +210,11 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
   }
   let found = candidates;
   if (text) {
-    const matching = new Set(await withText(tx, candidates.map(idOf), query, limit + 1));
+    const from = 'from jobs j left join shelf s on s.id = j.id where j.id = any(?)';
+    const places = new Map(candidates.map((candidate, at) => [idOf(candidate), at]));
+    const matches = await roughMatches(tx, from, [[...places.keys()]], text);
+    matches.sort(([a], [b]) => Number(places.get(a)) - Number(places.get(b)));
+    const matching = new Set(await confirmMatches(tx, matches, query, limit + 1));
     found = candidates.filter((candidate) => matching.has(idOf(candidate)));
   }
   const last = found.length > limit ? found[limit - 1] : candidates.length === window ? candidates.at(-1) : undefined;
@@ -218,19 +222,18 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
 }
 
 async function matching(tx: Tx, filter: JobFilter) {
-  const { tables, where, parameters, need, order, statuses } = await plan(tx, filter);
+  const { tables, where, parameters, need, statuses } = await plan(tx, filter);
   if (statuses?.length === 1) need('s.status = ?', statuses[0]);
   else need('s.status = any(?)', statuses);
   const conditions = where.join(' and ');
+  if (filter.text) {
+    const matches = await roughMatches(tx, `from ${tables} where ${conditions}`, parameters, filter.text);
+    const ids = await confirmMatches(tx, matches, filter);
+    return { sql: `from ${statuses ? 'shelf' : 'jobs'} s where s.id = any(?)`, parameters: [ids] };
+  }
   // SQLite makes an unused join all the same when it counts, which costs fifty times the count itself.
   const isShelfAlone = tables.startsWith('shelf') && !/\b[jq]\./.test(conditions);
-  const sql = `from ${isShelfAlone ? 'shelf s' : tables} where ${conditions}`;
-  if (!filter.text) return { sql, parameters };
-  const ids = await tx.column<number>(`select ${order.at(-1)} ${sql}`, ...parameters);
-  return {
-    sql: `from ${statuses ? 'shelf' : 'jobs'} s where s.id = any(?)`,
-    parameters: [await withText(tx, ids, filter)],
-  };
+  return { sql: `from ${isShelfAlone ? 'shelf s' : tables} where ${conditions}`, parameters };
 }
 
 export async function countJobs(tx: Tx, filter: JobFilter): Promise<number> {

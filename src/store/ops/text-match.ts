@@ -1,5 +1,5 @@
 import { withoutSecrets } from '../../core/secrets.js';
-import type { Tx } from '../tx.js';
+import type { Parameter, Tx } from '../tx.js';
 import { countWithinBytes } from './pages.js';
 
 export interface Sought {
@@ -9,42 +9,36 @@ export interface Sought {
   secrets?: readonly string[] | undefined;
 }
 
-const JOBS_AT_ONCE = 2000;
-/** The payload is last, so that it is read only where nothing shorter matches. */
-const COLUMNS = ['s.reason', 'j.key', 'j.body'];
-const FROM = 'from jobs j left join shelf s on s.id = j.id where j.id = any(?)';
+/** A job that holds the text, perhaps inside a secret, and the size of its payload. */
+type Match = [id: number, size: number | null];
 
-const like = (column: string) => `lower(${column}) like lower(?) escape '!'`;
+const MOST_READ_AT_ONCE = 10_000;
+const COLUMNS = ['j.key', 's.reason', 'j.body'];
+const HOLDS_TEXT = COLUMNS.map((column) => `lower(${column}) like lower(?) escape '!'`).join(' or ');
 
-async function matchesAmong(tx: Tx, ids: number[], { text = '', secrets = [] }: Sought): Promise<Set<number>> {
-  const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
-  const anywhere = `select j.id ${FROM} and (${COLUMNS.map(like).join(' or ')})`;
-  const unconfirmed = new Set(await tx.column<number>(anywhere, ids, ...COLUMNS.map(() => pattern)));
-  const confirmed = new Set<number>();
-  for (const column of COLUMNS) {
-    if (unconfirmed.size === 0) break;
-    const sql = `select j.id, octet_length(${column}) ${FROM} and ${like(column)}`;
-    const sizes = await tx.tuples<[number, number]>(sql, [...unconfirmed], pattern);
-    while (sizes.length > 0) {
-      const page = sizes.splice(0, countWithinBytes(sizes.map(([, size]) => size))).map(([id]) => id);
-      for (const [id, stored] of await tx.tuples<[number, string]>(`select j.id, ${column} ${FROM}`, page)) {
-        const shown = withoutSecrets(stored, secrets, '\0');
-        if (shown !== stored && !shown.toLowerCase().includes(text.toLowerCase())) continue;
-        confirmed.add(id);
-        unconfirmed.delete(id);
-      }
-    }
-  }
-  return confirmed;
+/** `from` is a from and a where, which call the jobs `j` and the shelf `s`. */
+export function roughMatches(tx: Tx, from: string, parameters: Parameter[], text: string): Promise<Match[]> {
+  const patterns = COLUMNS.map(() => `%${text.replace(/[!%_]/g, '!$&')}%`);
+  return tx.tuples(`select j.id, octet_length(j.body) ${from} and (${HOLDS_TEXT})`, ...parameters, ...patterns);
 }
 
-/** The jobs among `ids` that hold the text, in the same order. It stops looking once it has `enough`. */
-export async function withText(tx: Tx, ids: number[], sought: Sought, enough = Infinity): Promise<number[]> {
+/** The ids of those that hold the text outside every secret, in the same order. It stops once it has `enough`. */
+export async function confirmMatches(tx: Tx, matches: Match[], sought: Sought, enough = Infinity): Promise<number[]> {
+  const { text = '', secrets = [] } = sought;
+  if (secrets.length === 0) return matches.map(([id]) => id);
   const found: number[] = [];
-  for (let at = 0; at < ids.length && found.length < enough; at += JOBS_AT_ONCE) {
-    const some = ids.slice(at, at + JOBS_AT_ONCE);
-    const matches = await matchesAmong(tx, some, sought);
-    found.push(...some.filter((id) => matches.has(id)));
+  for (let at = 0; at < matches.length && found.length < enough;) {
+    const next = matches.slice(at, at + Math.min(enough, MOST_READ_AT_ONCE));
+    const ids = next.slice(0, countWithinBytes(next.map(([, size]) => size))).map(([id]) => id);
+    at += ids.length;
+    const hidden = new Set<number>();
+    const sql = 'select id, key, (select reason from shelf where id = j.id), body from jobs j where id = any(?)';
+    for (const [id, ...texts] of await tx.tuples<[number, ...(string | null)[]]>(sql, ids)) {
+      const stored = texts.join('\0');
+      const shown = withoutSecrets(stored, secrets, '\0');
+      if (shown !== stored && !shown.toLowerCase().includes(text.toLowerCase())) hidden.add(id);
+    }
+    for (const id of ids) if (!hidden.has(id)) found.push(id);
   }
   return found;
 }
