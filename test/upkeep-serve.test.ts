@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { chmodSync, readFileSync, readdirSync, renameSync, statSync } from 'node:fs';
+import { chmodSync, readFileSync, readdirSync, renameSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
@@ -86,13 +86,24 @@ test('a store that is moved while it runs takes no more webhooks, and a log that
   const erp = await serveHttp(() => {});
   const site = project(configFor(erp.url));
   const move = (from, to) => renameSync(join(site.dir, from), join(site.dir, to));
-  const { listen, stop } = await site.serve('--role', 'intake');
+  // Through a link, and from a copy that has no log yet.
+  await site.run('pause', 'invoices');
+  const store = new DatabaseSync(join(site.dir, 'refloat.db'));
+  store.exec('pragma journal_mode = delete');
+  store.close();
+  symlinkSync('refloat.db', join(site.dir, 'link.db'));
+  site.configure({ ...configFor(erp.url), store: 'link.db' });
+  const { listen, child, output, stop } = await site.serve('--role', 'intake');
   const readiness = async () => (await fetch(`${listen}/readyz`)).status;
   expect(await post(listen, { id: 1 })).toBe(200);
   for (const file of ['refloat.db', 'refloat.db-wal']) {
     move(file, 'aside');
     await eventually(async () => expect(await readiness()).toBe(503));
     expect(await post(listen, { id: 2 })).toBe(503);
+    if (file === 'refloat.db') {
+      child.kill('SIGHUP');
+      await eventually(() => expect(output.stderr).toMatch(/There is no store.*was refused/));
+    }
     move('aside', file);
     expect([await readiness(), await post(listen, { id: file })]).toEqual([200, 200]);
   }

@@ -3,6 +3,7 @@ import { messageOf } from '../core/errors.js';
 import type { Host, Refloat, StartOptions } from '../index.js';
 import { serve } from '../library/serve.js';
 import { openConfig } from './open.js';
+import { storeLocation } from './outline.js';
 import { overriddenVariables } from './overrides.js';
 import { type Config, readConfig } from './read.js';
 
@@ -16,7 +17,8 @@ async function openToServe(config: Config, host: Host): Promise<Refloat> {
 /** Serves a config file. A reload that fails leaves the old config running. */
 export async function serveConfig(path: string, options: StartOptions) {
   const host: Host = { check: async (wanted) => (await import('./check.js')).checkConfig(path, wanted) };
-  let app = await openToServe(readConfig(path), host);
+  const first = readConfig(path);
+  let app = await openToServe(first, host);
   // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const serving = await serve(app, options).catch(async (error: unknown) => {
@@ -29,7 +31,9 @@ export async function serveConfig(path: string, options: StartOptions) {
     let next: Refloat | undefined;
     try {
       const config = readConfig(path);
-      next = await openToServe(config, host);
+      // A store that has gone must not be replaced by an empty one. Another `store` is refused below, with its reason.
+      const isSameStore = storeLocation(config) === storeLocation(first);
+      next = await openToServe(config, { ...host, ifStoreMissing: isSameStore ? 'refuse' : undefined });
       await serving.replace(next).catch((error: unknown) => {
         throw config.explain(error);
       });

@@ -7,7 +7,7 @@ import { GroupCommit } from './group-commit.js';
 import { missingStore } from './migrations.js';
 import { OPERATIONS, type OperationName } from './operations.js';
 import type { StepEnd, StepStart } from './ops/steps.js';
-import { isAbsent, keepOrphanedLog } from './sqlite/files.js';
+import { followLinks, isAbsent, keepOrphanedLog } from './sqlite/files.js';
 import type { Tx } from './tx.js';
 
 type Operations = {
@@ -58,13 +58,13 @@ export function isPostgres(location: string): boolean {
 
 async function openBackend(options: StoreOptions): Promise<Backend> {
   if (isPostgres(options.location)) return (await import('./postgres/backend.js')).openPostgres(options);
-  if (options.location !== ':memory:') {
-    if (options.ifMissing && isAbsent(options.location)) throw missingStore(`at ${options.location}`);
-    keepOrphanedLog(options.location);
-  }
-  const isInline = options.inline || options.clock || options.random || options.location === ':memory:';
-  if (isInline) return (await import('./sqlite/inline.js')).openInline(options);
-  return (await import('./sqlite/client.js')).openThreaded(options.location);
+  const isFile = options.location !== ':memory:';
+  const location = isFile ? followLinks(options.location) : options.location;
+  if (isFile && options.ifMissing && isAbsent(location)) throw missingStore(`at ${location}`);
+  if (isFile) keepOrphanedLog(location);
+  const isInline = options.inline || options.clock || options.random || !isFile;
+  if (isInline) return (await import('./sqlite/inline.js')).openInline({ ...options, location });
+  return (await import('./sqlite/client.js')).openThreaded(location);
 }
 
 export async function openStore(options: StoreOptions): Promise<Store> {

@@ -34,7 +34,8 @@ function migrate(db: DatabaseSyncInstance, path: string): void {
   db.exec('begin');
   const isCurrent = pending().length === 0;
   db.exec('commit; pragma page_size = 8192; pragma journal_mode = wal; pragma synchronous = full');
-  if (isCurrent) return;
+  // A read makes the log, in a copy that had none.
+  if (isCurrent) return db.exec('select 1 from sqlite_schema');
   // Read again under the lock, since another process may be doing the same.
   db.exec('begin immediate');
   for (const script of pending()) db.exec(script);

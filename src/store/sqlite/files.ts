@@ -1,9 +1,19 @@
-import { copyFileSync, statSync } from 'node:fs';
+import { copyFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { RefloatError, codeOf } from '../../core/errors.js';
 
 const CHECK_EVERY_MS = 250;
 
 const logOf = (path: string) => `${path}-wal`;
+
+/** SQLite keeps its log beside what a link points at, whether or not that exists yet. */
+export function followLinks(path: string, hopsLeft = 8): string {
+  try {
+    return hopsLeft > 0 ? followLinks(resolve(realpathSync(dirname(path)), readlinkSync(path)), hopsLeft - 1) : path;
+  } catch {
+    return resolve(path);
+  }
+}
 
 export function isAbsent(path: string): boolean {
   try {
