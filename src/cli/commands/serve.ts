@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { isatty } from 'node:tty';
 import { type Command, Option } from 'commander';
 import type { StartOptions } from '../../index.js';
 import { type CommonFlags, addCommand, print, stopSignal } from '../command.js';
+import { onHangUp } from '../hang-up.js';
 import { bold } from '../text.js';
 
 export function register(program: Command): void {
@@ -14,9 +14,7 @@ export function register(program: Command): void {
       const stop = stopSignal();
       const { serveConfig } = await import('../../config/serve.js');
       const server = await serveConfig(flags.config, flags);
-      // A terminal that closes sends SIGHUP too.
-      const hadTerminal = isatty(0);
-      process.on('SIGHUP', () => void (hadTerminal && !isatty(0) ? process.emit('SIGTERM') : server.reload()));
+      const hangUp = onHangUp(() => void server.reload());
 
       const { hooks, admin } = server.urls;
       const { sources, store, publicUrl } = server.app().engine;
@@ -35,8 +33,10 @@ export function register(program: Command): void {
           ].join('\n'),
       );
 
-      if (!stop.aborted) await once(stop, 'abort');
+      if (!stop.aborted) await Promise.race([once(stop, 'abort'), hangUp.closed]);
+      if (!stop.aborted) server.app().engine.log.warn({}, 'Its terminal was closed, so Refloat is stopping');
       await server.stop();
+      if (!stop.aborted) hangUp.die();
       // A handler module may have left a pool or a timer open.
       process.exit();
     });
