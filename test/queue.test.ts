@@ -255,7 +255,7 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
       const calls = [];
       const handler = async (_, job) => {
         const invoice = await job.step('invoice', () => (calls.push('invoice'), { number: 9007199254740993n }));
-        await job.step('nothing', () => void calls.push('nothing'));
+        await job.step(`${'n'.repeat(199)}🧾`, () => void calls.push('nothing'));
         if (job.attempt < 3) throw job.attempt === 1 ? new Error('crash') : new PermanentError('no');
         await job.step('mark', () => calls.push(invoice.number));
       };

@@ -47,7 +47,7 @@ export class Steps {
   ): Promise<Stored<T>> {
     const { engine, attempt } = this;
     const { store } = engine;
-    const name = storableText(given).slice(0, 200);
+    const name = storableText(given.slice(0, 200));
     if (this.#used.has(name))
       throw new PermanentError(`The step name "${name}" is used twice in one run. Give each its own.`);
     this.#used.add(name);

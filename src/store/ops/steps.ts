@@ -35,7 +35,9 @@ export async function beginSteps(tx: Tx, starts: StepStart[]): Promise<(string |
   const isHeld = ({ job, worker }: StepStart) => holders.get(job) === worker;
   const rows = starts.filter(isHeld).map(({ job, name, key }) => ({ job, name, key, at: tx.now }));
   await tx.insert(STEPS, rows, 'on conflict (job, name) do nothing');
-  const stored = await tx.tuples<[number, string, string]>('select job, name, key from steps where job = any(?)', jobs);
+  const names = [...new Set(starts.map(({ name }) => name))];
+  const sql = 'select job, name, key from steps where job = any(?) and name = any(?)';
+  const stored = await tx.tuples<[number, string, string]>(sql, jobs, names);
   const keys = new Map(stored.map(([job, name, key]) => [`${job}/${name}`, key]));
   return starts.map((start) => (isHeld(start) ? keys.get(`${start.job}/${start.name}`) : undefined));
 }
