@@ -1,6 +1,6 @@
 import type { JobFilter, JobSummary } from '../../store/ops/search.js';
-import { CANARY, checkCanary, requireSoundBatch } from '../replay/canary.js';
-import { withoutFound } from '../replay/checks.js';
+import { checkCanary, requireSoundBatch } from '../replay/canary.js';
+import { CANARY, withoutFound } from '../replay/checks.js';
 import { isUnfinished, watch } from '../replay/watch.js';
 import type { Subject } from '../subject.js';
 import type { Delivering } from '../types.js';

@@ -3,10 +3,8 @@ import { plural } from '../../core/units.js';
 import type { JobSummary } from '../../store/ops/search.js';
 import { canBeRead } from '../settings.js';
 import type { Subject } from '../subject.js';
-import { countAtDestination, reopen, showsValues } from './checks.js';
+import { CANARY, countAtDestination, reopen, showsValues } from './checks.js';
 import { Stopped, checkFailed } from './watch.js';
-
-export const CANARY = 5;
 
 export const isForItsData = ({ cause }: Pick<JobSummary, 'cause'>) => isDeadForItsData(cause);
 

@@ -13,6 +13,8 @@ import { eventsOfJobs } from '../reconcile/source-end.js';
 import { Tally } from '../reconcile/tally.js';
 import { type Subject, findAll } from '../subject.js';
 
+export const CANARY = 5;
+
 export const NOT_STORED = 'It was answered as done, but the destination lacks it.';
 
 /** A destination may take a moment to show what it has accepted. */
@@ -62,8 +64,9 @@ export async function unprovedByList(subject: Subject, letters: JobSummary[], no
   if (await listsAnything(subject, { from }, signal)) return none;
   const refiled = doubtful.filter(({ cause, attempts }) => cause === 'missing' && attempts > 0);
   const answered = refiled.length + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
-  if (answered > refiled.filter(({ reason }) => reason === NOT_STORED).length) return { letters: doubtful, answered };
-  // Only a canary is unlisted. A person was told so and has run this again, and a new canary shows whether it is mended.
+  const inCanary = Math.min(CANARY, refiled.filter(({ reason }) => reason === NOT_STORED).length);
+  if (answered > inCanary) return { letters: doubtful, answered };
+  // Only one canary is unlisted. A person was told so and has run this again, and one more shows whether it is mended.
   return answered > 0
     ? { letters: doubtful.filter((job) => job.attempts > 0 || job.doubt === 'sent'), answered }
     : none;

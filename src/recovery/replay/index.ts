@@ -6,8 +6,16 @@ import { INCIDENT_HOLD } from '../../store/ops/claim.js';
 import type { JobSummary } from '../../store/ops/search.js';
 import { canBeRead } from '../settings.js';
 import { type Subject, writeRecord } from '../subject.js';
-import { CANARY, checkCanary, isForItsData, requireSoundBatch } from './canary.js';
-import { NOT_STORED, keysAtDestination, mayBeListed, needsCheck, unprovedByList, withoutFound } from './checks.js';
+import { checkCanary, isForItsData, requireSoundBatch } from './canary.js';
+import {
+  CANARY,
+  NOT_STORED,
+  keysAtDestination,
+  mayBeListed,
+  needsCheck,
+  unprovedByList,
+  withoutFound,
+} from './checks.js';
 import { INTERRUPTED, followsLook } from './plan.js';
 import { needsIntake, readmit } from './readmit.js';
 import type { Replay, ReplayOptions } from './types.js';

@@ -7,8 +7,8 @@ import { jobFilterOf } from '../letters.js';
 import { isBusy } from '../presence.js';
 import { canBeRead } from '../settings.js';
 import { type Subject, allJobs, readRecord } from '../subject.js';
-import { CANARY, isForItsData } from './canary.js';
-import { mayBeListed, needsCheck } from './checks.js';
+import { isForItsData } from './canary.js';
+import { CANARY, mayBeListed, needsCheck } from './checks.js';
 import type { LetterFilter, Replay, ReplayPlan } from './types.js';
 import { holdsOn } from './watch.js';
 
