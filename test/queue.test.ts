@@ -117,6 +117,25 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
     expect(running.toSorted()).toEqual([-1, -2, 1, 2]);
   });
 
+  test('under a rate limit, retries and fresh jobs share the requests', async () => {
+    const sent = [];
+    const handler = ({ id }, job) => {
+      if (id < 0 && job.attempt === 1) throw new Error('once');
+      sent.push(id);
+    };
+    const { app } = await queue({ handler, concurrency: 4, hold: 0, rateLimit: '10/s', retry: { backoff: ['5s'] } });
+    const orders = (sign) => Array.from({ length: 30 }, (_, at) => ({ id: sign * (at + 1) }));
+    await app.addMany('q', orders(-1));
+    await app.advance('3700ms');
+    await app.pause('q');
+    await app.addMany('q', orders(1));
+    await app.advance('7s');
+    sent.length = 0;
+    await app.resume('q');
+    await app.advance('3s');
+    expect(new Set(sent.slice(0, 24).map(Math.sign))).toEqual(new Set([-1, 1]));
+  });
+
   test('a job that takes several times the lease runs once', async () => {
     const end = gate();
     const store = location().replace(':memory:', join(scratchDir(), 'refloat.db'));

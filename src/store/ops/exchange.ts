@@ -131,7 +131,9 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
 
   // With a single slot, or a single probe, retries and fresh jobs take turns.
   const retrySlots = granted.isProbe || granted.slots < 2 ? turn % 2 : Math.floor(granted.slots / 2) * jobsPerRequest;
-  const retries = Math.max(0, retrySlots - request.heldRetries);
+  // A rate limit lets requests out one by one, and each would find the retries' slots free.
+  const isFreshFirst = policy.rate !== null && granted.slots > 1 && tx.setting.random() < 0.5;
+  const retries = isFreshFirst ? 0 : Math.max(0, retrySlots - request.heldRetries);
   const claimer = new Claimer(tx, outlooks, {
     worker,
     turn,
