@@ -133,7 +133,7 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
     sent.length = 0;
     await app.resume('q');
     await app.advance('3s');
-    expect(new Set(sent.slice(0, 24).map(Math.sign))).toEqual(new Set([-1, 1]));
+    expect(sent.slice(0, 20).map(Math.sign)).toEqual(Array(10).fill([-1, 1]).flat());
   });
 
   test('a job that takes several times the lease runs once', async () => {

@@ -7,6 +7,8 @@ export interface Gate {
   shares?: Record<string, { slots: number; starvedAt?: number | undefined }> | undefined;
   /** When the rate limit next has room. */
   rateAt?: number | undefined;
+  /** The last requests under that limit held a retry, so fresh jobs are next. */
+  retriedLast?: boolean | undefined;
   /** From `Retry-After`. */
   notBefore?: number | undefined;
   /** The jobs behind the current run of failures. */

@@ -132,7 +132,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   // With a single slot, or a single probe, retries and fresh jobs take turns.
   const retrySlots = granted.isProbe || granted.slots < 2 ? turn % 2 : Math.floor(granted.slots / 2) * jobsPerRequest;
   // A rate limit lets requests out one by one, and each would find the retries' slots free.
-  const isFreshFirst = policy.rate !== null && granted.slots > 1 && tx.setting.random() < 0.5;
+  const isFreshFirst = policy.rate !== null && granted.slots > 1 && gate.retriedLast === true;
   const retries = isFreshFirst ? 0 : Math.max(0, retrySlots - request.heldRetries);
   const claimer = new Claimer(tx, outlooks, {
     worker,
@@ -147,6 +147,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   if (isReady && granted.jobs > 0) await promoteDelayed(tx, outlooks);
   const claims = isReady && granted.jobs > 0 ? await claimer.claim() : [];
 
+  if (policy.rate && claims.length > 0) gate.retriedLast = claims.some(({ isRetry }) => isRetry) || undefined;
   const { requests } = claimer;
   const slots = take(gate, demand, { granted, requests, isStarved: isReady && granted.slots === 0 }, policy, tx.now);
   const hasMore = isReady && claimer.isFull;
