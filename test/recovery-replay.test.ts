@@ -65,13 +65,17 @@ test('letters are grouped by cause, and can be edited, resolved, discarded and e
   );
 });
 
-test('a list that is broken from the start gets two canaries, however often it is tried', async () => {
-  const t = await withMissing(20, { destination: { ...LIST_ONLY, list: () => [] } });
-  const stops = [];
-  while (stops.length < 4) stops.push((await t.replay()).stop.code);
-  expect(stops).toEqual(['canary-failed', 'canary-failed', 'empty-destination', 'empty-destination']);
-  expect(t.invoiced()).toEqual(range(10));
-});
+test.each(['all', 'a group'])(
+  'a list broken from the start gets two canaries, however often %s is tried',
+  async (what) => {
+    const t = await withMissing(20, { destination: { ...LIST_ONLY, list: () => [] } });
+    const filter = what === 'all' ? {} : { group: (await t.letters())[0].group };
+    const stops = [];
+    while (stops.length < 4) stops.push((await t.replay(filter)).stop.code);
+    expect(stops).toEqual(['canary-failed', 'canary-failed', 'empty-destination', 'empty-destination']);
+    expect(t.invoiced()).toEqual(range(10));
+  },
+);
 
 test('where a failure leaves doubt, batches stay small, and letters with bad data stop at one too', async () => {
   const t = await running({ destination: { idempotency: 'none', hold: '0' } });

@@ -11,7 +11,7 @@ import { historyStart } from '../reconcile/index.js';
 import { packSent } from '../reconcile/reading.js';
 import { eventsOfJobs } from '../reconcile/source-end.js';
 import { Tally } from '../reconcile/tally.js';
-import { type Subject, findAll } from '../subject.js';
+import { type Subject, allJobs, findAll } from '../subject.js';
 
 export const CANARY = 5;
 
@@ -62,7 +62,10 @@ export async function unprovedByList(subject: Subject, letters: JobSummary[], no
   if (doubtful.length === 0 || flow.target.finder || !flow.target.reader) return none;
   const from = await earliestEffect(subject, doubtful);
   if (await listsAnything(subject, { from }, signal)) return none;
-  const refiled = doubtful.filter(({ cause, attempts }) => cause === 'missing' && attempts > 0);
+  // From the whole flow, since a failed canary leaves the group that was chosen.
+  const refiled: JobSummary[] = [];
+  for await (const jobs of allJobs(engine, { flow: flow.name, state: 'dead', causes: ['missing'], from }))
+    refiled.push(...jobs.filter(({ attempts }) => attempts > 0));
   const answered = refiled.length + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
   const inCanary = Math.min(CANARY, refiled.filter(({ reason }) => reason === NOT_STORED).length);
   if (answered > inCanary) return { letters: doubtful, answered };
