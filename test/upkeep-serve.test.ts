@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, readFileSync, readdirSync, renameSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -96,14 +97,12 @@ test('a store that is moved while it runs takes no more webhooks, and a log that
   const { listen, child, output, stop } = await site.serve('--role', 'intake');
   const readiness = async () => (await fetch(`${listen}/readyz`)).status;
   expect(await post(listen, { id: 1 })).toBe(200);
-  for (const file of ['refloat.db', 'refloat.db-wal']) {
+  for (const [at, file] of ['refloat.db', 'refloat.db-wal', 'link.db'].entries()) {
     move(file, 'aside');
     await eventually(async () => expect(await readiness()).toBe(503));
     expect(await post(listen, { id: 2 })).toBe(503);
-    if (file === 'refloat.db') {
-      child.kill('SIGHUP');
-      await eventually(() => expect(output.stderr).toMatch(/There is no store.*was refused/));
-    }
+    child.kill('SIGHUP');
+    await eventually(() => expect(output.stderr.match(/was moved or deleted.*was refused/g)).toHaveLength(at + 1));
     move('aside', file);
     expect([await readiness(), await post(listen, { id: file })]).toEqual([200, 200]);
   }
@@ -115,23 +114,39 @@ test('a store that is moved while it runs takes no more webhooks, and a log that
     readdirSync(site.dir).find((name) => name.endsWith('.kept')),
     'old.db-wal',
   );
-  expect(await site.json('restore', 'old.db')).toMatchObject({ jobs: 3 });
+  expect(await site.json('restore', 'old.db')).toMatchObject({ jobs: 4 });
   site.configure({ ...configFor(erp.url), destinations: {} });
-  expect(await site.json('backup', 'despite-the-mistake.db')).toMatchObject({ jobs: 3 });
+  expect(await site.json('backup', 'despite-the-mistake.db')).toMatchObject({ jobs: 4 });
 });
 
-test.runIf(findProgram('script'))('a server stops when its terminal closes', async () => {
-  const erp = await serveHttp(() => {});
-  const { dir, json } = project(configFor(erp.url));
-  const terminal = spawn('script', ['-qec', `exec '${process.execPath}' '${CLI}' serve`, '/dev/null'], { cwd: dir });
-  onTestFinished(() => void terminal.kill());
-  let screen = '';
-  terminal.stdout.on('data', (chunk) => (screen += chunk));
-  const pid = await eventually(() => Number(/kill -HUP (\d+)\s/.exec(screen)[1]));
-  process.kill(pid, 'SIGHUP');
-  await eventually(() => expect(screen).toContain('was reloaded'));
-  terminal.kill('SIGKILL');
-  await eventually(async () => expect((await json('status')).workers).toEqual([]));
+describe.runIf(findProgram('script'))('a server whose terminal closes', () => {
+  const SERVE = `'${process.execPath}' '${CLI}' serve`;
+
+  async function afterClosing(command) {
+    const erp = await serveHttp(() => {});
+    const site = project(configFor(erp.url));
+    const terminal = spawn('script', ['-qec', command, '/dev/null'], { cwd: site.dir });
+    onTestFinished(() => void terminal.kill());
+    let screen = '';
+    terminal.stdout.on('data', (chunk) => (screen += chunk));
+    const pid = await eventually(() => Number(/kill -HUP (\d+)\s/.exec(screen)[1]));
+    process.kill(pid, 'SIGHUP');
+    await eventually(() => expect(screen).toContain('was reloaded'));
+    terminal.kill('SIGKILL');
+    await once(terminal, 'exit');
+    return { site, pid };
+  }
+
+  test('stops', async () => {
+    const { site } = await afterClosing(`exec ${SERVE}`);
+    await eventually(async () => expect((await site.json('status')).workers).toEqual([]));
+  });
+
+  test('ends cleanly, if it outlives that', async () => {
+    const { site, pid } = await afterClosing(`trap '' HUP; ${SERVE}; echo $? >code`);
+    process.kill(pid, 'SIGTERM');
+    await eventually(() => expect(readFileSync(join(site.dir, 'code'), 'utf8')).toBe('0\n'));
+  });
 });
 
 test('the jobs of a renamed flow stay visible, and go out once it has its name back', async () => {

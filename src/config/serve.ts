@@ -31,7 +31,8 @@ export async function serveConfig(path: string, options: StartOptions) {
     let next: Refloat | undefined;
     try {
       const config = readConfig(path);
-      // A store that has gone must not be replaced by an empty one. Another `store` is refused below, with its reason.
+      // A store that has gone must not be replaced by an empty one, nor its log. Another `store` is refused below.
+      await app.engine.store.now();
       const isSameStore = storeLocation(config) === storeLocation(first);
       next = await openToServe(config, { ...host, ifStoreMissing: isSameStore ? 'refuse' : undefined });
       await serving.replace(next).catch((error: unknown) => {

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { RefloatError, codeOf } from '../core/errors.js';
 import type { Admission, Entry } from '../core/job.js';
 import type { FlowPolicy } from '../core/policy.js';
@@ -7,7 +8,7 @@ import { GroupCommit } from './group-commit.js';
 import { missingStore } from './migrations.js';
 import { OPERATIONS, type OperationName } from './operations.js';
 import type { StepEnd, StepStart } from './ops/steps.js';
-import { followLinks, isAbsent, keepOrphanedLog } from './sqlite/files.js';
+import { isAbsent, keepOrphanedLog } from './sqlite/files.js';
 import type { Tx } from './tx.js';
 
 type Operations = {
@@ -59,7 +60,7 @@ export function isPostgres(location: string): boolean {
 async function openBackend(options: StoreOptions): Promise<Backend> {
   if (isPostgres(options.location)) return (await import('./postgres/backend.js')).openPostgres(options);
   const isFile = options.location !== ':memory:';
-  const location = isFile ? followLinks(options.location) : options.location;
+  const location = isFile ? resolve(options.location) : options.location;
   if (isFile && options.ifMissing && isAbsent(location)) throw missingStore(`at ${location}`);
   if (isFile) keepOrphanedLog(location);
   const isInline = options.inline || options.clock || options.random || !isFile;

@@ -14,7 +14,7 @@ export function register(program: Command): void {
       const stop = stopSignal();
       const { serveConfig } = await import('../../config/serve.js');
       const server = await serveConfig(flags.config, flags);
-      const hangUp = onHangUp(() => void server.reload());
+      const terminalClosed = onHangUp(() => void server.reload());
 
       const { hooks, admin } = server.urls;
       const { sources, store, publicUrl } = server.app().engine;
@@ -33,10 +33,9 @@ export function register(program: Command): void {
           ].join('\n'),
       );
 
-      if (!stop.aborted) await Promise.race([once(stop, 'abort'), hangUp.closed]);
+      if (!stop.aborted) await Promise.race([once(stop, 'abort'), terminalClosed]);
       if (!stop.aborted) server.app().engine.log.warn({}, 'Its terminal was closed, so Refloat is stopping');
       await server.stop();
-      if (!stop.aborted) hangUp.die();
       // A handler module may have left a pool or a timer open.
       process.exit();
     });

@@ -8,7 +8,7 @@ import { logCounts } from '../ops/tallies.js';
 import { type Setting, Tx } from '../tx.js';
 import { type Answer, failureOf } from './answer.js';
 import { SPELLING, SqliteDialect } from './dialect.js';
-import { watchFiles } from './files.js';
+import { followLinks, watchFiles } from './files.js';
 
 /** Marks the file as Refloat's: "RFLT". */
 export const APPLICATION_ID = 0x52464c54;
@@ -101,9 +101,10 @@ export class SqliteDatabase {
     readonly setting: Setting,
     private readonly now: () => number,
   ) {
-    this.#db = connect(path);
+    const isFile = path !== ':memory:';
+    this.#db = connect(isFile ? followLinks(path) : path);
     this.#dialect = new SqliteDialect(this.#db);
-    if (path !== ':memory:') this.#requireFiles = watchFiles(path);
+    if (isFile) this.#requireFiles = watchFiles(path);
   }
 
   /** Runs the requests in one transaction. If one of them fails, each is run again alone. */

@@ -4,9 +4,10 @@ import { RefloatError, codeOf } from '../../core/errors.js';
 
 const CHECK_EVERY_MS = 250;
 
-const logOf = (path: string) => `${path}-wal`;
+/** SQLite keeps its log beside what a link points at. */
+const logOf = (path: string) => `${followLinks(path)}-wal`;
 
-/** SQLite keeps its log beside what a link points at, whether or not that exists yet. */
+/** Where a link leads, whether or not that exists yet. */
 export function followLinks(path: string, hopsLeft = 8): string {
   try {
     return hopsLeft > 0 ? followLinks(resolve(realpathSync(dirname(path)), readlinkSync(path)), hopsLeft - 1) : path;
@@ -44,8 +45,8 @@ export function movedStore(path: string): RefloatError {
 
 /** Returns a check that throws once the open files are no longer at their path, where no restart would find them. */
 export function watchFiles(path: string): () => void {
-  const identify = () =>
-    [path, logOf(path)].map((file) => statSync(file, { bigint: true, throwIfNoEntry: false })?.ino).join();
+  const files = [path, logOf(path)];
+  const identify = () => files.map((file) => statSync(file, { bigint: true, throwIfNoEntry: false })?.ino).join();
   const opened = identify();
   let trustedUntil = 0;
   return () => {
