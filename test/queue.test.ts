@@ -117,13 +117,13 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
     expect(running.toSorted()).toEqual([-1, -2, 1, 2]);
   });
 
-  test('under a rate limit, retries and fresh jobs share the requests', async () => {
+  test.each([1, 4])('under a rate limit and concurrency %i, retries and fresh jobs take turns', async (concurrency) => {
     const sent = [];
     const handler = ({ id }, job) => {
       if (id < 0 && job.attempt === 1) throw new Error('once');
       sent.push(id);
     };
-    const { app } = await queue({ handler, concurrency: 4, hold: 0, rateLimit: '10/s', retry: { backoff: ['5s'] } });
+    const { app } = await queue({ handler, concurrency, hold: 0, rateLimit: '10/s', retry: { backoff: ['5s'] } });
     const orders = (sign) => Array.from({ length: 30 }, (_, at) => ({ id: sign * (at + 1) }));
     await app.addMany('q', orders(-1));
     await app.advance('3700ms');
@@ -134,6 +134,14 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
     await app.resume('q');
     await app.advance('3s');
     expect(sent.slice(0, 20).map(Math.sign)).toEqual(Array(10).fill([-1, 1]).flat());
+  });
+
+  test('a search cannot spell out a secret in a reason that was stored before it was known', async () => {
+    const { app, add } = await queue({ handler: () => Promise.reject(new PermanentError('Refused hunter2 today')) });
+    await add({ id: 1, note: 'not unter way' });
+    await app.advance('1s');
+    const count = (text) => app.engine.store.countJobs({ flow: 'q', state: 'dead', text, secrets: ['hunter2'] });
+    expect(await Promise.all(['Refused h', '2 today', 'REFUSED ', 'unter'].map(count))).toEqual([0, 0, 1, 1]);
   });
 
   test('a job that takes several times the lease runs once', async () => {

@@ -130,9 +130,11 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   const isReady = ahead !== null && readyAt <= tx.now;
 
   // With a single slot, or a single probe, retries and fresh jobs take turns.
-  const retrySlots = granted.isProbe || granted.slots < 2 ? turn % 2 : Math.floor(granted.slots / 2) * jobsPerRequest;
+  const isPaced = policy.rate !== null && !granted.isProbe;
+  const lone = isPaced ? 1 : turn % 2;
+  const retrySlots = granted.isProbe || granted.slots < 2 ? lone : Math.floor(granted.slots / 2) * jobsPerRequest;
   // A rate limit lets requests out one by one, and each would find the retries' slots free.
-  const isFreshFirst = policy.rate !== null && granted.slots > 1 && gate.retriedLast === true;
+  const isFreshFirst = isPaced && gate.retriedLast === true;
   const retries = isFreshFirst ? 0 : Math.max(0, retrySlots - request.heldRetries);
   const claimer = new Claimer(tx, outlooks, {
     worker,
