@@ -3,7 +3,9 @@ import { runInNewContext } from 'node:vm';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 const COLLECT_EVERY_BYTES = 3 * 1024 * 1024;
-/** Buffers that were in use through two collections are freed only by a full one. */
+/** The objects that go with a small buffer outweigh it. */
+const LEAST_COUNTED_BYTES = 10 * 1024;
+/** What was in use through two collections is freed only by a full one. */
 const MOST_LINGERING_BYTES = 8 * 1024 * 1024;
 
 type Collect = (options?: { type: 'minor' }) => void;
@@ -17,7 +19,7 @@ let leastHeld = Infinity;
  * before it looks, so a thread that does little but move them asks for a collection sooner.
  */
 export function noteGarbage(bytes: number): void {
-  uncollected += bytes;
+  uncollected += Math.max(bytes, LEAST_COUNTED_BYTES);
   if (uncollected < COLLECT_EVERY_BYTES) return;
   uncollected = 0;
   if (!collect) {
@@ -25,12 +27,13 @@ export function noteGarbage(bytes: number): void {
     setFlagsFromString('--expose-gc');
     collect = runInNewContext('gc') as Collect;
   }
-  const held = getHeapStatistics().external_memory;
+  collect({ type: 'minor' });
+  const { external_memory: buffers, used_heap_size: objects } = getHeapStatistics();
+  const held = buffers + objects;
   if (held - leastHeld > MOST_LINGERING_BYTES) {
     collect();
     leastHeld = held;
   } else {
-    collect({ type: 'minor' });
     leastHeld = Math.min(leastHeld, held);
   }
 }
