@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { PermanentError } from '../src/index.js';
 import { CANARY_WAITS_MS } from '../src/recovery/replay/checks.js';
 import { serveHttp } from './support/http.js';
@@ -76,6 +76,27 @@ test.each(['all', 'a group'])(
     expect(t.invoiced()).toEqual(range(10));
   },
 );
+
+test('failed canaries still count once the letters that are left are younger than them', async () => {
+  const now = Date.now();
+  vi.useFakeTimers({ toFake: ['Date'], now: now - 1000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const t = await running({
+    flow: { reconcile: { created: 'body.at', margin: '10ms' } },
+    destination: { ...LIST_ONLY, list: () => [] },
+  });
+  for (const round of range(4, 0)) {
+    vi.setSystemTime(now - 800 + round * 200);
+    range(5, round * 5 + 1).forEach((id) => t.order(id, { at: Date.now() - 50 }));
+    await t.reconcile();
+  }
+  vi.useRealTimers();
+  const [{ group }] = await t.letters();
+  const stops = [];
+  while (stops.length < 4) stops.push((await t.replay({ group })).stop.code);
+  expect(stops).toEqual(['canary-failed', 'canary-failed', 'empty-destination', 'empty-destination']);
+  expect(t.invoiced()).toEqual(range(10));
+});
 
 test('where a failure leaves doubt, batches stay small, and letters with bad data stop at one too', async () => {
   const t = await running({ destination: { idempotency: 'none', hold: '0' } });

@@ -62,10 +62,11 @@ export async function unprovedByList(subject: Subject, letters: JobSummary[], no
   if (doubtful.length === 0 || flow.target.finder || !flow.target.reader) return none;
   const from = await earliestEffect(subject, doubtful);
   if (await listsAnything(subject, { from }, signal)) return none;
-  // From the whole flow, since a failed canary leaves the group that was chosen.
+  const isOfThatTime = ({ receivedAt }: JobSummary) => receivedAt >= (from ?? -Infinity);
+  // From the whole flow and any time, since a failed canary leaves the letters that were chosen, and was their oldest.
   const refiled: JobSummary[] = [];
-  for await (const jobs of allJobs(engine, { flow: flow.name, state: 'dead', causes: ['missing'], from }))
-    refiled.push(...jobs.filter(({ attempts }) => attempts > 0));
+  for await (const jobs of allJobs(engine, { flow: flow.name, state: 'dead', causes: ['missing'] }))
+    refiled.push(...jobs.filter((job) => job.attempts > 0 && (job.reason === NOT_STORED || isOfThatTime(job))));
   const answered = refiled.length + (await engine.store.countJobs({ flow: flow.name, state: 'done', from }));
   const inCanary = Math.min(CANARY, refiled.filter(({ reason }) => reason === NOT_STORED).length);
   if (answered > inCanary) return { letters: doubtful, answered };
