@@ -136,6 +136,34 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
     expect(sent.slice(0, 20).map(Math.sign)).toEqual(Array(10).fill([-1, 1]).flat());
   });
 
+  test.each(['10/s', '10000/s'])('at %s, a flow with retries does not starve its neighbour', async (rateLimit) => {
+    const sent = [];
+    const handler = ({ kind }, job) => {
+      if (kind === 'retry' && job.attempt === 1) throw new Error('once');
+      sent.push(kind);
+    };
+    const toShared = { to: 'shared', key: 'body.id', retry: { backoff: ['20s'] } };
+    const app = await testApp(
+      {
+        store: location(),
+        destinations: { shared: { handler, concurrency: 1, idempotency: 'upsert', hold: 0, rateLimit } },
+        flows: { a: toShared, b: toShared },
+      },
+      { patienceMs: 150 },
+    );
+    const jobs = (kind) => Array.from({ length: 20 }, (_, at) => ({ id: kind + at, kind }));
+    await app.addMany('a', jobs('retry'));
+    await app.advance('3s');
+    for (const name of ['a', 'b']) {
+      await app.pause(name);
+      await app.addMany(name, jobs(name));
+    }
+    await app.advance('30s');
+    await Promise.all([app.resume('a'), app.resume('b')]);
+    await app.advance('3s');
+    expect(new Set(sent.slice(0, 16))).toEqual(new Set(['retry', 'a', 'b']));
+  });
+
   test('a search cannot spell out a secret in a reason that was stored before it was known', async () => {
     const { app, add } = await queue({ handler: () => Promise.reject(new PermanentError('Refused hunter2 today')) });
     await add({ id: 1, note: 'not unter way' });

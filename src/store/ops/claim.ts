@@ -15,6 +15,7 @@ export const INCIDENT_HOLD = 'incident';
 
 const STAGE_NAMES = Object.keys(STAGE) as StageName[];
 const MOST_BYTES = 16 * 1024 * 1024;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 const OUTLOOK = `select f.value as flow,
   ${STAGE_NAMES.map((name) => `(select min(rank) from queue where flow = f.value and stage = ${STAGE[name]}) as "${name}"`).join(',')},
@@ -114,7 +115,8 @@ export class Claimer {
     const before = this.claims.length;
     const limit = Math.min(this.wish.jobs, before + most);
     let ready = this.outlooks.filter((outlook) => readyAt(outlook, stage) <= this.tx.now);
-    const first = this.wish.turn % Math.max(1, ready.length);
+    // Not `turn % length`: a stage that gets every second turn would always start with the same flow.
+    const first = Math.floor(((this.wish.turn * GOLDEN_RATIO) % 1) * ready.length);
     ready = [...ready.slice(first), ...ready.slice(0, first)];
 
     while (ready.length > 0 && this.claims.length < limit && !this.isFull) {
