@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { RefloatError, codeOf, messageOf } from '../core/errors.js';
 import { VERSION } from '../io/package.js';
 import { EXIT } from './command.js';
+import { closeLostTerminalsAtExit } from './hang-up.js';
 import { plain } from './text.js';
 
 type Module = () => Promise<{ register(program: Command): void }>;
@@ -54,6 +55,7 @@ function report(error: unknown, asJson: boolean): void {
 const args = commandFirst(process.argv.slice(2));
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', () => {});
+closeLostTerminalsAtExit();
 try {
   const program = new Command('refloat')
     .description('A recovery layer for webhooks, n8n and sync jobs: an outage loses nothing and repeats nothing.')
