@@ -30,7 +30,8 @@ export function noteGarbage(bytes: number): void {
   collect({ type: 'minor' });
   const { external_memory: buffers, used_heap_size: objects } = getHeapStatistics();
   const held = buffers + objects;
-  if (held - leastHeld > MOST_LINGERING_BYTES) {
+  // A full collection costs as much as the heap is large, and the heap may be a host program's.
+  if (held - leastHeld > Math.max(MOST_LINGERING_BYTES, leastHeld / 4)) {
     collect();
     leastHeld = held;
   } else {
