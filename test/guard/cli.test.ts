@@ -58,7 +58,9 @@ test('runs without a store, answers its health check and ends on SIGTERM', async
   const listen = await freePort();
   const host = await configured(undefined, { listen }, { store: '${UNSET_VARIABLE}' });
   const running = refloat(host, 'guard', 'run');
-  await vi.waitFor(() => expect(host.titles()).toHaveLength(1), { timeout: 20_000 });
+  const alerted = vi.waitFor(() => void expect(host.titles()).toHaveLength(1), { timeout: 20_000 });
+  // A guard that ends first shows its output here.
+  expect(await Promise.race([alerted, running])).toBeUndefined();
   expect(await (await fetch(`http://127.0.0.1:${listen}/guard/health`)).json()).toEqual({ ok: true, pressure: true });
   running.child.kill('SIGTERM');
   expect(await running).toMatchObject({ code: 0, stderr: expect.stringContaining('Stopped tier 5') });
