@@ -10,7 +10,7 @@ import { join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { fakeChannels } from '../test/fakes/catalog-sync.js';
+import { fakeChannels } from '../test/fakes/catalog-sync.ts';
 
 const { values: flags } = parseArgs({
   options: {

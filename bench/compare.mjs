@@ -66,7 +66,8 @@ function writeFiles([source, destination], count) {
   const counts = { matched: 0, missing: 0, duplicated: 0, mismatched: 0 };
   const amount = (n) => ((n * 37) % 100_000) / 100;
   for (let start = 0; start < count; start += 10_000) {
-    let [listed, stored] = ['', ''];
+    let listed = '';
+    let stored = '';
     for (let at = start; at < Math.min(count, start + 10_000); at++) {
       listed += order(at, amount(at));
       const n = (at * 999_983) % count;

@@ -23,7 +23,9 @@ const FIELDS = ['address', 'total', 'currency', 'email', 'lines', 'status', 'tax
 const FLOW = '/flows/invoices';
 /** Every screen asks for these. Spanish is made in the browser, so it asks for nothing else, bar the report. */
 const SHELL = ['/session', '/status'];
-const [DOCTOR, ACTIVITY, WORK] = ['/doctor?wait=false', '/activity?range=10m', `${FLOW}/work`];
+const DOCTOR = '/doctor?wait=false';
+const ACTIVITY = '/activity?range=10m';
+const WORK = `${FLOW}/work`;
 const OVERVIEW = [...SHELL, DOCTOR, ACTIVITY, '/losses', '/reconciliations', '/incidents?open=true', '/guard'];
 
 /** Every tenth job is refused by its handler. The reconciliation finds those missing. */
@@ -62,7 +64,10 @@ async function serve() {
   };
   const destination = { http: { url: 'http://127.0.0.1:9/unused' }, idempotency: 'upsert', key: 'id' };
   const config = {
-    ...{ owner: 'Your Name', listen: '127.0.0.1:0', admin: '127.0.0.1:0', log: 'warn' },
+    owner: 'Your Name',
+    listen: '127.0.0.1:0',
+    admin: '127.0.0.1:0',
+    log: 'warn',
     sources: { shop: { webhook: { provider: 'woocommerce', secret: SECRET }, list: csv('shop.csv', () => true) } },
     destinations: { erp: { ...destination, list: csv('erp.csv', (id) => id % DEAD_ONE_IN > 0) } },
     flows: { invoices: { from: 'shop', to: 'erp', key: 'body.id', reconcile: false } },

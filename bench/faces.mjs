@@ -36,7 +36,9 @@ async function startSite() {
   const destination = await answerAll(0, () => answer);
   const flow = { key: 'body.id', to: 'shop' };
   const config = {
-    ...{ listen: '127.0.0.1:0', admin: '127.0.0.1:0', log: 'error' },
+    listen: '127.0.0.1:0',
+    admin: '127.0.0.1:0',
+    log: 'error',
     destinations: { shop: { http: { url: destination.url }, idempotency: 'upsert', concurrency: 64 } },
     flows: { stock: flow, files: flow },
   };

@@ -151,7 +151,8 @@ const PARTS = {
         times[name].push((performance.now() - startedAt) / starts);
       }
     }
-    const [status, empty] = [median(times.status), median(times.empty)];
+    const status = median(times.status);
+    const empty = median(times.empty);
     notes.push(`\`refloat status\` takes ${figure(status)} ms, ${(status / empty).toFixed(1)}x an empty Node start.`);
     await server.stop();
   },

@@ -58,7 +58,8 @@ const CONTESTANTS = {
 /** Runs `work` with a fresh contestant whose back end is not yet listening. */
 async function withContestant(name, samples, work) {
   const { dir, remove } = scratch();
-  const [port, backEndPort] = [await freePort(), await freePort()];
+  const port = await freePort();
+  const backEndPort = await freePort();
   const contestant = await CONTESTANTS[name]({ port, dir, to: `http://127.0.0.1:${backEndPort}` }, samples);
   try {
     return await work({ ...contestant, backEndPort });
@@ -89,7 +90,8 @@ function unpackedSize(body) {
  */
 async function link(port, isComplete, serverPort) {
   const { promise, resolve } = Promise.withResolvers();
-  let [startedAt, answers] = [undefined, 0];
+  let startedAt = undefined;
+  let answers = 0;
   const onAnswered = (_, pieces) => {
     startedAt ??= performance.now();
     answers++;
@@ -171,7 +173,9 @@ async function rates(serverPort) {
         `${samples} (${figure(bodies[0].length / 1024)} KB)`,
         title,
         ...names.map((name) => withSpread(of(name))),
-        ...[ratio(plain, usual), ratio(plain, unregrouped), ratio(merging, usual)],
+        ratio(plain, usual),
+        ratio(plain, unregrouped),
+        ratio(merging, usual),
       ]);
     }
   }

@@ -179,7 +179,8 @@ const rows = [];
 for (const [title, [usual]] of Object.entries(CASES).filter(([title]) => new RegExp(pattern, 'i').test(title))) {
   const cells = [];
   for (const kind of ['sqlite', 'postgres']) {
-    const [one, ten] = [await measure(kind, title, usual), await measure(kind, title, usual * 10)];
+    const one = await measure(kind, title, usual);
+    const ten = await measure(kind, title, usual * 10);
     cells.push(`${figure(one.ms)}, ${figure(ten.ms)}`, `${figure(one.megabytes)}, ${figure(ten.megabytes)}`);
   }
   rows.push([title, figure(usual), ...cells]);

@@ -5,7 +5,7 @@ import { chmodSync, existsSync, rmSync } from 'node:fs';
 const BIN = 'dist/cli/main.js';
 const run = (command) => execSync(command, { stdio: ['ignore', 2, 2] });
 
-if (!existsSync('node_modules/@typescript/native')) {
+if (!existsSync('node_modules/typescript')) {
   // As after `npm ci --omit=dev` in a checkout that has been built.
   if (existsSync(BIN)) process.exit(0);
   console.error('Building needs the development packages. Run: npm ci --include=dev');
@@ -14,7 +14,7 @@ if (!existsSync('node_modules/@typescript/native')) {
 
 rmSync('dist', { recursive: true, force: true });
 try {
-  run('npm run --silent tsc -- --noEmitOnError');
+  run('tsc --noEmitOnError');
   await (await import('./join-status.mjs')).joinStatus('dist');
   run('vite build console --logLevel warn');
 } catch {

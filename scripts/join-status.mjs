@@ -16,8 +16,14 @@ export async function joinStatus(dist) {
       return { path: relative(join(outfile, '..'), file).replaceAll('\\', '/'), external: true };
   };
   await build({
-    ...{ entryPoints: [outfile], outfile, allowOverwrite: true },
-    ...{ bundle: true, packages: 'external', format: 'esm', platform: 'node', target: 'node20' },
+    entryPoints: [outfile],
+    outfile,
+    allowOverwrite: true,
+    bundle: true,
+    packages: 'external',
+    format: 'esm',
+    platform: 'node',
+    target: 'node26',
     // The same parser as ES modules, of which only the used parts are kept.
     alias: { yaml: join(YAML, 'browser/index.js') },
     banner: { js: `/* Includes the package "yaml":\n\n${readFileSync(join(YAML, 'LICENSE'), 'utf8')}*/` },

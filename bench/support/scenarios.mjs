@@ -69,7 +69,9 @@ export function sharedDrain(name, workers, count) {
 export function writeConfig(store, destination) {
   const path = join(scratch().dir, 'refloat.yml');
   const config = {
-    ...{ store, listen: '127.0.0.1:0', admin: '127.0.0.1:0' },
+    store,
+    listen: '127.0.0.1:0',
+    admin: '127.0.0.1:0',
     sources: { shop: { webhook: { provider: 'woocommerce', secret: SECRET } } },
     destinations: { invoicing: { http: { url: `${destination}/invoices` }, idempotency: 'key', concurrency: 64 } },
     flows: { bench: { from: 'shop', to: 'invoicing', key: 'body.id' } },

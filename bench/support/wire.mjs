@@ -6,19 +6,24 @@ const EMPTY = Buffer.alloc(0);
 
 /** Calls `onMessage` with the head and the body's pieces of each whole message that arrives. */
 function readMessages(socket, onMessage) {
-  let [start, head, pieces, due] = [EMPTY, undefined, [], 0];
+  let start = EMPTY;
+  let head = undefined;
+  let pieces = [];
+  let due = 0;
   socket.setNoDelay(true).on('data', (chunk) => {
     for (let rest = start.length > 0 ? Buffer.concat([start, chunk]) : chunk; (start = rest).length > 0;) {
       if (head === undefined) {
         const end = rest.indexOf('\r\n\r\n');
         if (end < 0) return;
         head = rest.latin1Slice(0, end);
-        [pieces, due] = [[], Number(/content-length: (\d+)/i.exec(head)?.[1] ?? 0)];
+        pieces = [];
+        due = Number(/content-length: (\d+)/i.exec(head)?.[1] ?? 0);
         rest = rest.subarray(end + 4);
       }
       const taken = Math.min(due, rest.length);
       if (taken > 0) pieces.push(rest.subarray(0, taken));
-      [due, rest] = [due - taken, rest.subarray(taken)];
+      due = due - taken;
+      rest = rest.subarray(taken);
       if (due > 0) continue;
       onMessage(head, pieces);
       head = undefined;

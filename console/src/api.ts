@@ -1,9 +1,9 @@
 import { QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, useContext } from 'react';
-import type { Problem } from '../../src/server/admin/problem.js';
-import type { Session } from '../../src/server/admin/sign-in.js';
-import { type Query, withQuery } from './router.js';
-import { t } from './words/index.js';
+import type { Problem } from '../../src/server/admin/problem.ts';
+import type { Session } from '../../src/server/admin/sign-in.ts';
+import { type Query, withQuery } from './router.ts';
+import { t } from './words/index.ts';
 
 export const queries = new QueryClient({
   // Refloat is often on the local network, which works when the browser thinks that it is offline.
@@ -11,8 +11,11 @@ export const queries = new QueryClient({
 });
 
 export class ApiError extends Error {
-  constructor(readonly problem: Problem) {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
     super(problem.message);
+    this.problem = problem;
   }
 }
 

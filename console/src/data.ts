@@ -1,10 +1,10 @@
-import type { Finding } from '../../src/core/finding.js';
-import type { FlowStatus, Status } from '../../src/engine/status.js';
-import type { GuardStatus } from '../../src/guard/status.js';
-import type { Activity } from '../../src/server/admin/activity.js';
-import type { FlowOutline } from '../../src/server/admin/routes/flows.js';
-import { useApi } from './api.js';
-import { withQuery } from './router.js';
+import type { Finding } from '../../src/core/finding.ts';
+import type { FlowStatus, Status } from '../../src/engine/status.ts';
+import type { GuardStatus } from '../../src/guard/status.ts';
+import type { Activity } from '../../src/server/admin/activity.ts';
+import type { FlowOutline } from '../../src/server/admin/routes/flows.ts';
+import { useApi } from './api.ts';
+import { withQuery } from './router.ts';
 
 export const LIVE_MS = 3000;
 export const CALM_MS = 10_000;

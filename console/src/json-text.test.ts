@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { indented } from './json-text.js';
+import { indented } from './json-text.ts';
 
-test('lays JSON out as JSON.stringify would', () => {
-  fc.assert(
+test('lays JSON out as JSON.stringify would', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue({ maxDepth: 6 }), (value) => {
       expect(indented(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2));
     }),

@@ -1,17 +1,17 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import type { Session } from '../../src/server/admin/sign-in.js';
-import { SessionContext, call, queries } from './api.js';
-import { SignInPage } from './pages/sign-in.js';
-import { usePreferences } from './preferences.js';
-import { useRoute } from './router.js';
-import { Shell } from './shell.js';
+import type { Session } from '../../src/server/admin/sign-in.ts';
+import { SessionContext, call, queries } from './api.ts';
+import { SignInPage } from './pages/sign-in.tsx';
+import { usePreferences } from './preferences.ts';
+import { useRoute } from './router.ts';
+import { Shell } from './shell.tsx';
 import './styles/base.css';
 import './styles/controls.css';
 import './styles/layout.css';
 import './styles/parts.css';
 import './styles/recovery.css';
-import { View } from './views.js';
+import { View } from './views.tsx';
 
 function App() {
   // Every phrase below is written again when the language changes.

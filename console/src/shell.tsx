@@ -1,12 +1,12 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import { sum, useStatus } from './data.js';
+import { sum, useStatus } from './data.ts';
 import logo from './logo.svg';
-import { href, useRoute } from './router.js';
-import { Boundary } from './ui/boundary.js';
-import { Icon, type IconName } from './ui/icon.js';
-import { Notice } from './ui/layout.js';
-import { AccountMenu } from './ui/settings.js';
-import { type Phrase, moment, number, t } from './words/index.js';
+import { href, useRoute } from './router.ts';
+import { Boundary } from './ui/boundary.tsx';
+import { Icon, type IconName } from './ui/icon.tsx';
+import { Notice } from './ui/layout.tsx';
+import { AccountMenu } from './ui/settings.tsx';
+import { type Phrase, moment, number, t } from './words/index.ts';
 
 const PLACES: [section: string, name: Phrase, icon: IconName][] = [
   ['', 'Overview', 'pulse'],

@@ -1,16 +1,16 @@
-import { DeadLettersPage } from './pages/dead-letters.js';
-import { FlowPage } from './pages/flow.js';
-import { GuardPage } from './pages/guard.js';
-import { IncidentPage } from './pages/incident.js';
-import { JobPage } from './pages/job.js';
-import { LossesPage } from './pages/losses.js';
-import { NotFound } from './pages/not-found.js';
-import { OverviewPage } from './pages/overview.js';
-import { ReconcilePage } from './pages/reconcile.js';
-import { RecoverPage } from './pages/recover.js';
-import { RelaysPage } from './pages/relays.js';
-import { RunPage } from './pages/run.js';
-import { useRoute } from './router.js';
+import { DeadLettersPage } from './pages/dead-letters.tsx';
+import { FlowPage } from './pages/flow.tsx';
+import { GuardPage } from './pages/guard.tsx';
+import { IncidentPage } from './pages/incident.tsx';
+import { JobPage } from './pages/job.tsx';
+import { LossesPage } from './pages/losses.tsx';
+import { NotFound } from './pages/not-found.tsx';
+import { OverviewPage } from './pages/overview.tsx';
+import { ReconcilePage } from './pages/reconcile.tsx';
+import { RecoverPage } from './pages/recover.tsx';
+import { RelaysPage } from './pages/relays.tsx';
+import { RunPage } from './pages/run.tsx';
+import { useRoute } from './router.ts';
 
 export function View() {
   const [section, name, id] = useRoute().segments;

@@ -1,8 +1,8 @@
 import { useEffect, useRef } from 'react';
-import type { FlowWork } from '../../src/server/admin/routes/long-work.js';
-import { refresh, useApi } from './api.js';
-import { LIVE_MS, WORKING_MS } from './data.js';
-import { path } from './router.js';
+import type { FlowWork } from '../../src/server/admin/routes/long-work.ts';
+import { refresh, useApi } from './api.ts';
+import { LIVE_MS, WORKING_MS } from './data.ts';
+import { path } from './router.ts';
 
 const isWorking = ({ isBusy, reconcile, replay, recover }: FlowWork) =>
   isBusy || [reconcile, replay, recover].some((task) => task?.state === 'running');

@@ -31,7 +31,8 @@ async function drain(configure, { ids, prices, stopsEarly, ...world }) {
     const products = ids.map((id) => ({ id }));
     for (const channel of CHANNELS) await app.addMany(channel, products);
     const jobs = CHANNELS.length * ids.length;
-    const [startedAt, requestsBefore] = [performance.now(), prices.requests];
+    const startedAt = performance.now();
+    const requestsBefore = prices.requests;
     await app.start();
     let findings;
     let diagnoseAt = startedAt + DIAGNOSE.afterMs;
@@ -42,7 +43,8 @@ async function drain(configure, { ids, prices, stopsEarly, ...world }) {
       findings = await app.doctor.examine();
       diagnoseAt = performance.now() + DIAGNOSE.everyMs;
     }
-    const [ms, priceRequests] = [performance.now() - startedAt, prices.requests - requestsBefore];
+    const ms = performance.now() - startedAt;
+    const priceRequests = prices.requests - requestsBefore;
     return {
       jobs,
       ms,

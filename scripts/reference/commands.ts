@@ -21,10 +21,10 @@ const INTRODUCTION = `# Commands
 | 1 | It found something wrong |
 | 2 | It could not run, or could not tell |`;
 
-/** main.ts runs as it is imported, so its list of modules is read as text. */
+/** run.ts runs as it is imported, so its list of modules is read as text. */
 async function loadProgram(): Promise<Command> {
   const program = new Command('refloat');
-  for (const [module] of readFileSync(new URL('main.ts', CLI), 'utf8').matchAll(/commands\/[\w-]+(?=\.js)/g)) {
+  for (const [module] of readFileSync(new URL('run.ts', CLI), 'utf8').matchAll(/commands\/[\w-]+(?=\.ts)/g)) {
     (await import(new URL(`${module}.ts`, CLI).href)).register(program);
   }
   return program;

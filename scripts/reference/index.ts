@@ -1,6 +1,6 @@
 import { format, resolveConfig } from 'prettier';
-import { commandsPage } from './commands.js';
-import { configSchema } from './json-schema.js';
+import { commandsPage } from './commands.ts';
+import { configSchema } from './json-schema.ts';
 
 export const GENERATED: Record<string, () => Promise<string>> = {
   'refloat.schema.json': async () => JSON.stringify(await configSchema()),

@@ -1,16 +1,16 @@
 // The options are parsed section by section as connectors load, so no one zod schema holds the whole file. This
 // joins them in the way that src/library does. It checks names and types; `refloat check` checks the rest.
 import { z } from 'zod';
-import { connectorsWith, loadRole } from '../../src/connectors/registry.js';
-import type { Roles } from '../../src/core/ports/connector.js';
-import { options as heartbeatSchema } from '../../src/doctor/alerts/heartbeat.js';
-import { scheduledAuditOptions } from '../../src/doctor/audit/scheduled.js';
-import { fallbackSchema, lookupSchema, preloadSchema } from '../../src/engine/lookups/options.js';
-import { schema as guardSchema } from '../../src/guard/options.js';
-import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../../src/library/schemas.js';
-import { pollSchema, reconcileSchema } from '../../src/recovery/settings.js';
-import { relayOptions } from '../../src/relay/options.js';
-import { accessSchema } from '../../src/server/admin/members.js';
+import { connectorsWith, loadRole } from '../../src/connectors/registry.ts';
+import type { Roles } from '../../src/core/ports/connector.ts';
+import { options as heartbeatSchema } from '../../src/doctor/alerts/heartbeat.ts';
+import { scheduledAuditOptions } from '../../src/doctor/audit/scheduled.ts';
+import { fallbackSchema, lookupSchema, preloadSchema } from '../../src/engine/lookups/options.ts';
+import { schema as guardSchema } from '../../src/guard/options.ts';
+import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../../src/library/schemas.ts';
+import { pollSchema, reconcileSchema } from '../../src/recovery/settings.ts';
+import { relayOptions } from '../../src/relay/options.ts';
+import { accessSchema } from '../../src/server/admin/members.ts';
 
 type Json = z.core.JSONSchema.JSONSchema;
 type Properties = Record<string, Json>;

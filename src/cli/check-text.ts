@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import type { ConfigReport } from '../config/check.js';
-import { plural } from '../core/units.js';
-import type { Connection } from '../doctor/index.js';
-import { dim, green, plain, red, table, yellow } from './text.js';
+import type { ConfigReport } from '../config/check.ts';
+import { plural } from '../core/units.ts';
+import type { Connection } from '../doctor/index.ts';
+import { dim, green, plain, red, table, yellow } from './text.ts';
 
 function connectionLine({ name, ok, skipped, problem }: Connection): string {
   if (skipped) return dim(`not tried  ${name}: it cannot be tried without writing`);

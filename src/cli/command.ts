@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { RefloatError } from '../core/errors.js';
-import { stringifyJson } from '../core/json.js';
+import { RefloatError } from '../core/errors.ts';
+import { stringifyJson } from '../core/json.ts';
 
 export const EXIT = { fine: 0, foundProblem: 1, couldNotRun: 2 } as const;
 

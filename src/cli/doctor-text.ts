@@ -1,6 +1,6 @@
-import type { Finding } from '../core/finding.js';
-import { plural } from '../core/units.js';
-import { bold, dim, green, plain, red, yellow } from './text.js';
+import type { Finding } from '../core/finding.ts';
+import { plural } from '../core/units.ts';
+import { bold, dim, green, plain, red, yellow } from './text.ts';
 
 const COLOURS = { critical: red, warning: yellow, notice: dim };
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { FileOptions } from '../io/files/options.js';
+import type { FileOptions } from '../io/files/options.ts';
 
 const FLAGS = {
   '--file-format <format>': 'json, jsonl, csv or xlsx',
@@ -29,8 +29,8 @@ export async function fileOptionsOf(flags: FileFlags): Promise<FileOptions> {
   const given = { format, encoding, delimiter, decimal, dates, serials, sheet, header, footer, items };
   if (flags.text === undefined && Object.values(given).every((value) => value === undefined)) return {};
   const [{ parseOptions }, { fileOptions }] = await Promise.all([
-    import('../core/schema.js'),
-    import('../io/files/options.js'),
+    import('../core/schema.ts'),
+    import('../io/files/options.ts'),
   ]);
   return parseOptions(fileOptions, { ...given, text: flags.text?.split(',').map((name) => name.trim()) });
 }

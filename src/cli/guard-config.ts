@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { type Config, readConfig } from '../config/read.js';
-import { isRecord } from '../core/json.js';
-import { Secrets } from '../core/secrets.js';
-import type { GuardConfig, GuardFlows, GuardPorts } from '../guard/index.js';
-import { isAddress } from '../guard/policy-source.js';
-import type { Refloat } from '../index.js';
-import { type LogLevel, createLogger } from '../io/log.js';
-import type { CommonFlags } from './command.js';
-import { openApp } from './open.js';
+import { type Config, readConfig } from '../config/read.ts';
+import { isRecord } from '../core/json.ts';
+import { Secrets } from '../core/secrets.ts';
+import type { GuardConfig, GuardFlows, GuardPorts } from '../guard/index.ts';
+import { isAddress } from '../guard/policy-source.ts';
+import type { Refloat } from '../index.ts';
+import { type LogLevel, createLogger } from '../io/log.ts';
+import type { CommonFlags } from './command.ts';
+import { openApp } from './open.ts';
 
 export interface GuardFlags extends CommonFlags {
   policy?: string;
@@ -24,7 +24,7 @@ function flowsOnDemand(flags: GuardFlags, { options }: Config): GuardFlows & { c
       throw error;
     });
     const { engine } = await opening;
-    return (await import('../library/parts.js')).flowsForGuard(engine);
+    return (await import('../library/parts.ts')).flowsForGuard(engine);
   }
   return {
     names: () => (isRecord(options.flows) ? Object.keys(options.flows) : []),

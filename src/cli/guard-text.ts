@@ -1,6 +1,6 @@
-import { formatDuration } from '../core/units.js';
-import type { GuardReport, RoundResult, SignalStatus, Simulation } from '../guard/index.js';
-import { bold, dim, formatTime, green, plain, red, table, yellow } from './text.js';
+import { formatDuration } from '../core/units.ts';
+import type { GuardReport, RoundResult, SignalStatus, Simulation } from '../guard/index.ts';
+import { bold, dim, formatTime, green, plain, red, table, yellow } from './text.ts';
 
 const COLOURS = { critical: red, warning: yellow, notice: dim, resolved: green };
 const sections = (...parts: (string | false)[]) => parts.filter(Boolean).join('\n\n');

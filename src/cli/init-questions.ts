@@ -1,8 +1,8 @@
 import * as prompts from '@clack/prompts';
-import { ANSWERS, type GivenAnswers, LOCAL_N8N } from '../config/starter/answers.js';
-import { SENDERS, SENDER_NAMES, type SenderKind } from '../config/starter/senders.js';
-import { RefloatError, messageOf } from '../core/errors.js';
-import { parseOptions } from '../core/schema.js';
+import { ANSWERS, type GivenAnswers, LOCAL_N8N } from '../config/starter/answers.ts';
+import { SENDERS, SENDER_NAMES, type SenderKind } from '../config/starter/senders.ts';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import { parseOptions } from '../core/schema.ts';
 
 type Name = keyof GivenAnswers;
 

@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path';
-import { SENDERS } from '../config/starter/senders.js';
-import type { Credential, Starter } from '../config/starter/write.js';
-import { PACKAGE_DIR } from '../io/package.js';
-import { bold, plain } from './text.js';
+import { SENDERS } from '../config/starter/senders.ts';
+import type { Credential, Starter } from '../config/starter/write.ts';
+import { PACKAGE_DIR } from '../io/package.ts';
+import { bold, plain } from './text.ts';
 
 const near = (path: string) => relative('', path);
 

@@ -1,6 +1,6 @@
-import { formatDuration } from '../core/units.js';
-import type { JobView } from '../index.js';
-import { bold, dim, formatTime, plain, table } from './text.js';
+import { formatDuration } from '../core/units.ts';
+import type { JobView } from '../index.ts';
+import { bold, dim, formatTime, plain, table } from './text.ts';
 
 const LONGEST_PAYLOAD = 20_000;
 

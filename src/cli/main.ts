@@ -1,70 +1,8 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { VERSION } from '../io/package.js';
-import { EXIT } from './command.js';
-import { closeLostTerminalsAtExit } from './hang-up.js';
-import { plain } from './text.js';
-
-type Module = () => Promise<{ register(program: Command): void }>;
-
-/** In the order of the help text. Only the module of the command that was asked for is loaded. */
-const MODULES: [commands: string[], load: Module][] = [
-  [['init'], () => import('./commands/init.js')],
-  [['check'], () => import('./commands/check.js')],
-  [['serve'], () => import('./commands/serve.js')],
-  [['demo'], () => import('./commands/demo.js')],
-  [['status'], () => import('./commands/status.js')],
-  [['doctor'], () => import('./commands/doctor.js')],
-  [['add'], () => import('./commands/add.js')],
-  [['jobs'], () => import('./commands/jobs.js')],
-  [['pause', 'resume'], () => import('./commands/holds.js')],
-  [['dead'], () => import('./commands/dead.js')],
-  [['reconcile'], () => import('./commands/reconcile.js')],
-  [['losses'], () => import('./commands/losses.js')],
-  [['recover'], () => import('./commands/recover.js')],
-  [['audit'], () => import('./commands/audit.js')],
-  [['guard'], () => import('./commands/guard.js')],
-  [['backup', 'restore', 'erase'], () => import('./commands/upkeep.js')],
-];
-
-/** `refloat --config FILE status` means `refloat status --config FILE`. */
-function commandFirst(args: string[]): string[] {
-  const [first = ''] = args;
-  const count =
-    first === '-c' || first === '--config' ? 2 : first === '--json' || first.startsWith('--config=') ? 1 : 0;
-  return count > 0 && args.length > count ? [...commandFirst(args.slice(count)), ...args.slice(0, count)] : args;
-}
-
-function report(error: unknown, asJson: boolean): void {
-  const isUsage = error instanceof CommanderError;
-  process.exitCode = isUsage && error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
-  if (process.exitCode === EXIT.fine) return;
-  const hint = error instanceof RefloatError ? error.hint : undefined;
-  if (asJson)
-    process.stdout.write(
-      `${JSON.stringify({ error: { code: codeOf(error) ?? 'failed', message: messageOf(error), hint } }, null, 2)}\n`,
-    );
-  if (isUsage) return;
-  const isExpected = error instanceof RefloatError || !(error instanceof Error) || 'syscall' in error;
-  process.stderr.write(
-    `${plain(isExpected ? messageOf(error) : (error.stack ?? error.message))}\n${hint ? `  ${plain(hint)}\n` : ''}`,
-  );
-}
-
-const args = commandFirst(process.argv.slice(2));
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on('error', () => {});
-closeLostTerminalsAtExit();
-try {
-  const program = new Command('refloat')
-    .description('A recovery layer for webhooks, n8n and sync jobs: an outage loses nothing and repeats nothing.')
-    .version(VERSION)
-    .exitOverride();
-  const asked = MODULES.filter(([commands]) => commands.includes(args[0] ?? ''));
-  const isAllNeeded = asked.length === 0 && args[0] !== '--version';
-  for (const [, load] of isAllNeeded ? MODULES : asked) (await load()).register(program);
-  await program.parseAsync(args, { from: 'user' });
-} catch (error) {
-  report(error, args.includes('--json'));
+// Nothing is imported first, since an older Node would fail on it with a message that names no cause.
+if (Number.parseInt(process.versions.node) >= 26) {
+  await import('./run.ts');
+} else {
+  process.stderr.write(`Refloat needs Node 26 or later, and this is Node ${process.versions.node}.\n`);
+  process.exitCode = 2;
 }

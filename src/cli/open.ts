@@ -1,11 +1,11 @@
-import type { Host, Refloat } from '../index.js';
-import { type CommonFlags, noteMissingStore } from './command.js';
+import type { Host, Refloat } from '../index.ts';
+import { type CommonFlags, noteMissingStore } from './command.ts';
 
 /** Opens the config's flows and store for one command. Nothing is delivered unless the caller starts it. */
 export async function openApp(flags: CommonFlags, host?: Host): Promise<Refloat> {
   const [{ readConfig }, { openConfig }] = await Promise.all([
-    import('../config/read.js'),
-    import('../config/open.js'),
+    import('../config/read.ts'),
+    import('../config/open.ts'),
   ]);
   return openConfig(readConfig(flags.config), { log: 'error' }, { inlineStore: true, ...host });
 }

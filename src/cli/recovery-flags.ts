@@ -1,14 +1,14 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Window } from '../core/ports/reader.js';
-import { parseWindow } from '../core/time.js';
-import { parseDuration } from '../core/units.js';
-import type { Refloat } from '../index.js';
-import { currentUser } from '../io/machine.js';
-import type { Delivering } from '../recovery/types.js';
-import { wholeNumber } from './arguments.js';
-import { stopSignal } from './command.js';
+import type { Window } from '../core/ports/reader.ts';
+import { parseWindow } from '../core/time.ts';
+import { parseDuration } from '../core/units.ts';
+import type { Refloat } from '../index.ts';
+import { currentUser } from '../io/machine.ts';
+import type { Delivering } from '../recovery/types.ts';
+import { wholeNumber } from './arguments.ts';
+import { stopSignal } from './command.ts';
 
 export interface WindowFlags {
   from?: string;

@@ -1,6 +1,6 @@
-import { describeTime, describeWindow } from '../core/time.js';
-import { plural } from '../core/units.js';
-import { className, replayText } from '../recovery/incident/wording.js';
+import { describeTime, describeWindow } from '../core/time.ts';
+import { plural } from '../core/units.ts';
+import { className, replayText } from '../recovery/incident/wording.ts';
 import {
   CLASSES,
   type Comparison,
@@ -12,9 +12,9 @@ import {
   type Replay,
   type ReplayPlan,
   type Stop,
-} from '../recovery/types.js';
-import { cell } from './job-text.js';
-import { bold, dim, green, plain, red, table, yellow } from './text.js';
+} from '../recovery/types.ts';
+import { cell } from './job-text.ts';
+import { bold, dim, green, plain, red, table, yellow } from './text.ts';
 
 const MOST_SHOWN = 20;
 

@@ -1,7 +1,7 @@
-import { HOUR, formatDuration, formatSize, plural } from '../core/units.js';
-import { RELAY_PREFIX } from '../engine/status.js';
-import type { RelayStatus } from '../relay/status.js';
-import { red, table, yellow } from './text.js';
+import { HOUR, formatDuration, formatSize, plural } from '../core/units.ts';
+import { RELAY_PREFIX } from '../engine/status.ts';
+import type { RelayStatus } from '../relay/status.ts';
+import { red, table, yellow } from './text.ts';
 
 function outageText(ms: number | null): string {
   if (ms === null) return '-';

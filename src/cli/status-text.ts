@@ -1,7 +1,7 @@
-import { JOB_STATES } from '../core/job.js';
-import { formatDuration, plural } from '../core/units.js';
-import { type FlowStatus, type HoldStatus, RELAY_PREFIX, type SourceStatus, type Status } from '../engine/status.js';
-import { dim, plain, red, table, yellow } from './text.js';
+import { JOB_STATES } from '../core/job.ts';
+import { formatDuration, plural } from '../core/units.ts';
+import { type FlowStatus, type HoldStatus, RELAY_PREFIX, type SourceStatus, type Status } from '../engine/status.ts';
+import { dim, plain, red, table, yellow } from './text.ts';
 
 function holdText(flow: string, { name, since, who, reason }: HoldStatus, now: number): string {
   const why = reason ? `: ${plain(reason).slice(0, 160)}` : '';

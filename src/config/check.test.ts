@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { SAMPLE, configFile, refusal } from '../../test/support/config.js';
-import { serveHttp } from '../../test/support/http.js';
-import { postgresAvailable, startPostgres } from '../../test/support/postgres.js';
-import { checkConfig } from './check.js';
+import { SAMPLE, configFile, refusal } from '../../test/support/config.ts';
+import { serveHttp } from '../../test/support/http.ts';
+import { postgresAvailable, startPostgres } from '../../test/support/postgres.ts';
+import { checkConfig } from './check.ts';
 
 const edited = (...pairs) => pairs.reduce((text, [from, to]) => text.replace(from, () => to), SAMPLE);
 const warningsOf = async (config) =>

@@ -1,10 +1,10 @@
-import { SECRET_NAME, Secrets } from '../core/secrets.js';
-import { type Advice, warning } from '../library/check-advice.js';
-import { type CheckOptions, type CheckReport, checkSetup } from '../library/check.js';
-import { useConfig } from './open.js';
-import { overriddenVariables } from './overrides.js';
-import { type Config, readConfig } from './read.js';
-import { mapTexts } from './environment.js';
+import { SECRET_NAME, Secrets } from '../core/secrets.ts';
+import { type Advice, warning } from '../library/check-advice.ts';
+import { type CheckOptions, type CheckReport, checkSetup } from '../library/check.ts';
+import { useConfig } from './open.ts';
+import { overriddenVariables } from './overrides.ts';
+import { type Config, readConfig } from './read.ts';
+import { mapTexts } from './environment.ts';
 
 export interface ConfigReport extends CheckReport {
   config: string;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { decodeText } from '../io/text.js';
+import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { decodeText } from '../io/text.ts';
 
 export type Environment = Record<string, string | undefined>;
 

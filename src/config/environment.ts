@@ -1,8 +1,8 @@
-import type { Mistake, OptionPath } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { SECRET_NAME } from '../core/secrets.js';
-import { suggest } from '../core/suggest.js';
-import type { Environment } from './env-file.js';
+import type { Mistake, OptionPath } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { SECRET_NAME } from '../core/secrets.ts';
+import { suggest } from '../core/suggest.ts';
+import type { Environment } from './env-file.ts';
 
 const REFERENCE = /\$(\$?)\{([^{}]*)\}/g;
 const INSIDE = /^\s*([\w.-]+)\s*(?::-(.*))?$/;

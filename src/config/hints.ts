@@ -1,8 +1,8 @@
-import { type Mistake, type OptionPath, OptionsError } from '../core/errors.js';
-import { valueAt } from '../core/expression.js';
-import { NO_SUCH_SETTING, REQUIRED } from '../core/schema.js';
-import { suggest } from '../core/suggest.js';
-import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../library/schemas.js';
+import { type Mistake, type OptionPath, OptionsError } from '../core/errors.ts';
+import { valueAt } from '../core/expression.ts';
+import { NO_SUCH_SETTING, REQUIRED } from '../core/schema.ts';
+import { suggest } from '../core/suggest.ts';
+import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../library/schemas.ts';
 
 const SECTIONS = { sources: sourceSchema, destinations: destinationSchema, flows: flowSchema };
 

@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { SAMPLE, configFile, refusal } from '../../test/support/config.js';
-import { readConfig } from './read.js';
+import { SAMPLE, configFile, refusal } from '../../test/support/config.ts';
+import { readConfig } from './read.ts';
 
 const SECRET = '${SHOP_SECRET}';
 const URL_LINE = '      url: https://erp.example/invoices\n';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type OptionPath, codeOf, messageOf } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { suggest } from '../core/suggest.js';
-import { mistake } from '../library/schemas.js';
+import { type OptionPath, codeOf, messageOf } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { suggest } from '../core/suggest.ts';
+import { mistake } from '../library/schemas.ts';
 
 /** Where `./file.js` or `./file.js#name` may stand for an export of the user's own. `*` is any name. */
 const CODE_PLACES = [
@@ -11,16 +11,14 @@ const CODE_PLACES = [
     `flows.*.${setting}`,
     `destinations.*.${setting}`,
   ]),
-  ...[
-    'flows.*.schema',
-    'sources.*.list',
-    'sources.*.list.read',
-    'lookups.*.fetch',
-    'lookups.*.fallback',
-    'lookups.*.fallback.fetch',
-    'lookups.*.preload.read',
-    'connectors.*',
-  ],
+  'flows.*.schema',
+  'sources.*.list',
+  'sources.*.list.read',
+  'lookups.*.fetch',
+  'lookups.*.fallback',
+  'lookups.*.fallback.fetch',
+  'lookups.*.preload.read',
+  'connectors.*',
 ].map((place) => place.split('.'));
 
 const MODULE = /^(.+\.[cm]?[jt]s)(?:#(\w+))?$/;

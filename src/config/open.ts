@@ -1,7 +1,7 @@
-import { type Host, type Refloat, type RefloatOptions, createRefloat } from '../index.js';
-import { withHints } from './hints.js';
-import { loadModules } from './modules.js';
-import { type Config, readConfig } from './read.js';
+import { type Host, type Refloat, type RefloatOptions, createRefloat } from '../index.ts';
+import { withHints } from './hints.ts';
+import { loadModules } from './modules.ts';
+import { type Config, readConfig } from './read.ts';
 
 /** Hands a config to the library in the form that it takes. Mistakes name the file and line. */
 export async function useConfig<T>(

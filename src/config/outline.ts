@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { isRecord } from '../core/json.js';
-import { type Outline, RELAY_PREFIX } from '../engine/status.js';
-import { isPostgres } from '../store/index.js';
-import type { Config } from './read.js';
+import { isRecord } from '../core/json.ts';
+import { type Outline, RELAY_PREFIX } from '../engine/status.ts';
+import { isPostgres } from '../store/index.ts';
+import type { Config } from './read.ts';
 
 const entries = (section: unknown) => Object.entries(isRecord(section) ? section : {});
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { type Advice, warning } from '../library/check-advice.js';
-import { parseEnvFile, readOptionalFile } from './env-file.js';
-import { mapTexts, variablesIn } from './environment.js';
-import type { Config } from './read.js';
+import { type Advice, warning } from '../library/check-advice.ts';
+import { parseEnvFile, readOptionalFile } from './env-file.ts';
+import { mapTexts, variablesIn } from './environment.ts';
+import type { Config } from './read.ts';
 
 /** A secret that is changed in `.env` has no effect while a shell or a unit still exports the old one. */
 export function overriddenVariables({ written, baseDir, environment }: Config): Advice[] {

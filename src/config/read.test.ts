@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { SAMPLE, configFile, refusal } from '../../test/support/config.js';
-import { parseEnvFile } from './env-file.js';
-import { openConfig } from './open.js';
-import { readConfig } from './read.js';
+import { SAMPLE, configFile, refusal } from '../../test/support/config.ts';
+import { parseEnvFile } from './env-file.ts';
+import { openConfig } from './open.ts';
+import { readConfig } from './read.ts';
 
 const optionsOf = (config, files?) => readConfig(configFile(config, files)).options;
 

@@ -1,9 +1,9 @@
-import { type OptionPath, OptionsError } from '../core/errors.js';
-import { digestOf } from '../core/key.js';
-import { Secrets } from '../core/secrets.js';
-import { type Environment, readEnvironment } from './env-file.js';
-import { SourceFile } from './source-file.js';
-import { fillIn } from './environment.js';
+import { type OptionPath, OptionsError } from '../core/errors.ts';
+import { digestOf } from '../core/key.ts';
+import { Secrets } from '../core/secrets.ts';
+import { type Environment, readEnvironment } from './env-file.ts';
+import { SourceFile } from './source-file.ts';
+import { fillIn } from './environment.ts';
 
 export interface Config {
   /** With the environment filled in, and not yet checked. */

@@ -1,11 +1,11 @@
 import { setFlagsFromString } from 'node:v8';
-import { messageOf } from '../core/errors.js';
-import type { Host, Refloat, StartOptions } from '../index.js';
-import { serve } from '../library/serve.js';
-import { openConfig } from './open.js';
-import { storeLocation } from './outline.js';
-import { overriddenVariables } from './overrides.js';
-import { type Config, readConfig } from './read.js';
+import { messageOf } from '../core/errors.ts';
+import type { Host, Refloat, StartOptions } from '../index.ts';
+import { serve } from '../library/serve.ts';
+import { openConfig } from './open.ts';
+import { storeLocation } from './outline.ts';
+import { overriddenVariables } from './overrides.ts';
+import { type Config, readConfig } from './read.ts';
 
 async function openToServe(config: Config, host: Host): Promise<Refloat> {
   const warnings = new Set(overriddenVariables(config).map(({ evidence }) => evidence));
@@ -16,7 +16,7 @@ async function openToServe(config: Config, host: Host): Promise<Refloat> {
 
 /** Serves a config file. A reload that fails leaves the old config running. */
 export async function serveConfig(path: string, options: StartOptions) {
-  const host: Host = { check: async (wanted) => (await import('./check.js')).checkConfig(path, wanted) };
+  const host: Host = { check: async (wanted) => (await import('./check.ts')).checkConfig(path, wanted) };
   const first = readConfig(path);
   let app = await openToServe(first, host);
   // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { type Document, LineCounter, isAlias, isMap, isNode, isScalar, isSeq } from 'yaml';
-import { type Mistake, type OptionPath, RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { decodeText } from '../io/text.js';
-import { parseSettings } from './yaml.js';
+import { type Mistake, type OptionPath, RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { decodeText } from '../io/text.ts';
+import { parseSettings } from './yaml.ts';
 
 const MOST_BYTES = 1024 * 1024;
 

@@ -3,7 +3,8 @@ import { type Document, type LineCounter, type Node, type YAMLError, isAlias, pa
 /** `${NAME}` and placeholders such as `{key}`, whose braces YAML would take for a group of settings. */
 const BRACED =
   /(?<=\$)\{[^{}\n]*\}|\{(?:keys?|from|to|flow|attempt|idempotencyKey|receipt|timestamp|body|headers)(?:\.[\w.-]+|:\w+)?\}/g;
-const [OPEN, CLOSE] = ['\ue000', '\ue001'];
+const OPEN = '\ue000';
+const CLOSE = '\ue001';
 /** Where spaces are syntax. Text from a web page has no-break spaces there. */
 const SPACING = /^[ \u00a0-]+|(?<=:)[ \u00a0]+|(?<![ \u00a0])[ \u00a0]+(?=#|$)/gm;
 

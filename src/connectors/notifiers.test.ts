@@ -3,12 +3,12 @@ import { createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { fakeMatrix } from '../../test/fakes/matrix.js';
-import { fakeNtfy } from '../../test/fakes/ntfy.js';
-import { connectorContext, createRole } from '../../test/support/connector.js';
-import { serveHttp } from '../../test/support/http.js';
-import { withCall } from '../io/call.js';
-import { createNotifiers } from './notifiers.js';
+import { fakeMatrix } from '../../test/fakes/matrix.ts';
+import { fakeNtfy } from '../../test/fakes/ntfy.ts';
+import { connectorContext, createRole } from '../../test/support/connector.ts';
+import { serveHttp } from '../../test/support/http.ts';
+import { withCall } from '../io/call.ts';
+import { createNotifiers } from './notifiers.ts';
 
 const alert = { id: 'a-1', title: 'Efímeros — stopped', message: 'RAM is at 94% 🔥', level: 'critical' };
 const send = (notifier, changes = {}, isRetry = false) =>

@@ -1,6 +1,6 @@
-import type { ConnectorContext } from '../core/ports/connector.js';
-import type { Notifier } from '../core/ports/notifier.js';
-import { createRole } from './registry.js';
+import type { ConnectorContext } from '../core/ports/connector.ts';
+import type { Notifier } from '../core/ports/notifier.ts';
+import { createRole } from './registry.ts';
 
 /** Keys of `alerts` that are not notifiers. */
 const OTHER_KEYS = ['heartbeat'];

@@ -1,36 +1,36 @@
-import { type OptionPath, OptionsError, RefloatError } from '../core/errors.js';
-import type { Connector, ConnectorContext, Role, Roles } from '../core/ports/connector.js';
-import { parseOptions } from '../core/schema.js';
-import { suggest } from '../core/suggest.js';
+import { type OptionPath, OptionsError, RefloatError } from '../core/errors.ts';
+import type { Connector, ConnectorContext, Role, Roles } from '../core/ports/connector.ts';
+import { parseOptions } from '../core/schema.ts';
+import { suggest } from '../core/suggest.ts';
 
 const CONNECTORS: Record<string, () => Promise<{ default: Connector }>> = {
-  algolia: () => import('./algolia/index.js'),
-  contimarket: () => import('./contimarket/index.js'),
-  docker: () => import('./docker/index.js'),
-  email: () => import('./email/index.js'),
-  file: () => import('./file/index.js'),
-  forgejo: () => import('./forgejo/index.js'),
-  github: () => import('./github/index.js'),
-  hmac: () => import('./hmac/index.js'),
-  http: () => import('./http/index.js'),
-  kernel: () => import('./kernel/index.js'),
-  matrix: () => import('./matrix/index.js'),
-  medusa: () => import('./medusa/index.js'),
-  n8n: () => import('./n8n/index.js'),
-  none: () => import('./none/index.js'),
-  ntfy: () => import('./ntfy/index.js'),
-  prometheus: () => import('./prometheus/index.js'),
-  proxmox: () => import('./proxmox/index.js'),
-  shopify: () => import('./shopify/index.js'),
-  slack: () => import('./slack/index.js'),
-  sql: () => import('./sql/index.js'),
-  standard: () => import('./standard/index.js'),
-  stripe: () => import('./stripe/index.js'),
-  systemd: () => import('./systemd/index.js'),
-  tiendanaranja: () => import('./tiendanaranja/index.js'),
-  token: () => import('./token/index.js'),
-  umarket: () => import('./umarket/index.js'),
-  woocommerce: () => import('./woocommerce/index.js'),
+  algolia: () => import('./algolia/index.ts'),
+  contimarket: () => import('./contimarket/index.ts'),
+  docker: () => import('./docker/index.ts'),
+  email: () => import('./email/index.ts'),
+  file: () => import('./file/index.ts'),
+  forgejo: () => import('./forgejo/index.ts'),
+  github: () => import('./github/index.ts'),
+  hmac: () => import('./hmac/index.ts'),
+  http: () => import('./http/index.ts'),
+  kernel: () => import('./kernel/index.ts'),
+  matrix: () => import('./matrix/index.ts'),
+  medusa: () => import('./medusa/index.ts'),
+  n8n: () => import('./n8n/index.ts'),
+  none: () => import('./none/index.ts'),
+  ntfy: () => import('./ntfy/index.ts'),
+  prometheus: () => import('./prometheus/index.ts'),
+  proxmox: () => import('./proxmox/index.ts'),
+  shopify: () => import('./shopify/index.ts'),
+  slack: () => import('./slack/index.ts'),
+  sql: () => import('./sql/index.ts'),
+  standard: () => import('./standard/index.ts'),
+  stripe: () => import('./stripe/index.ts'),
+  systemd: () => import('./systemd/index.ts'),
+  tiendanaranja: () => import('./tiendanaranja/index.ts'),
+  token: () => import('./token/index.ts'),
+  umarket: () => import('./umarket/index.ts'),
+  woocommerce: () => import('./woocommerce/index.ts'),
 };
 
 export const CONNECTOR_NAMES = Object.keys(CONNECTORS);

@@ -1,4 +1,4 @@
-import { readText } from './schema.js';
+import { readText } from './schema.ts';
 
 export interface Address {
   host: string;

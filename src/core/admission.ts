@@ -1,7 +1,7 @@
-import { nextGeneration, withoutDoubt } from './doubt.js';
-import { type Cause, type Entry, type JobState, type Progress, isDeadForItsData } from './job.js';
-import type { FlowPolicy } from './policy.js';
-import { compareVersions } from './version.js';
+import { nextGeneration, withoutDoubt } from './doubt.ts';
+import { type Cause, type Entry, type JobState, type Progress, isDeadForItsData } from './job.ts';
+import type { FlowPolicy } from './policy.ts';
+import { compareVersions } from './version.ts';
 
 /** The job that currently stands for a key. */
 export interface Holder {

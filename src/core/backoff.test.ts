@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { backoffMs } from './backoff.js';
-import { retryAfterMs } from './http-outcome.js';
+import { backoffMs } from './backoff.ts';
+import { retryAfterMs } from './http-outcome.ts';
 
-test('jitter spreads a wait by up to a fifth and never shortens it; the last listed wait repeats', () => {
+test('jitter spreads a wait by up to a fifth and never shortens it; the last listed wait repeats', async () => {
   const spread = fc.property(
     fc.integer({ min: 1, max: 999 }),
     fc.double({ min: 0, max: 1, noNaN: true }),
@@ -13,7 +13,7 @@ test('jitter spreads a wait by up to a fifth and never shortens it; the last lis
       expect(backoffMs({ backoffMs: null }, spent, () => 0)).toBe(Math.min(21_600_000, 10_000 * 2 ** (spent - 1)));
     },
   );
-  fc.assert(spread, { seed: 1 });
+  await fc.assert(spread, { seed: 1 });
 });
 
 test.each([

@@ -1,5 +1,5 @@
-import type { RetryPolicy } from './policy.js';
-import { HOUR, SECOND } from './units.js';
+import type { RetryPolicy } from './policy.ts';
+import { HOUR, SECOND } from './units.ts';
 
 const FIRST_WAIT_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 6 * HOUR;

@@ -1,9 +1,9 @@
-import { honouredWaitMs, withJitter } from './backoff.js';
-import type { Gate } from './gate.js';
-import type { Result } from './job.js';
-import { DONE, type Failure, mayHaveActed } from './outcome.js';
-import type { FlowPolicy } from './policy.js';
-import { MINUTE, SECOND } from './units.js';
+import { honouredWaitMs, withJitter } from './backoff.ts';
+import type { Gate } from './gate.ts';
+import type { Result } from './job.ts';
+import { DONE, type Failure, mayHaveActed } from './outcome.ts';
+import type { FlowPolicy } from './policy.ts';
+import { MINUTE, SECOND } from './units.ts';
 
 const UNAVAILABLE_IN_A_ROW = 3;
 const FAILING_JOBS_IN_A_ROW = 5;

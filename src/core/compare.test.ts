@@ -1,7 +1,7 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonical, fieldDifferences, packFields, unpackFields } from './compare.js';
-import { Total, exactValue } from './decimal.js';
+import { canonical, fieldDifferences, packFields, unpackFields } from './compare.ts';
+import { Total, exactValue } from './decimal.ts';
 
 test.each([
   ['10.50', 10.5],
@@ -49,9 +49,9 @@ test('a time without an offset is in the given zone', () => {
   expect(canonical('2027-07-01T22:00Z', { zone: 'Europe/Madrid' })).toBe('2027-07-02');
 });
 
-test('packed fields come apart again, whatever they hold', () => {
+test('packed fields come apart again, whatever they hold', async () => {
   const texts = fc.array(fc.string({ unit: fc.constantFrom('\x1e', '\x1f', 'e', 's') }), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(texts, (values) => void expect(unpackFields(packFields(values))).toEqual(values)),
     { seed: 1, numRuns: 500 },
   );
@@ -72,7 +72,7 @@ test('totals are exact', () => {
   expect(String(new Total())).toBe('0');
 });
 
-test('a total of cents equals the sum of the integers', () => {
+test('a total of cents equals the sum of the integers', async () => {
   const spell = (cents) => String(cents).replace(/\d+/, (digits) => digits.padStart(3, '0').replace(/\d\d$/, '.$&'));
   const amounts = fc.array(fc.oneof(fc.bigInt(-(10n ** 13n), 10n ** 14n), fc.bigInt()), {
     minLength: 1,
@@ -84,7 +84,7 @@ test('a total of cents equals the sum of the integers', () => {
     for (const cents of all) total.add(spell(cents));
     expect(String(total)).toBe(spell(all.reduce((a, b) => a + b)));
   });
-  fc.assert(addsUp, { seed: 1, numRuns: 300 });
+  await fc.assert(addsUp, { seed: 1, numRuns: 300 });
 });
 
 test('a decimal becomes a number only if no digit is lost', () => {

@@ -1,8 +1,8 @@
-import { decimalOf } from './decimal.js';
-import { isRecord } from './json.js';
-import { toWallClock } from './time-zone.js';
-import { instantOfStamp, readStamp } from './time.js';
-import { MINUTE } from './units.js';
+import { decimalOf } from './decimal.ts';
+import { isRecord } from './json.ts';
+import { toWallClock } from './time-zone.ts';
+import { instantOfStamp, readStamp } from './time.ts';
+import { MINUTE } from './units.ts';
 
 export interface CompareOptions {
   /** The zone of times that carry no offset. UTC unless set. */
@@ -92,7 +92,8 @@ export function unpackFields(packed: string): string[] {
 
 /** Where two results of `packFields` differ. `fields` names their values in order. */
 export function fieldDifferences(fields: readonly string[], left: string, right: string): FieldDifference[] {
-  const [lefts, rights] = [unpackFields(left), unpackFields(right)];
+  const lefts = unpackFields(left);
+  const rights = unpackFields(right);
   return fields
     .map((field, at) => ({ field, left: lefts[at] ?? '', right: rights[at] ?? '' }))
     .filter((pair) => pair.left !== pair.right);

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
-import { RefloatError, messageOf } from './errors.js';
-import { toWallClock } from './time-zone.js';
+import { RefloatError, messageOf } from './errors.ts';
+import { toWallClock } from './time-zone.ts';
 
 /** The first tick after a moment, or undefined if there is none. */
 export type NextTick = (after: number) => number | undefined;

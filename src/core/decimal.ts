@@ -94,7 +94,10 @@ export class Total {
   }
 
   #addUnits(units: bigint, scale: number): void {
-    if (scale > this.#scale) [this.#units, this.#scale] = [this.#units * 10n ** BigInt(scale - this.#scale), scale];
+    if (scale > this.#scale) {
+      this.#units = this.#units * 10n ** BigInt(scale - this.#scale);
+      this.#scale = scale;
+    }
     this.#units += scale === this.#scale ? units : units * 10n ** BigInt(this.#scale - scale);
   }
 }

@@ -1,5 +1,5 @@
-import type { Progress } from './job.js';
-import type { DestinationPolicy } from './policy.js';
+import type { Progress } from './job.ts';
+import type { DestinationPolicy } from './policy.ts';
 
 /** What may be done with a job now: send it, look its key up first, or leave it to a person. */
 export function wayToSend(progress: Progress, destination: DestinationPolicy, now: number): 'send' | 'look-up' | 'ask' {

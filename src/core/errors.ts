@@ -1,6 +1,8 @@
+import { type Text, inWords } from './sentences/index.ts';
+
 export interface ErrorDetails {
   /** What to do about it. */
-  hint?: string | undefined;
+  hint?: Text | undefined;
   cause?: unknown;
 }
 
@@ -9,11 +11,18 @@ export class RefloatError extends Error {
   override name = 'RefloatError';
   readonly code: string;
   readonly hint: string | undefined;
+  readonly #texts: { message: Text; hint: Text | undefined };
 
-  constructor(code: string, message: string, details: ErrorDetails = {}) {
-    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+  constructor(code: string, message: Text, { hint, cause }: ErrorDetails = {}) {
+    super(inWords(message), cause === undefined ? undefined : { cause });
     this.code = code;
-    this.hint = details.hint;
+    this.hint = hint && inWords(hint);
+    this.#texts = { message, hint };
+  }
+
+  /** `message` and `hint` before they were put into English. */
+  get texts(): { message: Text; hint: Text | undefined } {
+    return this.#texts;
   }
 }
 
@@ -46,6 +55,11 @@ export function messageOf(error: unknown): string {
   if (typeof error === 'string') return error;
   const message = (error as { message?: unknown } | null | undefined)?.message;
   return typeof message === 'string' ? message : `a thrown ${error === null ? 'null' : typeof error}`;
+}
+
+/** `messageOf`, for a reader of any language. */
+export function textOf(error: unknown): Text {
+  return (error as { texts?: { message?: Text } } | null | undefined)?.texts?.message ?? messageOf(error);
 }
 
 export function codeOf(error: unknown): string | undefined {

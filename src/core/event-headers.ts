@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Headers } from './body.js';
-import type { Incoming, Verification } from './ports/sender.js';
-import { oneOrMany, secret } from './schema.js';
+import type { Headers } from './body.ts';
+import type { Incoming, Verification } from './ports/sender.ts';
+import { oneOrMany, secret } from './schema.ts';
 
 const CREDENTIAL =
   /(^|[-_])(auth|authorization|authentication|sig|sign|jwt|session|bearer|pass|pwd|mac)([-_]|$)|signature|hmac|token|secret|passw|cookie|credential|(api|access|private)[-_]?key/;

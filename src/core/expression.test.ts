@@ -1,8 +1,8 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import jsonata from 'jsonata';
 import { expect, test } from 'vitest';
-import { compileExpression } from './expression.js';
-import { parseJson, stringifyJson } from './json.js';
+import { compileExpression } from './expression.ts';
+import { parseJson, stringifyJson } from './json.ts';
 
 const { value } = fc.letrec((tie) => ({
   leaf: fc.constantFrom('paid', '', 0, 1, true, false, null),
@@ -22,10 +22,8 @@ const comparison = fc.constantFrom('', '', ' = "paid"', " != 'paid'", ' = 1', ' 
 
 test('compiled paths and comparisons agree with JSONata', async () => {
   const agree = fc.asyncProperty(value, path, comparison, async (body, left, right) => {
-    const [ours, theirs] = [
-      await compileExpression(left + right)({ body }),
-      await jsonata(left + right).evaluate({ body }),
-    ];
+    const ours = await compileExpression(left + right)({ body });
+    const theirs = await jsonata(left + right).evaluate({ body });
     expect(JSON.stringify(ours)).toBe(JSON.stringify(theirs));
   });
   await fc.assert(agree, { seed: 1, numRuns: 3000 });

@@ -1,5 +1,5 @@
-import { compileJsonata } from './jsonata.js';
-import { isRecord } from './json.js';
+import { compileJsonata } from './jsonata.ts';
+import { isRecord } from './json.ts';
 
 /** Plain paths and comparisons answer at once; anything else goes through JSONata and gives a promise. */
 export interface Expression {

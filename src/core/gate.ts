@@ -1,5 +1,5 @@
-import type { DestinationPolicy } from './policy.js';
-import { SECOND } from './units.js';
+import type { DestinationPolicy } from './policy.ts';
+import { SECOND } from './units.ts';
 
 /** A destination's state, shared by every worker. */
 export interface Gate {

@@ -1,7 +1,7 @@
-import { clip } from './key.js';
-import type { Failure } from './outcome.js';
-import type { HttpReply } from './ports/http.js';
-import { SECOND } from './units.js';
+import { clip } from './key.ts';
+import type { Failure } from './outcome.ts';
+import type { HttpReply } from './ports/http.ts';
+import { SECOND } from './units.ts';
 
 const NOT_PROCESSED = new Set([408, 425, 429, 503]);
 const WRONG_SET_UP = new Set([401, 403, 405, 407]);

@@ -1,5 +1,5 @@
-import { type Body, bodyBytes } from './body.js';
-import type { Outcome } from './outcome.js';
+import { type Body, bodyBytes } from './body.ts';
+import type { Outcome } from './outcome.ts';
 
 export const JOB_STATES = ['waiting', 'running', 'awaiting', 'done', 'dead', 'filtered', 'superseded'] as const;
 export type JobState = (typeof JOB_STATES)[number];

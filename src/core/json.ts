@@ -1,6 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { createRequire } from 'node:module';
-import type * as Lossless from 'lossless-json';
 
 /** Finds every number token of 16 digits or more, and some harmless look-alikes inside strings. */
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
@@ -56,9 +54,12 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, null, indent) ?? 'null';
   } catch (error) {
     if (!(error instanceof TypeError && error.message.includes('BigInt'))) throw error;
-    // Loaded here, since few values need it.
-    const { stringify } = createRequire(import.meta.url)('lossless-json') as typeof Lossless;
-    return stringify(value, undefined, indent) ?? 'null';
+    // A replacer slows every value down, so only those that hold a bigint get one.
+    return JSON.stringify(
+      value,
+      (_, item: unknown) => (typeof item === 'bigint' ? JSON.rawJSON(String(item)) : item),
+      indent,
+    );
   }
 }
 

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type Jsonata from 'jsonata';
-import { RefloatError, messageOf } from './errors.js';
-import { isRecord } from './json.js';
-import { EventScope } from './payload.js';
+import { RefloatError, messageOf } from './errors.ts';
+import { isRecord } from './json.ts';
+import { EventScope } from './payload.ts';
 
 const LIMITS = { timeout: 2000, stack: 300, sequence: 1_000_000 };
 

@@ -1,10 +1,10 @@
-import { backoffMs, honouredWaitMs, withJitter } from './backoff.js';
-import type { Standing } from './breaker.js';
-import { wayToSend, withoutDoubt } from './doubt.js';
-import type { Cause, Ending, Progress, Result } from './job.js';
-import { DONE, type Failure, mayHaveActed } from './outcome.js';
-import type { FlowPolicy } from './policy.js';
-import { MINUTE, SECOND, formatDuration, plural } from './units.js';
+import { backoffMs, honouredWaitMs, withJitter } from './backoff.ts';
+import type { Standing } from './breaker.ts';
+import { wayToSend, withoutDoubt } from './doubt.ts';
+import type { Cause, Ending, Progress, Result } from './job.ts';
+import { DONE, type Failure, mayHaveActed } from './outcome.ts';
+import type { FlowPolicy } from './policy.ts';
+import { MINUTE, SECOND, formatDuration, plural } from './units.ts';
 
 /** After this many crashes a job runs apart from other suspects, so that further crashes are its own. */
 const CRASHES_TO_SUSPECT = 2;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Body } from './body.js';
+import type { Body } from './body.ts';
 
 /** Index entries have a size limit, so a longer key keeps its start and gains a digest. */
 const LONGEST_KEY = 400;

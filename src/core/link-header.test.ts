@@ -1,6 +1,6 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { linkTarget } from './link-header.js';
+import { linkTarget } from './link-header.ts';
 
 test.each([
   ['<https://a.example/?page=2>; rel="next", <https://a.example/?page=9>; rel="last"', 'https://a.example/?page=2'],
@@ -19,7 +19,7 @@ test.each([
 
 const noise = fc.string({ unit: fc.constantFrom(...'<>;,="\\ a', 'rel', 'next'), maxLength: 30 });
 
-test('nothing in a title can change which link is next', () => {
+test('nothing in a title can change which link is next', async () => {
   const link = fc.record({ title: noise, rel: fc.constantFrom('next', 'prev', 'last') });
   const property = fc.property(fc.array(link), (links) => {
     const header = links
@@ -28,10 +28,10 @@ test('nothing in a title can change which link is next', () => {
     const next = links.findIndex(({ rel }) => rel === 'next');
     expect(linkTarget(header, 'next')).toBe(next < 0 ? undefined : `/${next}`);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test('any text gives nothing, or a target that it holds', () => {
+test('any text gives nothing, or a target that it holds', async () => {
   const property = fc.property(noise, (header) => header.includes(linkTarget(header, 'next') ?? ''));
-  fc.assert(property, { seed: 2, numRuns: 2000 });
+  await fc.assert(property, { seed: 2, numRuns: 2000 });
 });

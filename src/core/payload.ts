@@ -1,7 +1,7 @@
 import { brotliDecompressSync, gunzipSync, inflateSync } from 'node:zlib';
-import { type Body, type Headers, bodyBytes, bodyText } from './body.js';
-import { RefloatError, messageOf } from './errors.js';
-import { hasMoreContainers, parseJson } from './json.js';
+import { type Body, type Headers, bodyBytes, bodyText } from './body.ts';
+import { RefloatError, messageOf } from './errors.ts';
+import { hasMoreContainers, parseJson } from './json.ts';
 
 const MOST_CONTAINERS = 1_000_000;
 

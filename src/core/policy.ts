@@ -1,5 +1,5 @@
-import type { Idempotency } from './ports/destination.js';
-import type { Rate } from './units.js';
+import type { Idempotency } from './ports/destination.ts';
+import type { Rate } from './units.ts';
 
 /** A destination's rules, as plain data that the store can apply. */
 export interface DestinationPolicy {

@@ -1,5 +1,5 @@
-import type { Cause } from './job.js';
-import { digestOf } from './key.js';
+import type { Cause } from './job.ts';
+import { digestOf } from './key.ts';
 
 /** A reason without the parts that differ from job to job. HTTP statuses stay, since they name the cause. */
 export function maskReason(reason: string): string {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Roster } from './roster.js';
+import { Roster } from './roster.ts';
 
 test('it keeps its items, oldest first, through many renewals', () => {
   const roster = new Roster();

@@ -14,7 +14,10 @@ export class Roster<Item> {
   }
 
   add(item: Item): void {
-    if (++this.#added > RENEW_EVERY + this.size) [this.#items, this.#added] = [new Set(this.#items), 0];
+    if (++this.#added > RENEW_EVERY + this.size) {
+      this.#items = new Set(this.#items);
+      this.#added = 0;
+    }
     this.#items.add(item);
   }
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type Mistake, type OptionPath, OptionsError, RefloatError } from './errors.js';
-import { type ExpressionOptions, compileExpression } from './expression.js';
-import { suggest } from './suggest.js';
-import { parseDuration, parseRate, parseSize } from './units.js';
+import { type Mistake, type OptionPath, OptionsError, RefloatError } from './errors.ts';
+import { type ExpressionOptions, compileExpression } from './expression.ts';
+import { suggest } from './suggest.ts';
+import { parseDuration, parseRate, parseSize } from './units.ts';
 
 /** Text that `read` turns into a value. A RefloatError from it becomes a mistake at that option. */
 export function readText<T>(read: (text: string) => T | undefined, expected: string) {

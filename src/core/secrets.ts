@@ -1,4 +1,4 @@
-import { isRecord } from './json.js';
+import { isRecord } from './json.ts';
 
 export const SECRET_NAME =
   /secret|token(?!url)|passw|authorization|cookie|signature|api[-_]?key|access[-_]?key|^sign$/i;

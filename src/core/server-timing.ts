@@ -1,4 +1,4 @@
-import { DAY } from './units.js';
+import { DAY } from './units.ts';
 
 const QUOTED = /"(?:[^"\\]|\\.)*(?:"|\\?$)/g;
 const NAME = /^\s*([\w!#$%&'*+.^`|~-]{1,64})\s*(?:;|$)/;

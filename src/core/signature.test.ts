@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { createRole } from '../../test/support/connector.js';
-import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../test/support/senders.js';
-import { decodeStandardSecret, isSameSecret, signStandard } from './signature.js';
+import { createRole } from '../../test/support/connector.ts';
+import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../test/support/senders.ts';
+import { decodeStandardSecret, isSameSecret, signStandard } from './signature.ts';
 
 const SECRET = 'whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3';
 const RUNS = { seed: 20_270_104, numRuns: 400 };
@@ -16,9 +16,9 @@ test("what is signed for a destination verifies with the specification's library
     expect(new Webhook(secret).verify(VECTOR_BODY, headers)).toEqual({ id: 1, name: 'ñandú' });
 });
 
-test('the constant-time comparison agrees with ===', () => {
+test('the constant-time comparison agrees with ===', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', '\0', 'š'), maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (a, b) => isSameSecret(a, b) === (a === b)),
     RUNS,
   );
@@ -59,7 +59,7 @@ test.each(SCHEMES)(
       if (result.kind === 'forged') expect(result.reason).not.toContain(proof);
       else expect(pieces.join('')).toContain(proof);
     });
-    fc.assert(garbled, RUNS);
+    await fc.assert(garbled, RUNS);
 
     const header = lead + proof;
     for (let at = 0; at < header.length; at++) {

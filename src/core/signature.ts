@@ -1,8 +1,8 @@
 import { type KeyObject, createHmac, createSecretKey } from 'node:crypto';
-import type { Body } from './body.js';
-import { RefloatError } from './errors.js';
-import type { Verification } from './ports/sender.js';
-import { SECOND, formatDuration } from './units.js';
+import type { Body } from './body.ts';
+import { RefloatError } from './errors.ts';
+import type { Verification } from './ports/sender.ts';
+import { SECOND, formatDuration } from './units.ts';
 
 type DigestEncoding = 'hex' | 'base64' | 'base64url';
 

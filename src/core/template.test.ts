@@ -1,8 +1,8 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { RefloatError } from './errors.js';
-import { OutcomeError } from './outcome.js';
-import { OMITTED, compileHeader, compileUrl, compileValue } from './template.js';
+import { RefloatError } from './errors.ts';
+import { OutcomeError } from './outcome.ts';
+import { OMITTED, compileHeader, compileUrl, compileValue } from './template.ts';
 
 const NAMES = ['key', 'keys', 'body', 'headers', 'from', 'to', 'cursor'];
 const address = (text, scope) => compileUrl(`https://erp.example${text}`, NAMES).render(scope);
@@ -87,7 +87,7 @@ describe('fuzzing', () => {
   const awkward = fc.constantFrom(...'./\\%?#&=@: \r\n\t\0{}ñ日😀a', '..', '%2e', '%2F', '\ud800');
   const value = fc.string({ unit: awkward, maxLength: 6 });
 
-  test('a value stays in its own segment or parameter, or is refused', () => {
+  test('a value stays in its own segment or parameter, or is refused', async () => {
     let sent = 0;
     const property = fc.property(value, value, value, (a, b, c) => {
       const render = () => address('/in/{body.a}{body.b}/end?q={body.c}&z=1', { body: { a, b, c } });
@@ -99,11 +99,11 @@ describe('fuzzing', () => {
       expect(decodeURIComponent(url.pathname).split(/[/\\]/)).not.toContain('..');
       expect([...url.searchParams].flat()).toEqual(['q', c, 'z', '1']);
     });
-    fc.assert(property, { seed: 1, numRuns: 2000 });
+    await fc.assert(property, { seed: 1, numRuns: 2000 });
     expect(sent).toBeGreaterThan(500);
   });
 
-  test('a value in a header is printable and can be read back', () => {
+  test('a value in a header is printable and can be read back', async () => {
     const template = compileHeader('{key}', NAMES);
     const property = fc.property(value, (key) => {
       fc.pre(!key.includes('\ud800'));
@@ -111,10 +111,10 @@ describe('fuzzing', () => {
       expect(text).toMatch(/^[ -~]*$/);
       expect(decodeURIComponent(text.trim())).toBe(key);
     });
-    fc.assert(property, { seed: 2, numRuns: 1000 });
+    await fc.assert(property, { seed: 2, numRuns: 1000 });
   });
 
-  test('any template renders on its own host, or gives a clear error', () => {
+  test('any template renders on its own host, or gives a clear error', async () => {
     const unit = fc.oneof(awkward, fc.constantFrom('{key}', '{body.', '{from:', '{keys:repeat}', '[0]', '`', 'unix}'));
     const property = fc.property(fc.string({ unit, maxLength: 8 }), (text) => {
       let url;
@@ -125,6 +125,6 @@ describe('fuzzing', () => {
       }
       return url.host === 'erp.example';
     });
-    fc.assert(property, { seed: 3, numRuns: 3000 });
+    await fc.assert(property, { seed: 3, numRuns: 3000 });
   });
 });

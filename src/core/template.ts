@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import type * as Luxon from 'luxon';
-import { RefloatError } from './errors.js';
-import { compileExpression } from './expression.js';
-import { isRecord } from './json.js';
-import { OutcomeError } from './outcome.js';
-import { suggest } from './suggest.js';
-import { MINUTE, SECOND } from './units.js';
+import { RefloatError } from './errors.ts';
+import { compileExpression } from './expression.ts';
+import { isRecord } from './json.ts';
+import { OutcomeError } from './outcome.ts';
+import { suggest } from './suggest.ts';
+import { MINUTE, SECOND } from './units.ts';
 
 /** Values by placeholder name. `from` and `to` are Unix milliseconds, and are written in `timezone`. */
 export type Scope = Readonly<Record<string, unknown>>;
@@ -27,7 +27,7 @@ export interface UrlTemplate extends Template<URL> {
 /** As a value, leaves out the query parameter or JSON field that holds it, such as the cursor of a first page. */
 export const OMITTED = Symbol('omitted');
 
-interface Slot {
+interface Placeholder {
   name: string;
   label: string;
   format: string | undefined;
@@ -67,7 +67,10 @@ function timeFormat(name: string, format = 'iso'): (ms: number, zone: string) =>
   };
 }
 
-function slotOf([label, name = '', fields = '', format]: RegExpMatchArray, names: readonly string[]): Slot {
+function placeholderOf(
+  [label, name = '', fields = '', format]: RegExpMatchArray,
+  names: readonly string[],
+): Placeholder {
   if (!names.includes(name)) throw mistake(`{${name}} has no meaning here.`, suggest(name, names));
   if (HAS_FIELDS.has(name) !== (fields !== '')) {
     throw mistake(`${label} cannot be used.`, fields ? `Write {${name}}.` : `Name a field, as in {${name}.id}.`);
@@ -81,12 +84,12 @@ function slotOf([label, name = '', fields = '', format]: RegExpMatchArray, names
   return { name, label, format, read: compileExpression(name + fields.replace(/\.([^.[]+)/g, '.`$1`')) };
 }
 
-function partsOf(text: string, names: readonly string[]): (string | Slot)[] {
+function partsOf(text: string, names: readonly string[]): (string | Placeholder)[] {
   if (/\{\{\s*[\w$]/.test(text)) throw mistake('Placeholders take single braces.', 'Write {key}, not {{key}}.');
-  const parts: (string | Slot)[] = [];
+  const parts: (string | Placeholder)[] = [];
   let at = 0;
   for (const match of text.matchAll(PLACEHOLDER)) {
-    parts.push(text.slice(at, match.index), slotOf(match, names));
+    parts.push(text.slice(at, match.index), placeholderOf(match, names));
     at = match.index + match[0].length;
   }
   parts.push(text.slice(at));
@@ -96,32 +99,34 @@ function partsOf(text: string, names: readonly string[]): (string | Slot)[] {
   return parts.filter((part) => part !== '');
 }
 
-function namesIn(parts: readonly (string | Slot)[]): string[] {
+function namesIn(parts: readonly (string | Placeholder)[]): string[] {
   return parts.flatMap((part) => (typeof part === 'string' ? [] : [part.name]));
 }
 
-function textsOf(slot: Slot, scope: Scope): string[] {
-  const value = slot.read(scope);
+function textsOf(placeholder: Placeholder, scope: Scope): string[] {
+  const value = placeholder.read(scope);
   const items: unknown[] = Array.isArray(value) && value.length > 0 ? value : [value];
   return items.map((item) => {
     if (item === OMITTED) return '';
     if (typeof item === 'number' || typeof item === 'bigint' || typeof item === 'boolean') return String(item);
     if (typeof item === 'string' && !/\p{Surrogate}/u.test(item)) return item;
-    throw refusal(`${slot.label} ${item === undefined || item === null ? 'has no value' : 'is not text or a number'}.`);
+    throw refusal(
+      `${placeholder.label} ${item === undefined || item === null ? 'has no value' : 'is not text or a number'}.`,
+    );
   });
 }
 
-function join(parts: readonly (string | Slot)[], write: (slot: Slot) => string): string {
+function join(parts: readonly (string | Placeholder)[], write: (placeholder: Placeholder) => string): string {
   let text = '';
   for (const part of parts) text += typeof part === 'string' ? part : write(part);
   return text;
 }
 
-function renderPath(parts: readonly (string | Slot)[], scope: Scope): string {
-  const path = join(parts, (slot) => {
-    const text = textsOf(slot, scope).map(encodeURIComponent).join(',');
+function renderPath(parts: readonly (string | Placeholder)[], scope: Scope): string {
+  const path = join(parts, (placeholder) => {
+    const text = textsOf(placeholder, scope).map(encodeURIComponent).join(',');
     // `/orders/` is another resource than `/orders/501`.
-    if (text === '' && slot.read(scope) !== OMITTED) throw refusal(`${slot.label} is empty.`);
+    if (text === '' && placeholder.read(scope) !== OMITTED) throw refusal(`${placeholder.label} is empty.`);
     return text;
   });
   // Encoding is no cure: clients and proxies decode a path before they resolve it.
@@ -129,10 +134,10 @@ function renderPath(parts: readonly (string | Slot)[], scope: Scope): string {
   return path;
 }
 
-function renderParameter(parts: readonly (string | Slot)[], scope: Scope): string | undefined {
+function renderParameter(parts: readonly (string | Placeholder)[], scope: Scope): string | undefined {
   if (parts.some((part) => typeof part !== 'string' && scope[part.name] === OMITTED)) return undefined;
-  const separator = (slot: Slot) => (slot.format === 'repeat' ? `&${parts[0] as string}` : ',');
-  return join(parts, (slot) => textsOf(slot, scope).map(encodeURIComponent).join(separator(slot)));
+  const separator = (placeholder: Placeholder) => (placeholder.format === 'repeat' ? `&${parts[0] as string}` : ',');
+  return join(parts, (placeholder) => textsOf(placeholder, scope).map(encodeURIComponent).join(separator(placeholder)));
 }
 
 /**
@@ -153,8 +158,8 @@ export function compileUrl(text: string, names: readonly string[]): UrlTemplate 
   const pathParts = partsOf(path, names);
   const parameters = query?.split('&').map((parameter) => partsOf(parameter, names)) ?? [];
   const uses = namesIn([...pathParts, ...parameters.flat()]);
-  const isRepeated = (part: string | Slot) => typeof part !== 'string' && part.format === 'repeat';
-  const isNamed = ([name, ...rest]: (string | Slot)[]) => typeof name === 'string' && rest.length === 1;
+  const isRepeated = (part: string | Placeholder) => typeof part !== 'string' && part.format === 'repeat';
+  const isNamed = ([name, ...rest]: (string | Placeholder)[]) => typeof name === 'string' && rest.length === 1;
   if (pathParts.some(isRepeated) || parameters.some((parts) => parts.some(isRepeated) && !isNamed(parts))) {
     throw mistake('{keys:repeat} must be the whole value of a query parameter.', 'Write ?id={keys:repeat}.');
   }
@@ -180,7 +185,10 @@ export function compileHeader(text: string, names: readonly string[]): Template<
   const trimmed = text.trim();
   if (/[^\t -~\xa0-\xff]/.test(trimmed)) throw mistake('A header can hold only one line of Latin-1 text.');
   const parts = partsOf(trimmed, names);
-  return { uses: namesIn(parts), render: (scope) => join(parts, (slot) => headerText(textsOf(slot, scope).join())) };
+  return {
+    uses: namesIn(parts),
+    render: (scope) => join(parts, (placeholder) => headerText(textsOf(placeholder, scope).join())),
+  };
 }
 
 /** A JSON value with placeholders in its texts. One that stands alone keeps its type, so `{keys}` is a list. */
@@ -190,7 +198,7 @@ export function compileValue(value: unknown, names: readonly string[]): Template
     const [first] = parts;
     const uses = namesIn(parts);
     if (parts.length > 1 || typeof first !== 'object') {
-      return { uses, render: (scope) => join(parts, (slot) => textsOf(slot, scope).join()) };
+      return { uses, render: (scope) => join(parts, (placeholder) => textsOf(placeholder, scope).join()) };
     }
     return { uses, render: (scope) => (scope[first.name] === OMITTED ? undefined : first.read(scope)) };
   }

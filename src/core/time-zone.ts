@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Luxon from 'luxon';
-import { DAY, HOUR, MINUTE, SECOND } from './units.js';
+import { DAY, HOUR, MINUTE, SECOND } from './units.ts';
 
 /** Clocks change on a quarter of an hour, and asking a zone for its offset is slow. */
 const STEP_MS = 15 * MINUTE;

@@ -1,7 +1,7 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { describeTime, describeWindow, instantOf, parseTime, parseWindow } from './time.js';
-import { toWallClock } from './time-zone.js';
+import { describeTime, describeWindow, instantOf, parseTime, parseWindow } from './time.ts';
+import { toWallClock } from './time-zone.ts';
 
 const now = Date.parse('2027-11-04T12:00:00Z');
 const madrid = { now, zone: 'Europe/Madrid' };
@@ -70,12 +70,12 @@ test("reads a record's time as text, seconds or milliseconds, and nothing else",
   for (const value of [20270102, 46389.5, '', null, 'soon']) expect(instantOf(value)).toBeUndefined();
 });
 
-test('any instant is written and read as Date does it', () => {
+test('any instant is written and read as Date does it', async () => {
   const dates = fc.date({ min: new Date('1000-01-01'), max: new Date('9999-01-01'), noInvalidDate: true });
   const agrees = fc.property(dates, fc.constantFrom('Z', '+05:30', '-03:00', '123456Z'), (date, end) => {
     const wall = toWallClock(date.getTime(), 'UTC');
     expect(`${wall}Z`).toBe(date.toISOString());
     expect(instantOf(wall + end)).toBe(Date.parse(wall + end));
   });
-  fc.assert(agrees, { seed: 1, numRuns: 1000 });
+  await fc.assert(agrees, { seed: 1, numRuns: 1000 });
 });

@@ -1,8 +1,8 @@
-import { RefloatError } from './errors.js';
-import { clip } from './key.js';
-import type { Window } from './ports/reader.js';
-import { fromWallClock, instantsShowing, isTimeZone, offsetText, toWallClock } from './time-zone.js';
-import { DAY, HOUR, MINUTE, SECOND, formatDuration, parseDuration } from './units.js';
+import { RefloatError } from './errors.ts';
+import { clip } from './key.ts';
+import type { Window } from './ports/reader.ts';
+import { fromWallClock, instantsShowing, isTimeZone, offsetText, toWallClock } from './time-zone.ts';
+import { DAY, HOUR, MINUTE, SECOND, formatDuration, parseDuration } from './units.ts';
 
 const ISO = /^\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
 const FORMS = 'Write 2027-01-02T22:00Z, a local time such as "2027-01-02 22:00", a day, or how long ago, such as 36h.';
@@ -24,7 +24,8 @@ const pairAt = (text: string, at: number) => digitAt(text, at) * 10 + digitAt(te
 function offsetOf(zone: string): number | undefined {
   if (zone === '') return undefined;
   if (zone[0] !== '+' && zone[0] !== '-') return 0;
-  const [hours, minutes] = [pairAt(zone, 1), zone.length > 3 ? pairAt(zone, zone.length - 2) : 0];
+  const hours = pairAt(zone, 1);
+  const minutes = zone.length > 3 ? pairAt(zone, zone.length - 2) : 0;
   return hours > 18 || minutes > 59 ? NaN : (zone[0] === '-' ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
 }
 
@@ -32,15 +33,20 @@ function offsetOf(zone: string): number | undefined {
 export function readStamp(text: string): Stamp | undefined {
   if (!ISO.test(text)) return undefined;
   if (text[12] === ':') return readStamp(`${text.slice(0, 11)}0${text.slice(11)}`);
-  const [year, month, day] = [pairAt(text, 0) * 100 + pairAt(text, 2), pairAt(text, 5), pairAt(text, 8)];
+  const year = pairAt(text, 0) * 100 + pairAt(text, 2);
+  const month = pairAt(text, 5);
+  const day = pairAt(text, 8);
   const midnight = Date.UTC(year, month - 1, day);
   if (year < 100 || month < 1 || month > 12 || day < 1 || (day > 28 && midnight >= Date.UTC(year, month, 1)))
     return undefined;
   if (text.length === 10) return { wall: midnight, offsetMs: undefined, hasTime: false, finer: '' };
 
   const hasSeconds = text[16] === ':';
-  const [hour, minute, second] = [pairAt(text, 11), pairAt(text, 14), hasSeconds ? pairAt(text, 17) : 0];
-  let [end, ms] = [hasSeconds ? 19 : 16, 0];
+  const hour = pairAt(text, 11);
+  const minute = pairAt(text, 14);
+  const second = hasSeconds ? pairAt(text, 17) : 0;
+  let end = hasSeconds ? 19 : 16;
+  let ms = 0;
   if (text[end] === '.' || text[end] === ',') {
     for (end++; digitAt(text, end) >= 0 && digitAt(text, end) <= 9; end++)
       ms += digitAt(text, end) * ([100, 10, 1][end - 20] ?? 0);

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DAY, formatDuration, formatSize, parseDuration, parseRate, parseSize, plural } from './units.js';
+import { DAY, formatDuration, formatSize, parseDuration, parseRate, parseSize, plural } from './units.ts';
 
 const SEEDED = { seed: 8470, numRuns: 2000 };
 const MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
@@ -11,47 +11,50 @@ const noise = fc.oneof(
   fc.string({ unit: 'binary' }),
 );
 
-test('a duration is the sum of its parts', () => {
+test('a duration is the sum of its parts', async () => {
   const parts = fc.array(fc.tuple(fc.nat(5000), unit), { minLength: 1, maxLength: 5 });
   const check = (each, gap) =>
     expect(parseDuration(each.map(([amount, name]) => amount + name).join(gap))).toBe(
       each.reduce((sum, [amount, name]) => sum + amount * MS[name], 0),
     );
-  fc.assert(
+  await fc.assert(
     fc.property(parts, fc.constantFrom('', ' '), (each, gap) => void check(each, gap)),
     SEEDED,
   );
 });
 
-test('a duration or a size that is printed can be read back, to its precision', () => {
+test('a duration or a size that is printed can be read back, to its precision', async () => {
   const amounts = fc.nat(44).chain((bits) => fc.integer({ min: 0, max: 2 ** bits }));
   const near = (read, exact) => Math.abs(read - exact) <= exact * 0.05;
-  fc.assert(
+  await fc.assert(
     fc.property(amounts, (ms) => ms > 36_500 * DAY || near(parseDuration(formatDuration(ms)), ms)),
     SEEDED,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(amounts, (bytes) => near(parseSize(formatSize(bytes)), bytes)),
     SEEDED,
   );
 });
 
-test('a rate keeps its count and its period', () => {
+test('a rate keeps its count and its period', async () => {
   const check = (count, periods, name) =>
     void expect(parseRate(`${count}/${periods === 1 ? '' : periods}${name}`)).toEqual({
       count,
       perMs: periods * MS[name],
     });
-  fc.assert(fc.property(fc.integer({ min: 1, max: 999_999 }), fc.integer({ min: 1, max: 90 }), unit, check), SEEDED);
+  await fc.assert(
+    fc.property(fc.integer({ min: 1, max: 999_999 }), fc.integer({ min: 1, max: 90 }), unit, check),
+    SEEDED,
+  );
 });
 
-test('any text gives a usable number or nothing', () => {
+test('any text gives a usable number or nothing', async () => {
   const check = (text) => {
     const rate = parseRate(text);
     const read = [parseDuration(text), parseSize(text), rate?.count, rate?.perMs].filter((each) => each !== undefined);
     return read.every((each) => Number.isInteger(each) && each >= 0) && (read.length === 0 || !/[,+e٣-]/.test(text));
   };
-  fc.assert(fc.property(noise, check), { ...SEEDED, numRuns: 20_000 });
+  await fc.assert(fc.property(noise, check), { ...SEEDED, numRuns: 20_000 });
 });
 
 test.each([

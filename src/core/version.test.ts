@@ -1,6 +1,6 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareVersions, toVersion } from './version.js';
+import { compareVersions, toVersion } from './version.ts';
 
 test.each([
   [9, '10'],
@@ -13,7 +13,7 @@ test.each([
   expect(compareVersions(toVersion(older), toVersion(newer))).toBe(-1);
 });
 
-test('anything else is no version, and whatever is one can be compared', () => {
+test('anything else is no version, and whatever is one can be compared', async () => {
   expect(['v2', '04/01/2027', '2027-13-01', '', NaN, {}, true].map(toVersion)).toEqual(Array(7).fill(undefined));
   const text = fc.array(fc.constantFrom('2027-01-04', '1', '-', 'T', ' ', '10:05', ':07', '.', 'Z', 'z', '+01', '00'), {
     maxLength: 7,
@@ -22,5 +22,5 @@ test('anything else is no version, and whatever is one can be compared', () => {
     const version = toVersion(parts.join(''));
     return version === undefined || compareVersions(version, version) === 0;
   });
-  fc.assert(compares, { seed: 1, numRuns: 5000 });
+  await fc.assert(compares, { seed: 1, numRuns: 5000 });
 });

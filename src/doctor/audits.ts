@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Finding } from '../core/finding.js';
-import { parseOptions } from '../core/schema.js';
-import { MINUTE } from '../core/units.js';
-import type { Chore, Engine } from '../engine/model.js';
-import { type EquivalenceAudit, auditEquivalence } from './audit/equivalence.js';
-import { sideAsQuery } from './audit/options.js';
-import { type QueryAudit, auditQuery } from './audit/query.js';
-import { auditFindings, scheduledAuditOptions } from './audit/scheduled.js';
+import type { Finding } from '../core/finding.ts';
+import { parseOptions } from '../core/schema.ts';
+import { MINUTE } from '../core/units.ts';
+import type { Chore, Engine } from '../engine/model.ts';
+import { type EquivalenceAudit, auditEquivalence } from './audit/equivalence.ts';
+import { sideAsQuery } from './audit/options.ts';
+import { type QueryAudit, auditQuery } from './audit/query.ts';
+import { auditFindings, scheduledAuditOptions } from './audit/scheduled.ts';
 
 /** An audit that found something runs again this soon, so that its finding clears once it is mended. */
 const RECHECK_MS = 60 * MINUTE;

@@ -1,6 +1,6 @@
-import { RefloatError } from '../core/errors.js';
-import type { Finding } from '../core/finding.js';
-import { currentCommit, git } from '../io/git.js';
+import { RefloatError } from '../core/errors.ts';
+import type { Finding } from '../core/finding.ts';
+import { currentCommit, git } from '../io/git.ts';
 
 const COMMIT_ID = /^[\da-f]{4,64}$/i;
 

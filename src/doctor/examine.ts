@@ -1,27 +1,27 @@
-import { messageOf } from '../core/errors.js';
-import type { Finding, Severity } from '../core/finding.js';
-import { HOUR, SECOND } from '../core/units.js';
-import type { Engine } from '../engine/model.js';
-import { withCall } from '../io/call.js';
-import type { Snapshot } from '../store/ops/snapshot.js';
-import type { Bucket } from '../store/ops/tallies.js';
-import { checkCommitId } from './commit.js';
-import { failureFindings } from './findings/failures.js';
-import { bareStarts, blockedGroups, conflicts, deadLetters } from './findings/letters.js';
-import { failedPreloads, lookupsDown, timeoutBudget } from './findings/lookups.js';
-import { paceFindings } from './findings/pace.js';
-import { type FlowView, type Scene, flowViews } from './findings/scene.js';
-import { refusalFindings, silentSources } from './findings/sources.js';
-import { diskFindings, storeFailure } from './findings/store.js';
-import { sentence } from './findings/words.js';
-import * as workers from './findings/workers.js';
+import { messageOf } from '../core/errors.ts';
+import type { Finding, Severity } from '../core/finding.ts';
+import { HOUR, SECOND } from '../core/units.ts';
+import type { Engine } from '../engine/model.ts';
+import { withCall } from '../io/call.ts';
+import type { Snapshot } from '../store/ops/snapshot.ts';
+import type { Bucket } from '../store/ops/tallies.ts';
+import { checkCommitId } from './commit.ts';
+import { failureFindings } from './findings/failures.ts';
+import { bareStarts, blockedGroups, conflicts, deadLetters } from './findings/letters.ts';
+import { failedPreloads, lookupsDown, timeoutBudget } from './findings/lookups.ts';
+import { paceFindings } from './findings/pace.ts';
+import { type FlowView, type DoctorInput, flowViews } from './findings/input.ts';
+import { refusalFindings, silentSources } from './findings/sources.ts';
+import { diskFindings, storeFailure } from './findings/store.ts';
+import { sentence } from './findings/words.ts';
+import * as workers from './findings/workers.ts';
 
 const ANSWER_WITHIN_MS = 5 * SECOND;
 const SEVERITIES: Severity[] = ['critical', 'warning', 'notice'];
 const HOURLY_COUNTS = ['died', 'received', 'forged', 'tooLarge', 'unstored'];
 
 type Found = Finding[] | Promise<Finding[]>;
-type Check = (scene: Scene, requireCommit: string | undefined) => Found;
+type Check = (input: DoctorInput, requireCommit: string | undefined) => Found;
 
 export interface ExaminerPorts {
   /** The other features' own findings. */
@@ -47,8 +47,8 @@ export interface Examination {
 export const inTime = <T>(work: () => T | Promise<T>) => withCall({ timeoutMs: ANSWER_WITHIN_MS }, async () => work());
 
 const all = async (found: Found[]) => (await Promise.all(found.map(async (each) => each))).flat();
-const eachFlow = (check: (scene: Scene, view: FlowView) => Found) => (scene: Scene) =>
-  all(flowViews(scene).map((view) => check(scene, view)));
+const eachFlow = (check: (input: DoctorInput, view: FlowView) => Found) => (input: DoctorInput) =>
+  all(flowViews(input).map((view) => check(input, view)));
 
 /** Outside in: the store, workers, flows, dependencies and sources. Findings of one severity keep this order. */
 function checksOf({ checks, config }: ExaminerPorts): Check[] {
@@ -60,22 +60,31 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
         (error) => [storeFailure('store-unwritable', error)],
       ),
     ({ engine }) => diskFindings(engine.store),
-    ...[workers.noWorker, workers.missingCommit, workers.mixedVersions, workers.stuckHandlers, workers.removedFlows],
-    (scene) => workers.staleConfig(scene, config),
+    workers.noWorker,
+    workers.missingCommit,
+    workers.mixedVersions,
+    workers.stuckHandlers,
+    workers.removedFlows,
+    (input) => workers.staleConfig(input, config),
     eachFlow(({ snapshot }, view) => [...paceFindings(view, snapshot), ...failureFindings(view, snapshot)]),
-    ...[lookupsDown, failedPreloads, eachFlow(timeoutBudget)],
-    ...[blockedGroups, eachFlow(deadLetters), eachFlow(conflicts), eachFlow(bareStarts())],
-    async (scene) => {
+    lookupsDown,
+    failedPreloads,
+    eachFlow(timeoutBudget),
+    blockedGroups,
+    eachFlow(deadLetters),
+    eachFlow(conflicts),
+    eachFlow(bareStarts()),
+    async (input) => {
       const findings: Finding[] = [];
-      for (const source of scene.engine.sources.values())
-        findings.push(...(await refusalFindings(scene, source)), ...(await silence(scene, source)));
+      for (const source of input.engine.sources.values())
+        findings.push(...(await refusalFindings(input, source)), ...(await silence(input, source)));
       return findings;
     },
     ...checks.map((check) => () => check()),
   ];
 }
 
-function sceneOf(engine: Engine, snapshot: Snapshot): Scene {
+function sceneOf(engine: Engine, snapshot: Snapshot): DoctorInput {
   let hour: Promise<Bucket[]> | undefined;
   const read = () => engine.store.series({ span: 'fine', from: snapshot.now - HOUR, names: HOURLY_COUNTS });
   return { engine, snapshot, lastHour: async (scope) => (await (hour ??= read())).filter((b) => b.scope === scope) };
@@ -86,9 +95,9 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
   const lastFound = new Map<Check, Finding[]>();
 
   /** A check that fails has not shown that its findings are over. */
-  async function run(check: Check, scene: Scene, requireCommit: string | undefined, failed: number[]) {
+  async function run(check: Check, input: DoctorInput, requireCommit: string | undefined, failed: number[]) {
     try {
-      const found = await withCall({ timeoutMs: 2 * ANSWER_WITHIN_MS }, async () => check(scene, requireCommit));
+      const found = await withCall({ timeoutMs: 2 * ANSWER_WITHIN_MS }, async () => check(input, requireCommit));
       lastFound.set(check, found);
       return found;
     } catch (error) {
@@ -109,8 +118,8 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
     let found: Finding[][];
     const provenance: Provenance = { of: new Map(), failed: [] };
     try {
-      const scene = sceneOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
-      found = await Promise.all(checks.map((check) => run(check, scene, requireCommit, provenance.failed)));
+      const input = sceneOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
+      found = await Promise.all(checks.map((check) => run(check, input, requireCommit, provenance.failed)));
     } catch (error) {
       failure = error;
       found = [[storeFailure('store-down', error)]];

@@ -1,17 +1,17 @@
-import { RefloatError, messageOf } from '../core/errors.js';
-import type { Finding } from '../core/finding.js';
-import { isRecord } from '../core/json.js';
-import type { Call } from '../core/ports/runtime.js';
-import { SECOND } from '../core/units.js';
-import { lookupsOf } from '../engine/lookups/index.js';
-import type { Chore, Engine } from '../engine/model.js';
-import { withCall } from '../io/call.js';
-import type { Audit } from './audits.js';
-import type { ExaminerPorts, createExaminer } from './examine.js';
-import { type TimeUse, timeUseOf } from './time-use.js';
-import { startTracing } from './tracing.js';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import type { Finding } from '../core/finding.ts';
+import { isRecord } from '../core/json.ts';
+import type { Call } from '../core/ports/runtime.ts';
+import { SECOND } from '../core/units.ts';
+import { lookupsOf } from '../engine/lookups/index.ts';
+import type { Chore, Engine } from '../engine/model.ts';
+import { withCall } from '../io/call.ts';
+import type { Audit } from './audits.ts';
+import type { ExaminerPorts, createExaminer } from './examine.ts';
+import { type TimeUse, timeUseOf } from './time-use.ts';
+import { startTracing } from './tracing.ts';
 
-export type { TimeUse } from './time-use.js';
+export type { TimeUse } from './time-use.ts';
 
 const CONNECT_WITHIN_MS = 10 * SECOND;
 
@@ -62,16 +62,16 @@ export async function createDoctor(
   sections: { alerts: unknown; audits: unknown },
   ports: DoctorPorts,
 ): Promise<Doctor> {
-  const audits = sections.audits ? (await import('./audits.js')).scheduleAudits(engine, sections.audits) : undefined;
+  const audits = sections.audits ? (await import('./audits.ts')).scheduleAudits(engine, sections.audits) : undefined;
   const checks = [...ports.checks, ...(audits ? [audits.findings] : [])];
   let examiner: Promise<ReturnType<typeof createExaminer>> | undefined;
   const examine = async (requireCommit?: string) => {
-    examiner ??= import('./examine.js').then((loaded) => loaded.createExaminer(engine, { ...ports, checks }));
+    examiner ??= import('./examine.ts').then((loaded) => loaded.createExaminer(engine, { ...ports, checks }));
     return (await examiner)(requireCommit);
   };
   const { alerts } = sections;
   const hasAlerts = isRecord(alerts) && Object.keys(alerts).length > 0;
-  const watch = hasAlerts ? await (await import('./alerts/watch.js')).createWatch(engine, alerts, examine) : undefined;
+  const watch = hasAlerts ? await (await import('./alerts/watch.ts')).createWatch(engine, alerts, examine) : undefined;
 
   return {
     chores: [...(audits?.chores ?? []), ...(watch ? [watch.chore] : []), ...(await startTracing(engine))],
@@ -81,7 +81,7 @@ export async function createDoctor(
       const snapshot = await engine.store.snapshot();
       return Object.fromEntries([...engine.flows.keys()].map((flow) => [flow, timeUseOf(snapshot, flow)]));
     },
-    metrics: async () => (await import('./metrics.js')).renderMetrics(engine, await examine()),
+    metrics: async () => (await import('./metrics.ts')).renderMetrics(engine, await examine()),
     checkConnections() {
       const notifiers = [...(watch?.postman.notifiers ?? [])];
       const sources = [...lookupsOf(engine).values()].flatMap((lookup) => lookup.connections());

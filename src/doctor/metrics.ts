@@ -1,12 +1,12 @@
-import { Counter, Gauge, Registry } from 'prom-client';
-import { JOB_STATES } from '../core/job.js';
-import { SECOND } from '../core/units.js';
-import { lookupsOf } from '../engine/lookups/index.js';
-import type { Engine } from '../engine/model.js';
-import { RELAY_PREFIX, liveWorkers, outlineOf, statusOf } from '../engine/status.js';
-import type { Snapshot } from '../store/ops/snapshot.js';
-import type { Examination } from './examine.js';
-import { SPAN_PREFIX } from './time-use.js';
+import { Counter, Gauge, Registry } from '@prometheus-io/client';
+import { JOB_STATES } from '../core/job.ts';
+import { SECOND } from '../core/units.ts';
+import { lookupsOf } from '../engine/lookups/index.ts';
+import type { Engine } from '../engine/model.ts';
+import { RELAY_PREFIX, liveWorkers, outlineOf, statusOf } from '../engine/status.ts';
+import type { Snapshot } from '../store/ops/snapshot.ts';
+import type { Examination } from './examine.ts';
+import { SPAN_PREFIX } from './time-use.ts';
 
 type Labels = Record<string, string>;
 type Sample = [labels: Labels, value: number];

@@ -1,6 +1,6 @@
-import { MINUTE } from '../core/units.js';
-import { liveWorkers, recentCounts } from '../engine/status.js';
-import type { Snapshot } from '../store/ops/snapshot.js';
+import { MINUTE } from '../core/units.ts';
+import { liveWorkers, recentCounts } from '../engine/status.ts';
+import type { Snapshot } from '../store/ops/snapshot.ts';
 
 export const SPAN_PREFIX = 'span:';
 
@@ -41,7 +41,8 @@ export function timeUseOf(snapshot: Snapshot, flow: string, windowMs = MINUTE): 
   const spans = new Map<string, number>();
   const add = (label: string, ms = 0) => spans.set(label, (spans.get(label) ?? 0) + ms);
   for (const name in counts) if (name.startsWith(SPAN_PREFIX)) add(name.slice(SPAN_PREFIX.length), counts[name]);
-  let [running, runningMs] = [0, 0];
+  let running = 0;
+  let runningMs = 0;
   for (const underWay of liveWorkers(snapshot).flatMap((worker) => worker.running?.[flow] ?? [])) {
     running += underWay.count;
     runningMs += underWay.ms ?? 0;

@@ -1,6 +1,6 @@
-import { SECOND } from '../core/units.js';
-import type { Chore, Engine } from '../engine/model.js';
-import { VERSION } from '../io/package.js';
+import { SECOND } from '../core/units.ts';
+import type { Chore, Engine } from '../engine/model.ts';
+import { VERSION } from '../io/package.ts';
 
 /** Where every copy of the OpenTelemetry API keeps its providers. Looking here loads nothing. */
 const API = Symbol.for('opentelemetry.js.api.1');

@@ -1,6 +1,6 @@
-import { RefloatError } from '../core/errors.js';
-import { suggest } from '../core/suggest.js';
-import type { Engine, Flow } from './model.js';
+import { RefloatError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
+import type { Engine, Flow } from './model.ts';
 
 export function unknownFlow(name: string, known: Iterable<string>): RefloatError {
   return new RefloatError('unknown_flow', `There is no flow "${name}".`, { hint: suggest(name, [...known]) });

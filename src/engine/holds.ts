@@ -1,7 +1,7 @@
-import { sleep, systemClock } from '../io/clock.js';
-import { PERMIT_MS } from './dispatcher.js';
-import { checkFlowName } from './flows.js';
-import type { Engine } from './model.js';
+import { sleep, systemClock } from '../io/clock.ts';
+import { PERMIT_MS } from './delivery/dispatcher.ts';
+import { checkFlowName } from './flows.ts';
+import type { Engine } from './model.ts';
 
 export interface HoldRequest {
   /** `person` unless set. Each name lifts only its own hold. */
@@ -55,7 +55,7 @@ export async function resume(engine: Engine, flow: string, { name = 'person', wh
   const lifted: string[] = [];
   for (const each of name === 'person' ? [name, 'restore'] : [name])
     if (await store.lift({ flow, name: each, who })) lifted.push(each);
-  const destination = engine.flows.get(flow)?.target.name;
+  const destination = engine.flows.get(flow)?.destination.name;
   const isProbing = name === 'person' && destination !== undefined && (await store.probeNow(destination));
   engine.wake(flow);
   const remaining = (await store.holds()).filter((hold) => hold.flow === flow).map((hold) => hold.name);

@@ -1,10 +1,10 @@
-import { bodyBytes } from '../core/body.js';
-import { RefloatError } from '../core/errors.js';
-import { toKey } from '../core/key.js';
-import type { JobDetail, JobFilter, JobPage, JobQuery } from '../store/ops/search.js';
-import { checkFlowName } from './flows.js';
-import { readHeaders } from './intake.js';
-import type { Engine } from './model.js';
+import { bodyBytes } from '../core/body.ts';
+import { RefloatError } from '../core/errors.ts';
+import { toKey } from '../core/key.ts';
+import type { JobDetail, JobFilter, JobPage, JobQuery } from '../store/ops/search.ts';
+import { checkFlowName } from './flows.ts';
+import { readHeaders } from './intake/entries.ts';
+import type { Engine } from './model.ts';
 
 const MOST_PER_PAGE = 1000;
 

@@ -1,13 +1,14 @@
-import type { Expression } from '../core/expression.js';
-import type { Admission, Ending, Entry } from '../core/job.js';
-import type { DestinationPolicy, FlowPolicy } from '../core/policy.js';
-import type { Connector, ConnectorContext } from '../core/ports/connector.js';
-import type { Destination } from '../core/ports/destination.js';
-import type { Finder, Reader } from '../core/ports/reader.js';
-import type { Call, Clock, Logger } from '../core/ports/runtime.js';
-import type { Sender } from '../core/ports/sender.js';
-import type { Secrets } from '../core/secrets.js';
-import type { Store } from '../store/index.js';
+import type { Expression } from '../core/expression.ts';
+import type { Admission, Ending, Entry } from '../core/job.ts';
+import type { DestinationPolicy, FlowPolicy } from '../core/policy.ts';
+import type { Connector, ConnectorContext } from '../core/ports/connector.ts';
+import type { Destination } from '../core/ports/destination.ts';
+import type { Finder, Reader } from '../core/ports/reader.ts';
+import type { Call, Clock, Logger } from '../core/ports/runtime.ts';
+import type { Sender } from '../core/ports/sender.ts';
+import type { Secrets } from '../core/secrets.ts';
+import type { Store } from '../store/index.ts';
+import type { Language } from '../core/sentences/index.ts';
 
 export interface Source {
   name: string;
@@ -24,10 +25,10 @@ export interface Source {
 }
 
 /** A destination together with the user's settings for it. */
-export interface Target {
+export interface ConfiguredDestination {
   name: string;
   policy: DestinationPolicy;
-  destination: Destination<Ending>;
+  connector: Destination<Ending>;
   finder?: Finder | undefined;
   reader?: Reader | undefined;
   /** The flow's key in a record from `finder` or `reader`. */
@@ -49,7 +50,7 @@ export interface Schedule {
 export interface Flow {
   name: string;
   policy: FlowPolicy;
-  target: Target;
+  destination: ConfiguredDestination;
   owner?: string | undefined;
   source?: Source | undefined;
   key?: Expression | 'hash' | undefined;
@@ -111,6 +112,8 @@ export interface Engine {
   readonly baseDir: string;
   readonly owner: string | undefined;
   readonly timezone: string | undefined;
+  /** For what has no browser: alerts, reports and runbooks. */
+  readonly language: Language;
   /** Where senders and callbacks reach the public port. */
   readonly publicUrl: string;
   readonly sources: Map<string, Source>;

@@ -1,8 +1,8 @@
-import type { JobState } from '../core/job.js';
-import { SECOND } from '../core/units.js';
-import { EMPTY_BACKLOG, type Snapshot } from '../store/ops/snapshot.js';
-import { type Counts, SPANS } from '../store/ops/tallies.js';
-import type { Engine } from './model.js';
+import type { JobState } from '../core/job.ts';
+import { SECOND } from '../core/units.ts';
+import { EMPTY_BACKLOG, type Snapshot } from '../store/ops/snapshot.ts';
+import { type Counts, SPANS } from '../store/ops/tallies.ts';
+import type { Engine } from './model.ts';
 
 export const RELAY_PREFIX = 'relay.';
 /** A worker that has been silent for longer is not counted. */
@@ -92,20 +92,18 @@ function flowStatus(snapshot: Snapshot, flow: string, destination: string | unde
   const { counts, seconds } = recentCounts(snapshot, flow);
   const perSecond = (count = 0) => Math.round((count / seconds) * 100) / 100;
   return {
-    ...{
-      waiting,
-      running,
-      awaiting,
-      done,
-      dead,
-      filtered,
-      superseded,
-      duplicates,
-      accepted,
-      openLetters,
-      conflicts,
-      holds,
-    },
+    waiting,
+    running,
+    awaiting,
+    done,
+    dead,
+    filtered,
+    superseded,
+    duplicates,
+    accepted,
+    openLetters,
+    conflicts,
+    holds,
     inPerSecond: perSecond(counts.accepted),
     outPerSecond: perSecond(counts.delivered),
     oldestAgeMs: oldestSince === null ? null : Math.max(0, now - oldestSince),
@@ -138,7 +136,7 @@ export function statusOf(snapshot: Snapshot, outline: Outline): Status {
 
 export function outlineOf({ flows, sources }: Pick<Engine, 'flows' | 'sources'>): Outline {
   return {
-    flows: new Map([...flows.values()].map(({ name, target }) => [name, target.name])),
+    flows: new Map([...flows.values()].map(({ name, destination }) => [name, destination.name])),
     sources: [...sources.values()].filter(({ sender }) => sender).map(({ name }) => name),
   };
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../core/errors.js';
-import type { Notifier } from '../core/ports/notifier.js';
-import type { Logger } from '../core/ports/runtime.js';
-import { HOUR, SECOND } from '../core/units.js';
-import { type CallLimits, withCall } from '../io/call.js';
-import type { State } from './state.js';
-import type { Words } from './wording.js';
+import { messageOf } from '../core/errors.ts';
+import type { Notifier } from '../core/ports/notifier.ts';
+import type { Logger } from '../core/ports/runtime.ts';
+import { HOUR, SECOND } from '../core/units.ts';
+import { type CallLimits, withCall } from '../io/call.ts';
+import type { State } from './state.ts';
+import type { Words } from './wording.ts';
 
 const MOST_KEPT = 50;
 const SEND_TIMEOUT_MS = 10 * SECOND;
@@ -28,7 +28,7 @@ export function trouble(state: State, now: number, name: string, title: string, 
   state.troubles[name] = message;
 }
 
-export interface Courier {
+export interface AlertSender {
   notifiers: ReadonlyMap<string, Notifier>;
   limits: CallLimits;
   log: Logger;
@@ -37,8 +37,8 @@ export interface Courier {
 }
 
 /** Gives each notifier what it has not taken yet, oldest first. What fails waits for the next round. */
-export async function sendAlerts(state: State, now: number, courier: Courier): Promise<void> {
-  const { notifiers, limits, log } = courier;
+export async function sendAlerts(state: State, now: number, sender: AlertSender): Promise<void> {
+  const { notifiers, limits, log } = sender;
   const names = [...notifiers.keys()];
   const isOpen = (alert: State['outbox'][number]) =>
     now - alert.at < GIVE_UP_MS && names.some((name) => !alert.sentTo.includes(name));
@@ -47,14 +47,14 @@ export async function sendAlerts(state: State, now: number, courier: Courier): P
   // Saved first, so that after a crash in mid-send the next try looks for an earlier copy.
   const triedBefore = new Set(open.filter((alert) => alert.wasTried));
   for (const alert of open) alert.wasTried = true;
-  if (open.length > 0) await courier.save();
+  if (open.length > 0) await sender.save();
 
   const deliveries = [...notifiers].map(async ([name, notifier]) => {
     try {
       await withCall({ ...limits, timeoutMs: SEND_TIMEOUT_MS }, async (call) => {
         for (const alert of open.filter(({ sentTo }) => !sentTo.includes(name))) {
           const { id, level, title, message } = alert;
-          await notifier.send({ id, level, title, message: courier.redact(message) }, call, triedBefore.has(alert));
+          await notifier.send({ id, level, title, message: sender.redact(message) }, call, triedBefore.has(alert));
           alert.sentTo.push(name);
         }
       });

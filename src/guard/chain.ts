@@ -1,6 +1,6 @@
-import { plainName } from './names.js';
-import type { Policy, Tier } from './policy.js';
-import type { Claim } from './state.js';
+import { plainName } from './names.ts';
+import type { Policy, Tier } from './policy.ts';
+import type { Claim } from './state.ts';
 
 const EMERGENCY_TIER = 2;
 const LAST_RANK = 1;

@@ -1,17 +1,17 @@
-import { codeOf, messageOf } from '../core/errors.js';
-import type { Finding, Severity } from '../core/finding.js';
-import { withCall } from '../io/call.js';
-import { SECOND } from '../core/units.js';
-import { lossFromStopping } from './dependencies.js';
-import type { Sighting } from './inventory.js';
-import { splitName } from './names.js';
-import { type GuardConfig, type GuardPorts, type Parts, assemble } from './parts.js';
-import type { Policy } from './policy.js';
-import { blindness, takeReadings } from './readings.js';
-import { chainFor, isAmong, refusalOf } from './round.js';
-import { powerOnDefault } from './shelly.js';
-import { emptyState } from './state.js';
-import { type SignalStatus, signalsOf } from './status.js';
+import { codeOf, messageOf } from '../core/errors.ts';
+import type { Finding, Severity } from '../core/finding.ts';
+import { withCall } from '../io/call.ts';
+import { SECOND } from '../core/units.ts';
+import { lossFromStopping } from './dependencies.ts';
+import type { Sighting } from './inventory.ts';
+import { splitName } from './names.ts';
+import { type GuardConfig, type GuardPorts, type Parts, assemble } from './parts.ts';
+import type { Policy } from './policy.ts';
+import { blindness, takeReadings } from './readings.ts';
+import { chainFor, isAmong, refusalOf } from './round.ts';
+import { powerOnDefault } from './shelly.ts';
+import { emptyState } from './state.ts';
+import { type SignalStatus, signalsOf } from './status.ts';
 
 export interface Link {
   /** Counts from 1. Services that share it are stopped together. */

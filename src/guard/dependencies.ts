@@ -1,7 +1,7 @@
-import { isRecord } from '../core/json.js';
-import { plainName } from './names.js';
-import type { Parts } from './parts.js';
-import { isAddress } from './policy-source.js';
+import { isRecord } from '../core/json.ts';
+import { plainName } from './names.ts';
+import type { Parts } from './parts.ts';
+import { isAddress } from './policy-source.ts';
 
 /** The usual names of the programs behind each thing that the guard relies on. */
 const PROGRAMS: Record<string, RegExp> = {

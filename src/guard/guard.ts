@@ -2,17 +2,17 @@ import { once } from 'node:events';
 import { rename } from 'node:fs/promises';
 import { type IncomingMessage, type Server, type ServerResponse, createServer } from 'node:http';
 import { resolve } from 'node:path';
-import { RefloatError, messageOf } from '../core/errors.js';
-import { sleep } from '../io/clock.js';
-import { raise, sendAlerts, trouble } from './alerts.js';
-import type { Parts } from './parts.js';
-import type { Policy } from './policy.js';
-import { takeReadings } from './readings.js';
-import { Round, isAmong } from './round.js';
-import { route } from './routes.js';
-import { readState, whileLocked, writeState } from './state-file.js';
-import { type Notice, type State, emptyState } from './state.js';
-import { type GuardHealth, type GuardStatus, healthOf, lastGoodPolicy, statusOf } from './status.js';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import { sleep } from '../io/clock.ts';
+import { raise, sendAlerts, trouble } from './alerts.ts';
+import type { Parts } from './parts.ts';
+import type { Policy } from './policy.ts';
+import { takeReadings } from './readings.ts';
+import { Round, isAmong } from './round.ts';
+import { route } from './routes.ts';
+import { readState, whileLocked, writeState } from './state-file.ts';
+import { type Notice, type State, emptyState } from './state.ts';
+import { type GuardHealth, type GuardStatus, healthOf, lastGoodPolicy, statusOf } from './status.ts';
 
 export interface RoundResult extends GuardStatus {
   /** What this round raised. */

@@ -1,14 +1,14 @@
-import { Guard } from './guard.js';
-import { type GuardConfig, type GuardPorts, assemble } from './parts.js';
+import { Guard } from './guard.ts';
+import { type GuardConfig, type GuardPorts, assemble } from './parts.ts';
 
-export { type GuardReport, checkGuard } from './check.js';
-export { writeWatchdog } from './install.js';
-export { type Simulation, simulateGuard } from './simulate.js';
-export type { Guard, RoundResult } from './guard.js';
-export type { GuardOptions } from './options.js';
-export type { GuardConfig, GuardPorts } from './parts.js';
-export { type GuardHealth, type GuardStatus, type SignalStatus, readGuardStatus } from './status.js';
-export type { GuardFlows } from './switches.js';
+export { type GuardReport, checkGuard } from './check.ts';
+export { writeWatchdog } from './install.ts';
+export { type Simulation, simulateGuard } from './simulate.ts';
+export type { Guard, RoundResult } from './guard.ts';
+export type { GuardOptions } from './options.ts';
+export type { GuardConfig, GuardPorts } from './parts.ts';
+export { type GuardHealth, type GuardStatus, type SignalStatus, readGuardStatus } from './status.ts';
+export type { GuardFlows } from './switches.ts';
 
 /**
  * Builds the guard from the `guard` and `alerts` sections. It opens nothing until it is started.

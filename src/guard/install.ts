@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { codeOf } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { PACKAGE_DIR } from '../io/package.js';
-import { parseSettings } from './options.js';
-import type { GuardConfig, GuardPorts } from './parts.js';
-import { isAddress } from './policy-source.js';
+import { codeOf } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { PACKAGE_DIR } from '../io/package.ts';
+import { parseSettings } from './options.ts';
+import type { GuardConfig, GuardPorts } from './parts.ts';
+import { isAddress } from './policy-source.ts';
 
 const SCRIPT = 'refloat-watchdog';
 const UNITS = ['refloat-watchdog.service', 'refloat-watchdog.timer', 'refloat_watchdog.slice'];

@@ -1,8 +1,8 @@
-import { messageOf } from '../core/errors.js';
-import type { Service, Switch } from '../core/ports/host.js';
-import { SECOND } from '../core/units.js';
-import { type CallLimits, withCall } from '../io/call.js';
-import { splitName } from './names.js';
+import { messageOf } from '../core/errors.ts';
+import type { Service, Switch } from '../core/ports/host.ts';
+import { SECOND } from '../core/units.ts';
+import { type CallLimits, withCall } from '../io/call.ts';
+import { splitName } from './names.ts';
 
 const LOOK_UP_TIMEOUT_MS = 15 * SECOND;
 /** Longer than Proxmox and systemd wait before they kill a service. */
@@ -17,18 +17,21 @@ export type Found = Extract<Sighting, { kind: 'found' }>;
 
 /** The services behind all configured switches. */
 export class Inventory {
-  constructor(
-    private readonly switches: ReadonlyMap<string, Switch>,
-    private readonly limits: Pick<CallLimits, 'signal' | 'clock'> = {},
-  ) {}
+  readonly #switches: ReadonlyMap<string, Switch>;
+  readonly #limits: Pick<CallLimits, 'signal' | 'clock'>;
+
+  constructor(switches: ReadonlyMap<string, Switch>, limits: Pick<CallLimits, 'signal' | 'clock'> = {}) {
+    this.#switches = switches;
+    this.#limits = limits;
+  }
 
   async find(listedAs: string, place = splitName(listedAs).place): Promise<Sighting> {
     const { name } = splitName(listedAs);
-    const asked = [...this.switches].filter(([each]) => each === (place ?? each));
+    const asked = [...this.#switches].filter(([each]) => each === (place ?? each));
     const reasons: string[] = [];
     const answers = asked.map(async ([place, host]) => {
       try {
-        const services = await withCall({ ...this.limits, timeoutMs: LOOK_UP_TIMEOUT_MS }, (call) =>
+        const services = await withCall({ ...this.#limits, timeoutMs: LOOK_UP_TIMEOUT_MS }, (call) =>
           host.find(name, call),
         );
         return services.map((service): Found => ({ kind: 'found', place, service }));
@@ -38,7 +41,7 @@ export class Inventory {
       }
     });
     const matches = (await Promise.all(answers)).flat();
-    this.limits.signal?.throwIfAborted();
+    this.#limits.signal?.throwIfAborted();
 
     const [first] = matches;
     if (!first) return reasons.length > 0 ? { kind: 'unknown', reason: reasons.sort().join(' ') } : { kind: 'missing' };
@@ -51,7 +54,7 @@ export class Inventory {
 
   /** Stops or starts a service, then looks again. Gives the reason if it is not as wanted. */
   async turn(listedAs: string, { place, service }: Found, action: 'stop' | 'start'): Promise<string | undefined> {
-    const complaint = await withCall({ ...this.limits, timeoutMs: TURN_TIMEOUT_MS }, (call) =>
+    const complaint = await withCall({ ...this.#limits, timeoutMs: TURN_TIMEOUT_MS }, (call) =>
       service[action](call),
     ).then(() => undefined, messageOf);
     const after = await this.find(listedAs, place);
@@ -62,6 +65,6 @@ export class Inventory {
   }
 
   async close(): Promise<void> {
-    for (const host of this.switches.values()) await host.close?.();
+    for (const host of this.#switches.values()) await host.close?.();
   }
 }

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { z } from 'zod';
-import { address } from '../core/address.js';
-import { oneOrMany, parseOptions, positiveDuration, secret } from '../core/schema.js';
-import { MINUTE } from '../core/units.js';
+import { address } from '../core/address.ts';
+import { oneOrMany, parseOptions, positiveDuration, secret } from '../core/schema.ts';
+import { MINUTE } from '../core/units.ts';
 
 export const byConnector = z.record(z.string(), z.unknown());
 

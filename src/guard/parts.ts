@@ -1,20 +1,20 @@
 import { setMaxListeners } from 'node:events';
-import { createNotifiers } from '../connectors/notifiers.js';
-import { createRole } from '../connectors/registry.js';
-import { OptionsError } from '../core/errors.js';
-import type { Switch } from '../core/ports/host.js';
-import type { Clock, Logger } from '../core/ports/runtime.js';
-import { parseOptions } from '../core/schema.js';
-import { Secrets } from '../core/secrets.js';
-import { SECOND } from '../core/units.js';
-import { systemClock } from '../io/clock.js';
-import { createHttpClient } from '../io/http.js';
-import { silentLogger } from '../io/log.js';
-import { memoryNotes } from '../io/memory-notes.js';
-import { Inventory } from './inventory.js';
-import { byConnector, parseSettings } from './options.js';
-import { policySource } from './policy-source.js';
-import { type GuardFlows, flowSwitch, pretendSwitch } from './switches.js';
+import { createNotifiers } from '../connectors/notifiers.ts';
+import { createRole } from '../connectors/registry.ts';
+import { OptionsError } from '../core/errors.ts';
+import type { Switch } from '../core/ports/host.ts';
+import type { Clock, Logger } from '../core/ports/runtime.ts';
+import { parseOptions } from '../core/schema.ts';
+import { Secrets } from '../core/secrets.ts';
+import { SECOND } from '../core/units.ts';
+import { systemClock } from '../io/clock.ts';
+import { createHttpClient } from '../io/http.ts';
+import { silentLogger } from '../io/log.ts';
+import { memoryNotes } from '../io/memory-notes.ts';
+import { Inventory } from './inventory.ts';
+import { byConnector, parseSettings } from './options.ts';
+import { policySource } from './policy-source.ts';
+import { type GuardFlows, flowSwitch, pretendSwitch } from './switches.ts';
 
 /** The `guard` and `alerts` sections of the config, as written. */
 export interface GuardConfig {
@@ -81,7 +81,17 @@ export async function assemble(config: GuardConfig, ports: GuardPorts) {
   const inventory = new Inventory(switches, limits);
 
   return {
-    ...{ alerts, settings, baseDir, clock, log, dryRun, http, limits, gauge, inventory, notifiers },
+    alerts,
+    settings,
+    baseDir,
+    clock,
+    log,
+    dryRun,
+    http,
+    limits,
+    gauge,
+    inventory,
+    notifiers,
     places: [...switches.keys()],
     source: policySource(settings, context),
     redact: secrets.redact,

@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { accepted } from '../io/service-api.js';
-import { RefloatError, messageOf } from '../core/errors.js';
-import type { ConnectorContext } from '../core/ports/connector.js';
-import { SECOND } from '../core/units.js';
-import { plainAddress } from '../io/http-read.js';
-import { MOST_POLICY_BYTES, parsePolicy } from './policy-text.js';
-import type { Policy } from './policy.js';
+import { accepted } from '../io/service-api.ts';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import type { ConnectorContext } from '../core/ports/connector.ts';
+import { SECOND } from '../core/units.ts';
+import { plainAddress } from '../io/http-read.ts';
+import { MOST_POLICY_BYTES, parsePolicy } from './policy-text.ts';
+import type { Policy } from './policy.ts';
 
 const FETCH_TIMEOUT_MS = 5 * SECOND;
 

@@ -1,9 +1,9 @@
 import { type Document, type ErrorCode, LineCounter, isNode, isScalar, parseDocument, visit } from 'yaml';
-import { type OptionPath, OptionsError, RefloatError } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { clip } from '../core/key.js';
-import { formatSize } from '../core/units.js';
-import { type Policy, toPolicy } from './policy.js';
+import { type OptionPath, OptionsError, RefloatError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { clip } from '../core/key.ts';
+import { formatSize } from '../core/units.ts';
+import { type Policy, toPolicy } from './policy.ts';
 
 export const MOST_POLICY_BYTES = 32 * 1024;
 const MOST_MISTAKES = 10;

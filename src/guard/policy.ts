@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { type Mistake, OptionsError } from '../core/errors.js';
-import { HOST_SIGNALS } from '../core/ports/host.js';
-import { count, httpUrl, parseOptions, readText } from '../core/schema.js';
-import { suggest } from '../core/suggest.js';
-import { parseDuration } from '../core/units.js';
-import { SERVICE_NAME, protectionOf } from './names.js';
+import { type Mistake, OptionsError } from '../core/errors.ts';
+import { HOST_SIGNALS } from '../core/ports/host.ts';
+import { count, httpUrl, parseOptions, readText } from '../core/schema.ts';
+import { suggest } from '../core/suggest.ts';
+import { parseDuration } from '../core/units.ts';
+import { SERVICE_NAME, protectionOf } from './names.ts';
 
 interface Limits {
   threshold: number;

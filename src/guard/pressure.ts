@@ -1,7 +1,7 @@
-import type { Reading } from '../core/ports/host.js';
-import { HOUR, MINUTE } from '../core/units.js';
-import type { Policy } from './policy.js';
-import type { State } from './state.js';
+import type { Reading } from '../core/ports/host.ts';
+import { HOUR, MINUTE } from '../core/units.ts';
+import type { Policy } from './policy.ts';
+import type { State } from './state.ts';
 
 /** Across a longer gap between readings, nothing is known to have lasted. */
 const LONGEST_GAP_MS = 6 * MINUTE;

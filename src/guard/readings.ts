@@ -1,10 +1,10 @@
-import { messageOf } from '../core/errors.js';
-import { type Gauge, HOST_SIGNALS, type Reading } from '../core/ports/host.js';
-import type { Call } from '../core/ports/runtime.js';
-import { SECOND } from '../core/units.js';
-import { type CallLimits, withCall } from '../io/call.js';
-import type { Policy } from './policy.js';
-import type { State } from './state.js';
+import { messageOf } from '../core/errors.ts';
+import { type Gauge, HOST_SIGNALS, type Reading } from '../core/ports/host.ts';
+import type { Call } from '../core/ports/runtime.ts';
+import { SECOND } from '../core/units.ts';
+import { type CallLimits, withCall } from '../io/call.ts';
+import type { Policy } from './policy.ts';
+import type { State } from './state.ts';
 
 const READ_TIMEOUT_MS = 10 * SECOND;
 

@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MINUTE, SECOND } from '../core/units.js';
-import { Inventory } from './inventory.js';
-import { parsePolicy } from './policy-text.js';
-import { Round } from './round.js';
-import { emptyState, stateSchema } from './state.js';
+import { MINUTE, SECOND } from '../core/units.ts';
+import { Inventory } from './inventory.ts';
+import { parsePolicy } from './policy-text.ts';
+import { Round } from './round.ts';
+import { emptyState, stateSchema } from './state.ts';
 
 const policy = parsePolicy(
   `restore: true
@@ -39,7 +39,10 @@ const phases = fc.array(
 async function play(quirks, phases) {
   const running = new Set([...NAMES.filter((name) => quirks[name] !== 'off'), 'caddy', 'sshd']);
   const log = [];
-  let [now, state, round, reading] = [0, emptyState(), 0, undefined];
+  let now = 0;
+  let state = emptyState();
+  let round = 0;
+  let reading = undefined;
   const act = (action, name) => async () => {
     log.push({ action, name, now, round, reading, running: new Set(running) });
     if (action === 'start') running.add(name);

@@ -1,14 +1,14 @@
-import type { Clock } from '../core/ports/runtime.js';
-import { MINUTE, formatDuration } from '../core/units.js';
-import { raise, trouble } from './alerts.js';
-import { type Step, chainOf, nextToStart } from './chain.js';
-import type { Found, Inventory, Sighting } from './inventory.js';
-import { plainName, protectionOf } from './names.js';
-import type { Policy } from './policy.js';
-import { type Verdict, countRelapse, startSettling, weigh } from './pressure.js';
-import { type Readings, blindness } from './readings.js';
-import type { Claim, State } from './state.js';
-import { describePressure, describeReturn, describeStep, tierName } from './wording.js';
+import type { Clock } from '../core/ports/runtime.ts';
+import { MINUTE, formatDuration } from '../core/units.ts';
+import { raise, trouble } from './alerts.ts';
+import { type Step, chainOf, nextToStart } from './chain.ts';
+import type { Found, Inventory, Sighting } from './inventory.ts';
+import { plainName, protectionOf } from './names.ts';
+import type { Policy } from './policy.ts';
+import { type Verdict, countRelapse, startSettling, weigh } from './pressure.ts';
+import { type Readings, blindness } from './readings.ts';
+import type { Claim, State } from './state.ts';
+import { describePressure, describeReturn, describeStep, tierName } from './wording.ts';
 
 /** A service that fails to turn, or comes back twice by itself, is passed over for this long. */
 const PASS_OVER_MS = 30 * MINUTE;
@@ -44,20 +44,24 @@ export function refusalOf({ service }: Found, policy: Policy): string | undefine
 
 /** Weighs one set of readings and takes at most one step, up or down the chain. */
 export class Round {
+  readonly #policy: Policy;
+  readonly #state: State;
+  readonly #around: Surroundings;
   #sightings = new Map<string, Sighting>();
 
-  constructor(
-    private readonly policy: Policy,
-    private readonly state: State,
-    private readonly around: Surroundings,
-  ) {}
+  constructor(policy: Policy, state: State, around: Surroundings) {
+    this.#policy = policy;
+    this.#state = state;
+    this.#around = around;
+  }
 
   get #now(): number {
-    return this.around.clock.now();
+    return this.#around.clock.now();
   }
 
   async play(readings: Readings): Promise<void> {
-    const { policy, state } = this;
+    const policy = this.#policy;
+    const state = this.#state;
     Object.assign(state, readings);
     const verdict = weigh(policy, state, this.#now);
     state.tries = Object.fromEntries(Object.entries(state.tries).filter(([, { at }]) => this.#now - at < PASS_OVER_MS));
@@ -73,7 +77,7 @@ export class Round {
   }
 
   #noteBlindness(): string | undefined {
-    const { state } = this;
+    const state = this.#state;
     const reason = blindness(state);
     state.blindSince = reason ? (state.blindSince ?? this.#now) : undefined;
     const hasLasted = this.#now - (state.blindSince ?? this.#now) >= BLIND_ALERT_AFTER_MS;
@@ -84,21 +88,21 @@ export class Round {
   /** Looks up these services and all that the guard stopped. Gives the reason if some could not be. */
   async #look(services: string[]): Promise<string | undefined> {
     const places = new Map<string, string | undefined>(services.map((service) => [service, undefined]));
-    for (const { service, place } of this.state.stopped) places.set(service, place);
+    for (const { service, place } of this.#state.stopped) places.set(service, place);
     const sightings = [...places].map(
-      async ([name, place]) => [name, await this.around.inventory.find(name, place)] as const,
+      async ([name, place]) => [name, await this.#around.inventory.find(name, place)] as const,
     );
     this.#sightings = new Map(await Promise.all(sightings));
     const reason = [...this.#sightings.values()].find((sighting) => sighting.kind === 'unknown')?.reason;
-    if (reason || services.length > 0 || !this.state.isPressed) {
-      trouble(this.state, this.#now, 'services', 'The guard cannot reach some services', reason);
+    if (reason || services.length > 0 || !this.#state.isPressed) {
+      trouble(this.#state, this.#now, 'services', 'The guard cannot reach some services', reason);
     }
     return reason;
   }
 
   /** Whoever started a stopped service again has taken it over. */
   #reviewClaims(): void {
-    this.state.stopped = this.state.stopped.filter((claim) => {
+    this.#state.stopped = this.#state.stopped.filter((claim) => {
       if (this.#running(claim.service)) return !claim.isConfirmed && this.#now - claim.at < LATE_STOP_MS;
       claim.isConfirmed ||= this.#sightings.get(claim.service)?.kind !== 'unknown';
       return true;
@@ -111,13 +115,14 @@ export class Round {
   }
 
   #triesAt(service: string): number {
-    return this.state.tries[service]?.count ?? 0;
+    return this.#state.tries[service]?.count ?? 0;
   }
 
   async #shed({ pressure, isEmergency }: Verdict, unreachable: string | undefined): Promise<void> {
-    const { policy, state } = this;
+    const policy = this.#policy;
+    const state = this.#state;
     const isLeft = (service: string) => this.#running(service) && this.#triesAt(service) < MOST_TRIES;
-    const [step, ...later] = chainFor(policy, this.around)
+    const [step, ...later] = chainFor(policy, this.#around)
       .filter(({ needsEmergency }) => isEmergency || !needsEmergency)
       .filter(({ services }) => services.some(isLeft));
     const why = describePressure(policy, state, pressure);
@@ -128,7 +133,7 @@ export class Round {
       trouble(state, this.#now, 'self', 'The guard hands over to the watchdog', state.needsWatchdog);
     } else if (!step) {
       state.needsWatchdog ??= unreachable;
-    } else if (step.services.some((service) => isAmong(service, this.around.self))) {
+    } else if (step.services.some((service) => isAmong(service, this.#around.self))) {
       // Only what stopped a service starts it again, and the guard could not do that for itself.
       state.needsWatchdog = `${why} Only ${step.services.join()} is left to stop, and the guard runs there.`;
       trouble(state, this.#now, 'self', 'The guard hands over to the watchdog', state.needsWatchdog);
@@ -145,19 +150,19 @@ export class Round {
 
   async #stop(service: string, { tier, rank }: Step, causes: string[]): Promise<string | undefined> {
     const found = this.#running(service);
-    const refusal = found && refusalOf(found, this.policy);
+    const refusal = found && refusalOf(found, this.#policy);
     if (!found || refusal) return refusal;
     const claim = { service, place: found.place, tier, rank, at: this.#now, causes, isConfirmed: false };
-    this.state.stopped = [...this.state.stopped.filter((other) => other.service !== service), claim];
-    this.state.tries[service] = { count: this.#triesAt(service) + 1, at: this.#now };
-    await this.around.save();
-    const failure = await this.around.inventory.turn(service, found, 'stop');
+    this.#state.stopped = [...this.#state.stopped.filter((other) => other.service !== service), claim];
+    this.#state.tries[service] = { count: this.#triesAt(service) + 1, at: this.#now };
+    await this.#around.save();
+    const failure = await this.#around.inventory.turn(service, found, 'stop');
     claim.isConfirmed = !failure;
     return failure;
   }
 
   async #restore(): Promise<void> {
-    const { state } = this;
+    const state = this.#state;
     const isReady = ({ service, isConfirmed }: Claim) =>
       isConfirmed && this.#sightings.get(service)?.kind !== 'unknown' && this.#triesAt(`start ${service}`) < MOST_TRIES;
     const claims = nextToStart(state.stopped.filter(isReady));
@@ -170,12 +175,12 @@ export class Round {
 
   async #start(service: string): Promise<string | undefined> {
     const sighting = this.#sightings.get(service);
-    await this.around.save();
+    await this.#around.save();
     const isThere = sighting?.kind === 'found';
-    const failure = isThere ? await this.around.inventory.turn(service, sighting, 'start') : 'it no longer exists';
+    const failure = isThere ? await this.#around.inventory.turn(service, sighting, 'start') : 'it no longer exists';
     if (isThere && failure) return failure;
-    this.state.stopped = this.state.stopped.filter((claim) => claim.service !== service);
-    delete this.state.tries[service];
+    this.#state.stopped = this.#state.stopped.filter((claim) => claim.service !== service);
+    delete this.#state.tries[service];
     return failure;
   }
 
@@ -186,7 +191,8 @@ export class Round {
     context: string[],
     turn: (service: string) => Promise<string | undefined>,
   ): Promise<void> {
-    const { policy, state } = this;
+    const policy = this.#policy;
+    const state = this.#state;
     // These words go out only if the process ends before the step does.
     const reword = raise(state, this.#now, {
       level: 'critical',

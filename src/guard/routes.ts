@@ -1,10 +1,10 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { JSON_HEADERS } from '../core/body.js';
-import { codeOf, messageOf } from '../core/errors.js';
-import { stringifyJson } from '../core/json.js';
-import { digestOf } from '../core/key.js';
-import type { GuardHealth } from './status.js';
+import { JSON_HEADERS } from '../core/body.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
+import { stringifyJson } from '../core/json.ts';
+import { digestOf } from '../core/key.ts';
+import type { GuardHealth } from './status.ts';
 
 interface Routed {
   health(): GuardHealth;

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { accepted, authorization, below } from '../io/service-api.js';
-import type { ConnectorContext } from '../core/ports/connector.js';
-import { SECOND } from '../core/units.js';
-import type { Device } from './policy.js';
+import { accepted, authorization, below } from '../io/service-api.ts';
+import type { ConnectorContext } from '../core/ports/connector.ts';
+import { SECOND } from '../core/units.ts';
+import type { Device } from './policy.ts';
 
 const USER = 'admin';
 const identity = z.object({ gen: z.number().default(1) });
@@ -17,7 +17,10 @@ const sha256 = (...parts: string[]) => createHash('sha256').update(parts.join(':
 /** The second generation and later ask for HTTP Digest with SHA-256. */
 function digestLogin(challenge: string, uri: string, password: string): Record<string, string> {
   const field = (name: string) => new RegExp(`\\b${name}="?([^",]*)`).exec(challenge)?.[1] ?? '';
-  const [realm, nonce, nc, cnonce] = [field('realm'), field('nonce'), '00000001', randomUUID()];
+  const realm = field('realm');
+  const nonce = field('nonce');
+  const nc = '00000001';
+  const cnonce = randomUUID();
   const response = sha256(sha256(USER, realm, password), nonce, nc, cnonce, 'auth', sha256('GET', uri));
   const quoted = Object.entries({ username: USER, realm, nonce, uri, cnonce, response }).map(([k, v]) => `${k}="${v}"`);
   return { authorization: `Digest ${quoted.join(', ')}, algorithm=SHA-256, qop=auth, nc=${nc}` };

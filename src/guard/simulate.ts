@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { RefloatError } from '../core/errors.js';
-import { suggest } from '../core/suggest.js';
-import { MINUTE, formatDuration, parseDuration } from '../core/units.js';
-import { type GuardConfig, type GuardPorts, assemble } from './parts.js';
-import type { Policy } from './policy.js';
-import type { Readings } from './readings.js';
-import { Round, type Surroundings } from './round.js';
-import { type Notice, emptyState } from './state.js';
+import { RefloatError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
+import { MINUTE, formatDuration, parseDuration } from '../core/units.ts';
+import { type GuardConfig, type GuardPorts, assemble } from './parts.ts';
+import type { Policy } from './policy.ts';
+import type { Readings } from './readings.ts';
+import { Round, type Surroundings } from './round.ts';
+import { type Notice, emptyState } from './state.ts';
 
 const MOST_ROUNDS = 50_000;
 const ROUNDS_PER_TURN = 100;
@@ -81,7 +81,8 @@ export async function simulateGuard(
   }
   const state = emptyState();
   const steps: Simulation['steps'] = [];
-  let [now, rounds] = [0, 0];
+  let now = 0;
+  let rounds = 0;
   const around = { ...settings, clock: { now: () => now }, inventory: pretendInventory(), save: async () => {} };
 
   for (const phase of phases) {

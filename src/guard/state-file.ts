@@ -1,9 +1,9 @@
 import { mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { parseJson, stringifyJson } from '../core/json.js';
-import { MINUTE } from '../core/units.js';
-import { type State, stateSchema } from './state.js';
+import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { parseJson, stringifyJson } from '../core/json.ts';
+import { MINUTE } from '../core/units.ts';
+import { type State, stateSchema } from './state.ts';
 
 /** A round saves, and so touches its lock, well within this. */
 const ABANDONED_MS = 5 * MINUTE;

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
-import { MINUTE, formatDuration } from '../core/units.js';
-import { type Settings, parseSettings } from './options.js';
-import { nameOfSource } from './policy-source.js';
-import { parsePolicy } from './policy-text.js';
-import type { Policy } from './policy.js';
-import { calmPeriod } from './pressure.js';
-import { readState } from './state-file.js';
-import type { Notice, State } from './state.js';
-import { unitOf } from './wording.js';
+import { MINUTE, formatDuration } from '../core/units.ts';
+import { type Settings, parseSettings } from './options.ts';
+import { nameOfSource } from './policy-source.ts';
+import { parsePolicy } from './policy-text.ts';
+import type { Policy } from './policy.ts';
+import { calmPeriod } from './pressure.ts';
+import { readState } from './state-file.ts';
+import type { Notice, State } from './state.ts';
+import { unitOf } from './wording.ts';
 
 /** Longer than any one action of a round may take. */
 const SHORTEST_STALL_MS = 3 * MINUTE;
@@ -61,7 +61,12 @@ export function healthOf(state: State, { every }: Settings, now: number): GuardH
 
 export function signalsOf(policy: Policy | undefined, state: State): SignalStatus[] {
   return [...(policy?.limits ?? [])].map(([name, { threshold, emergency = null, restoreBelow }]) => ({
-    ...{ name, unit: unitOf(name), value: state.readings[name]?.value ?? null, threshold, emergency, restoreBelow },
+    name,
+    unit: unitOf(name),
+    value: state.readings[name]?.value ?? null,
+    threshold,
+    emergency,
+    restoreBelow,
     pastSince: state.pastSince[name] ?? null,
     problem: state.unknown[name],
   }));

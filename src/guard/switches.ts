@@ -1,4 +1,4 @@
-import type { Switch } from '../core/ports/host.js';
+import type { Switch } from '../core/ports/host.ts';
 
 type Eventually<T> = T | Promise<T>;
 

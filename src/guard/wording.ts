@@ -1,8 +1,8 @@
-import type { Alert } from '../core/ports/notifier.js';
-import { formatDuration } from '../core/units.js';
-import type { Policy } from './policy.js';
-import { calmPeriod } from './pressure.js';
-import type { State } from './state.js';
+import type { Alert } from '../core/ports/notifier.ts';
+import { formatDuration } from '../core/units.ts';
+import type { Policy } from './policy.ts';
+import { calmPeriod } from './pressure.ts';
+import type { State } from './state.ts';
 
 export type Words = Omit<Alert, 'id'>;
 

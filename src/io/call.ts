@@ -1,6 +1,6 @@
-import type { Call, Clock } from '../core/ports/runtime.js';
-import { formatDuration } from '../core/units.js';
-import { systemClock } from './clock.js';
+import type { Call, Clock } from '../core/ports/runtime.ts';
+import { formatDuration } from '../core/units.ts';
+import { systemClock } from './clock.ts';
 
 /** Labels can come from a destination's own headers. */
 const MOST_LABELS = 32;

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { connectorContext } from '../../test/support/connector.js';
-import { freePort, serveHttp } from '../../test/support/http.js';
-import { Secrets } from '../core/secrets.js';
-import { AbortableCall } from './call.js';
-import { systemClock } from './clock.js';
-import { authOptions, basicAuth, credentialsOf } from './http-auth.js';
+import { connectorContext } from '../../test/support/connector.ts';
+import { freePort, serveHttp } from '../../test/support/http.ts';
+import { Secrets } from '../core/secrets.ts';
+import { AbortableCall } from './call.ts';
+import { systemClock } from './clock.ts';
+import { authOptions, basicAuth, credentialsOf } from './http-auth.ts';
 
 function credentials(auth, url = 'https://erp.example', overrides = {}) {
   const secrets = new Secrets();

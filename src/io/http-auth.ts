@@ -1,16 +1,16 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
-import type { Headers } from '../core/body.js';
-import { RefloatError, messageOf } from '../core/errors.js';
-import { headerName } from '../core/event-headers.js';
-import { failureOfReply } from '../core/http-outcome.js';
-import { OutcomeError } from '../core/outcome.js';
-import type { ConnectorContext } from '../core/ports/connector.js';
-import type { HttpClient, HttpRequest } from '../core/ports/http.js';
-import type { Call } from '../core/ports/runtime.js';
-import { httpUrl, secret } from '../core/schema.js';
-import { HOUR, MINUTE, SECOND } from '../core/units.js';
-import { plainAddress } from './http-read.js';
+import type { Headers } from '../core/body.ts';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import { headerName } from '../core/event-headers.ts';
+import { failureOfReply } from '../core/http-outcome.ts';
+import { OutcomeError } from '../core/outcome.ts';
+import type { ConnectorContext } from '../core/ports/connector.ts';
+import type { HttpClient, HttpRequest } from '../core/ports/http.ts';
+import type { Call } from '../core/ports/runtime.ts';
+import { httpUrl, secret } from '../core/schema.ts';
+import { HOUR, MINUTE, SECOND } from '../core/units.ts';
+import { plainAddress } from './http-read.ts';
 
 const HEADER_SAFE = /^[ -~]+$/;
 
@@ -81,22 +81,26 @@ const tokenReply = z.object({
 
 /** OAuth2 client credentials: one token at a time, fetched once however many requests wait for it. */
 class Tokens {
+  readonly #request: HttpRequest;
+  readonly #context: AuthContext;
   #current: { header: string; staleAt: number } | undefined;
   #flight: Promise<string> | undefined;
 
-  constructor(
-    private readonly request: HttpRequest,
-    private readonly context: AuthContext,
-  ) {}
+  constructor(request: HttpRequest, context: AuthContext) {
+    this.#request = request;
+    this.#context = context;
+  }
 
   header(call: Call | undefined): string | Promise<string> {
-    if (this.#current && this.context.clock.now() < this.#current.staleAt) return this.#current.header;
+    if (this.#current && this.#context.clock.now() < this.#current.staleAt) return this.#current.header;
     const flight = (this.#flight ??= this.#fetch().finally(() => (this.#flight = undefined)));
-    const startedAt = this.context.clock.elapsed();
+    const startedAt = this.#context.clock.elapsed();
     return new Promise<string>((resolve, reject) => {
       const unsubscribe = call?.onAbort((reason) => reject(this.#error('unavailable', reason.message)));
       flight.finally(unsubscribe).then(resolve, reject);
-    }).finally(() => call?.record(`http:${new URL(this.request.url).host}`, this.context.clock.elapsed() - startedAt));
+    }).finally(() =>
+      call?.record(`http:${new URL(this.#request.url).host}`, this.#context.clock.elapsed() - startedAt),
+    );
   }
 
   forget(header: string): void {
@@ -105,15 +109,15 @@ class Tokens {
 
   /** Whatever became of the token request, the request that needed the token was not sent. */
   #error(kind: 'unavailable' | 'misconfigured', words: string, retryAfterMs?: number): OutcomeError {
-    const reason = `No OAuth2 token from ${plainAddress(this.request.url)}: ${words}`;
+    const reason = `No OAuth2 token from ${plainAddress(this.#request.url)}: ${words}`;
     return new OutcomeError(kind === 'unavailable' ? { kind, reason, retryAfterMs } : { kind, reason });
   }
 
   async #fetch(): Promise<string> {
-    const { http, clock, timeoutMs } = this.context;
+    const { http, clock, timeoutMs } = this.#context;
     const askedAt = clock.now();
     // It must give up before the attempt that waits for it does.
-    const reply = await http.request({ ...this.request, timeoutMs: timeoutMs / 2 }).catch((error: unknown) => {
+    const reply = await http.request({ ...this.#request, timeoutMs: timeoutMs / 2 }).catch((error: unknown) => {
       throw this.#error('unavailable', messageOf(error));
     });
     const failure = failureOfReply(reply, clock.now());
@@ -127,7 +131,7 @@ class Tokens {
     } catch {
       throw this.#error('unavailable', 'the reply holds no access_token.');
     }
-    this.context.conceal(token.access_token);
+    this.#context.conceal(token.access_token);
     const lifeMs = token.expires_in === undefined ? HOUR : token.expires_in * SECOND;
     this.#current = {
       header: `Bearer ${token.access_token}`,

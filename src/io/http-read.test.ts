@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { connectorContext } from '../../test/support/connector.js';
-import { serveHttp } from '../../test/support/http.js';
-import { AbortableCall } from './call.js';
-import { systemClock } from './clock.js';
-import { httpRead } from './http-read.js';
+import { connectorContext } from '../../test/support/connector.ts';
+import { serveHttp } from '../../test/support/http.ts';
+import { AbortableCall } from './call.ts';
+import { systemClock } from './clock.ts';
+import { httpRead } from './http-read.ts';
 
 /** A context whose waits pass at once, and are listed in `waits`. */
 function hurried(overrides = {}) {

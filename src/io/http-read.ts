@@ -1,10 +1,10 @@
-import { failureOfReply } from '../core/http-outcome.js';
-import { type Failure, OutcomeError } from '../core/outcome.js';
-import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.js';
-import type { Call, Clock } from '../core/ports/runtime.js';
-import { Secrets } from '../core/secrets.js';
-import { MINUTE, SECOND, formatDuration, formatSize } from '../core/units.js';
-import { sleep } from './clock.js';
+import { failureOfReply } from '../core/http-outcome.ts';
+import { type Failure, OutcomeError } from '../core/outcome.ts';
+import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.ts';
+import type { Call, Clock } from '../core/ports/runtime.ts';
+import { Secrets } from '../core/secrets.ts';
+import { MINUTE, SECOND, formatDuration, formatSize } from '../core/units.ts';
+import { sleep } from './clock.ts';
 
 /** A ConnectorContext is one. */
 export interface ReadContext {

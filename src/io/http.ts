@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module';
 import type * as Undici from 'undici';
-import type { Headers } from '../core/body.js';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { parseJson } from '../core/json.js';
-import { type Failure, OutcomeError } from '../core/outcome.js';
-import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.js';
-import type { Call } from '../core/ports/runtime.js';
-import { SECOND, formatSize } from '../core/units.js';
-import { TimeoutError } from './call.js';
-import { VERSION } from './package.js';
+import type { Headers } from '../core/body.ts';
+import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { parseJson } from '../core/json.ts';
+import { type Failure, OutcomeError } from '../core/outcome.ts';
+import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.ts';
+import type { Call } from '../core/ports/runtime.ts';
+import { SECOND, formatSize } from '../core/units.ts';
+import { TimeoutError } from './call.ts';
+import { VERSION } from './package.ts';
 
 export interface HttpClientOptions {
   connectTimeoutMs?: number | undefined;
@@ -25,14 +25,17 @@ const DEFAULT_MAX_REPLY_BYTES = 32 * 1024 * 1024;
 const USER_AGENT = `Refloat/${VERSION}`;
 
 class Reply implements HttpReply {
+  readonly status: number;
+  readonly statusText: string;
+  readonly headers: Headers;
   body: Buffer = Buffer.alloc(0);
   truncated = false;
 
-  constructor(
-    readonly status: number,
-    readonly statusText: string,
-    readonly headers: Headers,
-  ) {}
+  constructor(status: number, statusText: string, headers: Headers) {
+    this.status = status;
+    this.statusText = statusText;
+    this.headers = headers;
+  }
 
   text(): string {
     return new TextDecoder().decode(this.body);
@@ -51,18 +54,18 @@ class Reply implements HttpReply {
 }
 
 /** One request, which remembers whether anything left this machine. */
-class Exchange implements Undici.Dispatcher.DispatchHandler {
+class ReplyCollector implements Undici.Dispatcher.DispatchHandler {
+  readonly #host: string;
+  readonly #end: (result: Reply | OutcomeError) => void;
   #controller: Undici.Dispatcher.DispatchController | undefined;
   #reply: Reply | undefined;
   #isOver = false;
   #chunks: Buffer[] = [];
   #room: number;
 
-  constructor(
-    private readonly host: string,
-    maxReplyBytes: number,
-    private readonly end: (result: Reply | OutcomeError) => void,
-  ) {
+  constructor(host: string, maxReplyBytes: number, end: (result: Reply | OutcomeError) => void) {
+    this.#host = host;
+    this.#end = end;
     this.#room = maxReplyBytes;
   }
 
@@ -94,13 +97,13 @@ class Exchange implements Undici.Dispatcher.DispatchHandler {
     if (this.#isOver || !this.#reply) return;
     this.#isOver = true;
     if (this.#chunks.length > 0) this.#reply.body = Buffer.concat(this.#chunks);
-    this.end(this.#reply);
+    this.#end(this.#reply);
   }
 
   onResponseError(_: unknown, cause: Error): void {
     if (this.#isOver) return;
     this.#isOver = true;
-    this.end(new OutcomeError(this.#failure(cause), { cause }));
+    this.#end(new OutcomeError(this.#failure(cause), { cause }));
   }
 
   abort(reason: Error): void {
@@ -112,8 +115,8 @@ class Exchange implements Undici.Dispatcher.DispatchHandler {
     const words = messageOf(cause);
     if (codeOf(cause) === 'UND_ERR_INVALID_ARG')
       return { kind: 'invalid', reason: `The request cannot be sent: ${words}` };
-    if (!this.#controller) return { kind: 'unavailable', reason: `No connection to ${this.host}: ${words}` };
-    return { kind: 'doubt', reason: `No answer from ${this.host}: ${words}`, stillWorking: true };
+    if (!this.#controller) return { kind: 'unavailable', reason: `No connection to ${this.#host}: ${words}` };
+    return { kind: 'doubt', reason: `No answer from ${this.#host}: ${words}`, stillWorking: true };
   }
 }
 
@@ -122,7 +125,7 @@ function createAgent(options: HttpClientOptions): Undici.Agent {
   // Loaded here so that a command that sends nothing starts quickly.
   const { Agent } = createRequire(import.meta.url)('undici') as typeof Undici;
   const connect = { timeout: connectTimeoutMs, ...(ca && { ca }), ...(socketPath && { socketPath }) };
-  return new Agent({ connect, connections, headersTimeout: 0, bodyTimeout: 0 });
+  return new Agent({ connect, connections, allowH2: false, headersTimeout: 0, bodyTimeout: 0 });
 }
 
 function placeOf(url: string) {
@@ -148,7 +151,7 @@ export function createHttpClient(options: HttpClientOptions = {}): HttpClient {
       const { origin, path, host, label } = place;
       const endSpan = call?.begin(label);
       let unsubscribe: (() => void) | undefined = undefined;
-      const exchange = new Exchange(host, request.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES, (result) => {
+      const collector = new ReplyCollector(host, request.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES, (result) => {
         clearTimeout(timer);
         unsubscribe?.();
         endSpan?.();
@@ -157,8 +160,8 @@ export function createHttpClient(options: HttpClientOptions = {}): HttpClient {
       });
       const timeoutMs = request.timeoutMs ?? (call ? undefined : DEFAULT_TIMEOUT_MS);
       const timer =
-        timeoutMs === undefined ? undefined : setTimeout(() => exchange.abort(new TimeoutError(timeoutMs)), timeoutMs);
-      unsubscribe = call?.onAbort((reason) => exchange.abort(reason));
+        timeoutMs === undefined ? undefined : setTimeout(() => collector.abort(new TimeoutError(timeoutMs)), timeoutMs);
+      unsubscribe = call?.onAbort((reason) => collector.abort(reason));
 
       (agent ??= createAgent(options)).dispatch(
         {
@@ -170,7 +173,7 @@ export function createHttpClient(options: HttpClientOptions = {}): HttpClient {
           // Stops undici from sending it again by itself.
           idempotent: false,
         },
-        exchange,
+        collector,
       );
     });
   }

@@ -1,17 +1,20 @@
-import { RefloatError } from '../core/errors.js';
-import { OutcomeError } from '../core/outcome.js';
-import type { HttpReply } from '../core/ports/http.js';
-import type { Window } from '../core/ports/reader.js';
-import { SECOND } from '../core/units.js';
-import type { ReadContext } from './http-read.js';
+import { RefloatError } from '../core/errors.ts';
+import { OutcomeError } from '../core/outcome.ts';
+import type { HttpReply } from '../core/ports/http.ts';
+import type { Window } from '../core/ports/reader.ts';
+import { SECOND } from '../core/units.ts';
+import type { ReadContext } from './http-read.ts';
 
 /** Keeps the place in a paged listing, so that an error can say where it stopped and a repeat is noticed. */
 export class Listing {
+  readonly #what: string;
   page = 0;
   readonly #ids = new Set<string>();
 
   /** `what` is such as "WooCommerce orders". */
-  constructor(private readonly what: string) {}
+  constructor(what: string) {
+    this.#what = what;
+  }
 
   get count(): number {
     return this.#ids.size;
@@ -41,7 +44,7 @@ export class Listing {
   }
 
   #at(problem: string): string {
-    return `${this.what}, page ${this.page}: ${problem}`;
+    return `${this.#what}, page ${this.page}: ${problem}`;
   }
 }
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type Pino from 'pino';
-import type { Logger } from '../core/ports/runtime.js';
+import type { Logger } from '../core/ports/runtime.ts';
 
 const ignore = () => {};
 

@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { codeOf } from '../core/errors.js';
+import { codeOf } from '../core/errors.ts';
 
 /** Names this boot of the kernel and this process namespace, within which a process id means one thing. Linux only. */
 export function machineId(): string | undefined {

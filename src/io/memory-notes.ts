@@ -1,4 +1,4 @@
-import type { Notes } from '../core/ports/runtime.js';
+import type { Notes } from '../core/ports/runtime.ts';
 
 /** Notes that last as long as the process, for parts that run without a store. */
 export function memoryNotes(): Notes {

@@ -1,11 +1,11 @@
-import { type Headers, JSON_HEADERS } from '../core/body.js';
-import { messageOf } from '../core/errors.js';
-import { failureOfReply } from '../core/http-outcome.js';
-import { stringifyJson } from '../core/json.js';
-import { OutcomeError } from '../core/outcome.js';
-import type { HttpReply, HttpRequest } from '../core/ports/http.js';
-import type { Clock } from '../core/ports/runtime.js';
-import { basicAuth } from './http-auth.js';
+import { type Headers, JSON_HEADERS } from '../core/body.ts';
+import { messageOf } from '../core/errors.ts';
+import { failureOfReply } from '../core/http-outcome.ts';
+import { stringifyJson } from '../core/json.ts';
+import { OutcomeError } from '../core/outcome.ts';
+import type { HttpReply, HttpRequest } from '../core/ports/http.ts';
+import type { Clock } from '../core/ports/runtime.ts';
+import { basicAuth } from './http-auth.ts';
 
 /** `path`, with its query if it has one, below a base address that may itself have a path. */
 export function below(base: string, path: string): URL {

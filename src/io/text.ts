@@ -1,4 +1,4 @@
-import { RefloatError } from '../core/errors.js';
+import { RefloatError } from '../core/errors.ts';
 
 /** A settings file as text, without its byte order mark. */
 export function decodeText(bytes: Uint8Array, file: string): string {

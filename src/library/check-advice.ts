@@ -1,11 +1,11 @@
-import { backoffMs } from '../core/backoff.js';
-import type { OptionPath } from '../core/errors.js';
-import type { Finding } from '../core/finding.js';
-import { formatDuration } from '../core/units.js';
-import type { Flow, Source, Target } from '../engine/model.js';
-import { flawOf, requireStrong } from '../server/admin/members.js';
-import { isLoopback } from '../server/loopback.js';
-import type { Settings } from './schemas.js';
+import { backoffMs } from '../core/backoff.ts';
+import type { OptionPath } from '../core/errors.ts';
+import type { Finding } from '../core/finding.ts';
+import { formatDuration } from '../core/units.ts';
+import type { Flow, Source, ConfiguredDestination } from '../engine/model.ts';
+import { flawOf, requireStrong } from '../server/admin/members.ts';
+import { isLoopback } from '../server/loopback.ts';
+import type { Settings } from './schemas.ts';
 
 /** A finding about the set-up, with the setting that it is about. */
 export interface Advice extends Finding {
@@ -65,7 +65,7 @@ function* retryAdvice({ name, policy: { retry, destination } }: Flow): Generator
   );
 }
 
-function* targetAdvice({ name, policy, hasCallback }: Target, settings: Settings): Generator<Advice> {
+function* targetAdvice({ name, policy, hasCallback }: ConfiguredDestination, settings: Settings): Generator<Advice> {
   const path = [Object.hasOwn(settings.destinations, name) ? 'destinations' : 'flows', name];
   if (policy.idempotency === 'none') {
     yield warning(
@@ -97,7 +97,7 @@ function* sourceAdvice({ name, provider }: Source, { listen, publicUrl }: Settin
 
 function* idleAdvice({ destinations, relays, guard, audits }: Settings, flows: Flow[]): Generator<Advice> {
   for (const name of Object.keys(destinations)) {
-    if (flows.some(({ target }) => target.name === name)) continue;
+    if (flows.some(({ destination }) => destination.name === name)) continue;
     yield warning(
       'unused-destination',
       ['destinations', name],
@@ -131,7 +131,9 @@ export function adviceOn(settings: Settings, flows: Flow[], sources: Source[]): 
     ...(ownerless.length > 0 ? [warning('no-owner', ['owner'], evidence, "Add `owner:` with a person's name.")] : []),
     ...idleAdvice(settings, flows),
     ...sources.flatMap((source) => [...sourceAdvice(source, settings)]),
-    ...[...new Set(flows.map(({ target }) => target))].flatMap((target) => [...targetAdvice(target, settings)]),
+    ...[...new Set(flows.map(({ destination }) => destination))].flatMap((destination) => [
+      ...targetAdvice(destination, settings),
+    ]),
     ...flows.flatMap((flow) => [...keyAdvice(flow), ...retryAdvice(flow)]),
   ];
 }

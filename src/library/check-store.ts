@@ -1,16 +1,16 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { RefloatError } from '../core/errors.js';
-import { SECOND } from '../core/units.js';
-import { type Store, isPostgres, openStore } from '../store/index.js';
-import { FORMAT, migrationsFrom } from '../store/migrations.js';
+import { RefloatError } from '../core/errors.ts';
+import { SECOND } from '../core/units.ts';
+import { type Store, isPostgres, openStore } from '../store/index.ts';
+import { FORMAT, migrationsFrom } from '../store/migrations.ts';
 
 async function inspectPostgres(location: string) {
   const [{ default: pg }, { readAddress }, { formatOf }, { SPELLING }] = await Promise.all([
     import('pg'),
-    import('../store/postgres/backend.js'),
-    import('../store/postgres/migrate.js'),
-    import('../store/postgres/dialect.js'),
+    import('../store/postgres/backend.ts'),
+    import('../store/postgres/migrate.ts'),
+    import('../store/postgres/dialect.ts'),
   ]);
   const { connectionString, schema } = readAddress(location);
   const client = new pg.Client({ connectionString, connectionTimeoutMillis: 5 * SECOND, query_timeout: 5 * SECOND });
@@ -57,7 +57,7 @@ export async function tryStore(location: string, baseDir: string): Promise<void>
 
 async function formatOfFile(file: string): Promise<number> {
   if (!existsSync(file)) return 0;
-  const { connect, disconnect, pragma } = await import('../store/transfer/sqlite.js');
+  const { connect, disconnect, pragma } = await import('../store/transfer/sqlite.ts');
   const db = connect(file, SECOND);
   try {
     return Number(pragma(db, 'user_version'));

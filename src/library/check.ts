@@ -1,17 +1,17 @@
-import type { Finding } from '../core/finding.js';
-import { parseOptions } from '../core/schema.js';
-import { checkCommit } from '../doctor/commit.js';
-import type { Connection } from '../doctor/index.js';
-import { RELAY_PREFIX } from '../engine/status.js';
-import type { Relays } from '../relay/index.js';
-import { checkAccess } from '../server/admin/members.js';
-import { isPostgres } from '../store/index.js';
-import { type Advice, adviceOn, tokenAdvice } from './check-advice.js';
-import { tryConnections } from './check-connections.js';
-import { openExistingStore } from './check-store.js';
-import type { Host, RefloatOptions } from './options.js';
-import { createRefloat } from './refloat.js';
-import { type Settings, rootSchema } from './schemas.js';
+import type { Finding } from '../core/finding.ts';
+import { parseOptions } from '../core/schema.ts';
+import { checkCommit } from '../doctor/commit.ts';
+import type { Connection } from '../doctor/index.ts';
+import { RELAY_PREFIX } from '../engine/status.ts';
+import type { Relays } from '../relay/index.ts';
+import { checkAccess } from '../server/admin/members.ts';
+import { isPostgres } from '../store/index.ts';
+import { type Advice, adviceOn, tokenAdvice } from './check-advice.ts';
+import { tryConnections } from './check-connections.ts';
+import { openExistingStore } from './check-store.ts';
+import type { Host, RefloatOptions } from './options.ts';
+import { createRefloat } from './refloat.ts';
+import { type Settings, rootSchema } from './schemas.ts';
 
 export interface CheckOptions {
   /** Also tries every credential, without writing. */
@@ -59,26 +59,26 @@ export async function checkSetup(
     const { engine } = app;
     engine.secrets.addFrom(settings.store);
     const flows = [...engine.flows.values()].filter(({ name }) => !name.startsWith(RELAY_PREFIX));
-    const targets = [...new Set([...engine.flows.values()].map(({ target }) => target))];
+    const destinations = [...new Set([...engine.flows.values()].map(({ destination }) => destination))];
 
     const warnings = [
-      ...tokenAdvice(settings, checkAccess(app.site)),
+      ...tokenAdvice(settings, checkAccess(app.context)),
       ...adviceOn(settings, flows, [...engine.sources.values()]),
       ...app.recovery.advice().map((finding) => placed(finding, finding.flow === null ? 'sources' : 'flows')),
       ...(await relayAdvice(app.relays, settings, engine.baseDir, wanted)).map((finding) => placed(finding, 'relays')),
     ];
     const findings = wanted.requireCommit === undefined ? [] : await checkCommit(engine.baseDir, wanted.requireCommit);
     const tries = wanted.connect
-      ? [tryConnections(engine, settings.store, targets), app.doctor.checkConnections()]
+      ? [tryConnections(engine, settings.store, destinations), app.doctor.checkConnections()]
       : [];
     const connections = (await Promise.all(tries)).flat();
     return {
       ok: findings.length === 0 && connections.every(({ ok, skipped }) => ok || skipped),
-      flows: flows.map(({ name, source, target }) => ({
+      flows: flows.map(({ name, source, destination }) => ({
         name,
         from: source?.name ?? null,
-        to: target.name,
-        idempotency: target.policy.idempotency,
+        to: destination.name,
+        idempotency: destination.policy.idempotency,
       })),
       relays: Object.keys(settings.relays),
       warnings,

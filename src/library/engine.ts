@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
-import type { Address } from '../core/address.js';
-import type { Connector } from '../core/ports/connector.js';
-import type { HttpClient } from '../core/ports/http.js';
-import { Secrets } from '../core/secrets.js';
-import { SECOND } from '../core/units.js';
-import { Counter } from '../engine/counter.js';
-import type { Engine } from '../engine/model.js';
-import type { Worker } from '../engine/worker.js';
-import { systemClock } from '../io/clock.js';
-import { createHttpClient } from '../io/http.js';
-import { createLogger } from '../io/log.js';
-import { isPostgres, openStore } from '../store/index.js';
-import type { Host } from './options.js';
-import type { Settings } from './schemas.js';
+import type { Address } from '../core/address.ts';
+import type { Connector } from '../core/ports/connector.ts';
+import type { HttpClient } from '../core/ports/http.ts';
+import { Secrets } from '../core/secrets.ts';
+import { SECOND } from '../core/units.ts';
+import { Counter } from '../engine/upkeep/counter.ts';
+import type { Engine } from '../engine/model.ts';
+import type { Worker } from '../engine/delivery/worker.ts';
+import { systemClock } from '../io/clock.ts';
+import { createHttpClient } from '../io/http.ts';
+import { createLogger } from '../io/log.ts';
+import { isPostgres, openStore } from '../store/index.ts';
+import type { Host } from './options.ts';
+import type { Settings } from './schemas.ts';
 
 /** The engine as its owner holds it. */
 export interface OwnEngine extends Engine {
@@ -47,9 +47,14 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
   const closers: (() => Promise<void> | void)[] = [];
 
   const engine: OwnEngine = {
-    ...{ store, clock, log, secrets, baseDir },
+    store,
+    clock,
+    log,
+    secrets,
+    baseDir,
     owner: settings.owner,
     timezone: settings.timezone,
+    language: settings.language,
     publicUrl: settings.publicUrl ?? urlOf(settings.listen),
     sources: new Map(),
     flows: new Map(),

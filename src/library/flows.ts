@@ -1,13 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { z } from 'zod';
-import { type OptionPath, RefloatError } from '../core/errors.js';
-import { compileExpression } from '../core/expression.js';
-import { isRecord } from '../core/json.js';
-import { parseOptions } from '../core/schema.js';
-import { suggest } from '../core/suggest.js';
-import type { Engine, Flow, Schedule, Source, Target } from '../engine/model.js';
-import { deliveryShape, flowSchema, mistake } from './schemas.js';
-import { buildTarget } from './targets.js';
+import { type OptionPath, RefloatError } from '../core/errors.ts';
+import { compileExpression } from '../core/expression.ts';
+import { isRecord } from '../core/json.ts';
+import { parseOptions } from '../core/schema.ts';
+import { suggest } from '../core/suggest.ts';
+import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../engine/model.ts';
+import { deliveryShape, flowSchema, mistake } from './schemas.ts';
+import { buildDestination } from './destinations.ts';
 
 type Given = z.output<typeof flowSchema>;
 
@@ -26,7 +26,7 @@ function validatorOf(schema: StandardSchemaV1): NonNullable<Flow['validate']> {
 }
 
 async function scheduleOf(engine: Engine, cron: NonNullable<Given['cron']>, path: OptionPath): Promise<Schedule> {
-  const { compileCron } = await import('../core/cron.js');
+  const { compileCron } = await import('../core/cron.ts');
   try {
     return { next: compileCron(cron.pattern, cron.timezone ?? engine.timezone ?? 'UTC'), missed: cron.missed };
   } catch (error) {
@@ -46,12 +46,12 @@ function keyOf(given: Given, source: Source | undefined, path: OptionPath): Flow
   );
 }
 
-function checkCombination(given: Given, target: Target, path: OptionPath): void {
+function checkCombination(given: Given, destination: ConfiguredDestination, path: OptionPath): void {
   const refuse = (setting: string, message: string, hint?: string) => {
     throw mistake([...path, setting], message, hint);
   };
   if (given.mode === 'latest') {
-    if (target.policy.idempotency !== 'upsert')
+    if (destination.policy.idempotency !== 'upsert')
       refuse('mode', '`latest` sends a key many times, so its destination needs `idempotency: upsert`.');
     if (given.order)
       refuse('order', '`latest` already runs each key one at a time, and cannot be combined with `order`.');
@@ -97,7 +97,7 @@ export async function buildFlow(
   engine: Engine,
   name: string,
   options: unknown,
-  targets: Map<string, Target>,
+  destinations: Map<string, ConfiguredDestination>,
 ): Promise<Flow> {
   const path = ['flows', name];
   const { own, delivery } = separate(options);
@@ -107,27 +107,37 @@ export async function buildFlow(
   const given = parseOptions(flowSchema, own, path);
   if ((given.to === undefined) === (delivery === undefined))
     throw mistake([...path, 'to'], 'A flow needs either `to`, naming a destination, or a `handler`.');
-  if (delivery && targets.has(name))
+  if (delivery && destinations.has(name))
     throw mistake(path, 'A flow with a handler is its own destination, and there is already one of this name.');
 
-  const target = delivery
-    ? await buildTarget(engine, name, delivery, path)
-    : namedIn(targets, given.to ?? '', [...path, 'to'], 'destination');
+  const destination = delivery
+    ? await buildDestination(engine, name, delivery, path)
+    : namedIn(destinations, given.to ?? '', [...path, 'to'], 'destination');
   const source =
     given.from === undefined ? undefined : namedIn(engine.sources, given.from, [...path, 'from'], 'source');
   for (const lookup of Object.keys(given.lookups ?? {}))
     namedIn(engine.lookups, lookup, [...path, 'lookups', lookup], 'look-up');
-  checkCombination(given, target, path);
+  checkCombination(given, destination, path);
 
   const { mode, debounce = 0, retry, filter, split, transform, lookups, version, order, priority, reconcile } = given;
   return {
-    ...{ name, target, source, filter, split, transform, lookups, version, order, priority, reconcile },
+    name,
+    destination,
+    source,
+    filter,
+    split,
+    transform,
+    lookups,
+    version,
+    order,
+    priority,
+    reconcile,
     policy: {
       name,
       mode,
       debounceMs: debounce,
       retry: { attempts: retry.attempts, backoffMs: retry.backoff ?? null },
-      destination: target.policy,
+      destination: destination.policy,
     },
     owner: given.owner ?? engine.owner,
     key: keyOf(given, source, path),

@@ -1,13 +1,14 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { Headers } from '../core/body.js';
-import type { Connector } from '../core/ports/connector.js';
-import type { Idempotency } from '../core/ports/destination.js';
-import type { Clock, Logger } from '../core/ports/runtime.js';
-import type { BatchHandler, Handler, Poller } from '../engine/handler.js';
-import type { LogLevel } from '../io/log.js';
-import type { RelayOptions } from '../relay/options.js';
-import type { Site } from '../server/site.js';
-import type { StoreOptions } from '../store/index.js';
+import type { Headers } from '../core/body.ts';
+import type { Connector } from '../core/ports/connector.ts';
+import type { Idempotency } from '../core/ports/destination.ts';
+import type { Clock, Logger } from '../core/ports/runtime.ts';
+import type { BatchHandler, Handler, Poller } from '../engine/delivery/handler.ts';
+import type { LogLevel } from '../io/log.ts';
+import type { RelayOptions } from '../relay/options.ts';
+import type { ServerContext } from '../server/context.ts';
+import type { StoreOptions } from '../store/index.ts';
+import type { Language } from '../core/sentences/index.ts';
 
 export type { RelayOptions };
 
@@ -163,6 +164,8 @@ export interface RefloatOptions<Defined extends Flows = Flows> {
   admin?: string | false;
   publicUrl?: string;
   timezone?: string;
+  /** Of alerts, reports and runbooks. The console follows its reader. */
+  language?: Language;
   retention?: { payloads?: Duration; keys?: Duration };
   log?: LogLevel | Logger;
   sources?: Record<string, SourceOptions>;
@@ -192,7 +195,7 @@ export interface Host {
   /** The file that the options came from, and a digest of it. */
   config?: { path: string; hash: string; currentHash?: () => string } | undefined;
   /** @internal Checks that file as it is now, for `POST /api/check`. */
-  check?: Site['check'];
+  check?: ServerContext['check'];
   /** The default is the process's own. */
   environment?: Record<string, string | undefined> | undefined;
   /** Credentials to keep out of logs, beyond the options that are named like one. */

@@ -1,15 +1,15 @@
-import { type Doctor, createDoctor } from '../doctor/index.js';
-import { pause, resume } from '../engine/holds.js';
-import { createLookups } from '../engine/lookups/index.js';
-import type { Chore, Engine, Target } from '../engine/model.js';
-import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.js';
-import { type Recovery, createRecovery } from '../recovery/index.js';
-import { type Relays, createRelays } from '../relay/index.js';
-import { buildFlow } from './flows.js';
-import type { Host } from './options.js';
-import { Mistakes, type Settings, mistake } from './schemas.js';
-import { buildSource } from './sources.js';
-import { buildTarget } from './targets.js';
+import { type Doctor, createDoctor } from '../doctor/index.ts';
+import { pause, resume } from '../engine/holds.ts';
+import { createLookups } from '../engine/lookups/index.ts';
+import type { Chore, Engine, ConfiguredDestination } from '../engine/model.ts';
+import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.ts';
+import { type Recovery, createRecovery } from '../recovery/index.ts';
+import { type Relays, createRelays } from '../relay/index.ts';
+import { buildFlow } from './flows.ts';
+import type { Host } from './options.ts';
+import { Mistakes, type Settings, mistake } from './schemas.ts';
+import { buildSource } from './sources.ts';
+import { buildDestination } from './destinations.ts';
 
 export interface Parts {
   recovery: Recovery;
@@ -52,20 +52,20 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     );
   }
   const mistakes = new Mistakes();
-  const targets = new Map<string, Target>();
+  const destinations = new Map<string, ConfiguredDestination>();
   for (const [name, given] of Object.entries(settings.sources)) {
     await mistakes.around(async () => engine.sources.set(name, await buildSource(engine, name, given)));
   }
   for (const [name, given] of Object.entries(settings.destinations)) {
     await mistakes.around(async () =>
-      targets.set(name, await buildTarget(engine, name, given, ['destinations', name])),
+      destinations.set(name, await buildDestination(engine, name, given, ['destinations', name])),
     );
   }
   const lookups = await mistakes.around(() => createLookups(engine, settings.lookups));
   mistakes.throwIfAny();
 
   for (const [name, given] of Object.entries(settings.flows)) {
-    await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, targets)));
+    await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, destinations)));
   }
   mistakes.throwIfAny();
   for (const source of engine.sources.values()) {
@@ -81,7 +81,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
   const relays = await mistakes.around(() => createRelays(engine, settings.relays));
   const guardSetup = guardSetupOf(engine, settings);
   const guard =
-    guardSetup && (await mistakes.around(async () => (await import('../guard/index.js')).createGuard(...guardSetup)));
+    guardSetup && (await mistakes.around(async () => (await import('../guard/index.ts')).createGuard(...guardSetup)));
   mistakes.throwIfAny();
   const built = { recovery: recovery as Recovery, relays: relays as Relays };
   const sections = { alerts: settings.alerts, audits: settings.audits };

@@ -1,31 +1,31 @@
-import { RefloatError } from '../core/errors.js';
-import { parseOptions } from '../core/schema.js';
-import { SECOND, parseDuration } from '../core/units.js';
-import type { AddFileOptions, FileAdded } from '../engine/add-file.js';
-import { type AddOneOptions, type AddOptions, type Added, addPayloads } from '../engine/adding.js';
-import { Callbacks } from '../engine/callbacks.js';
-import { startChores } from '../engine/chores.js';
-import { flowNamed } from '../engine/flows.js';
-import { type Paused, type Resumed, pause, resume } from '../engine/holds.js';
-import { housekeeping } from '../engine/housekeeping.js';
-import { type JobView, cancelKey, listJobs, showJob } from '../engine/jobs.js';
-import { startSchedules } from '../engine/scheduler.js';
-import { type Status, readStatus } from '../engine/status.js';
-import type { BackedUp, EraseQuery, Erasure } from '../engine/upkeep/index.js';
-import { Worker } from '../engine/worker.js';
-import { currentCommit } from '../io/git.js';
-import { currentUser } from '../io/machine.js';
-import { type Admin, type AdminOptions, createAdmin } from '../server/admin/index.js';
-import { adminToken, requireStrong } from '../server/admin/members.js';
-import { LongWork } from '../server/admin/tasks.js';
-import { type Hooks, createHooks } from '../server/hooks.js';
-import type { Site } from '../server/site.js';
-import type { JobPage, JobQuery } from '../store/ops/search.js';
-import { type OwnEngine, openEngine } from './engine.js';
-import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './options.js';
-import { type Parts, buildParts } from './parts.js';
-import { type Settings, rootSchema } from './schemas.js';
-import { type Serving, serve } from './serve.js';
+import { RefloatError } from '../core/errors.ts';
+import { parseOptions } from '../core/schema.ts';
+import { SECOND, parseDuration } from '../core/units.ts';
+import type { AddFileOptions, FileAdded } from '../engine/intake/add-file.ts';
+import { type AddOneOptions, type AddOptions, type Added, addPayloads } from '../engine/intake/adding.ts';
+import { Callbacks } from '../engine/delivery/callbacks.ts';
+import { startChores } from '../engine/upkeep/chores.ts';
+import { flowNamed } from '../engine/flows.ts';
+import { type Paused, type Resumed, pause, resume } from '../engine/holds.ts';
+import { housekeeping } from '../engine/upkeep/housekeeping.ts';
+import { type JobView, cancelKey, listJobs, showJob } from '../engine/jobs.ts';
+import { startSchedules } from '../engine/intake/scheduler.ts';
+import { type Status, readStatus } from '../engine/status.ts';
+import type { BackedUp, EraseQuery, Erasure } from '../engine/upkeep/index.ts';
+import { Worker } from '../engine/delivery/worker.ts';
+import { currentCommit } from '../io/git.ts';
+import { currentUser } from '../io/machine.ts';
+import { type Admin, type AdminOptions, createAdmin } from '../server/admin/index.ts';
+import { adminToken, requireStrong } from '../server/admin/members.ts';
+import { LongWork } from '../server/admin/tasks.ts';
+import { type Hooks, createHooks } from '../server/hooks.ts';
+import type { ServerContext } from '../server/context.ts';
+import type { JobPage, JobQuery } from '../store/ops/search.ts';
+import { type OwnEngine, openEngine } from './engine.ts';
+import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './options.ts';
+import { type Parts, buildParts } from './parts.ts';
+import { type Settings, rootSchema } from './schemas.ts';
+import { type Serving, serve } from './serve.ts';
 
 export interface StartOptions {
   /** `intake` only receives, and `worker` only delivers. */
@@ -46,6 +46,11 @@ const DEFAULT_GRACE_MS = 20 * SECOND;
 
 /** Flows on an open store. Adding and inspecting work at once; delivery begins with `start`. */
 export class Refloat<Defined extends Flows = Flows> {
+  readonly engine: OwnEngine;
+  readonly settings: Settings;
+  readonly #parts: Parts;
+  readonly #host: Host;
+  readonly #callbacks: Callbacks | undefined;
   readonly recovery: Parts['recovery'];
   readonly doctor: Parts['doctor'];
   readonly relays: Parts['relays'];
@@ -53,7 +58,7 @@ export class Refloat<Defined extends Flows = Flows> {
   /** The webhook, callback and relay routes, to mount in a server of your own. */
   readonly hooks: Hooks;
   /** @internal */
-  readonly site: Site;
+  readonly context: ServerContext;
   /** @internal */
   beforeClose: (() => Promise<void>) | undefined;
   /** @internal Its long work has been handed on, and outlives it. */
@@ -63,17 +68,16 @@ export class Refloat<Defined extends Flows = Flows> {
   #stopping: Promise<void> | undefined;
 
   /** @internal */
-  constructor(
-    readonly engine: OwnEngine,
-    readonly settings: Settings,
-    private readonly parts: Parts,
-    private readonly host: Host,
-    private readonly callbacks: Callbacks | undefined,
-  ) {
+  constructor(engine: OwnEngine, settings: Settings, parts: Parts, host: Host, callbacks: Callbacks | undefined) {
+    this.engine = engine;
+    this.settings = settings;
+    this.#parts = parts;
+    this.#host = host;
+    this.#callbacks = callbacks;
     ({ recovery: this.recovery, doctor: this.doctor, relays: this.relays, guard: this.guard } = parts);
     const { check, environment = process.env } = host;
-    this.site = { engine, ...parts, callbacks, check, environment, access: settings.access, work: new LongWork() };
-    this.hooks = createHooks(this.site);
+    this.context = { engine, ...parts, callbacks, check, environment, access: settings.access, work: new LongWork() };
+    this.hooks = createHooks(this.context);
   }
 
   /** Resolves once the job is on disk. In a flow that splits, this is its first job. */
@@ -96,7 +100,12 @@ export class Refloat<Defined extends Flows = Flows> {
 
   /** Adds the records of a JSON, JSON Lines, CSV or xlsx file, once all of them have been checked. */
   async addFile(flow: keyof Defined & string, path: string, options?: AddFileOptions): Promise<FileAdded> {
-    return (await import('../engine/add-file.js')).addFile(this.engine, flowNamed(this.engine, flow), path, options);
+    return (await import('../engine/intake/add-file.ts')).addFile(
+      this.engine,
+      flowNamed(this.engine, flow),
+      path,
+      options,
+    );
   }
 
   /** Returns false unless the key's job was still waiting. A cancelled key can be added again. */
@@ -127,12 +136,12 @@ export class Refloat<Defined extends Flows = Flows> {
 
   /** Writes a consistent copy of the store to a new file, while it runs. */
   async backup(file: string): Promise<BackedUp> {
-    return (await import('../engine/upkeep/index.js')).backup(this.engine, file);
+    return (await import('../engine/upkeep/index.ts')).backup(this.engine, file);
   }
 
   /** Removes one customer's payloads for good, and keeps their keys. */
   async erase(query: EraseQuery, { who = currentUser() }: Signed = {}): Promise<Erasure> {
-    return (await import('../engine/upkeep/index.js')).erase(this.engine, query, { who });
+    return (await import('../engine/upkeep/index.ts')).erase(this.engine, query, { who });
   }
 
   /** Begins delivering, and runs schedules and chores. It opens no port. */
@@ -151,8 +160,8 @@ export class Refloat<Defined extends Flows = Flows> {
 
   /** The console, `/api` and `/metrics`, to mount in a server of your own. */
   async admin(options?: AdminOptions): Promise<Admin> {
-    requireStrong(adminToken(this.site));
-    const admin = await createAdmin(this.site, options);
+    requireStrong(adminToken(this.context));
+    const admin = await createAdmin(this.context, options);
     this.engine.onClose(() => admin.close());
     return admin;
   }
@@ -165,13 +174,17 @@ export class Refloat<Defined extends Flows = Flows> {
   }
 
   async #start({ role = 'all', flows: only, background = true }: StartOptions): Promise<void> {
-    const { engine, settings, parts, host, callbacks } = this;
+    const engine = this.engine;
+    const settings = this.settings;
+    const parts = this.#parts;
+    const host = this.#host;
+    const callbacks = this.#callbacks;
     const sources = [...engine.sources.values()]
       .filter(({ sender }) => sender && role !== 'worker')
       .map(({ name }) => name);
-    const targets = only?.map((name) => flowNamed(engine, name).target);
+    const destinations = only?.map((name) => flowNamed(engine, name).destination);
     const flows = [...engine.flows.values()].filter(
-      ({ target }) => role !== 'intake' && (targets?.includes(target) ?? true),
+      ({ destination }) => role !== 'intake' && (destinations?.includes(destination) ?? true),
     );
     const worker = new Worker(engine, {
       flows,
@@ -196,7 +209,7 @@ export class Refloat<Defined extends Flows = Flows> {
 
   async #stop(graceMs: number): Promise<void> {
     await this.#starting?.catch(() => {});
-    const closeWork = () => (this.isReplaced ? undefined : this.site.work.close());
+    const closeWork = () => (this.isReplaced ? undefined : this.context.work.close());
     const stops = [closeWork(), this.engine.worker?.stop(graceMs), ...this.#stopBackground.map((stop) => stop())];
     const outcomes = await Promise.allSettled(stops.map(async (stopped) => stopped));
     // Senders are answered for as long as possible: what they bring is on disk for the next start.
@@ -224,7 +237,7 @@ export async function createRefloat<const Defined extends Flows>(
   const engine = await openEngine(settings, host);
   try {
     const parts = await buildParts(engine, settings, host);
-    const needsCallbacks = [...engine.flows.values()].some(({ target }) => target.hasCallback);
+    const needsCallbacks = [...engine.flows.values()].some(({ destination }) => destination.hasCallback);
     return new Refloat(engine, settings, parts, host, needsCallbacks ? await Callbacks.open(engine) : undefined);
   } catch (error) {
     await engine.close();

@@ -1,12 +1,12 @@
-import { CONNECTOR_NAMES, connectorsWith, createRole } from '../connectors/registry.js';
-import type { OptionPath } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import type { ConnectorContext, Roles } from '../core/ports/connector.js';
-import type { Finder, Reader } from '../core/ports/reader.js';
-import { suggest } from '../core/suggest.js';
-import type { Engine } from '../engine/model.js';
-import type { FindFunction, ListFunction } from './options.js';
-import { mistake } from './schemas.js';
+import { CONNECTOR_NAMES, connectorsWith, createRole } from '../connectors/registry.ts';
+import type { OptionPath } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import type { ConnectorContext, Roles } from '../core/ports/connector.ts';
+import type { Finder, Reader } from '../core/ports/reader.ts';
+import { suggest } from '../core/suggest.ts';
+import type { Engine } from '../engine/model.ts';
+import type { FindFunction, ListFunction } from './options.ts';
+import { mistake } from './schemas.ts';
 
 const PAGE_SIZE = 1000;
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { address } from '../core/address.js';
-import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } from '../core/errors.js';
-import type { Expression, ExpressionOptions } from '../core/expression.js';
-import { isRecord } from '../core/json.js';
-import type { Logger } from '../core/ports/runtime.js';
+import { address } from '../core/address.ts';
+import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } from '../core/errors.ts';
+import type { Expression, ExpressionOptions } from '../core/expression.ts';
+import { isRecord } from '../core/json.ts';
+import type { Logger } from '../core/ports/runtime.ts';
 import {
   count,
   duration,
@@ -14,10 +14,11 @@ import {
   rate,
   readText,
   size,
-} from '../core/schema.js';
-import { checkTimeZone } from '../core/time.js';
+} from '../core/schema.ts';
+import { checkTimeZone } from '../core/time.ts';
 
-import { isPostgres } from '../store/index.js';
+import { isPostgres } from '../store/index.ts';
+import { LANGUAGES } from '../core/sentences/index.ts';
 
 type Callback = (...args: never[]) => unknown;
 
@@ -90,6 +91,7 @@ export const rootSchema = z.strictObject({
     .prefault('127.0.0.1:8471'),
   publicUrl: httpUrl.transform((url) => url.replace(/\/+$/, '')).optional(),
   timezone: timezone.optional(),
+  language: z.enum(LANGUAGES).default('en'),
   retention: z
     .strictObject({ payloads: positiveDuration.prefault('30d'), keys: positiveDuration.prefault('400d') })
     .prefault({}),

@@ -1,9 +1,9 @@
-import { OptionsError } from '../core/errors.js';
-import { adminToken, requireStrong } from '../server/admin/members.js';
-import { type Listeners, openListeners } from '../server/listeners.js';
-import { isLoopback } from '../server/loopback.js';
-import { urlOf } from './engine.js';
-import type { Refloat, StartOptions } from './refloat.js';
+import { OptionsError } from '../core/errors.ts';
+import { adminToken, requireStrong } from '../server/admin/members.ts';
+import { type Listeners, openListeners } from '../server/listeners.ts';
+import { isLoopback } from '../server/loopback.ts';
+import { urlOf } from './engine.ts';
+import type { Refloat, StartOptions } from './refloat.ts';
 
 export interface Serving {
   urls: { hooks: string | undefined; admin: string | undefined };
@@ -16,15 +16,15 @@ function urlsOf({ hooks, admin }: Listeners['addresses']): Serving['urls'] {
   return { hooks: hooks && urlOf(hooks), admin: admin && urlOf(admin) };
 }
 
-function checkAdminToken({ settings: { admin }, site }: Refloat): void {
-  if (admin && !isLoopback(admin)) requireStrong(adminToken(site));
+function checkAdminToken({ settings: { admin }, context }: Refloat): void {
+  if (admin && !isLoopback(admin)) requireStrong(adminToken(context));
 }
 
 export async function serve(first: Refloat, options: StartOptions): Promise<Serving> {
   const { role } = options;
   const { listen, admin } = first.settings;
   checkAdminToken(first);
-  const listeners = await openListeners(first.site, {
+  const listeners = await openListeners(first.context, {
     hooks: role === 'worker' ? undefined : listen,
     admin: admin || undefined,
   });
@@ -35,7 +35,7 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
 
   /** Resolves once it delivers no more. It stays open until its requests and the long work that began on it have ended. */
   async function retire(old: Refloat, answered: Promise<void>): Promise<void> {
-    const { work } = old.site;
+    const { work } = old.context;
     old.isReplaced = true;
     await new Promise<void>((resolve) => {
       old.beforeClose = async () => {
@@ -73,14 +73,14 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
         ]);
       checkAdminToken(next);
       const old = current;
-      const switchOver = await listeners.prepareSwitch(next.site);
+      const switchOver = await listeners.prepareSwitch(next.context);
       await old.guard?.stop();
       await start(next).catch(async (error: unknown) => {
         await old.guard?.start();
         throw error;
       });
       current = next;
-      next.site.work = old.site.work;
+      next.context.work = old.context.work;
       await retire(
         old,
         switchOver().catch(() => {}),
@@ -88,7 +88,7 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
     },
     async close() {
       await listeners.close();
-      await current.site.work.close();
+      await current.context.work.close();
       await Promise.all(retiring);
     },
   };

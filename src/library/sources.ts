@@ -1,10 +1,10 @@
-import { createRole } from '../connectors/registry.js';
-import { OptionsError } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
-import { parseOptions } from '../core/schema.js';
-import type { Engine, Source } from '../engine/model.js';
-import { buildReader } from './roles.js';
-import { mistake, sourceSchema } from './schemas.js';
+import { createRole } from '../connectors/registry.ts';
+import { OptionsError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { parseOptions } from '../core/schema.ts';
+import type { Engine, Source } from '../engine/model.ts';
+import { buildReader } from './roles.ts';
+import { mistake, sourceSchema } from './schemas.ts';
 
 export async function buildSource(engine: Engine, name: string, given: unknown): Promise<Source> {
   const path = ['sources', name];

@@ -1,17 +1,17 @@
-import type { Finding } from '../core/finding.js';
-import { describeTime } from '../core/time.js';
-import { HOUR, MINUTE, formatDuration, plural } from '../core/units.js';
-import type { Engine, Source } from '../engine/model.js';
-import { hookFailureOf, hookStateOf } from './hooks.js';
-import { openIncident } from './incident/proposal.js';
-import { countsText } from './incident/wording.js';
-import { LOOK_BACK_MS } from './losses.js';
-import { pollStateOf } from './poll.js';
-import { UNFINISHED_RUN } from './reconcile/index.js';
-import { coverageOf } from './reconcile/schedule.js';
-import { canBeRead, flowsOf } from './settings.js';
-import { type Subject, newestRecords } from './subject.js';
-import type { Run } from './types.js';
+import type { Finding } from '../core/finding.ts';
+import { describeTime } from '../core/time.ts';
+import { HOUR, MINUTE, formatDuration, plural } from '../core/units.ts';
+import type { Engine, Source } from '../engine/model.ts';
+import { hookFailureOf, hookStateOf } from './hooks.ts';
+import { openIncident } from './incident/proposal.ts';
+import { countsText } from './incident/wording.ts';
+import { LOOK_BACK_MS } from './losses.ts';
+import { pollStateOf } from './poll.ts';
+import { UNFINISHED_RUN } from './reconcile/index.ts';
+import { coverageOf } from './reconcile/schedule.ts';
+import { canBeRead, flowsOf } from './settings.ts';
+import { type Subject, newestRecords } from './subject.ts';
+import type { Run } from './types.ts';
 
 const FAILED_POLLS = 3;
 const FAILED_INSPECTIONS = 3;
@@ -77,14 +77,18 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
   if (gap && !source.sender) {
     const [from, to] = [gap.from, gap.to].map((at) => describeTime(at, engine.timezone));
     findings.push({
-      ...{ code: 'poll-gap', severity: 'warning', ...about },
+      code: 'poll-gap',
+      severity: 'warning',
+      ...about,
       evidence: `${source.name} no longer listed its records from ${from} to ${to} when it was next polled.`,
       advice: `Ask it for an export of that time, and add it with \`refloat add ${about.flow} FILE\`.`,
     });
   }
   if (failing && failing.times >= FAILED_POLLS) {
     findings.push({
-      ...{ code: 'poll-failing', severity: 'warning', ...about },
+      code: 'poll-failing',
+      severity: 'warning',
+      ...about,
       evidence: `${plural(failing.times, 'poll')} of ${source.name} failed in ${formatDuration(now - failing.since)}. ${failing.message}`,
       advice:
         failing.hint ?? 'Check its `list`. Nothing is skipped: the next poll starts where the last whole one did.',
@@ -93,7 +97,9 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
   const hook = source.reader?.hook && (await hookStateOf(engine, source));
   if (hook && hook.state !== 'active') {
     findings.push({
-      ...{ code: `hook-${hook.state}`, severity: 'critical', ...about },
+      code: `hook-${hook.state}`,
+      severity: 'critical',
+      ...about,
       evidence: `${source.name} no longer sends its events. ${hook.detail}`,
       advice: `Turn it on again and fetch what was missed: refloat recover ${about.flow} --enable-hook`,
     });
@@ -101,7 +107,9 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
   const unasked = source.reader?.hook && (await hookFailureOf(engine, source));
   if (unasked && unasked.times >= FAILED_INSPECTIONS) {
     findings.push({
-      ...{ code: 'hook-unchecked', severity: 'warning', ...about },
+      code: 'hook-unchecked',
+      severity: 'warning',
+      ...about,
       evidence: `Asking ${source.name} whether its webhook is on failed ${unasked.times} times in a row. ${unasked.message}`,
       advice: unasked.hint ?? 'Check that the credentials of its `list` may read webhooks.',
     });
@@ -128,14 +136,16 @@ export function advice(engine: Engine, subjects: Subject[]): Finding[] {
       const retries =
         source.retriesForMs > 0 ? `gives up after ${formatDuration(source.retriesForMs)}` : 'never retries';
       found.push({
-        ...{ code: 'can-lose-events', ...about },
+        code: 'can-lose-events',
+        ...about,
         evidence:
           `${source.name} ${retries} and cannot be listed, so it can lose events while Refloat is down. ${source.sender?.disablesHook ?? ''}`.trim(),
         advice: `Give it a \`list\`.${source.retriesForMs > 0 ? '' : ' If it does retry, say for how long with `retriesFor`.'}`,
       });
     } else if (!source.sender && !source.poll) {
       found.push({
-        ...{ code: 'never-read', ...about },
+        code: 'never-read',
+        ...about,
         evidence: `${source.name} has no webhook and is not polled, so its records arrive only by reconciling.`,
         advice: 'Add `poll: 5m` to its `list`.',
       });
@@ -145,10 +155,12 @@ export function advice(engine: Engine, subjects: Subject[]): Finding[] {
     if (settings.everyMs || !flow.source) continue;
     const needs = [
       !flow.source.reader && `\`list\` to ${flow.source.name}`,
-      !canBeRead(flow) && `\`list\` or \`find\` to ${flow.target.name}`,
+      !canBeRead(flow) && `\`list\` or \`find\` to ${flow.destination.name}`,
     ].filter(Boolean);
     found.push({
-      ...{ code: 'never-reconciled', severity: 'warning', flow: flow.name },
+      code: 'never-reconciled',
+      severity: 'warning',
+      flow: flow.name,
       evidence: `${flow.name} is never reconciled, so nobody would notice an event that did not arrive.`,
       advice: needs.length > 0 ? `Add ${needs.join(', and ')}.` : 'Set `reconcile: {every: 1d}`.',
     });

@@ -1,7 +1,7 @@
-import { MINUTE, SECOND } from '../core/units.js';
-import type { Chore, Engine, Source } from '../engine/model.js';
-import { withCall } from '../io/call.js';
-import { problemOf, readRecord, writeRecord } from './subject.js';
+import { MINUTE, SECOND } from '../core/units.ts';
+import type { Chore, Engine, Source } from '../engine/model.ts';
+import { withCall } from '../io/call.ts';
+import { problemOf, readRecord, writeRecord } from './subject.ts';
 
 export interface HookState {
   state: 'active' | 'disabled' | 'deleted';
@@ -34,7 +34,8 @@ export async function inspectHook(
   const hook = source.sender && source.reader?.hook;
   if (!hook) return undefined;
   const seen = await withCall(limitsOf(engine, signal), (call) => hook.inspect(call));
-  const [before, at] = [await hookStateOf(engine, source), await engine.store.now()];
+  const before = await hookStateOf(engine, source);
+  const at = await engine.store.now();
   const { activeAt = null, outages = [] } = before ?? {};
   const isActive = seen.state === 'active';
   if (isActive && before && before.state !== 'active') outages.push({ from: activeAt ?? before.at, to: at });

@@ -1,12 +1,12 @@
-import { RefloatError } from '../core/errors.js';
-import { checkFlowName, unknownFlow } from '../engine/flows.js';
-import type { Chore, Engine } from '../engine/model.js';
-import { advice, findings } from './findings.js';
-import { askSenders, hookChore } from './hooks.js';
-import { abandon, recover } from './incident/index.js';
-import { openIncident, propose } from './incident/proposal.js';
-import { report } from './incident/report.js';
-import { runbook } from './incident/wording.js';
+import { RefloatError } from '../core/errors.ts';
+import { checkFlowName, unknownFlow } from '../engine/flows.ts';
+import type { Chore, Engine } from '../engine/model.ts';
+import { advice, findings } from './findings.ts';
+import { askSenders, hookChore } from './hooks.ts';
+import { abandon, recover } from './incident/index.ts';
+import { openIncident, propose } from './incident/proposal.ts';
+import { report } from './incident/report.ts';
+import { runbook } from './incident/wording.ts';
 import {
   closeLetters,
   countLetters,
@@ -15,20 +15,20 @@ import {
   groupLetters,
   listLetters,
   requireAtMost,
-} from './letters.js';
-import { losses } from './losses.js';
-import { pollChore } from './poll.js';
-import { exclusively, isBusy } from './presence.js';
-import { reconcile } from './reconcile/index.js';
-import { explain, exportDifferences, listDifferences, loadRun } from './reconcile/runs.js';
-import { noteCoverage, pruneChore, scheduleChore } from './reconcile/schedule.js';
-import { replay } from './replay/index.js';
-import { lastReplay, planReplay, selectLetters } from './replay/plan.js';
-import { canBeRead, pollSettings, reconcileSettings } from './settings.js';
-import { type Subject, pageOfRecords, readRecord, requireReason } from './subject.js';
-import type { Incident, Recovery, Run } from './types.js';
+} from './letters.ts';
+import { losses } from './losses.ts';
+import { pollChore } from './poll.ts';
+import { exclusively, isBusy } from './presence.ts';
+import { reconcile } from './reconcile/index.ts';
+import { explain, exportDifferences, listDifferences, loadRun } from './reconcile/runs.ts';
+import { noteCoverage, pruneChore, scheduleChore } from './reconcile/schedule.ts';
+import { replay } from './replay/index.ts';
+import { lastReplay, planReplay, selectLetters } from './replay/plan.ts';
+import { canBeRead, pollSettings, reconcileSettings } from './settings.ts';
+import { type Subject, pageOfRecords, readRecord, requireReason } from './subject.ts';
+import type { Incident, Recovery, Run } from './types.ts';
 
-export type * from './types.js';
+export type * from './types.ts';
 
 function choresOf(engine: Engine, subjects: Subject[]): Chore[] {
   const chores = [pruneChore(engine)];

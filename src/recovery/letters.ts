@@ -1,15 +1,15 @@
-import { bodyBytes } from '../core/body.js';
-import { RefloatError, messageOf } from '../core/errors.js';
-import { type Cause, isDeadForItsData } from '../core/job.js';
-import { parseJson, stringifyJson } from '../core/json.js';
-import { plural } from '../core/units.js';
-import { checkFlowName } from '../engine/flows.js';
-import { listJobs, storeFilter } from '../engine/jobs.js';
-import type { Engine } from '../engine/model.js';
-import { CSV_START, csvRow } from '../io/files/csv-writer.js';
-import type { JobFilter, JobSummary } from '../store/ops/search.js';
-import { allJobs } from './subject.js';
-import type { Letter, LetterFilter, LetterGroups, Recovery } from './types.js';
+import { bodyBytes } from '../core/body.ts';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import { type Cause, isDeadForItsData } from '../core/job.ts';
+import { parseJson, stringifyJson } from '../core/json.ts';
+import { plural } from '../core/units.ts';
+import { checkFlowName } from '../engine/flows.ts';
+import { listJobs, storeFilter } from '../engine/jobs.ts';
+import type { Engine } from '../engine/model.ts';
+import { CSV_START, csvRow } from '../io/files/csv-writer.ts';
+import type { JobFilter, JobSummary } from '../store/ops/search.ts';
+import { allJobs } from './subject.ts';
+import type { Letter, LetterFilter, LetterGroups, Recovery } from './types.ts';
 
 const ADVICE: Record<Cause, string> = {
   invalid: 'refused for their data, need a look',
@@ -61,8 +61,19 @@ export async function groupLetters(engine: Engine, filter: LetterFilter): Promis
 }
 
 const COLUMNS = [
-  ...['id', 'flow', 'key', 'state', 'cause', 'reason', 'attempts', 'doubt'],
-  ...['receivedAt', 'changedAt', 'bodyEncoding', 'body', 'editedBody'],
+  'id',
+  'flow',
+  'key',
+  'state',
+  'cause',
+  'reason',
+  'attempts',
+  'doubt',
+  'receivedAt',
+  'changedAt',
+  'bodyEncoding',
+  'body',
+  'editedBody',
 ] as const;
 /** Payloads can be large. */
 const EXPORT_PAGE = 100;

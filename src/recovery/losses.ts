@@ -1,15 +1,15 @@
-import type { Window } from '../core/ports/reader.js';
-import { describeTime } from '../core/time.js';
-import { DAY, SECOND, formatDuration, plural } from '../core/units.js';
-import type { Engine, Source } from '../engine/model.js';
-import { SPANS } from '../store/ops/tallies.js';
-import type { Uptime } from '../store/ops/workers.js';
-import { hookStateOf } from './hooks.js';
-import { pollStateOf } from './poll.js';
-import { isAlive } from './presence.js';
-import { flowsOf } from './settings.js';
-import { lastRestore, newestRecords } from './subject.js';
-import type { Run } from './types.js';
+import type { Window } from '../core/ports/reader.ts';
+import { describeTime } from '../core/time.ts';
+import { DAY, SECOND, formatDuration, plural } from '../core/units.ts';
+import type { Engine, Source } from '../engine/model.ts';
+import { SPANS } from '../store/ops/tallies.ts';
+import type { Uptime } from '../store/ops/workers.ts';
+import { hookStateOf } from './hooks.ts';
+import { pollStateOf } from './poll.ts';
+import { isAlive } from './presence.ts';
+import { flowsOf } from './settings.ts';
+import { lastRestore, newestRecords } from './subject.ts';
+import type { Run } from './types.ts';
 
 /** A stretch in which a source's events could not be stored. */
 export interface Gap {
@@ -115,7 +115,11 @@ function judge(source: Source, trouble: Trouble, now: number, zone: string | und
     const from = cuts[at] as number;
     const until = (trouble.to < now ? to : from) + retriesForMs;
     const gap = (verdict: Gap['verdict'], words: string, retriesUntil: number | null = null) => ({
-      ...{ ...trouble, from, to, verdict, retriesUntil },
+      ...trouble,
+      from,
+      to,
+      verdict,
+      retriesUntil,
       summary: `${CAUSES[trouble.cause]}${refused}. ${words}`,
     });
     if (from >= listedFrom) return gap('listable', 'The source can be listed again.');
@@ -177,7 +181,8 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
   // Fine buckets reach back only two hours.
   const span = now - window.from < 7000 * SECOND ? 'fine' : 'coarse';
   const buckets = await store.series({ span, ...window, names: ['received', ...REFUSALS] });
-  const [all, restore] = [await uptimes(engine, now), await lastRestore(engine)];
+  const all = await uptimes(engine, now);
+  const restore = await lastRestore(engine);
 
   const sources: SourceLosses[] = [];
   for (const source of engine.sources.values()) {
@@ -191,7 +196,8 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     for (const cause of REFUSALS) {
       for (const { at, counts } of own.filter((bucket) => bucket.counts[cause])) {
         const last = troubles.at(-1);
-        const [end, requests] = [Math.min(now, at + SPANS[span]), counts[cause] ?? 0];
+        const end = Math.min(now, at + SPANS[span]);
+        const requests = counts[cause] ?? 0;
         if (last?.cause === cause && last.to === at)
           Object.assign(last, { to: end, requests: (last.requests ?? 0) + requests });
         else troubles.push({ from: at, to: end, cause, requests });

@@ -1,11 +1,11 @@
-import type { Entry } from '../core/job.js';
-import type { Page, Reader } from '../core/ports/reader.js';
-import { parseTime } from '../core/time.js';
-import { MINUTE } from '../core/units.js';
-import { entriesFor, eventOfValue } from '../engine/intake.js';
-import type { Chore, Engine, Flow, Source } from '../engine/model.js';
-import { type PollSettings, flowsOf } from './settings.js';
-import { lastRestore, problemOf, readPages, readRecord, writeRecord } from './subject.js';
+import type { Entry } from '../core/job.ts';
+import type { Page, Reader } from '../core/ports/reader.ts';
+import { parseTime } from '../core/time.ts';
+import { MINUTE } from '../core/units.ts';
+import { entriesFor, eventOfValue } from '../engine/intake/entries.ts';
+import type { Chore, Engine, Flow, Source } from '../engine/model.ts';
+import { type PollSettings, flowsOf } from './settings.ts';
+import { lastRestore, problemOf, readPages, readRecord, writeRecord } from './subject.ts';
 
 export interface PollState {
   /** When the last whole read began. Before the first one, where to start; null is the beginning. */

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { RefloatError } from '../core/errors.js';
-import { SECOND } from '../core/units.js';
-import { withLease } from '../engine/chores.js';
-import type { Engine } from '../engine/model.js';
-import { hasExited, machineId } from '../io/machine.js';
-import { readRecord, writeRecord } from './subject.js';
+import { RefloatError } from '../core/errors.ts';
+import { SECOND } from '../core/units.ts';
+import { withLease } from '../engine/upkeep/chores.ts';
+import type { Engine } from '../engine/model.ts';
+import { hasExited, machineId } from '../io/machine.ts';
+import { readRecord, writeRecord } from './subject.ts';
 
 interface Process {
   machine?: string | undefined;
@@ -55,7 +55,8 @@ export async function exclusively<T>(
   // Written first where it can be, so that a crash never leaves a lease whose owner nobody knows.
   if (!(await isBusy(engine, flow))) await beat();
   const result = await withLease(engine, lease, async (held) => {
-    let [cancel, beating] = [() => {}, Promise.resolve()];
+    let cancel = () => {};
+    let beating = Promise.resolve();
     const keep = () => {
       beating = beat().catch(() => {});
       cancel = clock.after(BEAT_MS, keep, 'routine');

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { OptionsError, RefloatError } from '../core/errors.js';
-import { type Expression, compileExpression } from '../core/expression.js';
-import { isRecord } from '../core/json.js';
-import { duration, expression, parseOptions, positiveDuration, readText } from '../core/schema.js';
-import { parseTime } from '../core/time.js';
-import type { Engine, Flow, Source } from '../engine/model.js';
+import { OptionsError, RefloatError } from '../core/errors.ts';
+import { type Expression, compileExpression } from '../core/expression.ts';
+import { isRecord } from '../core/json.ts';
+import { duration, expression, parseOptions, positiveDuration, readText } from '../core/schema.ts';
+import { parseTime } from '../core/time.ts';
+import type { Engine, Flow, Source } from '../engine/model.ts';
 
 /** One value, as the payload that is sent holds it and as the destination's record does. */
 export interface Field {
@@ -61,7 +61,7 @@ export const pollSchema = z.strictObject({
   from: z.string().optional(),
 });
 
-export const canBeRead = ({ target }: Flow): boolean => Boolean(target.reader ?? target.finder);
+export const canBeRead = ({ destination }: Flow): boolean => Boolean(destination.reader ?? destination.finder);
 
 /** Why listed records would not take the same path through a flow as its webhooks do. */
 export function whyNotListable(flow: Flow): { setting: string; message: string } | undefined {
@@ -102,7 +102,7 @@ export function reconcileSettings(flow: Flow): ReconcileSettings {
   }
   if (isWanted && isListed) requireListable(flow, 'set `reconcile: false`');
 
-  const own = given.compare ? undefined : flow.target.destination.comparedFields;
+  const own = given.compare ? undefined : flow.destination.connector.comparedFields;
   const compared = given.compare ?? fields.parse(own ?? []);
   const [amount] = given.amount ?? [];
   return {
@@ -110,7 +110,7 @@ export function reconcileSettings(flow: Flow): ReconcileSettings {
     marginMs: given.margin,
     fields: amount ? [amount, ...compared.filter(({ name }) => name !== amount.name)] : compared,
     hasAmount: amount !== undefined,
-    skipsAbsent: flow.target.destination.comparedFields !== undefined,
+    skipsAbsent: flow.destination.connector.comparedFields !== undefined,
     created: given.created,
   };
 }

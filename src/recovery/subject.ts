@@ -1,13 +1,13 @@
-import { RefloatError, messageOf } from '../core/errors.js';
-import type { Page, Reader, Window } from '../core/ports/reader.js';
-import { requestSpacingMs } from '../core/gate.js';
-import { AbortableCall, withCall } from '../io/call.js';
-import { sleep } from '../io/clock.js';
-import type { Engine, Flow, Target } from '../engine/model.js';
-import { findRecords } from '../engine/outgoing.js';
-import type { JobPage, JobQuery, JobSummary } from '../store/ops/search.js';
-import type { ReconcileSettings } from './settings.js';
-import type { Paged, Paging, Signature } from './types.js';
+import { RefloatError, messageOf } from '../core/errors.ts';
+import type { Page, Reader, Window } from '../core/ports/reader.ts';
+import { requestSpacingMs } from '../core/gate.ts';
+import { AbortableCall, withCall } from '../io/call.ts';
+import { sleep } from '../io/clock.ts';
+import type { Engine, Flow, ConfiguredDestination } from '../engine/model.ts';
+import { findRecords } from '../engine/delivery/outgoing.ts';
+import type { JobPage, JobQuery, JobSummary } from '../store/ops/search.ts';
+import type { ReconcileSettings } from './settings.ts';
+import type { Paged, Paging, Signature } from './types.ts';
 
 /** A flow, with all that recovering it needs. */
 export interface Subject {
@@ -119,25 +119,25 @@ export async function* readPages(reader: Reader, window: Window, signal?: AbortS
 /** Looks keys up within the destination's concurrency and rate. It throws if any of them cannot be told. */
 export async function findAll(
   { clock }: Engine,
-  target: Target,
+  destination: ConfiguredDestination,
   keys: string[],
   signal?: AbortSignal,
 ): Promise<Map<string, unknown[]>> {
-  const { timeoutMs, concurrency } = target.policy;
-  const spacingMs = requestSpacingMs(target.policy);
+  const { timeoutMs, concurrency } = destination.policy;
+  const spacingMs = requestSpacingMs(destination.policy);
   const found = new Map<string, unknown[]>();
   const left = [...keys].reverse();
   const work = async () => {
     for (let key: string | undefined; (key = left.pop()) !== undefined;) {
       const wanted = key;
       if (spacingMs > 0) await sleep(clock, spacingMs, signal);
-      const records = await withCall({ timeoutMs, signal, clock }, (call) => findRecords(target, wanted, call)).catch(
-        (cause: unknown) => {
-          left.length = 0;
-          const hint = cause instanceof RefloatError ? cause.hint : undefined;
-          throw new RefloatError('lookup_failed', `Looking up ${wanted} failed: ${messageOf(cause)}`, { hint, cause });
-        },
-      );
+      const records = await withCall({ timeoutMs, signal, clock }, (call) =>
+        findRecords(destination, wanted, call),
+      ).catch((cause: unknown) => {
+        left.length = 0;
+        const hint = cause instanceof RefloatError ? cause.hint : undefined;
+        throw new RefloatError('lookup_failed', `Looking up ${wanted} failed: ${messageOf(cause)}`, { hint, cause });
+      });
       found.set(key, records);
     }
   };

@@ -1,17 +1,17 @@
-import type { Finding } from '../core/finding.js';
-import type { Window } from '../core/ports/reader.js';
-import type { Chore } from '../engine/model.js';
-import type { Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.js';
-import type { Losses } from './losses.js';
-import type { Difference, DifferenceKind, ReconcileOptions, Run } from './reconcile/types.js';
-import type { Agreed, Letter, LetterFilter, LetterGroups, Replay, ReplayOptions, ReplayPlan } from './replay/types.js';
+import type { Finding } from '../core/finding.ts';
+import type { Window } from '../core/ports/reader.ts';
+import type { Chore } from '../engine/model.ts';
+import type { Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
+import type { Losses } from './losses.ts';
+import type { Difference, DifferenceKind, ReconcileOptions, Run } from './reconcile/types.ts';
+import type { Agreed, Letter, LetterFilter, LetterGroups, Replay, ReplayOptions, ReplayPlan } from './replay/types.ts';
 
 // Every result is plain JSON, and every time is Unix milliseconds.
 
-export * from './incident/types.js';
-export type { Gap, Losses, SourceLosses } from './losses.js';
-export * from './reconcile/types.js';
-export type * from './replay/types.js';
+export * from './incident/types.ts';
+export type { Gap, Losses, SourceLosses } from './losses.ts';
+export * from './reconcile/types.ts';
+export type * from './replay/types.ts';
 
 export interface Paging {
   limit?: number | undefined;

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
-import type { Headers } from '../core/body.js';
-import type { Incoming } from '../core/ports/sender.js';
-import { SECRET_NAME } from '../core/secrets.js';
+import type { Headers } from '../core/body.ts';
+import type { Incoming } from '../core/ports/sender.ts';
+import { SECRET_NAME } from '../core/secrets.ts';
 
 // What is stored beside a batch's bytes, and what never is.
 

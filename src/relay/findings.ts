@@ -1,8 +1,8 @@
-import type { Finding, Severity } from '../core/finding.js';
-import { MINUTE, formatDuration, formatSize, plural } from '../core/units.js';
-import { RELAY_PREFIX } from '../engine/status.js';
-import type { Counts } from '../store/ops/tallies.js';
-import { LATELY_MS, type RelayStatus } from './status.js';
+import type { Finding, Severity } from '../core/finding.ts';
+import { MINUTE, formatDuration, formatSize, plural } from '../core/units.ts';
+import { RELAY_PREFIX } from '../engine/status.ts';
+import type { Counts } from '../store/ops/tallies.ts';
+import { LATELY_MS, type RelayStatus } from './status.ts';
 
 /** A link that drops for less is not worth an alert. */
 const AWAY_MS = 2 * MINUTE;

@@ -1,17 +1,17 @@
-import type { Headers } from '../core/body.js';
-import type { Outcome } from '../core/outcome.js';
-import type { Delivery, OneAtATime } from '../core/ports/destination.js';
-import type { Call, Notes } from '../core/ports/runtime.js';
-import { MINUTE } from '../core/units.js';
-import { readHeaders } from '../engine/intake.js';
-import type { Engine } from '../engine/model.js';
-import { noteGarbage } from '../io/garbage.js';
-import { type Credentials, credentialsOf } from '../io/http-auth.js';
-import { TARGET } from './envelope.js';
-import type { Relay } from './options.js';
-import { probe } from './probe.js';
-import { type Protocol, protocolAt } from './protocols.js';
-import { mayExceedLokiBurst, outcomeOf } from './verdict.js';
+import type { Headers } from '../core/body.ts';
+import type { Outcome } from '../core/outcome.ts';
+import type { Delivery, OneAtATime } from '../core/ports/destination.ts';
+import type { Call, Notes } from '../core/ports/runtime.ts';
+import { MINUTE } from '../core/units.ts';
+import { readHeaders } from '../engine/intake/entries.ts';
+import type { Engine } from '../engine/model.ts';
+import { noteGarbage } from '../io/garbage.ts';
+import { type Credentials, credentialsOf } from '../io/http-auth.ts';
+import { TARGET } from './envelope.ts';
+import type { Relay } from './options.ts';
+import { probe } from './probe.ts';
+import { type Protocol, protocolAt } from './protocols.ts';
+import { mayExceedLokiBurst, outcomeOf } from './verdict.ts';
 
 const MAX_REPLY_BYTES = 64 * 1024;
 const MOST_NOTED = 1000;
@@ -23,7 +23,7 @@ export type Batch = Pick<Delivery, 'id' | 'headers' | 'body'>;
 /** Where and how the batches with these stored headers are sent. */
 interface Route {
   stored: Readonly<Headers>;
-  target: string;
+  destination: string;
   url: string;
   headers: Readonly<Headers>;
   protocol: Protocol | undefined;
@@ -35,6 +35,8 @@ export function protocolOf({ headers }: Pick<Batch, 'headers'>): Protocol | unde
 
 /** Sends a relay's batches to its back end as they were stored. */
 export class Forwarder implements OneAtATime {
+  readonly #engine: Engine;
+  readonly #relay: Relay;
   readonly #base: string;
   readonly #credentials: Credentials;
   #last: Route | undefined;
@@ -43,10 +45,9 @@ export class Forwarder implements OneAtATime {
   readonly #notes: Notes;
   readonly #noted = new Set<string>();
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly relay: Relay,
-  ) {
+  constructor(engine: Engine, relay: Relay) {
+    this.#engine = engine;
+    this.#relay = relay;
     const url = new URL(relay.to);
     this.#base = url.origin + url.pathname.replace(/\/+$/, '');
     const context = engine.contextFor(`destination:${relay.flow}`, { timeoutMs: relay.timeout, connections: 1 });
@@ -56,18 +57,18 @@ export class Forwarder implements OneAtATime {
 
   async deliver(job: Batch, call: Call): Promise<Outcome> {
     if (job.headers !== this.#last?.stored) this.#last = this.#routeOf(job);
-    const { target } = this.#last;
+    const { destination } = this.#last;
     const outcome = await this.#send(this.#last, job.body, call);
     noteGarbage(job.body.length);
-    if (outcome.kind === 'done' && !this.#noted.has(target) && this.#noted.size < MOST_NOTED) {
-      this.#noted.add(target);
-      this.#notes.set(target, true).catch(() => this.#noted.delete(target));
+    if (outcome.kind === 'done' && !this.#noted.has(destination) && this.#noted.size < MOST_NOTED) {
+      this.#noted.add(destination);
+      this.#notes.set(destination, true).catch(() => this.#noted.delete(destination));
     }
     if (!('reason' in outcome)) return outcome;
 
     if (this.#isThrottledForGood(job.id, outcome))
       return { ...outcome, kind: 'invalid', reason: `Larger than Loki's burst size. ${outcome.reason}` };
-    return outcome.status === 404 && (await this.#isStray(target)) ? { ...outcome, kind: 'invalid' } : outcome;
+    return outcome.status === 404 && (await this.#isStray(destination)) ? { ...outcome, kind: 'invalid' } : outcome;
   }
 
   checkConnection(call: Call): Promise<void> {
@@ -77,18 +78,18 @@ export class Forwarder implements OneAtATime {
   /** Without a body it is a GET. */
   async #send({ url, headers, protocol }: Route, body: Batch['body'] | undefined, call: Call): Promise<Outcome> {
     const reply = await this.#credentials.http.request({ url, headers, body, maxReplyBytes: MAX_REPLY_BYTES }, call);
-    return outcomeOf(protocol, reply, this.engine.clock.now());
+    return outcomeOf(protocol, reply, this.#engine.clock.now());
   }
 
   #routeOf(job: Pick<Batch, 'headers'>): Route {
-    const { [TARGET]: target = '', ...sent } = job.headers;
-    const headers = { ...this.relay.headers, ...sent, ...this.#credentials.headers };
-    return { stored: job.headers, target, url: this.#base + target, headers, protocol: protocolOf(job) };
+    const { [TARGET]: destination = '', ...sent } = job.headers;
+    const headers = { ...this.#relay.headers, ...sent, ...this.#credentials.headers };
+    return { stored: job.headers, destination, url: this.#base + destination, headers, protocol: protocolOf(job) };
   }
 
   /** Loki answers 429 for ever to a push above its burst size, and does not say what that size is. */
   #isThrottledForGood(job: number, outcome: Outcome): boolean {
-    const now = this.engine.clock.elapsed();
+    const now = this.#engine.clock.elapsed();
     const since = this.#throttled?.job === job ? this.#throttled.since : now;
     this.#throttled = mayExceedLokiBurst(outcome) ? { job, since } : undefined;
     return this.#throttled !== undefined && now - since >= THROTTLED_FOR_GOOD_MS;
@@ -98,11 +99,11 @@ export class Forwarder implements OneAtATime {
    * A 404 usually means a wrong address or a proxy whose back end is away, and is waited out. But a batch for a path
    * that has never worked must not stand for ever in the way of others.
    */
-  async #isStray(target: string): Promise<boolean> {
-    const { store } = this.engine;
-    if (await this.#notes.get(target)) return false;
-    const { items } = await store.listJobs({ flow: this.relay.flow, limit: 1 });
+  async #isStray(destination: string): Promise<boolean> {
+    const { store } = this.#engine;
+    if (await this.#notes.get(destination)) return false;
+    const { items } = await store.listJobs({ flow: this.#relay.flow, limit: 1 });
     const [newest] = await store.payloads(items.map(({ id }) => id));
-    return newest !== undefined && readHeaders(newest.headers)[TARGET] !== target;
+    return newest !== undefined && readHeaders(newest.headers)[TARGET] !== destination;
   }
 }

@@ -1,23 +1,23 @@
 import { z } from 'zod';
-import { OptionsError, RefloatError } from '../core/errors.js';
-import type { Finding } from '../core/finding.js';
-import type { DestinationPolicy } from '../core/policy.js';
-import { parseOptions } from '../core/schema.js';
-import type { Chore, Engine, Flow } from '../engine/model.js';
-import type { Receiver } from '../engine/receiver.js';
-import { RELAY_PREFIX, outlineOf, statusOf } from '../engine/status.js';
-import type { Store } from '../store/index.js';
-import { type Approach, Door } from './door.js';
-import { findingsOf } from './findings.js';
-import { Forwarder } from './forward.js';
-import { merging } from './merge.js';
-import { type Relay, relayOptions } from './options.js';
-import { sizingAdvice } from './sizing.js';
-import { type RelayStatus, readLately, relayStatusOf } from './status.js';
+import { OptionsError, RefloatError } from '../core/errors.ts';
+import type { Finding } from '../core/finding.ts';
+import type { DestinationPolicy } from '../core/policy.ts';
+import { parseOptions } from '../core/schema.ts';
+import type { Chore, Engine, Flow } from '../engine/model.ts';
+import type { Receiver } from '../engine/intake/receiver.ts';
+import { RELAY_PREFIX, outlineOf, statusOf } from '../engine/status.ts';
+import type { Store } from '../store/index.ts';
+import { type Approach, RelayReceiver } from './receiver.ts';
+import { findingsOf } from './findings.ts';
+import { Forwarder } from './forward.ts';
+import { merging } from './merge.ts';
+import { type Relay, relayOptions } from './options.ts';
+import { sizingAdvice } from './sizing.ts';
+import { type RelayStatus, readLately, relayStatusOf } from './status.ts';
 
 export interface Relays {
   chores: Chore[];
-  /** The door for a request to `/relay/NAME/path`, or undefined if there is no such relay. */
+  /** The receiver for a request to `/relay/NAME/path`, or undefined if there is no such relay. */
   receiverFor(name: string, request: Approach): Receiver | undefined;
   /** Each relay's backlog, its age, and how long an outage still fits. */
   status: () => Promise<Record<string, RelayStatus>>;
@@ -59,7 +59,7 @@ function flowOf(engine: Engine, relay: Relay): Flow {
   return {
     name,
     policy: { name, mode: 'stream', debounceMs: 0, retry: { attempts: 1, backoffMs: null }, destination },
-    target: { name, policy: destination, destination: merger ?? forwarder },
+    destination: { name, policy: destination, connector: merger ?? forwarder },
     owner: relay.owner ?? engine.owner,
   };
 }
@@ -70,7 +70,7 @@ export function createRelays(engine: Engine, options: Record<string, unknown>): 
     ([name, given]): Relay => ({ ...given, name, flow: RELAY_PREFIX + name }),
   );
   for (const relay of relays) engine.flows.set(relay.flow, flowOf(engine, relay));
-  const doors = new Map(relays.map((relay) => [relay.name, new Door(engine, relay)]));
+  const receivers = new Map(relays.map((relay) => [relay.name, new RelayReceiver(engine, relay)]));
 
   async function observe(store: Store) {
     // A relay that has left the config may still have a backlog.
@@ -99,7 +99,7 @@ export function createRelays(engine: Engine, options: Record<string, unknown>): 
 
   return Promise.resolve({
     chores: [],
-    receiverFor: (name, request) => doors.get(name)?.receiverFor(request),
+    receiverFor: (name, request) => receivers.get(name)?.receiverFor(request),
     status: () => statusIn(engine.store),
     findings: async () => (await observe(engine.store)).flatMap(findingsOf),
     advice,

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { stampLines, timestampOf } from './influx.js';
+import { stampLines, timestampOf } from './influx.ts';
 
 const stamp = (text) => stampLines(Buffer.from(text), '77').toString();
 
@@ -22,14 +22,14 @@ test('lines that have timestamps come back untouched', () => {
   expect(stampLines(text, '77')).toBe(text);
 });
 
-test('only lines with no timestamp change, whatever their names and texts hold', () => {
+test('only lines with no timestamp change, whatever their names and texts hold', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'a1 ,="\\#é'), minLength: 1 });
   const name = text.map((given) => `n${given.replace(/[ ,=\\]/g, '\\$&')}`);
   const value = fc.oneof(fc.nat(), text.map(JSON.stringify));
   const line = fc.tuple(name, name, name, value, fc.option(fc.integer()));
   const write = (lines, fallback) =>
     lines.map(([m, tag, key, v, at]) => `${m},t=${tag} ${key}=${v}${at === null ? fallback : ` ${at}`}`).join('\n');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line), (lines) => stamp(write(lines, '')) === write(lines, ' 77')),
     { seed: 1, numRuns: 500 },
   );

@@ -1,6 +1,13 @@
-import { RefloatError } from '../core/errors.js';
+import { RefloatError } from '../core/errors.ts';
 
-const [TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, EQUALS, BACKSLASH] = [9, 10, 13, 32, 34, 35, 61, 92];
+const TAB = 9;
+const NEWLINE = 10;
+const RETURN = 13;
+const SPACE = 32;
+const QUOTE = 34;
+const HASH = 35;
+const EQUALS = 61;
+const BACKSLASH = 92;
 
 const NANOSECONDS_IN = new Map([
   ...['', 'n', 'ns'].map((unit) => [unit, 1n] as const),
@@ -71,7 +78,8 @@ export function stampLines(text: Buffer, timestamp: string): Buffer {
   if (places.length === 0) return text;
   const stamp = Buffer.from(` ${timestamp}`);
   const stamped = Buffer.allocUnsafe(text.length + places.length * stamp.length);
-  let [read, written] = [0, 0];
+  let read = 0;
+  let written = 0;
   for (const place of places) {
     written += text.copy(stamped, written, read, place);
     written += stamp.copy(stamped, written);

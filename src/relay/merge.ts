@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { bodyBytes } from '../core/body.js';
-import { type Outcome, OutcomeError } from '../core/outcome.js';
-import type { InBatches } from '../core/ports/destination.js';
-import type { Call } from '../core/ports/runtime.js';
-import { type Batch, type Forwarder, protocolOf } from './forward.js';
+import { bodyBytes } from '../core/body.ts';
+import { type Outcome, OutcomeError } from '../core/outcome.ts';
+import type { InBatches } from '../core/ports/destination.ts';
+import type { Call } from '../core/ports/runtime.ts';
+import { type Batch, type Forwarder, protocolOf } from './forward.ts';
 
 const MOST_MERGED = 250;
 const LONGEST_VARINT = 5;

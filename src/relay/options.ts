@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { httpUrl, oneOrMany, positiveDuration, rate, size } from '../core/schema.js';
-import { authOptions, headerSecret, requestHeaderName } from '../io/http-auth.js';
-import { protocolAt } from './protocols.js';
-import { DEFAULT_LIMITS } from './space.js';
+import { httpUrl, oneOrMany, positiveDuration, rate, size } from '../core/schema.ts';
+import { authOptions, headerSecret, requestHeaderName } from '../io/http-auth.ts';
+import { protocolAt } from './protocols.ts';
+import { DEFAULT_LIMITS } from './space.ts';
 
 const SMALLEST_BYTES = 64 * 1024;
 

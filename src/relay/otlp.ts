@@ -1,12 +1,13 @@
-import { isRecord } from '../core/json.js';
-import type { HttpReply } from '../core/ports/http.js';
+import { isRecord } from '../core/json.ts';
+import type { HttpReply } from '../core/ports/http.ts';
 
 export interface PartialSuccess {
   rejected: number;
   message: string;
 }
 
-const [VARINT, DELIMITED] = [0, 2];
+const VARINT = 0;
+const DELIMITED = 2;
 
 /** A protobuf message's fields by number, as far as they are integers, texts or messages. */
 function fieldsOf(bytes: Buffer): Map<number, number | Buffer> {

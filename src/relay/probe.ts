@@ -1,10 +1,18 @@
-import { RefloatError } from '../core/errors.js';
-import type { Outcome } from '../core/outcome.js';
+import { RefloatError } from '../core/errors.ts';
+import type { Outcome } from '../core/outcome.ts';
 
 /** The config does not say which protocol a back end speaks. */
 const WRITE_PATHS = [
-  ...['/api/v1/write', '/api/v1/push', '/api/v1/receive', '/api/prom/push', '/loki/api/v1/push'],
-  ...['/v1/metrics', '/v1/logs', '/v1/traces', '/api/v2/write', '/write'],
+  '/api/v1/write',
+  '/api/v1/push',
+  '/api/v1/receive',
+  '/api/prom/push',
+  '/loki/api/v1/push',
+  '/v1/metrics',
+  '/v1/logs',
+  '/v1/traces',
+  '/api/v2/write',
+  '/write',
 ];
 
 /** Throws unless the back end has a write path at which these credentials are not refused. */

@@ -1,6 +1,6 @@
-import type { Headers } from '../core/body.js';
-import { type HttpAnswer, refuse } from '../engine/receiver.js';
-import { protobufStatus } from './otlp.js';
+import type { Headers } from '../core/body.ts';
+import { type HttpAnswer, refuse } from '../engine/intake/receiver.ts';
+import { protobufStatus } from './otlp.ts';
 
 export interface Protocol {
   name: 'remote write' | 'Loki' | 'OTLP' | 'Influx';

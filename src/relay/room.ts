@@ -1,7 +1,7 @@
-import { SECOND } from '../core/units.js';
-import type { Engine } from '../engine/model.js';
-import type { Relay } from './options.js';
-import { capacityOf, footprint, freeBytes, usageOf } from './space.js';
+import { SECOND } from '../core/units.ts';
+import type { Engine } from '../engine/model.ts';
+import type { Relay } from './options.ts';
+import { capacityOf, footprint, freeBytes, usageOf } from './space.ts';
 
 /** Other processes and other writers to the disk go unnoticed for this long at most. */
 const TRUSTED_MS = SECOND;
@@ -10,22 +10,24 @@ const SLACK = 0.01;
 
 /** Keeps one relay inside its limits. It counts down in memory from what the store last said. */
 export class Room {
+  readonly #engine: Pick<Engine, 'store' | 'clock'>;
+  readonly #relay: Relay;
   #left = 0;
   #trustedUntil = -Infinity;
   #measuring: Promise<void> | undefined;
   #storing = 0;
   #onAllStored: (() => void) | undefined;
 
-  constructor(
-    private readonly engine: Pick<Engine, 'store' | 'clock'>,
-    private readonly relay: Relay,
-  ) {}
+  constructor(engine: Pick<Engine, 'store' | 'clock'>, relay: Relay) {
+    this.#engine = engine;
+    this.#relay = relay;
+  }
 
   /** Runs `store` if a batch of this size fits, and says whether it did. */
   async admit(bytes: number, store: () => Promise<unknown>): Promise<boolean> {
     const need = footprint(bytes, 1);
     while (this.#measuring) await this.#measuring;
-    if (need > this.#left || this.engine.clock.elapsed() > this.#trustedUntil) {
+    if (need > this.#left || this.#engine.clock.elapsed() > this.#trustedUntil) {
       await (this.#measuring = this.#makeRoom(need).finally(() => (this.#measuring = undefined)));
     }
     if (need > this.#left) return false;
@@ -40,14 +42,14 @@ export class Room {
   }
 
   async #makeRoom(need: number): Promise<void> {
-    const { store, clock } = this.engine;
-    const { flow, whenFull } = this.relay;
+    const { store, clock } = this.#engine;
+    const { flow, whenFull } = this.#relay;
     const sparesUnsent = whenFull === 'refuse';
     if (this.#storing > 0) await new Promise<void>((resolve) => (this.#onAllStored = resolve));
     for (;;) {
       const [totals, free] = await Promise.all([store.totals(), freeBytes(store)]);
       const { backlogBytes, letterBytes, usedBytes } = usageOf(totals[flow]);
-      const capacity = capacityOf(this.relay, usedBytes, free);
+      const capacity = capacityOf(this.#relay, usedBytes, free);
       this.#left = capacity - usedBytes;
       this.#trustedUntil = clock.elapsed() + TRUSTED_MS;
       if (need <= this.#left || need > capacity || (sparesUnsent && letterBytes === 0)) return;

@@ -1,9 +1,9 @@
-import type { Finding } from '../core/finding.js';
-import { DAY, SECOND, formatDuration, formatSize } from '../core/units.js';
-import type { Store } from '../store/index.js';
-import { SPANS } from '../store/ops/tallies.js';
-import type { Relay } from './options.js';
-import { type RelayStatus, growthOf } from './status.js';
+import type { Finding } from '../core/finding.ts';
+import { DAY, SECOND, formatDuration, formatSize } from '../core/units.ts';
+import type { Store } from '../store/index.ts';
+import { SPANS } from '../store/ops/tallies.ts';
+import type { Relay } from './options.ts';
+import { type RelayStatus, growthOf } from './status.ts';
 
 /** For a relay that is idle or stopped: its busiest five minutes of the last week. */
 async function formerGrowth(store: Store, flow: string): Promise<number> {

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
-import type { Store } from '../store/index.js';
-import type { Counts } from '../store/ops/tallies.js';
+import type { Store } from '../store/index.ts';
+import type { Counts } from '../store/ops/tallies.ts';
 
 export const DEFAULT_LIMITS = { maxSize: '1GB', keepFree: '256MB' };
 

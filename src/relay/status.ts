@@ -1,10 +1,10 @@
-import { isRecord } from '../core/json.js';
-import { MINUTE, SECOND, parseSize } from '../core/units.js';
-import { type FlowStatus, RELAY_PREFIX, recentCounts } from '../engine/status.js';
-import type { Store } from '../store/index.js';
-import type { Snapshot } from '../store/ops/snapshot.js';
-import type { Counts } from '../store/ops/tallies.js';
-import { DEFAULT_LIMITS, type Limits, type Usage, capacityOf, footprint, freeBytes, usageOf } from './space.js';
+import { isRecord } from '../core/json.ts';
+import { MINUTE, SECOND, parseSize } from '../core/units.ts';
+import { type FlowStatus, RELAY_PREFIX, recentCounts } from '../engine/status.ts';
+import type { Store } from '../store/index.ts';
+import type { Snapshot } from '../store/ops/snapshot.ts';
+import type { Counts } from '../store/ops/tallies.ts';
+import { DEFAULT_LIMITS, type Limits, type Usage, capacityOf, footprint, freeBytes, usageOf } from './space.ts';
 
 /** "Lately" and "the current rate" mean this long. */
 export const LATELY_MS = 10 * MINUTE;

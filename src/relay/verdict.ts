@@ -1,8 +1,8 @@
-import { failureOfReply } from '../core/http-outcome.js';
-import { DONE, type Outcome } from '../core/outcome.js';
-import type { HttpReply } from '../core/ports/http.js';
-import { partialSuccessOf } from './otlp.js';
-import type { Protocol } from './protocols.js';
+import { failureOfReply } from '../core/http-outcome.ts';
+import { DONE, type Outcome } from '../core/outcome.ts';
+import type { HttpReply } from '../core/ports/http.ts';
+import { partialSuccessOf } from './otlp.ts';
+import type { Protocol } from './protocols.ts';
 
 const LOKI_INGESTION_BLOCKED = 260;
 const LOKI_RATE_LIMIT = /rate limit exceeded.*?\(limit: (\d+) bytes\/sec\).*? totaling '(\d+)' bytes/;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
-import { Roster } from '../core/roster.js';
+import { Roster } from '../core/roster.ts';
 
-/** What one door may hold in memory at once, besides the one body that is always let through. */
+/** What one route may hold in memory at once, besides the one body that is always let through. */
 const BUDGET_BYTES = 64 * 1024 * 1024;
 /** Bodies up to this size have as much room again, so that large ones cannot keep them waiting. */
 const SMALL_BYTES = 256 * 1024;
@@ -12,23 +12,26 @@ const MOST_SLOW_SECONDS = 3;
 export class BodyTooLarge extends Error {}
 
 /** One request's share of a budget. */
-export class Reader {
+export class BodyReader {
+  readonly stream: Readable;
   bytes = 0;
   bytesAtLastLook = 0;
   slowSeconds = 0;
 
-  constructor(readonly stream: Readable) {}
+  constructor(stream: Readable) {
+    this.stream = stream;
+  }
 }
 
-/** Slows the senders at one door when they outrun the disk, so that they cannot use up the memory of the others. */
+/** Slows the senders at one route when they outrun the disk, so that they cannot use up the memory of the others. */
 export class Budget {
   #used = 0;
   /** In the order in which they began. The first is never paused, so someone always finishes. */
-  readonly #readers = new Roster<Reader>();
-  readonly #paused = new Set<Reader>();
+  readonly #readers = new Roster<BodyReader>();
+  readonly #paused = new Set<BodyReader>();
   #watch: NodeJS.Timeout | undefined;
 
-  spend(reader: Reader, bytes: number): void {
+  spend(reader: BodyReader, bytes: number): void {
     if (reader.bytes === 0) this.#readers.add(reader);
     reader.bytes += bytes;
     this.#used += bytes;
@@ -38,7 +41,7 @@ export class Budget {
     this.#watch ??= setInterval(() => this.#cutOffStalled(), 1000).unref();
   }
 
-  release(reader: Reader): void {
+  release(reader: BodyReader): void {
     this.#used -= reader.bytes;
     this.#readers.delete(reader);
     this.#paused.delete(reader);
@@ -49,7 +52,7 @@ export class Budget {
     }
   }
 
-  #mustWait(reader: Reader): boolean {
+  #mustWait(reader: BodyReader): boolean {
     if (this.#used <= BUDGET_BYTES) return false;
     const [first] = this.#readers;
     return reader !== first && (this.#used > 2 * BUDGET_BYTES || reader.bytes > SMALL_BYTES);
@@ -69,7 +72,7 @@ export class Budget {
 }
 
 /** Rejects as soon as the body is past the limit. The caller releases the reader once the body is stored. */
-export function readChunks(reader: Reader, maxBytes: number, budget: Budget): Promise<Buffer[]> {
+export function readChunks(reader: BodyReader, maxBytes: number, budget: Budget): Promise<Buffer[]> {
   const { stream } = reader;
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] = [];

@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import { messageOf } from '../core/errors.js';
-import type { Incoming } from '../core/ports/sender.js';
-import { CANNOT_STORE, type HttpAnswer, refuse } from '../engine/receiver.js';
-import { buffersFilledBy, freeBuffers } from '../io/garbage.js';
-import { BodyTooLarge, Reader, readChunks } from './body.js';
-import { type Door, createDoors } from './doors.js';
-import type { Site } from './site.js';
+import { messageOf } from '../core/errors.ts';
+import type { Incoming } from '../core/ports/sender.ts';
+import { CANNOT_STORE, type HttpAnswer, refuse } from '../engine/intake/receiver.ts';
+import { buffersFilledBy, freeBuffers } from '../io/garbage.ts';
+import { BodyTooLarge, BodyReader, readChunks } from './body.ts';
+import { type IntakeRoute, createIntakeRoutes } from './intake-routes.ts';
+import type { ServerContext } from './context.ts';
 
 /** The part of Fastify that the plugin uses. */
 interface FastifyLike {
@@ -65,17 +65,17 @@ export function sendAnswer(response: ServerResponse, { status, body, headers }: 
  * `listener` is given where the port is Refloat's own. Then nobody else reads its requests, and on loopback a relay
  * needs no token.
  */
-export function createHooks(site: Site, listener?: { isLoopback: boolean }): Hooks {
-  const { log } = site.engine;
-  const doorFor = createDoors(site);
+export function createHooks(context: ServerContext, listener?: { isLoopback: boolean }): Hooks {
+  const { log } = context.engine;
+  const routeFor = createIntakeRoutes(context);
 
   async function answer(
-    { receiver, budget }: Door,
+    { receiver, budget }: IntakeRoute,
     request: Omit<Incoming, 'body'>,
     stream: Readable,
   ): Promise<HttpAnswer> {
     const { method, headers, query } = request;
-    const reader = new Reader(stream);
+    const reader = new BodyReader(stream);
     try {
       if (Number(headers['content-length']) > receiver.maxBodyBytes) throw new BodyTooLarge();
       if (stream.readableDidRead || stream.readableEnded)
@@ -96,13 +96,13 @@ export function createHooks(site: Site, listener?: { isLoopback: boolean }): Hoo
 
   function route(url: string, request: IncomingMessage, response: ServerResponse, next?: () => void): void {
     const mark = url.indexOf('?');
-    const door = doorFor(
+    const route = routeFor(
       mark < 0 ? url : url.slice(0, mark),
       () => listener?.isLoopback === true && isDirectLoopback(request),
     );
-    if (!door) return next ? next() : sendAnswer(response, NOT_FOUND);
+    if (!route) return next ? next() : sendAnswer(response, NOT_FOUND);
     const { method = 'POST', headers } = request;
-    void answer(door, { method, headers, query: mark < 0 ? '' : url.slice(mark + 1) }, request).then((reply) =>
+    void answer(route, { method, headers, query: mark < 0 ? '' : url.slice(mark + 1) }, request).then((reply) =>
       sendAnswer(response, reply),
     );
   }
@@ -111,10 +111,10 @@ export function createHooks(site: Site, listener?: { isLoopback: boolean }): Hoo
     node: (request, response, next) => route(request.url ?? '', request, response, next),
     async fetch(request) {
       const { pathname, search } = new URL(request.url);
-      const door = doorFor(pathname, () => false);
+      const route = routeFor(pathname, () => false);
       const incoming = { method: request.method, headers: Object.fromEntries(request.headers), query: search.slice(1) };
-      const { status, body, headers } = door
-        ? await answer(door, incoming, request.body ? Readable.fromWeb(request.body) : Readable.from([]))
+      const { status, body, headers } = route
+        ? await answer(route, incoming, request.body ? Readable.fromWeb(request.body) : Readable.from([]))
         : NOT_FOUND;
       return new Response(status === 204 ? null : body, {
         status,

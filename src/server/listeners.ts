@@ -2,14 +2,14 @@ import { once } from 'node:events';
 import { type IncomingMessage, type Server, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Address } from '../core/address.js';
-import { RefloatError, codeOf, messageOf } from '../core/errors.js';
-import { SECOND } from '../core/units.js';
-import { refuse } from '../engine/receiver.js';
-import { type Admin, createAdmin } from './admin/index.js';
-import { createHooks, sendAnswer } from './hooks.js';
-import { isLoopback } from './loopback.js';
-import type { Site } from './site.js';
+import type { Address } from '../core/address.ts';
+import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { SECOND } from '../core/units.ts';
+import { refuse } from '../engine/intake/receiver.ts';
+import { type Admin, createAdmin } from './admin/index.ts';
+import { createHooks, sendAnswer } from './hooks.ts';
+import { isLoopback } from './loopback.ts';
+import type { ServerContext } from './context.ts';
 
 type Addresses = { hooks: Address | undefined; admin: Address | undefined };
 type Handle = (request: IncomingMessage, response: ServerResponse) => void;
@@ -17,7 +17,7 @@ type Handle = (request: IncomingMessage, response: ServerResponse) => void;
 export interface Listeners {
   addresses: Addresses;
   /** Builds the routes of another site. The returned function switches to them, and waits for the old requests. */
-  prepareSwitch(site: Site): Promise<() => Promise<void>>;
+  prepareSwitch(context: ServerContext): Promise<() => Promise<void>>;
   close(): Promise<void>;
 }
 
@@ -27,17 +27,17 @@ const CLOSE_WITHIN_MS = 5 * SECOND;
 // Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
 const KEEP_ALIVE_MS = 125 * SECOND;
 
-/** One site's routes, and how many requests are using them. */
+/** One context's routes, and how many requests are using them. */
 class Routes {
+  readonly #context: ServerContext;
+  readonly admin: Admin | undefined;
   inFlight = 0;
   readonly hooks: Handle;
 
-  constructor(
-    private readonly site: Site,
-    isLocal: boolean,
-    readonly admin: Admin | undefined,
-  ) {
-    this.hooks = createHooks(site, { isLoopback: isLocal }).node;
+  constructor(context: ServerContext, isLocal: boolean, admin: Admin | undefined) {
+    this.#context = context;
+    this.admin = admin;
+    this.hooks = createHooks(context, { isLoopback: isLocal }).node;
   }
 
   readonly #finished = () => void this.inFlight--;
@@ -48,12 +48,12 @@ class Routes {
     const probe = PROBE.exec(request.url ?? '')?.[1];
     if (probe === 'healthz') return sendAnswer(response, { status: 200, body: '{"status":"ok"}' });
     if (probe === 'readyz') return void this.#readiness().then((answer) => sendAnswer(response, answer));
-    if (!this.site.guard?.handle(request, response)) handle?.(request, response);
+    if (!this.#context.guard?.handle(request, response)) handle?.(request, response);
   }
 
   /** Ready means that the store answers, whatever the state of the destinations. */
   #readiness() {
-    return this.site.engine.store.now().then(
+    return this.#context.engine.store.now().then(
       () => ({ status: 200, body: '{"status":"ready"}' }),
       () => refuse(503, 'The store does not answer.'),
     );
@@ -83,9 +83,10 @@ async function listen(address: Address, setting: string, handle: Handle): Promis
   return server;
 }
 
-export async function openListeners(first: Site, wanted: Addresses): Promise<Listeners> {
+export async function openListeners(first: ServerContext, wanted: Addresses): Promise<Listeners> {
   const isLocal = wanted.hooks !== undefined && isLoopback(wanted.hooks);
-  const routesOf = async (site: Site) => new Routes(site, isLocal, wanted.admin && (await createAdmin(site)));
+  const routesOf = async (context: ServerContext) =>
+    new Routes(context, isLocal, wanted.admin && (await createAdmin(context)));
   let routes = await routesOf(first);
   const servers: Server[] = [];
 
@@ -110,8 +111,8 @@ export async function openListeners(first: Site, wanted: Addresses): Promise<Lis
         routes.take(routes.admin?.handle, request, response),
       ),
     };
-    const prepareSwitch = async (site: Site) => {
-      const next = await routesOf(site);
+    const prepareSwitch = async (context: ServerContext) => {
+      const next = await routesOf(context);
       return async () => {
         const old = routes;
         routes = next;

@@ -1,5 +1,5 @@
-import type { FlowPolicy } from '../core/policy.js';
-import type { Request } from './operations.js';
+import type { FlowPolicy } from '../core/policy.ts';
+import type { Request } from './operations.ts';
 
 export interface Backend {
   readonly kind: 'sqlite' | 'postgres';

@@ -1,7 +1,7 @@
-import { RefloatError } from '../core/errors.js';
-import type { Admission, Entry } from '../core/job.js';
-import type { Backend } from './backend.js';
-import type { OperationName, Request } from './operations.js';
+import { RefloatError } from '../core/errors.ts';
+import type { Admission, Entry } from '../core/job.ts';
+import type { Backend } from './backend.ts';
+import type { OperationName, Request } from './operations.ts';
 
 interface Waiter<T> {
   resolve(value: T): void;
@@ -25,6 +25,7 @@ const subjectsOf = ({ flow, group, key }: Entry) =>
 
 /** Gathers what is asked of the store in one turn of the event loop, so that it shares one commit and one fsync. */
 export class GroupCommit {
+  readonly #backend: Backend;
   #requests: (Request & Waiter<unknown>)[] = [];
   #adders: Adder[] = [];
   #tasks: (() => void)[] = [];
@@ -37,7 +38,9 @@ export class GroupCommit {
   #quickestCommitMs = 1;
   #onIdle: (() => void) | undefined;
 
-  constructor(private readonly backend: Backend) {}
+  constructor(backend: Backend) {
+    this.#backend = backend;
+  }
 
   get isIdle(): boolean {
     return !this.#isScheduled && this.#unanswered === 0;
@@ -90,7 +93,7 @@ export class GroupCommit {
     if (adders.length > 0) requests.unshift(this.#join(adders));
     if (requests.length === 0) return;
     this.#unanswered += requests.length;
-    this.backend.submit(requests.map(({ name, args }) => ({ name, args }))).forEach((answer, at) => {
+    this.#backend.submit(requests.map(({ name, args }) => ({ name, args }))).forEach((answer, at) => {
       const request = requests[at] as Waiter<unknown>;
       void answer
         .then(
@@ -107,7 +110,7 @@ export class GroupCommit {
     this.flush();
     this.#isClosed = true;
     if (this.#unanswered > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
-    await this.backend.close();
+    await this.#backend.close();
   }
 
   #wait<T>(enlist: (waiter: { resolve: (value: T) => void; reject: (error: unknown) => void }) => void): Promise<T> {
@@ -138,7 +141,8 @@ export class GroupCommit {
     for (const entries of this.#leading.keys()) putAhead(entries);
     const next: Adder[] = [];
     const rest: Adder[] = [];
-    let [count, length] = [0, 0];
+    let count = 0;
+    let length = 0;
     for (const adder of this.#adders) {
       const isFull = count >= MOST_JOINED || length >= MOST_JOINED_LENGTH;
       if (isFull || (ahead.size > 0 && adder.entries.some(isBehind))) {
@@ -158,7 +162,7 @@ export class GroupCommit {
     const entries = adders.length === 1 ? (adders[0] as Adder).entries : adders.flatMap((adder) => adder.entries);
     let timer: NodeJS.Timeout | undefined;
     // PostgreSQL runs commits side by side, so only waiting keeps their order.
-    if (this.backend.kind === 'postgres') {
+    if (this.#backend.kind === 'postgres') {
       this.#leading.set(entries, false);
       timer = setTimeout(() => {
         this.#leading.set(entries, true);

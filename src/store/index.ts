@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
-import { RefloatError, codeOf } from '../core/errors.js';
-import type { Admission, Entry } from '../core/job.js';
-import type { FlowPolicy } from '../core/policy.js';
-import type { Clock, Notes } from '../core/ports/runtime.js';
-import type { Backend, SqlClient } from './backend.js';
-import { GroupCommit } from './group-commit.js';
-import { missingStore } from './migrations.js';
-import { OPERATIONS, type OperationName } from './operations.js';
-import type { StepEnd, StepStart } from './ops/steps.js';
-import { isAbsent, keepOrphanedLog } from './sqlite/files.js';
-import type { Tx } from './tx.js';
+import { RefloatError, codeOf } from '../core/errors.ts';
+import type { Admission, Entry } from '../core/job.ts';
+import type { FlowPolicy } from '../core/policy.ts';
+import type { Clock, Notes } from '../core/ports/runtime.ts';
+import type { Backend, SqlClient } from './backend.ts';
+import { GroupCommit } from './group-commit.ts';
+import { missingStore } from './migrations.ts';
+import { OPERATIONS, type OperationName } from './operations.ts';
+import type { StepEnd, StepStart } from './ops/steps.ts';
+import { isAbsent, keepOrphanedLog } from './sqlite/files.ts';
+import type { Tx } from './tx.ts';
 
 type Operations = {
   [Name in OperationName]: (typeof OPERATIONS)[Name] extends (tx: Tx, ...args: infer Args) => infer Result
@@ -58,14 +58,14 @@ export function isPostgres(location: string): boolean {
 }
 
 async function openBackend(options: StoreOptions): Promise<Backend> {
-  if (isPostgres(options.location)) return (await import('./postgres/backend.js')).openPostgres(options);
+  if (isPostgres(options.location)) return (await import('./postgres/backend.ts')).openPostgres(options);
   const isFile = options.location !== ':memory:';
   const location = isFile ? resolve(options.location) : options.location;
   if (isFile && options.ifMissing && isAbsent(location)) throw missingStore(`at ${location}`);
   if (isFile) keepOrphanedLog(location);
   const isInline = options.inline || options.clock || options.random || !isFile;
-  if (isInline) return (await import('./sqlite/inline.js')).openInline({ ...options, location });
-  return (await import('./sqlite/client.js')).openThreaded(location);
+  if (isInline) return (await import('./sqlite/inline.ts')).openInline({ ...options, location });
+  return (await import('./sqlite/client.ts')).openThreaded(location);
 }
 
 export async function openStore(options: StoreOptions): Promise<Store> {

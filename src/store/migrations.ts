@@ -1,4 +1,4 @@
-import { RefloatError } from '../core/errors.js';
+import { RefloatError } from '../core/errors.ts';
 
 /** How a database spells the parts of a table definition that differ. */
 export interface Spelling {

@@ -1,11 +1,11 @@
-import { add } from './ops/add.js';
-import { callback } from './ops/callback.js';
-import { exchange, settlePlain } from './ops/exchange.js';
-import { gates, peek, probeNow } from './ops/gates.js';
-import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.js';
-import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.js';
-import { pruneKeys, prunePayloads } from './ops/prune.js';
-import { deleteRecords, getRecords, listRecords, putRecords, swapRecord, takeLease } from './ops/records.js';
+import { add } from './ops/add.ts';
+import { callback } from './ops/callback.ts';
+import { exchange, settlePlain } from './ops/exchange.ts';
+import { gates, peek, probeNow } from './ops/gates.ts';
+import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.ts';
+import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.ts';
+import { pruneKeys, prunePayloads } from './ops/prune.ts';
+import { deleteRecords, getRecords, listRecords, putRecords, swapRecord, takeLease } from './ops/records.ts';
 import {
   countJobs,
   endedAsFound,
@@ -17,31 +17,67 @@ import {
   listJobs,
   payloads,
   showJob,
-} from './ops/search.js';
-import { blockedGroups, countRunning, snapshot } from './ops/snapshot.js';
-import { beginSteps, endSteps, steps } from './ops/steps.js';
-import { dropOldest, spareBytes } from './ops/streams.js';
-import { count, foldTallies, series, totals } from './ops/tallies.js';
-import { UPKEEP_SCANS, UPKEEP_WRITES } from './ops/upkeep.js';
-import { join, renew, retire, workers } from './ops/workers.js';
-import type { Tx } from './tx.js';
+} from './ops/search.ts';
+import { blockedGroups, countRunning, snapshot } from './ops/snapshot.ts';
+import { beginSteps, endSteps, steps } from './ops/steps.ts';
+import { dropOldest, spareBytes } from './ops/streams.ts';
+import { count, foldTallies, series, totals } from './ops/tallies.ts';
+import { UPKEEP_SCANS, UPKEEP_WRITES } from './ops/upkeep.ts';
+import { join, renew, retire, workers } from './ops/workers.ts';
+import type { Tx } from './tx.ts';
 
 // Each operation is one atomic step, written once for both databases.
 
 const WRITES = {
-  ...{ add, exchange, settlePlain, callback, beginSteps, endSteps },
-  ...{ join, renew, retire },
-  ...{ hold, lift, passBacklog, probeNow, expireHeld },
-  ...{ revive, readmit, resync, closeLetters, editLetter, cancel },
-  ...{ putRecords, swapRecord, deleteRecords, takeLease },
-  ...{ count, foldTallies, prunePayloads, pruneKeys, dropOldest },
+  add,
+  exchange,
+  settlePlain,
+  callback,
+  beginSteps,
+  endSteps,
+  join,
+  renew,
+  retire,
+  hold,
+  lift,
+  passBacklog,
+  probeNow,
+  expireHeld,
+  revive,
+  readmit,
+  resync,
+  closeLetters,
+  editLetter,
+  cancel,
+  putRecords,
+  swapRecord,
+  deleteRecords,
+  takeLease,
+  count,
+  foldTallies,
+  prunePayloads,
+  pruneKeys,
+  dropOldest,
   ...UPKEEP_WRITES,
 };
 
 const READS = {
   now: (tx: Tx) => Promise.resolve(tx.now),
-  ...{ peek, gates, holds, workers, countRunning, totals, steps, spareBytes },
-  ...{ getRecords, listRecords, jobsById, jobsByKey, payloads, showJob, endedAsFound },
+  peek,
+  gates,
+  holds,
+  workers,
+  countRunning,
+  totals,
+  steps,
+  spareBytes,
+  getRecords,
+  listRecords,
+  jobsById,
+  jobsByKey,
+  payloads,
+  showJob,
+  endedAsFound,
 };
 
 /** Reads whose time grows with the store. They run apart, so that they never hold up intake. */

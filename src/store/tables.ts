@@ -1,4 +1,4 @@
-import type { Cause, LetterState } from '../core/job.js';
+import type { Cause, LetterState } from '../core/job.ts';
 
 export type Value = string | number | Uint8Array | null;
 export type ColumnType = 'int8' | 'float8' | 'text' | 'bytea';

@@ -1,6 +1,6 @@
-import { RefloatError } from '../core/errors.js';
-import type { FlowPolicy } from '../core/policy.js';
-import { type JobRow, type Table, type Value, valuesOf } from './tables.js';
+import { RefloatError } from '../core/errors.ts';
+import type { FlowPolicy } from '../core/policy.ts';
+import { type JobRow, type Table, type Value, valuesOf } from './tables.ts';
 
 export type Parameter = Value | readonly number[] | readonly string[];
 
@@ -46,17 +46,20 @@ export class Contention extends Error {
 
 /** One transaction, as the store's operations see it. */
 export class Tx {
+  readonly dialect: Dialect;
+  readonly setting: Setting;
+  /** The store's clock. */
+  readonly now: number;
   /** Counts to add, by scope and name, written once at the end. */
   readonly counts = new Map<string, Record<string, number>>();
   /** Other workers may have something to do after this commit. */
   hasNews = false;
 
-  constructor(
-    readonly dialect: Dialect,
-    readonly setting: Setting,
-    /** The store's clock. */
-    readonly now: number,
-  ) {}
+  constructor(dialect: Dialect, setting: Setting, now: number) {
+    this.dialect = dialect;
+    this.setting = setting;
+    this.now = now;
+  }
 
   async all<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
     const { columns, rows } = await this.dialect.query(sql, parameters);

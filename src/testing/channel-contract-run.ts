@@ -1,18 +1,18 @@
-import { JSON_HEADERS } from '../core/body.js';
-import { messageOf } from '../core/errors.js';
-import { parseJson, stringifyJson } from '../core/json.js';
-import { type Outcome, OutcomeError } from '../core/outcome.js';
-import type { Role } from '../core/ports/connector.js';
-import type { Delivery, Destination } from '../core/ports/destination.js';
-import type { HttpClient, HttpReply } from '../core/ports/http.js';
-import type { Call, Clock } from '../core/ports/runtime.js';
-import type { Product } from '../core/product.js';
-import { parseOptions } from '../core/schema.js';
-import { withCall } from '../io/call.js';
-import { sleep, systemClock } from '../io/clock.js';
-import { createHttpClient } from '../io/http.js';
-import { silentLogger } from '../io/log.js';
-import { memoryNotes } from '../io/memory-notes.js';
+import { JSON_HEADERS } from '../core/body.ts';
+import { messageOf } from '../core/errors.ts';
+import { parseJson, stringifyJson } from '../core/json.ts';
+import { type Outcome, OutcomeError } from '../core/outcome.ts';
+import type { Role } from '../core/ports/connector.ts';
+import type { Delivery, Destination } from '../core/ports/destination.ts';
+import type { HttpClient, HttpReply } from '../core/ports/http.ts';
+import type { Call, Clock } from '../core/ports/runtime.ts';
+import type { Product } from '../connectors/channels/product.ts';
+import { parseOptions } from '../core/schema.ts';
+import { withCall } from '../io/call.ts';
+import { sleep, systemClock } from '../io/clock.ts';
+import { createHttpClient } from '../io/http.ts';
+import { silentLogger } from '../io/log.ts';
+import { memoryNotes } from '../io/memory-notes.ts';
 
 /** A connector, and the service (a fake, or a test account) that it writes to. */
 export interface ChannelSubject {
@@ -76,6 +76,7 @@ const outcomeOf = (error: unknown): Outcome =>
 
 /** Drives a destination as the engine does, with no store. Its notes outlive `restart`. */
 export class ChannelRun {
+  readonly #subject: ChannelSubject;
   fault: Fault | undefined;
   requests = 0;
   /** Once set, the process is as good as dead: nothing more is sent or noted. */
@@ -85,7 +86,8 @@ export class ChannelRun {
   readonly #http = createHttpClient();
   readonly #clock: Clock;
 
-  constructor(private readonly subject: ChannelSubject) {
+  constructor(subject: ChannelSubject) {
+    this.#subject = subject;
     this.#clock = hurriedClock(subject.longestWaitMs ?? 2);
   }
 
@@ -102,10 +104,15 @@ export class ChannelRun {
         }),
       close: () => Promise.resolve(),
     };
-    const { role, options } = this.subject;
+    const { role, options } = this.#subject;
     this.destination = await role.create(parseOptions(role.options, options), {
-      ...{ name: 'contract', baseDir: process.cwd(), timeoutMs: 30_000, conceal: () => {} },
-      ...{ http, clock: this.#clock, log: silentLogger },
+      name: 'contract',
+      baseDir: process.cwd(),
+      timeoutMs: 30_000,
+      conceal: () => {},
+      http,
+      clock: this.#clock,
+      log: silentLogger,
       notes: { get: (key) => this.#notes.get(key), set: (key, value) => whileAlive(() => this.#notes.set(key, value)) },
     });
   }

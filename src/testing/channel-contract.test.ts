@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { serveHttp } from '../../test/support/http.js';
-import { DONE } from '../core/outcome.js';
-import { answerOf, jsonRequest } from '../io/service-api.js';
-import { CHANNEL, deliverProducts } from '../io/channel.js';
-import { channelContract } from './channel-contract.js';
+import { serveHttp } from '../../test/support/http.ts';
+import { DONE } from '../core/outcome.ts';
+import { answerOf, jsonRequest } from '../io/service-api.ts';
+import { CHANNEL, deliverProducts } from '../connectors/channels/deliver.ts';
+import { channelContract } from './channel-contract.ts';
 
 /** A small channel that is sound but for `flaw`. */
 async function subjectWith(flaw) {

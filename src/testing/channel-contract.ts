@@ -1,22 +1,30 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import type { Outcome } from '../core/outcome.js';
-import type { HttpReply } from '../core/ports/http.js';
-import type { Product } from '../core/product.js';
-import { ChannelRun, type ChannelSubject } from './channel-contract-run.js';
+import type { Outcome } from '../core/outcome.ts';
+import type { HttpReply } from '../core/ports/http.ts';
+import type { Product } from '../connectors/channels/product.ts';
+import { ChannelRun, type ChannelSubject } from './channel-contract-run.ts';
 
 export type { ChannelSubject };
 
 const TOO_MANY_REQUESTS: HttpReply = {
-  ...{ status: 429, statusText: 'Too Many Requests', headers: { 'retry-after': '1' }, truncated: false },
-  ...{ body: Buffer.from('{}'), text: () => '{}', json: () => ({}) },
+  status: 429,
+  statusText: 'Too Many Requests',
+  headers: { 'retry-after': '1' },
+  truncated: false,
+  body: Buffer.from('{}'),
+  text: () => '{}',
+  json: () => ({}),
 };
 
 /** The SKUs are new each time, so that every check can use one service. */
 function newProducts(subject: ChannelSubject, count: number): Product[] {
   const series = randomBytes(4).toString('hex').toUpperCase();
   return Array.from({ length: count }, (_, at) => ({
-    ...{ sku: `RF${series}${'ABCDEFGH'[at]}`, name: `Ñandutí ${series} ${at}`, price: 150_000 + at, stock: 5 + at },
+    sku: `RF${series}${'ABCDEFGH'[at]}`,
+    name: `Ñandutí ${series} ${at}`,
+    price: 150_000 + at,
+    stock: 5 + at,
     ...subject.required,
   }));
 }
@@ -53,11 +61,11 @@ function check(body: (run: ChannelRun, subject: ChannelSubject) => Promise<void>
 }
 
 /** Runs `trial` with the fault at the first request, then the second, until a delivery ends before reaching it. */
-async function atEveryRequest(run: ChannelRun, trial: (target: number) => Promise<boolean>): Promise<void> {
-  let target = 0;
+async function atEveryRequest(run: ChannelRun, trial: (destination: number) => Promise<boolean>): Promise<void> {
+  let destination = 0;
   do await run.restart();
-  while (await trial(target++));
-  assert.ok(target > 1, 'The connector made no request through context.http.');
+  while (await trial(destination++));
+  assert.ok(destination > 1, 'The connector made no request through context.http.');
 }
 
 /**
@@ -109,11 +117,11 @@ export const channelContract = {
   }),
 
   'a crash at any point of a batch loses and repeats nothing': check((run, subject) =>
-    atEveryRequest(run, async (target) => {
+    atEveryRequest(run, async (destination) => {
       const products = newProducts(subject, 2);
       run.fault = async (position, send) => {
         const reply = await send();
-        if (position < target) return reply;
+        if (position < destination) return reply;
         run.isCrashed = true;
         throw new Error('Crashed');
       };
@@ -127,11 +135,11 @@ export const channelContract = {
   ),
 
   'a 429 at any point is waited out': check((run, subject) =>
-    atEveryRequest(run, async (target) => {
+    atEveryRequest(run, async (destination) => {
       const products = newProducts(subject, 2);
-      run.fault = (position, send) => (position === target ? Promise.resolve(TOO_MANY_REQUESTS) : send());
+      run.fault = (position, send) => (position === destination ? Promise.resolve(TOO_MANY_REQUESTS) : send());
       const outcomes = await run.attempt(products);
-      if (run.requests <= target) return false;
+      if (run.requests <= destination) return false;
       assertEach(outcomes, 'done', 'unavailable');
       assertEach(await run.deliver(products.filter((_, at) => outcomes[at]?.kind !== 'done')), 'done');
       await assertStored(subject, products);

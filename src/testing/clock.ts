@@ -1,4 +1,4 @@
-import type { Clock } from '../core/ports/runtime.js';
+import type { Clock } from '../core/ports/runtime.ts';
 
 interface Timer {
   at: number;
@@ -8,13 +8,16 @@ interface Timer {
 
 /** A clock that stands still until it is moved. */
 export class ManualClock implements Clock {
+  #start: number;
   #elapsed = 0;
   readonly #timers = new Set<Timer>();
 
-  constructor(private start: number) {}
+  constructor(start: number) {
+    this.#start = start;
+  }
 
   now(): number {
-    return this.start + this.#elapsed;
+    return this.#start + this.#elapsed;
   }
 
   elapsed(): number {
@@ -29,7 +32,7 @@ export class ManualClock implements Clock {
 
   /** Sets the wall clock without any time passing, as an administrator or NTP might. */
   jump(ms: number): void {
-    this.start += ms;
+    this.#start += ms;
   }
 
   /** Runs the timers that are due. Returns whether there were any. */

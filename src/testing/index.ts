@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
-import { RefloatError } from '../core/errors.js';
-import { parseDuration } from '../core/units.js';
-import { type Duration, type Flows, type Refloat, type RefloatOptions, createRefloat } from '../index.js';
-import { ManualClock } from './clock.js';
+import { RefloatError } from '../core/errors.ts';
+import { parseDuration } from '../core/units.ts';
+import { type Duration, type Flows, type Refloat, type RefloatOptions, createRefloat } from '../index.ts';
+import { ManualClock } from './clock.ts';
 
-export { type ChannelSubject, channelContract } from './channel-contract.js';
-export { ManualClock } from './clock.js';
+export { type ChannelSubject, channelContract } from './channel-contract.ts';
+export { ManualClock } from './clock.ts';
 
 export interface TestOptions {
   /** Where the clock starts. The default is the real time. */
@@ -55,7 +55,7 @@ export async function createTestRefloat<const Defined extends Flows>(
     for (let quietTurns = 0; quietTurns < 2; quietTurns++) {
       await nextTurn();
       const busy =
-        worker?.running.filter((carriage) => isWorthWaitingFor(carriage.attempts[0]?.reason ?? carriage)) ?? [];
+        worker?.running.filter((inFlight) => isWorthWaitingFor(inFlight.attempts[0]?.reason ?? inFlight)) ?? [];
       if (busy.length > 0) await delay(1);
       if (busy.length > 0 || !store.isIdle()) quietTurns = -1;
       else if (worker?.saveResults()) quietTurns = -1;

@@ -1,7 +1,7 @@
-import { count, settle } from './count.js';
-import { faultsOf } from './faults.js';
-import { seeded } from './random.js';
-import { startWorld } from './world.js';
+import { count, settle } from './count.ts';
+import { faultsOf } from './faults.ts';
+import { seeded } from './random.ts';
+import { startWorld } from './world.ts';
 
 /** Sends at least `events` webhooks while the faults in `plan` (name: times) strike in a seeded order, then counts. */
 export async function runChaos({ cli, store, seed, events, plan, canBeVeryLate = true, onFault }) {

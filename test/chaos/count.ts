@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { CONCURRENCY, type History, IDEMPOTENCY, TIMEOUT_MS, type Write } from './destination.js';
-import { until } from './faults.js';
-import type { World } from './world.js';
+import { CONCURRENCY, type History, IDEMPOTENCY, TIMEOUT_MS, type Write } from './destination.ts';
+import { until } from './faults.ts';
+import type { World } from './world.ts';
 
 const FLOWS = Object.keys(IDEMPOTENCY);
 /** A request that a worker had begun when it was frozen arrives within this long of its waking. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { seeded } from './random.js';
+import { seeded } from './random.ts';
 
 /** One flow for each kind of idempotency. `stock` is in `latest` mode. */
 export const IDEMPOTENCY = { invoices: 'find', payments: 'key', emails: 'none', stock: 'upsert' };

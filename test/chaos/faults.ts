@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { findProgram } from '../support/programs.js';
-import { seeded } from './random.js';
-import type { World } from './world.js';
+import { findProgram } from '../support/programs.ts';
+import { seeded } from './random.ts';
+import type { World } from './world.ts';
 
 /** Long enough for the others to take a silent worker's jobs, wait out their timeout and deliver them. */
 const PAST_THE_LEASE_MS = 17_000;
@@ -32,7 +32,8 @@ export function faultsOf(world: World, seed: number) {
 
   /** Freezes a worker that has claimed ahead into a backlog. What it holds is out of date by the time it wakes. */
   async function freeze(ms: number) {
-    let [frozen, writesLeft] = [undefined, random.between(60, 120)];
+    let frozen = undefined;
+    let writesLeft = random.between(60, 120);
     destination.onStock = (name) => {
       if (--writesLeft > 0 || frozen) return;
       frozen = fleet.workers.find((worker) => worker.name === name);
@@ -59,7 +60,8 @@ export function faultsOf(world: World, seed: number) {
       of === flow && isDue(to) ? { 'x-pause': JSON.stringify({ file, key, ms: PAST_THE_LEASE_MS }) } : undefined;
     const note = () => existsSync(file) && readFileSync(file, 'utf8');
     await until(note, 'a worker to pause');
-    const [{ worker, key }, pausedAt] = [JSON.parse(note()), performance.now()];
+    const { worker, key } = JSON.parse(note());
+    const pausedAt = performance.now();
     destination.headersFor = undefined;
     onPause?.();
     await delay(PAST_THE_LEASE_MS - 500);

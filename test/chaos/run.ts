@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { wholeNumber } from '../../src/cli/arguments.js';
-import { parseDuration } from '../../src/core/units.js';
-import { runChaos } from './chaos.js';
-import { runSoak } from './soak.js';
+import { wholeNumber } from '../../src/cli/arguments.ts';
+import { parseDuration } from '../../src/core/units.ts';
+import { runChaos } from './chaos.ts';
+import { runSoak } from './soak.ts';
 
 /** How often each fault strikes for every 100 kills. */
 const MIX = {

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Agent, request } from 'undici';
-import { seeded } from './random.js';
+import { seeded } from './random.ts';
 
 export const SECRET = 'chaos-shop-secret';
 const SHARES = { invoices: 0.5, payments: 0.2, emails: 0.1, stock: 0.2 };
@@ -11,7 +11,8 @@ const TICK_MS = 20;
 
 /** Sends signed webhooks, each until it is answered 200 and some twice, and remembers what was acknowledged. */
 export function createShop(seed: number, addresses: () => string[]) {
-  const [content, routing] = [seeded(seed, 'shop'), seeded(seed, 'routing')];
+  const content = seeded(seed, 'shop');
+  const routing = seeded(seed, 'routing');
   const dispatcher = new Agent({ headersTimeout: 3000 });
   /** By flow and key: the highest version, or undefined where there are none. */
   const acknowledged = Object.fromEntries(Object.keys(SHARES).map((flow) => [flow, new Map<string, number>()]));
@@ -72,7 +73,8 @@ export function createShop(seed: number, addresses: () => string[]) {
     for (let due = 0, last = performance.now(); (shop.isOpen || shop.sent < events) && !dispatcher.destroyed;) {
       await delay(TICK_MS);
       const now = performance.now();
-      [due, last] = [Math.min(perSecond, due + ((now - last) * perSecond) / 1000), now];
+      due = Math.min(perSecond, due + ((now - last) * perSecond) / 1000);
+      last = now;
       for (; due >= 1 && inFlight.size < MOST_IN_FLIGHT; due--) begin();
     }
     await Promise.all(inFlight);

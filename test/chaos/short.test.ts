@@ -1,7 +1,7 @@
 import { test } from 'vitest';
-import { CLI } from '../support/cli.js';
-import { postgresAvailable } from '../support/postgres.js';
-import { runChaos } from './chaos.js';
+import { CLI } from '../support/cli.ts';
+import { postgresAvailable } from '../support/postgres.ts';
+import { runChaos } from './chaos.ts';
 
 // The faults that must outlast a lease take too long here, and are left to `npm run chaos`.
 

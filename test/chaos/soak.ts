@@ -1,8 +1,8 @@
 import { readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { count, settle } from './count.js';
-import { type World, startWorld } from './world.js';
+import { count, settle } from './count.ts';
+import { type World, startWorld } from './world.ts';
 
 const SAMPLES = 60;
 /** How much higher the last third of a run may be than the middle one. The first third is warming up. */

@@ -2,11 +2,11 @@ import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { startPostgres } from '../support/postgres.js';
-import { CONCURRENCY, IDEMPOTENCY, TIMEOUT_MS, startDestination } from './destination.js';
-import { createFleet } from './fleet.js';
-import { startProxy } from './proxy.js';
-import { SECRET, createShop } from './shop.js';
+import { startPostgres } from '../support/postgres.ts';
+import { CONCURRENCY, IDEMPOTENCY, TIMEOUT_MS, startDestination } from './destination.ts';
+import { createFleet } from './fleet.ts';
+import { startProxy } from './proxy.ts';
+import { SECRET, createShop } from './shop.ts';
 
 /** PostgreSQL's clock, made movable by a function that hides the built-in one. */
 const MOVABLE_CLOCK = `
@@ -20,7 +20,11 @@ function configFor(url: string, settings: object) {
     Object.fromEntries(Object.keys(IDEMPOTENCY).map((flow) => [flow, describe(flow)]));
   const listing = (path: string) => ({ http: { url: `${url}/${path}?from={from}&to={to}`, items: 'items' } });
   return {
-    ...{ owner: 'Your Name', store: '${STORE}', listen: '127.0.0.1:0', admin: false, ...settings },
+    owner: 'Your Name',
+    store: '${STORE}',
+    listen: '127.0.0.1:0',
+    admin: false,
+    ...settings,
     sources: each((flow) => ({
       webhook: { provider: 'woocommerce', secret: SECRET },
       list: listing(`source/${flow}`),
@@ -78,7 +82,14 @@ export async function startWorld({ cli, store, seed, workers = 2, settings = {} 
     throw error;
   });
   return {
-    ...{ dir, postgres, proxies, fleet, shop, destination, shiftServerClocks, close },
+    dir,
+    postgres,
+    proxies,
+    fleet,
+    shop,
+    destination,
+    shiftServerClocks,
+    close,
     /** What the faults leave for the count: when workers were woken, and when the store's clock leapt ahead. */
     thaws: [] as { worker: string; at: number }[],
     leaps: [] as number[],

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { review } from '../../src/doctor/alerts/review.js';
-import { PermanentError, createRefloat } from '../../src/index.js';
-import { ManualClock } from '../../src/testing/index.js';
-import { fakeNtfy } from '../fakes/ntfy.js';
-import { testApp } from '../support/app.js';
-import { serveHttp } from '../support/http.js';
-import { postgresAvailable, startPostgres } from '../support/postgres.js';
-import { scratchDir } from '../support/scratch.js';
-import { codesOf, handled, ids } from './support.js';
+import { review } from '../../src/doctor/alerts/review.ts';
+import { PermanentError, createRefloat } from '../../src/index.ts';
+import { ManualClock } from '../../src/testing/index.ts';
+import { fakeNtfy } from '../fakes/ntfy.ts';
+import { testApp } from '../support/app.ts';
+import { serveHttp } from '../support/http.ts';
+import { postgresAvailable, startPostgres } from '../support/postgres.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { codesOf, handled, ids } from './support.ts';
 
 const failing = { sync: handled(() => Promise.reject(new PermanentError('No tax id')), { owner: 'Your Name' }) };
 const titles = (ntfy) => ntfy.messages.map(({ title }) => title);
@@ -136,7 +136,8 @@ test('a blocked flow is told once, although the causes that it names come and go
 });
 
 test.each(['down', 'lose reply'])('a channel (%s) gets it once, across a restart and two processes', async (fault) => {
-  const [ntfy, slack] = [await fakeNtfy(), await serveHttp(() => {})];
+  const ntfy = await fakeNtfy();
+  const slack = await serveHttp(() => {});
   const clock = new ManualClock(Date.now());
   const alerts = { ntfy: { url: `${ntfy.url}/ops` }, slack: { url: slack.url } };
   const options = { store: join(scratchDir(), 'refloat.db'), alerts, flows: failing };
@@ -157,7 +158,8 @@ test.each(['down', 'lose reply'])('a channel (%s) gets it once, across a restart
 test.skipIf(!postgresAvailable)(
   'two processes that lose the store send one alert, and one when it is back',
   async () => {
-    const [ntfy, server] = [await fakeNtfy(), await startPostgres()];
+    const ntfy = await fakeNtfy();
+    const server = await startPostgres();
     onTestFinished(() => server.stop());
     const clock = new ManualClock(Date.now());
     const options = { store: server.url, log: 'silent', alerts: { ntfy: { url: `${ntfy.url}/ops` } } };

@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, statfsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { checkCommit } from '../../src/doctor/commit.js';
-import { fakeWooCommerce } from '../fakes/woocommerce.js';
-import { CLI, eventually, project } from '../support/cli.js';
-import { freePort } from '../support/http.js';
-import { ids } from './support.js';
+import { checkCommit } from '../../src/doctor/commit.ts';
+import { fakeWooCommerce } from '../fakes/woocommerce.ts';
+import { CLI, eventually, project } from '../support/cli.ts';
+import { freePort } from '../support/http.ts';
+import { ids } from './support.ts';
 
 const flows = (more = {}) => ({ sync: { key: 'body.id', idempotency: 'upsert', handler: './handler.mjs', ...more } });
 

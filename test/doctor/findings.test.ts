@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
+import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { PermanentError, createRefloat } from '../../src/index.js';
-import { ManualClock } from '../../src/testing/index.js';
-import { bothStores, testApp } from '../support/app.js';
-import { eventually } from '../support/cli.js';
-import { serveHttp } from '../support/http.js';
-import { scratchDir } from '../support/scratch.js';
-import { codesOf, findingOf, handled, hookFlow, ids, pass, waitOn } from './support.js';
+import { PermanentError, createRefloat } from '../../src/index.ts';
+import { ManualClock } from '../../src/testing/index.ts';
+import { bothStores, testApp } from '../support/app.ts';
+import { eventually } from '../support/cli.ts';
+import { serveHttp } from '../support/http.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { codesOf, findingOf, handled, hookFlow, ids, pass, waitOn } from './support.ts';
 
 const AUTHENTIC = { authorization: 'Bearer the-right-token' };
 const reject = () => Promise.reject(new PermanentError('No tax id for order 7'));

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { CHANNELS } from '../../examples/stuck-queues/flows.mjs';
 import { rebuildIncident } from '../../examples/stuck-queues/incident.mjs';
-import { CLI } from '../support/cli.js';
-import { mariadbAvailable, startMariadb } from '../support/mariadb.js';
+import { CLI } from '../support/cli.ts';
+import { mariadbAvailable, startMariadb } from '../support/mariadb.ts';
 
 test.skipIf(!mariadbAvailable)(
   'the stuck-queues example is diagnosed and cured on MariaDB',

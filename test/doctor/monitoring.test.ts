@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { trace } from '@opentelemetry/api';
 import { expect, onTestFinished, test } from 'vitest';
-import { PermanentError } from '../../src/index.js';
-import { testApp } from '../support/app.js';
-import { findProgram } from '../support/programs.js';
-import { handled, hookFlow, ids } from './support.js';
+import { PermanentError } from '../../src/index.ts';
+import { testApp } from '../support/app.ts';
+import { findProgram } from '../support/programs.ts';
+import { handled, hookFlow, ids } from './support.ts';
 
 const RULES = 'examples/prometheus/alerts.yml';
 const promtool = findProgram('promtool');

@@ -1,4 +1,4 @@
-import type { Answer, Seen } from '../support/http.js';
+import type { Answer, Seen } from '../support/http.ts';
 
 const MOST_RECORD_BYTES = 10_000;
 const refusal = (status: number, message: string) => ({ status, body: { message, status } });

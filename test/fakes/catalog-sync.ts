@@ -2,11 +2,11 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readSheet } from 'read-excel-file/node';
 import { parse } from 'yaml';
-import { fakeAlgolia } from './algolia.js';
-import { fakeContimarket } from './contimarket.js';
-import { fakeMedusa } from './medusa.js';
-import { fakeTiendaNaranja } from './tiendanaranja.js';
-import { fakeWooCommerce } from './woocommerce.js';
+import { fakeAlgolia } from './algolia.ts';
+import { fakeContimarket } from './contimarket.ts';
+import { fakeMedusa } from './medusa.ts';
+import { fakeTiendaNaranja } from './tiendanaranja.ts';
+import { fakeWooCommerce } from './woocommerce.ts';
 
 export const EXAMPLE = join(import.meta.dirname, '../../examples/catalog-sync');
 
@@ -35,19 +35,19 @@ export async function fakeChannels(serve, baseDir: string, catalogUrl: string) {
 
   const variables = {
     CATALOG_URL: catalogUrl,
-    ...{ WOOCOMMERCE_URL: woocommerce.url, WOOCOMMERCE_KEY: woocommerce.key, WOOCOMMERCE_SECRET: woocommerce.secret },
-    ...{ MEDUSA_URL: await urlOf('medusa'), MEDUSA_KEY: 'sk_test' },
-    ...{ ALGOLIA_APP_ID: 'APP1', ALGOLIA_KEY: algolia.apiKey },
-    ...{
-      TIENDANARANJA_URL: await urlOf('tiendanaranja'),
-      TIENDANARANJA_USER: 'shop@example.com',
-      TIENDANARANJA_PASSWORD: 'tn-password',
-    },
-    ...{
-      CONTIMARKET_URL: await urlOf('contimarket'),
-      CONTIMARKET_USER: 'shop@example.com',
-      CONTIMARKET_PASSWORD: contimarket.password,
-    },
+    WOOCOMMERCE_URL: woocommerce.url,
+    WOOCOMMERCE_KEY: woocommerce.key,
+    WOOCOMMERCE_SECRET: woocommerce.secret,
+    MEDUSA_URL: await urlOf('medusa'),
+    MEDUSA_KEY: 'sk_test',
+    ALGOLIA_APP_ID: 'APP1',
+    ALGOLIA_KEY: algolia.apiKey,
+    TIENDANARANJA_URL: await urlOf('tiendanaranja'),
+    TIENDANARANJA_USER: 'shop@example.com',
+    TIENDANARANJA_PASSWORD: 'tn-password',
+    CONTIMARKET_URL: await urlOf('contimarket'),
+    CONTIMARKET_USER: 'shop@example.com',
+    CONTIMARKET_PASSWORD: contimarket.password,
   };
   const text = readFileSync(join(EXAMPLE, 'refloat.yml'), 'utf8');
   const options = parse(text.replace(/\$\{(\w+)\}/g, (_, name) => variables[name]));

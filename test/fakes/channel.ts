@@ -1,5 +1,5 @@
-import { AbortableCall } from '../../src/io/call.js';
-import { delivery } from '../support/connector.js';
+import { AbortableCall } from '../../src/io/call.ts';
+import { delivery } from '../support/connector.ts';
 
 /** Hands products to a channel as one batch. */
 export const sendProducts = (destination, products, overrides = {}) =>

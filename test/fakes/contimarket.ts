@@ -1,4 +1,4 @@
-import type { Answer, Seen } from '../support/http.js';
+import type { Answer, Seen } from '../support/http.ts';
 
 /**
  * Contimarket as sellers describe it. Where they do not know, it does the worst: a missing number is zero, and images

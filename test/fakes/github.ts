@@ -1,5 +1,5 @@
-import { stringifyJson } from '../../src/core/json.js';
-import { serveHttp } from '../support/http.js';
+import { stringifyJson } from '../../src/core/json.ts';
+import { serveHttp } from '../support/http.ts';
 
 /** The delivery log of webhook 7 on acme/shop. `before` runs ahead of each request, and what it returns is the answer. */
 export async function fakeGitHub() {

@@ -1,7 +1,9 @@
 import { gunzipSync } from 'node:zlib';
-import { serveHttp } from '../support/http.js';
+import { serveHttp } from '../support/http.ts';
 
-const [MINUTE, HOUR, MB] = [60_000, 3_600_000, 1024 * 1024];
+const MINUTE = 60_000;
+const HOUR = 3_600_000;
+const MB = 1024 * 1024;
 
 /** A JSON push for one stream. Entries are `[ms, line]`. */
 export function lokiPush(labels: object, entries: [number, string][]) {

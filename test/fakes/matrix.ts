@@ -1,4 +1,4 @@
-import { serveHttp } from '../support/http.js';
+import { serveHttp } from '../support/http.ts';
 
 /** A homeserver with one room, which posts each transaction id once. */
 export async function fakeMatrix({ room = '!ops:example.org', token = 'syt_matrix_token' } = {}) {

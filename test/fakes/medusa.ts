@@ -1,4 +1,4 @@
-import type { Answer, Seen } from '../support/http.js';
+import type { Answer, Seen } from '../support/http.ts';
 
 const CREATE_FIELDS = ['title', 'subtitle', 'handle', 'status', 'description', 'images', 'thumbnail', 'options'].concat(
   ['variants', 'sales_channels', 'shipping_profile_id', 'metadata', 'weight'],
@@ -7,12 +7,13 @@ const UPDATE_FIELDS = [...CREATE_FIELDS.filter((field) => field !== 'options'), 
 const MB = 1024 * 1024;
 
 class Refusal extends Error {
-  constructor(
-    message,
-    readonly status = 400,
-    readonly type = 'invalid_data',
-  ) {
+  readonly status;
+  readonly type;
+
+  constructor(message, status = 400, type = 'invalid_data') {
     super(message);
+    this.status = status;
+    this.type = type;
   }
 }
 

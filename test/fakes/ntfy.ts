@@ -1,4 +1,4 @@
-import { serveHttp } from '../support/http.js';
+import { serveHttp } from '../support/http.ts';
 
 /** An ntfy server. `fault` makes it refuse, or store a message and lose the reply. */
 export async function fakeNtfy({ token = undefined, canRead = true } = {}) {

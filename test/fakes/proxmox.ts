@@ -1,5 +1,5 @@
-import type { Seen } from '../support/http.js';
-import { serveHttp } from '../support/http.js';
+import type { Seen } from '../support/http.ts';
+import { serveHttp } from '../support/http.ts';
 
 export const PROXMOX_TOKEN = 'shed@pve!main=0f3c9a7e-token-secret';
 

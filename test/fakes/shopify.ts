@@ -1,4 +1,4 @@
-import { serveHttp } from '../support/http.js';
+import { serveHttp } from '../support/http.ts';
 
 const DAY = 86_400_000;
 const iso = (time) => new Date(time).toISOString().replace(/\.\d+/, '');

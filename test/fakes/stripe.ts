@@ -1,4 +1,4 @@
-import { serveHttp } from '../support/http.js';
+import { serveHttp } from '../support/http.ts';
 
 const refuse = (status, message, code?) => ({
   status,

@@ -1,4 +1,4 @@
-import type { Answer, Seen } from '../support/http.js';
+import type { Answer, Seen } from '../support/http.ts';
 
 const SELLER = '/rest/V1/mpapi/sellers/me';
 

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import type { Seen } from '../support/http.js';
+import type { Seen } from '../support/http.ts';
 
 const CREDENTIALS = { key: 'ck_test_key', secret: 'cs_test_secret' };
 
@@ -76,11 +76,11 @@ function wooShop() {
     /** In the shape that every channel shares. */
     stored: () =>
       [...shop.products.values()].map(({ sku, name, regular_price, sale_price, stock_quantity }) => ({
-        ...{ sku, name, stock: stock_quantity ?? undefined },
-        ...{
-          price: regular_price === '' ? undefined : Number(regular_price),
-          salePrice: sale_price === '' ? null : Number(sale_price),
-        },
+        sku,
+        name,
+        stock: stock_quantity ?? undefined,
+        price: regular_price === '' ? undefined : Number(regular_price),
+        salePrice: sale_price === '' ? null : Number(sale_price),
       })),
     answer,
   };
@@ -268,6 +268,6 @@ function wooShop() {
 /** A running shop, and the `options` that reach it. Outside vitest, pass a `serve` of your own. */
 export async function fakeWooCommerce(serve?) {
   const shop = wooShop();
-  const { url, requests } = await (serve ?? (await import('../support/http.js')).serveHttp)(shop.answer);
+  const { url, requests } = await (serve ?? (await import('../support/http.ts')).serveHttp)(shop.answer);
   return Object.assign(shop, { url, requests, options: { url, ...CREDENTIALS } });
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { checkGuard, simulateGuard } from '../../src/guard/index.js';
-import { serveHttp } from '../support/http.js';
-import { CHAIN, pretendHost } from './host.js';
+import { checkGuard, simulateGuard } from '../../src/guard/index.ts';
+import { serveHttp } from '../support/http.ts';
+import { CHAIN, pretendHost } from './host.ts';
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 const check = (host, options = {}, ports = {}) =>

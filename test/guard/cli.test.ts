@@ -3,15 +3,16 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { freePort } from '../support/http.js';
-import { CHAIN, TIER_5, WATCHDOG, pretendHost, stop } from './host.js';
+import { freePort } from '../support/http.ts';
+import { CHAIN, TIER_5, WATCHDOG, pretendHost, stop } from './host.ts';
+import { CLI } from '../support/cli.ts';
 
 const AT_ONCE = 'timing: { sustain: 0, settle: 0, calm: 0 }\nthresholds: { cpu: off }\nrestore: true\n';
 
 function refloat(host, ...args) {
   let child;
   const ended = new Promise((resolve) => {
-    const main = join(process.env.REFLOAT_TEST_BUILD, 'cli/main.js');
+    const main = CLI;
     child = execFile(process.execPath, [main, ...args], { cwd: host.dir, env: { PATH: '' } }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
@@ -81,7 +82,8 @@ test('pauses a flow in the store, and resumes it', async () => {
 });
 
 test('runs inside serve, with its routes on the same port as the webhooks', async () => {
-  const [listen, admin] = [await freePort(), await freePort()];
+  const listen = await freePort();
+  const admin = await freePort();
   const host = await configured(undefined, {}, { owner: 'Your Name', listen, admin });
   const serving = refloat(host, 'serve');
   await vi.waitFor(async () => expect((await fetch(`http://127.0.0.1:${listen}/guard/health`)).status).toBe(200), {

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { readGuardStatus } from '../../src/guard/index.js';
-import { freePort, serveHttp } from '../support/http.js';
-import { TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.js';
+import { readGuardStatus } from '../../src/guard/index.ts';
+import { freePort, serveHttp } from '../support/http.ts';
+import { TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.ts';
 
 const TOKEN = 'a-token-for-rounds';
 const chainOf = (...tiers: string[]) =>
@@ -127,7 +127,8 @@ test('flows are paused and resumed like any service', async () => {
 test('each notifier gets a step once, through an outage, a lost reply and a restart', async () => {
   const host = await pretendHost({ policy: chainOf('sonarr') });
   host.set({ ram: 94 });
-  [host.ntfy.fault, host.matrix.fault] = ['lose reply', 'down'];
+  host.ntfy.fault = 'lose reply';
+  host.matrix.fault = 'down';
   await host.rounds(await host.guard(), 3);
   host.ntfy.fault = host.matrix.fault = undefined;
   await host.rounds(await host.guard(), 2);

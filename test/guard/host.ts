@@ -2,14 +2,14 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createGuard } from '../../src/guard/index.js';
-import { systemClock } from '../../src/io/clock.js';
-import { fakeMatrix } from '../fakes/matrix.js';
-import { fakeNtfy } from '../fakes/ntfy.js';
-import { PROXMOX_TOKEN, fakeProxmox } from '../fakes/proxmox.js';
-import { serveHttp } from '../support/http.js';
-import { findProgram } from '../support/programs.js';
-import { scratchDir } from '../support/scratch.js';
+import { createGuard } from '../../src/guard/index.ts';
+import { systemClock } from '../../src/io/clock.ts';
+import { fakeMatrix } from '../fakes/matrix.ts';
+import { fakeNtfy } from '../fakes/ntfy.ts';
+import { PROXMOX_TOKEN, fakeProxmox } from '../fakes/proxmox.ts';
+import { serveHttp } from '../support/http.ts';
+import { findProgram } from '../support/programs.ts';
+import { scratchDir } from '../support/scratch.ts';
 
 /** As operators write it. It is not YAML. */
 export const CHAIN = `degradation_order:
@@ -52,7 +52,8 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
   const names = new Set([...TIER_5, ...TIER_4, ...TIER_3, ...TIER_2, 'caddy', 'pi-hole', ...Object.keys(guests)]);
   const all = [...names].map((name) => ({ name, type: name === 'nextcloud' ? 'qemu' : 'lxc', ...guests[name] }));
   const proxmox = await fakeProxmox(all, (guest) => (guest.changedAt = host.now));
-  const [ntfy, matrix] = [await fakeNtfy({ token: 'tk_ntfy_token' }), await fakeMatrix()];
+  const ntfy = await fakeNtfy({ token: 'tk_ntfy_token' });
+  const matrix = await fakeMatrix();
   const ticks = { busy: 1000, idle: 1000 };
 
   function write(path: string, content: string | Buffer, mode = 0o644) {
@@ -134,7 +135,17 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
   };
 
   const host = {
-    ...{ dir, proxmox, ntfy, matrix, options, alerts, env, clock, write, script, advance },
+    dir,
+    proxmox,
+    ntfy,
+    matrix,
+    options,
+    alerts,
+    env,
+    clock,
+    write,
+    script,
+    advance,
     now: Date.UTC(2027, 0, 1),
     load: { ...CALM },
     isOrchestratorUp: false,

@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { RefloatError } from '../../src/core/errors.js';
-import { chainOf } from '../../src/guard/chain.js';
-import { parsePolicy } from '../../src/guard/policy-text.js';
-import { tierName } from '../../src/guard/wording.js';
-import { scratchDir } from '../support/scratch.js';
-import { CHAIN, canRunWatchdog, runWatchdog } from './host.js';
+import { RefloatError } from '../../src/core/errors.ts';
+import { chainOf } from '../../src/guard/chain.ts';
+import { parsePolicy } from '../../src/guard/policy-text.ts';
+import { tierName } from '../../src/guard/wording.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { CHAIN, canRunWatchdog, runWatchdog } from './host.ts';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 7);
 const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
@@ -203,7 +203,7 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
   });
 
   test('agrees with the guard on generated policies in every spelling', async () => {
-    const cases = sample(spelled, RUNS);
+    const cases = await sample(spelled, RUNS);
     const expected = cases.map(({ policy }) => guardReads(JSON.stringify(policy)));
     expect(expected.filter((reading) => reading !== REFUSED).length).toBeGreaterThan(RUNS / 2);
     expect(cases.map(({ text }) => guardReads(text))).toEqual(expected);
@@ -211,7 +211,7 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
   });
 
   test('reads a damaged policy as the guard does, whenever the guard accepts it', async () => {
-    const texts = sample(damaged, 3 * RUNS);
+    const texts = await sample(damaged, 3 * RUNS);
     const readings = await watchdogReads(texts);
     // A label is only shown, and its escapes may differ.
     const unlabelled = (reading) => reading.replace(/^(tier \d+) \([^]*?\): /gm, '$1: ');

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { CHAIN, TIER_2, TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.js';
+import { CHAIN, TIER_2, TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.ts';
 
 // The pretend host's disk, as its `df` gives it to the watchdog.
 vi.mock('node:fs/promises', async (original) => ({

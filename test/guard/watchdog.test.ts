@@ -4,9 +4,9 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { serveHttp } from '../support/http.js';
-import { findProgram } from '../support/programs.js';
-import { TIER_2, TIER_3, TIER_4, TIER_5, WATCHDOG, canRunWatchdog, pretendHost, start, stop } from './host.js';
+import { serveHttp } from '../support/http.ts';
+import { findProgram } from '../support/programs.ts';
+import { TIER_2, TIER_3, TIER_4, TIER_5, WATCHDOG, canRunWatchdog, pretendHost, start, stop } from './host.ts';
 
 const run = promisify(execFile);
 const policy = 'restore: true\ndegradation_order:\n  - tier: 5, label: "Efímeros", services: [sonarr, nextcloud]\n';
@@ -124,7 +124,8 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
   test('gets each alert through once, after an outage or a lost reply', async () => {
     const host = await pretendHost({ policy });
     host.set({ ram: 94 });
-    [host.ntfy.fault, host.matrix.fault] = ['lose reply', 'down'];
+    host.ntfy.fault = 'lose reply';
+    host.matrix.fault = 'down';
     await host.watchdog(2);
     host.ntfy.fault = host.matrix.fault = undefined;
     await host.watchdog(2);

@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { systemClock } from '../../src/io/clock.js';
-import { TIER_5, pretendHost, stop } from '../guard/host.js';
-import { freePort } from '../support/http.js';
-import { startN8n } from './n8n-server.js';
+import { systemClock } from '../../src/io/clock.ts';
+import { TIER_5, pretendHost, stop } from '../guard/host.ts';
+import { freePort } from '../support/http.ts';
+import { startN8n } from './n8n-server.ts';
 
 test("the example workflow drives the guard's rounds", { timeout: 600_000 }, async () => {
-  const [port, token] = [await freePort(), 'a-token-for-rounds'];
+  const port = await freePort();
+  const token = 'a-token-for-rounds';
   const host = await pretendHost({ guests: { radarr: { frees: 20 } } });
   const clock = { ...host.clock, after: systemClock.after };
   const guard = await host.guard({ listen: port, token, drivenBy: 'n8n' }, { clock });

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import role from '../../src/connectors/medusa/destination.js';
-import { AbortableCall } from '../../src/io/call.js';
-import { channelContract } from '../../src/testing/channel-contract.js';
-import { findProduct, kindsOf, listProducts, sendProducts } from '../fakes/channel.js';
-import { createRole } from '../support/connector.js';
+import role from '../../src/connectors/medusa/destination.ts';
+import { AbortableCall } from '../../src/io/call.ts';
+import { channelContract } from '../../src/testing/channel-contract.ts';
+import { findProduct, kindsOf, listProducts, sendProducts } from '../fakes/channel.ts';
+import { createRole } from '../support/connector.ts';
 
 const FIELDS = [
   'id,title,subtitle,description,status,handle,thumbnail,*images,*variants,*variants.prices',
@@ -70,7 +70,8 @@ export function medusaCases(start) {
 
   test('a whole product is published, read back and changed', async () => {
     const { medusa, read } = await openShop();
-    const [one, two] = ['https://example.com/1.jpg', 'https://example.com/2.jpg'];
+    const one = 'https://example.com/1.jpg';
+    const two = 'https://example.com/2.jpg';
     const product = {
       sku: `${newSku()} /&#+,ñ`,
       name: 'Taza «Ñandutí» 🍵',
@@ -96,7 +97,10 @@ export function medusaCases(start) {
   test('other variants, currencies, regions and quantities keep their prices', async () => {
     const { medusa, read, create, admin } = await openShop();
     const { region } = await admin('/admin/regions', { name: newSku(), currency_code: 'pyg' });
-    const [small, medium, large, lone] = [newSku(), newSku(), newSku(), newSku()];
+    const small = newSku();
+    const medium = newSku();
+    const large = newSku();
+    const lone = newSku();
     const prices = [
       { currency_code: 'pyg', amount: 90, min_quantity: 10 },
       { currency_code: 'pyg', amount: 95, rules: { region_id: region.id } },
@@ -142,7 +146,10 @@ export function medusaCases(start) {
   test('the price look-up gives what a shopper pays, and nothing where there is no price', async () => {
     const { medusa, create, admin, options } = await openShop();
     const { region } = await admin('/admin/regions', { name: newSku(), currency_code: 'pyg' });
-    const [plain, reduced, dollars, draft] = [newSku(), newSku(), newSku(), newSku()];
+    const plain = newSku();
+    const reduced = newSku();
+    const dollars = newSku();
+    const draft = newSku();
     await sendProducts(medusa, [
       { sku: plain, name: 'Plain', price: 100 },
       { sku: reduced, name: 'Reduced', price: 100, salePrice: 80 },

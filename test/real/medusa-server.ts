@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { freePort } from '../support/port.js';
-import { startPostgres } from '../support/postgres.js';
+import { freePort } from '../support/port.ts';
+import { startPostgres } from '../support/postgres.ts';
 
 const VERSION = '2.23.1';
 const HOME = join(tmpdir(), 'refloat-real', 'medusa');

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe } from 'vitest';
-import { postgresAvailable } from '../support/postgres.js';
-import { medusaCases } from './medusa-cases.js';
-import { startMedusa } from './medusa-server.js';
+import { postgresAvailable } from '../support/postgres.ts';
+import { medusaCases } from './medusa-cases.ts';
+import { startMedusa } from './medusa-server.ts';
 
 describe.runIf(postgresAvailable)('real Medusa', () => {
   let medusa;

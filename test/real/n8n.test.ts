@@ -6,11 +6,12 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { AbortableCall } from '../../src/io/call.js';
-import { createRole, delivery } from '../support/connector.js';
-import { freePort, serveHttp } from '../support/http.js';
-import { scratchDir } from '../support/scratch.js';
-import { startN8n } from './n8n-server.js';
+import { AbortableCall } from '../../src/io/call.ts';
+import { createRole, delivery } from '../support/connector.ts';
+import { freePort, serveHttp } from '../support/http.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { startN8n } from './n8n-server.ts';
+import { CLI } from '../support/cli.ts';
 
 const TOKEN = 'n8n-test-token';
 const PATIENTLY = { timeout: 120_000, interval: 250 };
@@ -204,7 +205,7 @@ flows:
   orders: { from: shop, to: n8n, key: body.id }
 `,
   );
-  const refloat = (...args) => [join(process.env.REFLOAT_TEST_BUILD, 'cli/main.js'), ...args, '--config', config];
+  const refloat = (...args) => [CLI, ...args, '--config', config];
   const server = spawn(process.execPath, refloat('serve'), { stdio: 'ignore' });
   onTestFinished(() => void server.kill('SIGKILL'));
   await vi.waitFor(async () => expect((await fetch(`http://${address}/readyz`)).ok).toBe(true), PATIENTLY);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { fakeLoki, lokiPush } from '../fakes/loki.js';
-import { bothStores } from '../support/app.js';
-import { REMOTE_WRITE, field, snappy } from '../support/telemetry.js';
-import { relayApp } from './support.js';
+import { fakeLoki, lokiPush } from '../fakes/loki.ts';
+import { bothStores } from '../support/app.ts';
+import { REMOTE_WRITE, field, snappy } from '../support/telemetry.ts';
+import { relayApp } from './support.ts';
 
 const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => String(from + at));
 const JSON_TYPE = { 'content-type': 'application/json' };

@@ -3,13 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkSetup } from '../../src/index.js';
-import { fakeLoki, lokiPush } from '../fakes/loki.js';
-import { eventually, project } from '../support/cli.js';
-import { freePort, serveHttp } from '../support/http.js';
-import { findProgram } from '../support/programs.js';
-import { scratchDir } from '../support/scratch.js';
-import { REMOTE_WRITE, remoteWrite, startProgram, startVmagent } from '../support/telemetry.js';
+import { checkSetup } from '../../src/index.ts';
+import { fakeLoki, lokiPush } from '../fakes/loki.ts';
+import { eventually, project } from '../support/cli.ts';
+import { freePort, serveHttp } from '../support/http.ts';
+import { findProgram } from '../support/programs.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { REMOTE_WRITE, remoteWrite, startProgram, startVmagent } from '../support/telemetry.ts';
 
 const [VICTORIA, VMAGENT, PROMETHEUS] = ['victoria-metrics', 'vmagent', 'prometheus'].map((name) => findProgram(name));
 const MINUTE = 60_000;
@@ -57,7 +57,8 @@ async function edge(relays) {
 
 /** A Prometheus that scrapes `target` ten times a second and writes to `to`. */
 async function prometheus(target, to) {
-  const [dir, address] = [scratchDir(), `127.0.0.1:${await freePort()}`];
+  const dir = scratchDir();
+  const address = `127.0.0.1:${await freePort()}`;
   const config = {
     scrape_configs: [{ job_name: 'farm', scrape_interval: '100ms', static_configs: [{ targets: [target] }] }],
     remote_write: [{ url: to, queue_config: { batch_send_deadline: '100ms', max_backoff: '100ms', max_shards: 1 } }],
@@ -122,11 +123,13 @@ test.skipIf(!VICTORIA)(
   'four hours of metrics and logs outlast two power cuts, and arrive with their own times',
   { timeout: 90_000 },
   async () => {
-    const [backEnd, port] = [await victoria(), await freePort()];
+    const backEnd = await victoria();
+    const port = await freePort();
     const relay = await edge({ metrics: { to: backEnd.url }, logs: { to: `http://127.0.0.1:${port}` } });
     // So that the live minute at the end is not in the future, which a query would leave out.
     const start = Date.now() - 241 * MINUTE;
-    const [samples, entries] = [[], []];
+    const samples = [];
+    const entries = [];
     const logHeaders = { 'content-type': 'application/json', 'content-encoding': 'gzip', 'x-scope-orgid': 'farm' };
     async function collect(minute) {
       const fresh = [0, 1, 2, 3].map((at) => [start + minute * MINUTE + at * 15_000, minute * 4 + at]);
@@ -210,7 +213,8 @@ test.skipIf(!VICTORIA)('`check --connect` tries each back end with its credentia
   const args = [`-httpListenAddr=${address}`, `-storageDataPath=${scratchDir()}`, ...login];
   await stoppedWithTest(startProgram(VICTORIA, args, `http://${address}/health`));
   const relay = (password, path = '') => ({ to: `http://edge:${password}@${address}${path}` });
-  const [loki, proxy] = [await fakeLoki(), await serveHttp(() => ({ status: 502 }))];
+  const loki = await fakeLoki();
+  const proxy = await serveHttp(() => ({ status: 502 }));
   const relays = {
     good: { ...relay('the-password'), merge: '1MB' },
     logs: { to: loki.url },

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
-import { eventually, project } from '../support/cli.js';
-import { serveHttp } from '../support/http.js';
-import { REMOTE_WRITE } from '../support/telemetry.js';
+import { eventually, project } from '../support/cli.ts';
+import { serveHttp } from '../support/http.ts';
+import { REMOTE_WRITE } from '../support/telemetry.ts';
 
 test('two processes on one store send a backlog in order, one request at a time, and one takes over', async () => {
   const sockets = new Set();
-  let [open, mostOpen] = [0, 0];
+  let open = 0;
+  let mostOpen = 0;
   const backEnd = await serveHttp(async (_, { socket }) => {
     sockets.add(socket);
     mostOpen = Math.max(mostOpen, ++open);

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
+import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, test } from 'vitest';
-import { checkSetup } from '../../src/library/check.js';
-import { bothStores, testApp } from '../support/app.js';
-import { serveHttp } from '../support/http.js';
-import { scratchDir } from '../support/scratch.js';
-import { relayApp } from './support.js';
+import { checkSetup } from '../../src/library/check.ts';
+import { bothStores, testApp } from '../support/app.ts';
+import { serveHttp } from '../support/http.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { relayApp } from './support.ts';
 
-const [KB, MB, HOUR] = [1024, 1024 * 1024, 3_600_000];
+const KB = 1024;
+const MB = 1024 * 1024;
+const HOUR = 3_600_000;
 const batch = (number, bytes = 10 * KB) => String(number).padEnd(bytes);
 const range = (length) => Array.from({ length }, (_, at) => at);
 

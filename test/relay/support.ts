@@ -1,6 +1,6 @@
-import { testApp } from '../support/app.js';
-import { serveHttp } from '../support/http.js';
-import { REMOTE_WRITE } from '../support/telemetry.js';
+import { testApp } from '../support/app.ts';
+import { serveHttp } from '../support/http.ts';
+import { REMOTE_WRITE } from '../support/telemetry.ts';
 
 export const TOKEN = 'token0of0the0relay';
 

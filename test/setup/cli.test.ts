@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readConfig } from '../../src/config/read.js';
-import { CLI, eventually, project } from '../support/cli.js';
-import { SAMPLE } from '../support/config.js';
-import { serveHttp } from '../support/http.js';
-import { findProgram } from '../support/programs.js';
+import { readConfig } from '../../src/config/read.ts';
+import { CLI, eventually, project } from '../support/cli.ts';
+import { SAMPLE } from '../support/config.ts';
+import { serveHttp } from '../support/http.ts';
+import { findProgram } from '../support/programs.ts';
 
 test('from init to a delivered webhook, with the secret that it printed', async () => {
   const api = await serveHttp(() => {});

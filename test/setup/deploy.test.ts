@@ -3,10 +3,10 @@ import { mkdirSync, readFileSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { checkConfig } from '../../src/config/check.js';
-import { CLI, project } from '../support/cli.js';
-import { configFile } from '../support/config.js';
-import { findProgram } from '../support/programs.js';
+import { checkConfig } from '../../src/config/check.ts';
+import { CLI, project } from '../support/cli.ts';
+import { configFile } from '../support/config.ts';
+import { findProgram } from '../support/programs.ts';
 
 const analyze = findProgram('systemd-analyze');
 const UNIT = './deploy/refloat.service';

@@ -3,14 +3,14 @@ import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { LineCounter } from 'yaml';
-import { GENERATED, generate } from '../../scripts/reference/index.js';
-import { readAnswers } from '../../src/config/starter/answers.js';
-import { SENDER_NAMES } from '../../src/config/starter/senders.js';
-import { starterText } from '../../src/config/starter/text.js';
-import { parseSettings } from '../../src/config/yaml.js';
-import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../../src/library/schemas.js';
-import { pollSchema, reconcileSchema } from '../../src/recovery/settings.js';
-import { SAMPLE } from '../support/config.js';
+import { GENERATED, generate } from '../../scripts/reference/index.ts';
+import { readAnswers } from '../../src/config/starter/answers.ts';
+import { SENDER_NAMES } from '../../src/config/starter/senders.ts';
+import { starterText } from '../../src/config/starter/text.ts';
+import { parseSettings } from '../../src/config/yaml.ts';
+import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../../src/library/schemas.ts';
+import { pollSchema, reconcileSchema } from '../../src/recovery/settings.ts';
+import { SAMPLE } from '../support/config.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
 const filesIn = (dirs, pattern) =>

@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, onTestFinished } from 'vitest';
-import { serveHttp } from './http.js';
-import { scratchDir } from './scratch.js';
-import { TOKENS, startShop } from './shop.js';
+import { serveHttp } from './http.ts';
+import { scratchDir } from './scratch.ts';
+import { TOKENS, startShop } from './shop.ts';
 
 export const FLOW = '/api/flows/invoices';
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { createTestRefloat } from '../../src/testing/index.js';
-import { postgresAvailable, startPostgres } from './postgres.js';
+import { createTestRefloat } from '../../src/testing/index.ts';
+import { postgresAvailable, startPostgres } from './postgres.ts';
 
 /** A started app under a manual clock, which stops with the test. `post` sends a webhook through its hooks. */
 export async function testApp(options, test = {}) {

@@ -4,11 +4,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { scratchDir } from './scratch.js';
+import { scratchDir } from './scratch.ts';
 
-/** This run's build of the source, for child processes. */
-export const BUILD = process.env.REFLOAT_TEST_BUILD;
-export const CLI = join(BUILD, 'cli/main.js');
+/** The source, which child processes run as it is. */
+export const SOURCE = join(import.meta.dirname, '../../src');
+export const CLI = join(SOURCE, 'cli/main.ts');
 
 /** Waits for a condition, however loaded the machine is. */
 export const eventually = (check, timeout = 25_000) => vi.waitFor(check, { timeout, interval: 20 });

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { checkConfig } from '../../src/config/check.js';
-import { scratchDir } from './scratch.js';
+import { checkConfig } from '../../src/config/check.ts';
+import { scratchDir } from './scratch.ts';
 
 /** A webhook, an API that can be searched and listed, and a relay. */
 export const SAMPLE = readFileSync(new URL('../fixtures/refloat.yml', import.meta.url), 'utf8');

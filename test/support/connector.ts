@@ -1,12 +1,12 @@
 import { onTestFinished } from 'vitest';
-import { loadRole } from '../../src/connectors/registry.js';
-import { toBody } from '../../src/core/body.js';
-import { stringifyJson } from '../../src/core/json.js';
-import { readPayload } from '../../src/core/payload.js';
-import { systemClock } from '../../src/io/clock.js';
-import { createHttpClient } from '../../src/io/http.js';
-import { silentLogger } from '../../src/io/log.js';
-import { memoryNotes } from '../../src/io/memory-notes.js';
+import { loadRole } from '../../src/connectors/registry.ts';
+import { toBody } from '../../src/core/body.ts';
+import { stringifyJson } from '../../src/core/json.ts';
+import { readPayload } from '../../src/core/payload.ts';
+import { systemClock } from '../../src/io/clock.ts';
+import { createHttpClient } from '../../src/io/http.ts';
+import { silentLogger } from '../../src/io/log.ts';
+import { memoryNotes } from '../../src/io/memory-notes.ts';
 
 export function connectorContext(overrides = {}) {
   const http = createHttpClient();

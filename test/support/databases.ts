@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
+import { DatabaseSync } from 'node:sqlite';
 import { afterAll, beforeAll } from 'vitest';
-import { mariadbAvailable, startMariadb } from './mariadb.js';
-import { postgresAvailable, startPostgres } from './postgres.js';
-import { scratchDir } from './scratch.js';
+import { mariadbAvailable, startMariadb } from './mariadb.ts';
+import { postgresAvailable, startPostgres } from './postgres.ts';
+import { scratchDir } from './scratch.ts';
 
 export const DATABASES = [
   { name: 'PostgreSQL', available: postgresAvailable },

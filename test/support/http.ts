@@ -35,4 +35,4 @@ export async function serveHttp(answer: (seen: Seen, response: ServerResponse) =
   return { url: `http://127.0.0.1:${server.address().port}`, port: server.address().port, requests, close };
 }
 
-export { freePort } from './port.js';
+export { freePort } from './port.ts';

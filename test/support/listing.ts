@@ -1,5 +1,5 @@
-import { withCall } from '../../src/io/call.js';
-import { systemClock } from '../../src/io/clock.js';
+import { withCall } from '../../src/io/call.ts';
+import { systemClock } from '../../src/io/clock.ts';
 
 /** Runs work that needs a Call. */
 export const calling = (work) => withCall({}, work);

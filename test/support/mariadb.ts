@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import mysql from 'mysql2/promise';
-import { freePort } from './port.js';
-import { findProgram } from './programs.js';
+import { freePort } from './port.ts';
+import { findProgram } from './programs.ts';
 
 const mariadbd = findProgram('mariadbd');
 

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { freePort } from './port.js';
-import { findProgram } from './programs.js';
+import { freePort } from './port.ts';
+import { findProgram } from './programs.ts';
 
 const DEBIAN_HOME = '/usr/lib/postgresql';
 const versions = existsSync(DEBIAN_HOME) ? readdirSync(DEBIAN_HOME).sort((a, b) => Number(b) - Number(a)) : [];

@@ -1,10 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { PermanentError, createRefloat } from '../../src/index.js';
-import { eventually } from './cli.js';
+import { PermanentError, createRefloat } from '../../src/index.ts';
+import { eventually } from './cli.ts';
 
 export const WHO = { who: 'tester' };
-export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+export const MINUTE = 60_000;
+export const HOUR = 3_600_000;
+export const DAY = 86_400_000;
 
 export const inWindow =
   ({ from, to }) =>

@@ -1,4 +1,4 @@
-import { createRefloat } from '../../src/index.js';
+import { createRefloat } from '../../src/index.ts';
 
 export const TOKENS = {
   admin: 'admin-token-0123456789-0123456789-abc',
@@ -23,14 +23,21 @@ export async function startShop(serve, baseDir: string, more = {}) {
 
   const app = await createRefloat(
     {
-      ...{ owner: 'Your Name', store: ':memory:', log: 'silent', listen: '127.0.0.1:0', admin: '127.0.0.1:0' },
+      owner: 'Your Name',
+      store: ':memory:',
+      log: 'silent',
+      listen: '127.0.0.1:0',
+      admin: '127.0.0.1:0',
       access: { Accounts: { token: TOKENS.operator, role: 'operator' }, Auditor: { token: TOKENS.viewer } },
       ...more,
       sources: { shop: { webhook: { provider: 'none' }, list: () => orders }, ...more.sources },
       destinations: {
         erp: {
           http: { url, auth: { bearer: ERP_SECRET } },
-          ...{ idempotency: 'find', key: 'order', hold: 0, timeout: '20s' },
+          idempotency: 'find',
+          key: 'order',
+          hold: 0,
+          timeout: '20s',
           find: (key) => invoices.find(({ order }) => String(order) === key),
           list: () => invoices,
         },

@@ -1,16 +1,16 @@
-import type { Letter, LetterGroups } from '../../../src/recovery/types.js';
-import { useApi, usePages } from '../api.js';
-import { CALM_MS } from '../data.js';
-import { type Query, path, useRoute, withQuery } from '../router.js';
-import { Badge, Empty, Section, Span, Time } from '../ui/layout.js';
-import { Loaded, PagedList } from '../ui/loading.js';
-import { number, t, why } from '../words/index.js';
-import { CAUSES, LETTERS } from '../words/names.js';
-import { useWork } from '../work.js';
-import { ForFlow } from './for-flow.js';
-import { JobRow, SearchForm, useSearch } from './job-list.js';
-import { type Chosen, LetterActions, ReplayButton } from './letter-actions.js';
-import { ReplayProgress, StopButton, Stopped, TaskFailure } from './progress.js';
+import type { Letter, LetterGroups } from '../../../src/recovery/types.ts';
+import { useApi, usePages } from '../api.ts';
+import { CALM_MS } from '../data.ts';
+import { type Query, path, useRoute, withQuery } from '../router.ts';
+import { Badge, Empty, Section, Span, Time } from '../ui/layout.tsx';
+import { Loaded, PagedList } from '../ui/loading.tsx';
+import { number, t, why } from '../words/index.ts';
+import { CAUSES, LETTERS } from '../words/names.ts';
+import { useWork } from '../work.ts';
+import { ForFlow } from './for-flow.tsx';
+import { JobRow, SearchForm, useSearch } from './job-list.tsx';
+import { type Chosen, LetterActions, ReplayButton } from './letter-actions.tsx';
+import { ReplayProgress, StopButton, Stopped, TaskFailure } from './progress.tsx';
 
 /** How long a replay that ended well stays at the top of the page. */
 const NEWS_MS = 3_600_000;

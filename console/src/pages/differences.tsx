@@ -1,10 +1,10 @@
-import type { Counts, Difference, DifferenceKind, Run } from '../../../src/recovery/types.js';
-import { post, usePages } from '../api.js';
-import { href, path, useRoute } from '../router.js';
-import { ActionForm, Ask, Field } from '../ui/forms.js';
-import { Badge, Figures, Notice, Prose, Section, Tabs } from '../ui/layout.js';
-import { PagedList } from '../ui/loading.js';
-import { type Phrase, number, t } from '../words/index.js';
+import type { Counts, Difference, DifferenceKind, Run } from '../../../src/recovery/types.ts';
+import { post, usePages } from '../api.ts';
+import { href, path, useRoute } from '../router.ts';
+import { ActionForm, Ask, Field } from '../ui/forms.tsx';
+import { Badge, Figures, Notice, Prose, Section, Tabs } from '../ui/layout.tsx';
+import { PagedList } from '../ui/loading.tsx';
+import { type Phrase, number, t } from '../words/index.ts';
 
 const CLASSES: Record<keyof Counts | DifferenceKind, Phrase> = {
   matched: 'Matched',

@@ -1,9 +1,9 @@
-import type { Finding, Severity } from '../../../src/core/finding.js';
-import { RELAY_PREFIX } from '../data.js';
-import { href, path } from '../router.js';
-import { Badge, Prose, type Tone } from '../ui/layout.js';
-import { type Phrase, named, t } from '../words/index.js';
-import { FINDINGS } from '../words/names.js';
+import type { Finding, Severity } from '../../../src/core/finding.ts';
+import { RELAY_PREFIX } from '../data.ts';
+import { href, path } from '../router.ts';
+import { Badge, Prose, type Tone } from '../ui/layout.tsx';
+import { type Phrase, named, t } from '../words/index.ts';
+import { FINDINGS } from '../words/names.ts';
 
 export const SEVERITIES: Record<Severity, [Phrase, Tone]> = {
   critical: ['Urgent', 'bad'],

@@ -1,10 +1,10 @@
-import type { FlowStatus } from '../../../src/engine/status.js';
-import type { Activity, FlowActivity } from '../../../src/server/admin/activity.js';
-import { href, path } from '../router.js';
-import { Chart } from '../ui/chart.js';
-import { Badge, type Figure } from '../ui/layout.js';
-import { duration, named, rate, t } from '../words/index.js';
-import { HOLDS } from '../words/names.js';
+import type { FlowStatus } from '../../../src/engine/status.ts';
+import type { Activity, FlowActivity } from '../../../src/server/admin/activity.ts';
+import { href, path } from '../router.ts';
+import { Chart } from '../ui/chart.tsx';
+import { Badge, type Figure } from '../ui/layout.tsx';
+import { duration, named, rate, t } from '../words/index.ts';
+import { HOLDS } from '../words/names.ts';
 
 export const backlogOf = ({ waiting, running, awaiting }: FlowStatus) => waiting + running + awaiting;
 

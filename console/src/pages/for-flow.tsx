@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { FlowStatus } from '../../../src/engine/status.js';
-import { flowsAndRelays, useStatus } from '../data.js';
-import { href, path } from '../router.js';
-import { Empty, Page, Redirect, Tabs } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { number, t } from '../words/index.js';
-import { NotFound } from './not-found.js';
+import type { FlowStatus } from '../../../src/engine/status.ts';
+import { flowsAndRelays, useStatus } from '../data.ts';
+import { href, path } from '../router.ts';
+import { Empty, Page, Redirect, Tabs } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { number, t } from '../words/index.ts';
+import { NotFound } from './not-found.tsx';
 
 const MOST_TABS = 4;
 const FIRST_FLOW = 'flows:\n  invoices:\n    from: shop\n    to: invoicing\n    key: body.id';
@@ -42,7 +42,7 @@ interface ForFlowProps {
   flow: string | undefined;
   title: string;
   lead: string;
-  children(flow: string, status: FlowStatus): ReactNode;
+  children: (flow: string, status: FlowStatus) => ReactNode;
 }
 
 /** A section that shows one flow at a time. With none named, it goes to the one most in need. */

@@ -1,9 +1,9 @@
-import type { Finding } from '../../../src/core/finding.js';
-import type { GuardStatus, SignalStatus } from '../../../src/guard/status.js';
-import { useGuard } from '../data.js';
-import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { type Phrase, moment, named, number, prose, t } from '../words/index.js';
+import type { Finding } from '../../../src/core/finding.ts';
+import type { GuardStatus, SignalStatus } from '../../../src/guard/status.ts';
+import { useGuard } from '../data.ts';
+import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { type Phrase, moment, named, number, prose, t } from '../words/index.ts';
 
 const SIGNALS: Record<string, Phrase> = { ram: 'Memory', cpu: 'Processor', temperature: 'Temperature', disk: 'Disk' };
 

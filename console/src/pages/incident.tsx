@@ -1,19 +1,19 @@
-import type { Incident, IncidentStep } from '../../../src/recovery/types.js';
-import type { FlowWork } from '../../../src/server/admin/routes/long-work.js';
-import { post, useApi } from '../api.js';
-import { LIVE_MS, WORKING_MS } from '../data.js';
-import { preferences } from '../preferences.js';
-import { href, path, withQuery } from '../router.js';
-import { ActionForm, Ask, Field, type Values } from '../ui/forms.js';
-import { Icon } from '../ui/icon.js';
-import { Badge, Notice, Page, Prose, Section, Span, Time, type Tone } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { t } from '../words/index.js';
-import { STEPS } from '../words/names.js';
-import { useWork } from '../work.js';
-import { Differences, RunCounts, hasDifferences } from './differences.js';
-import { AcceptDuplicates } from './letter-actions.js';
-import { ReplayProgress, StopButton, Stopped, TaskFailure, readingText } from './progress.js';
+import type { Incident, IncidentStep } from '../../../src/recovery/types.ts';
+import type { FlowWork } from '../../../src/server/admin/routes/long-work.ts';
+import { post, useApi } from '../api.ts';
+import { LIVE_MS, WORKING_MS } from '../data.ts';
+import { preferences } from '../preferences.ts';
+import { href, path, withQuery } from '../router.ts';
+import { ActionForm, Ask, Field, type Values } from '../ui/forms.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Badge, Notice, Page, Prose, Section, Span, Time, type Tone } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { t } from '../words/index.ts';
+import { STEPS } from '../words/names.ts';
+import { useWork } from '../work.ts';
+import { Differences, RunCounts, hasDifferences } from './differences.tsx';
+import { AcceptDuplicates } from './letter-actions.tsx';
+import { ReplayProgress, StopButton, Stopped, TaskFailure, readingText } from './progress.tsx';
 
 const INCIDENT_STATES = {
   open: ['In progress', 'warning'],

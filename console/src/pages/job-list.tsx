@@ -1,10 +1,10 @@
-import type { JobSummary } from '../../../src/store/ops/search.js';
-import { href, path, useRoute } from '../router.js';
-import { Field, TimeField, withValues } from '../ui/forms.js';
-import { Icon } from '../ui/icon.js';
-import { Badge, Time } from '../ui/layout.js';
-import { t, why } from '../words/index.js';
-import { LETTERS, STATES } from '../words/names.js';
+import type { JobSummary } from '../../../src/store/ops/search.ts';
+import { href, path, useRoute } from '../router.ts';
+import { Field, TimeField, withValues } from '../ui/forms.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Badge, Time } from '../ui/layout.tsx';
+import { t, why } from '../words/index.ts';
+import { LETTERS, STATES } from '../words/names.ts';
 
 export function JobBadges({ job: { state, letter, doubt, isEdited } }: { job: JobSummary }) {
   const [name, tone] = letter === 'discarded' ? ([LETTERS[letter], 'plain'] as const) : STATES[state];

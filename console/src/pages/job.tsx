@@ -1,17 +1,17 @@
 import { useMemo, useState } from 'react';
-import type { JobView } from '../../../src/engine/jobs.js';
-import { post, useApi } from '../api.js';
-import { LIVE_MS } from '../data.js';
-import { indented } from '../json-text.js';
-import { href, path } from '../router.js';
-import { ActionForm, Ask, Field } from '../ui/forms.js';
-import { Facts, Notice, Page, Section } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { t, why } from '../words/index.js';
-import { CAUSES } from '../words/names.js';
-import { JobBadges } from './job-list.js';
-import { LetterActions, ReplayButton } from './letter-actions.js';
-import { Timeline } from './timeline.js';
+import type { JobView } from '../../../src/engine/jobs.ts';
+import { post, useApi } from '../api.ts';
+import { LIVE_MS } from '../data.ts';
+import { indented } from '../json-text.ts';
+import { href, path } from '../router.ts';
+import { ActionForm, Ask, Field } from '../ui/forms.tsx';
+import { Facts, Notice, Page, Section } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { t, why } from '../words/index.ts';
+import { CAUSES } from '../words/names.ts';
+import { JobBadges } from './job-list.tsx';
+import { LetterActions, ReplayButton } from './letter-actions.tsx';
+import { Timeline } from './timeline.tsx';
 
 /** A browser is slow to lay out much more. */
 const SHOWN_AT_FIRST = 50_000;

@@ -1,12 +1,12 @@
-import type { ReplayPlan } from '../../../src/recovery/types.js';
-import { post, useApi } from '../api.js';
-import { type Query, go, path, useRoute, withQuery } from '../router.js';
-import { ActionForm, Ask, Check, Field, type Values } from '../ui/forms.js';
-import { Notice } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { named, t } from '../words/index.js';
-import { HOLDS } from '../words/names.js';
-import { useWork } from '../work.js';
+import type { ReplayPlan } from '../../../src/recovery/types.ts';
+import { post, useApi } from '../api.ts';
+import { type Query, go, path, useRoute, withQuery } from '../router.ts';
+import { ActionForm, Ask, Check, Field, type Values } from '../ui/forms.tsx';
+import { Notice } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { named, t } from '../words/index.ts';
+import { HOLDS } from '../words/names.ts';
+import { useWork } from '../work.ts';
 
 /** Some of a flow's dead letters. */
 export interface Chosen {
@@ -15,7 +15,7 @@ export interface Chosen {
 }
 
 interface Asking extends Chosen {
-  close(): void;
+  close: () => void;
 }
 
 export function AcceptDuplicates() {

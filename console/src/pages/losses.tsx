@@ -1,9 +1,9 @@
-import type { Losses, SourceLosses } from '../../../src/recovery/types.js';
-import { useApi } from '../api.js';
-import { href, path, useRoute, withQuery } from '../router.js';
-import { Badge, Empty, Page, Prose, Span, Tabs, type Tone } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { type Phrase, t } from '../words/index.js';
+import type { Losses, SourceLosses } from '../../../src/recovery/types.ts';
+import { useApi } from '../api.ts';
+import { href, path, useRoute, withQuery } from '../router.ts';
+import { Badge, Empty, Page, Prose, Span, Tabs, type Tone } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { type Phrase, t } from '../words/index.ts';
 
 const VERDICTS: Record<SourceLosses['verdict'], [Phrase, Tone]> = {
   stored: ['All stored here', 'good'],

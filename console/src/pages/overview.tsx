@@ -1,19 +1,19 @@
 import type { ReactNode } from 'react';
-import type { Finding } from '../../../src/core/finding.js';
-import type { Status } from '../../../src/engine/status.js';
-import type { Incident, Losses, Run } from '../../../src/recovery/types.js';
-import { useApi } from '../api.js';
-import { CALM_MS, sum, useActivity, useFindings, useGuard, useStatus } from '../data.js';
-import { href, path } from '../router.js';
-import { Icon } from '../ui/icon.js';
-import { Figures, Section, type Tone, useTitle } from '../ui/layout.js';
-import { Failure, Loaded } from '../ui/loading.js';
-import { moment, named, t } from '../words/index.js';
-import { FINDINGS } from '../words/names.js';
-import { FindingList, SEVERITIES, placeOf } from './findings.js';
-import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.js';
-import { NoFlows } from './for-flow.js';
-import { guardFindings } from './guard.js';
+import type { Finding } from '../../../src/core/finding.ts';
+import type { Status } from '../../../src/engine/status.ts';
+import type { Incident, Losses, Run } from '../../../src/recovery/types.ts';
+import { useApi } from '../api.ts';
+import { CALM_MS, sum, useActivity, useFindings, useGuard, useStatus } from '../data.ts';
+import { href, path } from '../router.ts';
+import { Icon } from '../ui/icon.tsx';
+import { Figures, Section, type Tone, useTitle } from '../ui/layout.tsx';
+import { Failure, Loaded } from '../ui/loading.tsx';
+import { moment, named, t } from '../words/index.ts';
+import { FINDINGS } from '../words/names.ts';
+import { FindingList, SEVERITIES, placeOf } from './findings.tsx';
+import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.tsx';
+import { NoFlows } from './for-flow.tsx';
+import { guardFindings } from './guard.tsx';
 
 const SLOW_MS = 60_000;
 
@@ -53,7 +53,8 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
     sourcesWith(losses, ...verdicts)
       .map(({ source }) => source)
       .join(', ');
-  const [gone, findable] = [names('gone'), names('listable', 'retrying')];
+  const gone = names('gone');
+  const findable = names('listable', 'retrying');
   // What a run finds missing is filed as dead letters, and dealt with once they are gone. A dry run files nothing.
   const lacking = runs.filter(
     ({ flow, counts, isDryRun, unexplained }) =>

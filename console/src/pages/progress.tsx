@@ -1,11 +1,11 @@
-import type { ReconcileProgress, Replay, Stop } from '../../../src/recovery/types.js';
-import type { Task } from '../../../src/server/admin/tasks.js';
-import { ApiError, post, useAction } from '../api.js';
-import { href, path } from '../router.js';
-import { Act } from '../ui/forms.js';
-import { Badge, Bar, Figures, Notice, Prose } from '../ui/layout.js';
-import { Failure } from '../ui/loading.js';
-import { type Phrase, t, why } from '../words/index.js';
+import type { ReconcileProgress, Replay, Stop } from '../../../src/recovery/types.ts';
+import type { Task } from '../../../src/server/admin/tasks.ts';
+import { ApiError, post, useAction } from '../api.ts';
+import { href, path } from '../router.ts';
+import { Act } from '../ui/forms.tsx';
+import { Badge, Bar, Figures, Notice, Prose } from '../ui/layout.tsx';
+import { Failure } from '../ui/loading.tsx';
+import { type Phrase, t, why } from '../words/index.ts';
 
 const READING: Record<ReconcileProgress['stage'], Phrase> = {
   source: 'Reading the source…',

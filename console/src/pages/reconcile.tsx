@@ -1,16 +1,16 @@
 import { useState } from 'react';
-import type { Run } from '../../../src/recovery/types.js';
-import { post, usePages } from '../api.js';
-import { CALM_MS, useFlows } from '../data.js';
-import { href, path } from '../router.js';
-import { ActionForm, Field, TimeField, type Values } from '../ui/forms.js';
-import { Empty, Notice, Section, Span, Time } from '../ui/layout.js';
-import { PagedList } from '../ui/loading.js';
-import { type Phrase, t } from '../words/index.js';
-import { useWork } from '../work.js';
-import { RunBadge } from './differences.js';
-import { ForFlow } from './for-flow.js';
-import { StopButton, TaskFailure, readingText } from './progress.js';
+import type { Run } from '../../../src/recovery/types.ts';
+import { post, usePages } from '../api.ts';
+import { CALM_MS, useFlows } from '../data.ts';
+import { href, path } from '../router.ts';
+import { ActionForm, Field, TimeField, type Values } from '../ui/forms.tsx';
+import { Empty, Notice, Section, Span, Time } from '../ui/layout.tsx';
+import { PagedList } from '../ui/loading.tsx';
+import { type Phrase, t } from '../words/index.ts';
+import { useWork } from '../work.ts';
+import { RunBadge } from './differences.tsx';
+import { ForFlow } from './for-flow.tsx';
+import { StopButton, TaskFailure, readingText } from './progress.tsx';
 
 const PERIODS: Record<string, Phrase> = {
   '24h': 'The last 24 hours',

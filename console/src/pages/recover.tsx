@@ -1,17 +1,17 @@
-import type { FlowStatus } from '../../../src/engine/status.js';
-import type { Incident, Proposal } from '../../../src/recovery/types.js';
-import { call, post, useApi, usePages, useSession } from '../api.js';
-import { LIVE_MS } from '../data.js';
-import { go, href, path, withQuery } from '../router.js';
-import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.js';
-import { Notice, Prose, Section, Span, Time } from '../ui/layout.js';
-import { Loaded, PagedList } from '../ui/loading.js';
-import { t } from '../words/index.js';
-import { STEPS } from '../words/names.js';
-import { useWork } from '../work.js';
-import { ForFlow } from './for-flow.js';
-import { IncidentBadge } from './incident.js';
-import { TaskFailure } from './progress.js';
+import type { FlowStatus } from '../../../src/engine/status.ts';
+import type { Incident, Proposal } from '../../../src/recovery/types.ts';
+import { call, post, useApi, usePages, useSession } from '../api.ts';
+import { LIVE_MS } from '../data.ts';
+import { go, href, path, withQuery } from '../router.ts';
+import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.tsx';
+import { Notice, Prose, Section, Span, Time } from '../ui/layout.tsx';
+import { Loaded, PagedList } from '../ui/loading.tsx';
+import { t } from '../words/index.ts';
+import { STEPS } from '../words/names.ts';
+import { useWork } from '../work.ts';
+import { ForFlow } from './for-flow.tsx';
+import { IncidentBadge } from './incident.tsx';
+import { TaskFailure } from './progress.tsx';
 
 const DAY_MS = 86_400_000;
 

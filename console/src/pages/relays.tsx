@@ -1,12 +1,12 @@
-import type { RelayStatus } from '../../../src/relay/status.js';
-import { useApi } from '../api.js';
-import { LIVE_MS, RELAY_PREFIX, sum, useActivity, useFindings } from '../data.js';
-import { href, path } from '../router.js';
-import { Bar, Empty, Figures, Page, Section } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { duration, size, t } from '../words/index.js';
-import { FindingList } from './findings.js';
-import { BacklogChart, FlowBadge, mainFigures } from './flow-parts.js';
+import type { RelayStatus } from '../../../src/relay/status.ts';
+import { useApi } from '../api.ts';
+import { LIVE_MS, RELAY_PREFIX, sum, useActivity, useFindings } from '../data.ts';
+import { href, path } from '../router.ts';
+import { Bar, Empty, Figures, Page, Section } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { duration, size, t } from '../words/index.ts';
+import { FindingList } from './findings.tsx';
+import { BacklogChart, FlowBadge, mainFigures } from './flow-parts.tsx';
 
 const FIRST_RELAY = 'relays:\n  metrics:\n    to: http://victoria.lan:8428\n    maxSize: 2GB';
 const NEARLY_FULL = 0.8;

@@ -1,10 +1,10 @@
-import type { Run } from '../../../src/recovery/types.js';
-import { useApi } from '../api.js';
-import { href, path } from '../router.js';
-import { Notice, Page, Span, Time } from '../ui/layout.js';
-import { Loaded } from '../ui/loading.js';
-import { t } from '../words/index.js';
-import { Differences, RunBadge, RunCounts, hasDifferences } from './differences.js';
+import type { Run } from '../../../src/recovery/types.ts';
+import { useApi } from '../api.ts';
+import { href, path } from '../router.ts';
+import { Notice, Page, Span, Time } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loading.tsx';
+import { t } from '../words/index.ts';
+import { Differences, RunBadge, RunCounts, hasDifferences } from './differences.tsx';
 
 export function RunPage({ id }: { id: string }) {
   return (

@@ -1,14 +1,14 @@
 import { useMutation } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { Session } from '../../../src/server/admin/sign-in.js';
-import { ApiError, post, setSession } from '../api.js';
+import type { Session } from '../../../src/server/admin/sign-in.ts';
+import { ApiError, post, setSession } from '../api.ts';
 import logo from '../logo.svg';
-import { href } from '../router.js';
-import { Field, type Values, withValues } from '../ui/forms.js';
-import { useTitle } from '../ui/layout.js';
-import { Failure } from '../ui/loading.js';
-import { LanguageChoice } from '../ui/settings.js';
-import { t } from '../words/index.js';
+import { href } from '../router.ts';
+import { Field, type Values, withValues } from '../ui/forms.tsx';
+import { useTitle } from '../ui/layout.tsx';
+import { Failure } from '../ui/loading.tsx';
+import { LanguageChoice } from '../ui/settings.tsx';
+import { t } from '../words/index.ts';
 
 function explained(error: Error | null, byLink: boolean): Error | null {
   const code = error instanceof ApiError && error.problem.code;

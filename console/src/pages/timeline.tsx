@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { JobView } from '../../../src/engine/jobs.js';
-import { indented } from '../json-text.js';
-import { Time, type Tone } from '../ui/layout.js';
-import { duration, named, t, why } from '../words/index.js';
-import { ACTIONS, OUTCOMES } from '../words/names.js';
+import type { JobView } from '../../../src/engine/jobs.ts';
+import { indented } from '../json-text.ts';
+import { Time, type Tone } from '../ui/layout.tsx';
+import { duration, named, t, why } from '../words/index.ts';
+import { ACTIONS, OUTCOMES } from '../words/names.ts';
 
 interface Moment {
   at: number;
@@ -14,8 +14,13 @@ interface Moment {
 }
 
 const TONES: Partial<Record<string, Tone>> = {
-  ...{ done: 'good', found: 'good', unchanged: 'good', accepted: 'busy' },
-  ...{ unavailable: 'warning', doubt: 'warning', interrupted: 'warning' },
+  done: 'good',
+  found: 'good',
+  unchanged: 'good',
+  accepted: 'busy',
+  unavailable: 'warning',
+  doubt: 'warning',
+  interrupted: 'warning',
 };
 
 function momentOfTry(attempt: JobView['tries'][number]): Moment {

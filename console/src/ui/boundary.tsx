@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from 'react';
-import { Failure } from './loading.js';
+import { Failure } from './loading.tsx';
 
 /** A page that cannot be drawn says so, and leaves the rest of the console working. */
 export class Boundary extends Component<{ children: ReactNode }, { error: Error | null }> {

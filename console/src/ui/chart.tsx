@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from 'react';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
-import { formatTime, moment, number } from '../words/index.js';
-import type { Tone } from './layout.js';
+import { formatTime, moment, number } from '../words/index.ts';
+import type { Tone } from './layout.tsx';
 
 export interface Line {
   label: string;

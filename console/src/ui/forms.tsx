@@ -1,7 +1,7 @@
 import { type ComponentProps, type ReactNode, type SyntheticEvent, useEffect, useId, useRef, useState } from 'react';
-import { useAction, useSession } from '../api.js';
-import { t } from '../words/index.js';
-import { Failure } from './loading.js';
+import { useAction, useSession } from '../api.ts';
+import { t } from '../words/index.ts';
+import { Failure } from './loading.tsx';
 
 export type Values = Partial<Record<string, string>>;
 
@@ -59,10 +59,10 @@ export function Act(button: ComponentProps<'button'>) {
 
 interface FormProps {
   submit: string;
-  act(values: Values): Promise<unknown>;
+  act: (values: Values) => Promise<unknown>;
   isDangerous?: boolean;
   isBlocked?: boolean;
-  onClose?(): void;
+  onClose?: () => void;
   children?: ReactNode;
 }
 
@@ -98,7 +98,7 @@ export function Ask(props: {
   label: string;
   title: string;
   className?: string;
-  children(close: () => void): ReactNode;
+  children: (close: () => void) => ReactNode;
 }) {
   const [isOpen, setOpen] = useState(false);
   const dialog = useRef<HTMLDialogElement>(null);

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { formatTime, moment, number, period, prose, t } from '../words/index.js';
-import { Icon, type IconName } from './icon.js';
+import { formatTime, moment, number, period, prose, t } from '../words/index.ts';
+import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'good' | 'warning' | 'bad' | 'busy' | 'plain';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { ApiError, type Pages } from '../api.js';
-import { t } from '../words/index.js';
-import { Prose } from './layout.js';
+import { ApiError, type Pages } from '../api.ts';
+import { t } from '../words/index.ts';
+import { Prose } from './layout.tsx';
 
 export function Failure({ error }: { error: Error | null }) {
   if (!error) return null;

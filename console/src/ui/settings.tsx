@@ -1,9 +1,9 @@
-import { call, setSession, useAction, useSession } from '../api.js';
-import { type Preferences, prefer, usePreferences } from '../preferences.js';
-import { t } from '../words/index.js';
-import { Field } from './forms.js';
-import { Icon } from './icon.js';
-import { Failure } from './loading.js';
+import { call, setSession, useAction, useSession } from '../api.ts';
+import { type Preferences, prefer, usePreferences } from '../preferences.ts';
+import { t } from '../words/index.ts';
+import { Field } from './forms.tsx';
+import { Icon } from './icon.tsx';
+import { Failure } from './loading.tsx';
 
 function Choice({ name, label, options }: { name: keyof Preferences; label: string; options: Record<string, string> }) {
   return (

@@ -1,6 +1,6 @@
-import { spanish } from '../../../src/server/admin/spanish/index.js';
-import { preferences } from '../preferences.js';
-import { SPANISH } from './es/index.js';
+import { spanish } from '../../../src/server/admin/spanish/index.ts';
+import { preferences } from '../preferences.ts';
+import { SPANISH } from './es/index.ts';
 
 /** English text that has a translation. `one|many` is chosen by the value `n`. */
 export type Phrase = keyof typeof SPANISH;

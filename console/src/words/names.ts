@@ -1,7 +1,7 @@
-import type { Cause, LetterState } from '../../../src/core/job.js';
-import type { StoredState } from '../../../src/store/ops/rows.js';
-import type { Tone } from '../ui/layout.js';
-import type { Phrase } from './index.js';
+import type { Cause, LetterState } from '../../../src/core/job.ts';
+import type { StoredState } from '../../../src/store/ops/rows.ts';
+import type { Tone } from '../ui/layout.tsx';
+import type { Phrase } from './index.ts';
 
 export const STATES: Record<StoredState, [Phrase, Tone]> = {
   waiting: ['Waiting', 'plain'],

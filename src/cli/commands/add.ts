@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { plural } from '../../core/units.js';
-import { type CommonFlags, addCommand, print, stopSignal } from '../command.js';
-import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.js';
-import { withApp } from '../open.js';
-import { progressLine } from '../progress.js';
+import { plural } from '../../core/units.ts';
+import { type CommonFlags, addCommand, print, stopSignal } from '../command.ts';
+import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.ts';
+import { withApp } from '../open.ts';
+import { progressLine } from '../progress.ts';
 
 export function register(program: Command): void {
   const command = addCommand(

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import { OptionsError, RefloatError, messageOf } from '../../core/errors.js';
-import { formatDuration, plural } from '../../core/units.js';
-import { describeDifference, describeEquivalence, describeRow } from '../../doctor/audit/describe.js';
-import type { EquivalenceAudit } from '../../doctor/audit/equivalence.js';
-import type { QueryAudit } from '../../doctor/audit/query.js';
-import { systemClock } from '../../io/clock.js';
-import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.js';
-import { bold, dim, green, plain, red, table } from '../text.js';
+import { OptionsError, RefloatError, messageOf } from '../../core/errors.ts';
+import { formatDuration, plural } from '../../core/units.ts';
+import { describeDifference, describeEquivalence, describeRow } from '../../doctor/audit/describe.ts';
+import type { EquivalenceAudit } from '../../doctor/audit/equivalence.ts';
+import type { QueryAudit } from '../../doctor/audit/query.ts';
+import { systemClock } from '../../io/clock.ts';
+import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.ts';
+import { bold, dim, green, plain, red, table } from '../text.ts';
 
 type Flags = CommonFlags & Partial<Record<'url' | 'keys' | 'by' | 'ignore', string>>;
 
@@ -98,7 +98,7 @@ function equivalenceText(audit: EquivalenceAudit): string {
 
 export function register(program: Command): void {
   const audit = program.command('audit').description('check a slow SQL look-up, and the rewrite that replaces it');
-  const load = () => Promise.all([import('../../core/schema.js'), import('../../doctor/audit/options.js')]);
+  const load = () => Promise.all([import('../../core/schema.ts'), import('../../doctor/audit/options.ts')]);
 
   addAudit(audit, 'query <sql>', 'time a query with {key} over sample keys, and read its plan')
     .option('--slow <duration>', 'a p95 over this is a problem (default: 100ms)')
@@ -110,7 +110,7 @@ export function register(program: Command): void {
     .action(async (sql: string, flags: Flags) => {
       const [[{ parseOptions }, { queryAuditOptions }], { auditQuery }] = await Promise.all([
         load(),
-        import('../../doctor/audit/query.js'),
+        import('../../doctor/audit/query.ts'),
       ]);
       const query = await sqlOf(sql);
       const result = await withFlags(flags, async (given, context) =>
@@ -129,7 +129,7 @@ export function register(program: Command): void {
     .action(async (first: string, second: string, flags: Flags) => {
       const [[{ parseOptions }, { equivalenceOptions }], { auditEquivalence }] = await Promise.all([
         load(),
-        import('../../doctor/audit/equivalence.js'),
+        import('../../doctor/audit/equivalence.ts'),
       ]);
       const sides = { original: await sqlOf(first), rewrite: await sqlOf(second) };
       const result = await withFlags(flags, async (given, context) =>

@@ -1,16 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { buffer as readAll } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
-import { CAUSES, type Cause, LETTER_STATES } from '../../core/job.js';
-import { plural } from '../../core/units.js';
-import type { Refloat } from '../../index.js';
-import { decodeText } from '../../io/text.js';
-import type { Letter, LetterFilter } from '../../recovery/types.js';
-import { wholeNumber } from '../arguments.js';
-import { type CommonFlags, EXIT, addCommand, confirm, print } from '../command.js';
-import { cell, jobText } from '../job-text.js';
-import { withExisting } from '../open.js';
-import { progressLine } from '../progress.js';
+import { CAUSES, type Cause, LETTER_STATES } from '../../core/job.ts';
+import { plural } from '../../core/units.ts';
+import type { Refloat } from '../../index.ts';
+import { decodeText } from '../../io/text.ts';
+import type { Letter, LetterFilter } from '../../recovery/types.ts';
+import { wholeNumber } from '../arguments.ts';
+import { type CommonFlags, EXIT, addCommand, confirm, print } from '../command.ts';
+import { cell, jobText } from '../job-text.ts';
+import { withExisting } from '../open.ts';
+import { progressLine } from '../progress.ts';
 import {
   type DeliveryFlags,
   type WindowFlags,
@@ -21,9 +21,9 @@ import {
   whoOf,
   windowOf,
   writePieces,
-} from '../recovery-flags.js';
-import { groupsText, planText, replayedText } from '../recovery-text.js';
-import { dim, formatTime, table } from '../text.js';
+} from '../recovery-flags.ts';
+import { groupsText, planText, replayedText } from '../recovery-text.ts';
+import { dim, formatTime, table } from '../text.ts';
 
 type Flags = CommonFlags &
   WindowFlags &

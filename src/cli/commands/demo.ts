@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { EXIT, isInteractive, print, stopSignal } from '../command.js';
-import { bold, dim, green, red, table } from '../text.js';
+import { EXIT, isInteractive, print, stopSignal } from '../command.ts';
+import { bold, dim, green, red, table } from '../text.ts';
 
 export function register(program: Command): void {
   program
@@ -10,7 +10,7 @@ export function register(program: Command): void {
     .option('--exit', 'end after the count, even on a terminal')
     .action(async (flags: { json?: boolean; exit?: boolean }) => {
       const signal = stopSignal();
-      const [{ setStage }, story] = await Promise.all([import('../demo/stage.js'), import('../demo/story.js')]);
+      const [{ setStage }, story] = await Promise.all([import('../demo/stage.ts'), import('../demo/story.ts')]);
       const write = (text: string) => void (flags.json || process.stdout.write(`${text}\n`));
       const stage = await setStage();
       try {
@@ -37,9 +37,9 @@ export function register(program: Command): void {
         if (!agree || flags.exit || !isInteractive(flags)) return;
 
         await story.leaveIncident(stage, signal);
-        const { signInLink } = await import('../../server/admin/index.js');
+        const { signInLink } = await import('../../server/admin/index.ts');
         write(`\n${bold('Your turn.')} More webhooks were lost, and one bad order keeps the incident from closing:`);
-        write(`  ${signInLink(stage.app.site, stage.urls.admin ?? '')}`);
+        write(`  ${signInLink(stage.app.context, stage.urls.admin ?? '')}`);
         write(
           dim(
             `  or: refloat dead groups invoices --config ${stage.config}\nOrders keep coming. Ctrl-C ends the demo and removes its files.`,

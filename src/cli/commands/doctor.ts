@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { codeOf } from '../../core/errors.js';
-import { storeFailure } from '../../doctor/findings/store.js';
-import type { Refloat } from '../../index.js';
-import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
-import { findingsText } from '../doctor-text.js';
-import { withExisting } from '../open.js';
+import { codeOf } from '../../core/errors.ts';
+import { storeFailure } from '../../doctor/findings/store.ts';
+import type { Refloat } from '../../index.ts';
+import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
+import { findingsText } from '../doctor-text.ts';
+import { withExisting } from '../open.ts';
 
 async function examine({ recovery, doctor }: Refloat, flags: { requireCommit?: string }) {
   await recovery.askSenders();

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { codeOf } from '../../core/errors.js';
-import type { Guard, GuardReport, RoundResult } from '../../guard/index.js';
-import { EXIT, addCommand, print, stopSignal } from '../command.js';
-import type { GuardFlags } from '../guard-config.js';
+import { codeOf } from '../../core/errors.ts';
+import type { Guard, GuardReport, RoundResult } from '../../guard/index.ts';
+import { EXIT, addCommand, print, stopSignal } from '../command.ts';
+import type { GuardFlags } from '../guard-config.ts';
 
 interface RunFlags extends GuardFlags {
   once?: boolean;
@@ -11,7 +11,7 @@ interface RunFlags extends GuardFlags {
 }
 
 async function load() {
-  const modules = [import('../../guard/index.js'), import('../guard-config.js'), import('../guard-text.js')] as const;
+  const modules = [import('../../guard/index.ts'), import('../guard-config.ts'), import('../guard-text.ts')] as const;
   const [guard, config, text] = await Promise.all(modules);
   return { ...guard, ...config, ...text };
 }

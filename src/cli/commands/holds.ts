@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../../core/units.js';
-import { type CommonFlags, addCommand, print } from '../command.js';
-import { withApp, withExisting } from '../open.js';
+import { plural } from '../../core/units.ts';
+import { type CommonFlags, addCommand, print } from '../command.ts';
+import { withApp, withExisting } from '../open.ts';
 
 type Flags = CommonFlags & { by?: string; reason?: string };
 

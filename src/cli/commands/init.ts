@@ -1,20 +1,20 @@
 import type { Command } from 'commander';
-import type { GivenAnswers } from '../../config/starter/answers.js';
-import { SENDER_NAMES } from '../../config/starter/senders.js';
-import { OptionsError } from '../../core/errors.js';
-import { type CommonFlags, addCommand, isInteractive, print } from '../command.js';
-import { initText } from '../init-text.js';
+import type { GivenAnswers } from '../../config/starter/answers.ts';
+import { SENDER_NAMES } from '../../config/starter/senders.ts';
+import { OptionsError } from '../../core/errors.ts';
+import { type CommonFlags, addCommand, isInteractive, print } from '../command.ts';
+import { initText } from '../init-text.ts';
 
 type InitFlags = CommonFlags & GivenAnswers & { yes?: boolean };
 
 const flagOf = (name: unknown) => `--${String(name).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 
 async function init(flags: InitFlags): Promise<void> {
-  const { refuseToOverwrite, writeStarter } = await import('../../config/starter/write.js');
+  const { refuseToOverwrite, writeStarter } = await import('../../config/starter/write.ts');
   refuseToOverwrite(flags.config);
   try {
     const asks = isInteractive(flags) && !flags.yes;
-    const answers = asks ? await (await import('../init-questions.js')).askAnswers(flags) : flags;
+    const answers = asks ? await (await import('../init-questions.ts')).askAnswers(flags) : flags;
     const starter = await writeStarter(flags.config, answers);
     print(flags, starter, () => initText(starter));
   } catch (error) {

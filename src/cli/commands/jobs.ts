@@ -1,17 +1,17 @@
 import { type Command, Option } from 'commander';
-import { JOB_STATES } from '../../core/job.js';
-import type { JobQuery, JobSummary, Refloat } from '../../index.js';
-import { wholeNumber } from '../arguments.js';
-import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
-import { cell, jobText } from '../job-text.js';
-import { withExisting } from '../open.js';
-import { dim, formatTime, table } from '../text.js';
+import { JOB_STATES } from '../../core/job.ts';
+import type { JobQuery, JobSummary, Refloat } from '../../index.ts';
+import { wholeNumber } from '../arguments.ts';
+import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
+import { cell, jobText } from '../job-text.ts';
+import { withExisting } from '../open.ts';
+import { dim, formatTime, table } from '../text.ts';
 
 type ListFlags = CommonFlags &
   Pick<JobQuery, 'state' | 'key' | 'text' | 'cursor'> & { from?: string; to?: string; limit: number };
 
 async function list(app: Refloat, flow: string | undefined, flags: ListFlags) {
-  const { parseWindow } = await import('../../core/time.js');
+  const { parseWindow } = await import('../../core/time.ts');
   const { state, key, text, limit } = flags;
   const window = parseWindow(flags, { now: Date.now(), zone: app.engine.timezone });
   const items: JobSummary[] = [];

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { type CommonFlags, EXIT, addCommand, print } from '../command.js';
-import { withExisting } from '../open.js';
-import { type WindowFlags, addWindowFlags, windowOf } from '../recovery-flags.js';
-import { lossesText } from '../recovery-text.js';
+import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
+import { withExisting } from '../open.ts';
+import { type WindowFlags, addWindowFlags, windowOf } from '../recovery-flags.ts';
+import { lossesText } from '../recovery-text.ts';
 
 export function register(program: Command): void {
   const command = addCommand(

@@ -1,18 +1,18 @@
 import { appendFileSync, statSync, writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { RefloatError } from '../../core/errors.js';
-import { checkTimeZone, describeWindow } from '../../core/time.js';
-import { plural } from '../../core/units.js';
-import type { Refloat } from '../../index.js';
-import { caveatsOf } from '../../recovery/incident/wording.js';
-import { type Comparison, DIFFERENCE_KINDS, type DifferenceKind, type Run } from '../../recovery/types.js';
-import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.js';
-import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.js';
-import { withApp, withExisting } from '../open.js';
-import { progressLine } from '../progress.js';
-import { type WindowFlags, addSignature, addWindowFlags, whoOf, windowOf, writePieces } from '../recovery-flags.js';
-import { comparisonText, lines, paragraphs, readingText } from '../recovery-text.js';
-import { bold, dim, yellow } from '../text.js';
+import { RefloatError } from '../../core/errors.ts';
+import { checkTimeZone, describeWindow } from '../../core/time.ts';
+import { plural } from '../../core/units.ts';
+import type { Refloat } from '../../index.ts';
+import { caveatsOf } from '../../recovery/incident/wording.ts';
+import { type Comparison, DIFFERENCE_KINDS, type DifferenceKind, type Run } from '../../recovery/types.ts';
+import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.ts';
+import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.ts';
+import { withApp, withExisting } from '../open.ts';
+import { progressLine } from '../progress.ts';
+import { type WindowFlags, addSignature, addWindowFlags, whoOf, windowOf, writePieces } from '../recovery-flags.ts';
+import { comparisonText, lines, paragraphs, readingText } from '../recovery-text.ts';
+import { bold, dim, yellow } from '../text.ts';
 
 type Flags = CommonFlags &
   WindowFlags &
@@ -34,8 +34,8 @@ function refuseFlags(flags: Flags, names: readonly (keyof Flags)[], hint: string
 async function compareTwoFiles(source: string, destination: string, flags: Flags): Promise<void> {
   refuseFlags(flags, FOR_FLOWS, 'Two files are compared whole.');
   const [{ compareFiles }, { DIFFERENCES_HEAD, differenceRows }] = await Promise.all([
-    import('../../recovery/reconcile/files.js'),
-    import('../../recovery/reconcile/runs.js'),
+    import('../../recovery/reconcile/files.ts'),
+    import('../../recovery/reconcile/runs.ts'),
   ]);
   const { csv } = flags;
   const identity = (path: string) => {
@@ -48,7 +48,10 @@ async function compareTwoFiles(source: string, destination: string, flags: Flags
   let hasHead = false;
   const progress = progressLine();
   const result = await compareFiles(source, destination, {
-    ...{ key: flags.key, amount: flags.amount, compare: flags.compare?.split(','), signal: stopSignal() },
+    key: flags.key,
+    amount: flags.amount,
+    compare: flags.compare?.split(','),
+    signal: stopSignal(),
     zone: flags.timezone && checkTimeZone(flags.timezone),
     format: await fileOptionsOf(flags),
     onProgress: (reading) => progress.show(readingText(reading)),

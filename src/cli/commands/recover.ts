@@ -1,13 +1,13 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { describeWindow } from '../../core/time.js';
-import type { Refloat } from '../../index.js';
-import { replayText } from '../../recovery/incident/wording.js';
-import type { Incident, Proposal } from '../../recovery/types.js';
-import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.js';
-import { withApp, withExisting } from '../open.js';
-import { progressLine } from '../progress.js';
+import { describeWindow } from '../../core/time.ts';
+import type { Refloat } from '../../index.ts';
+import { replayText } from '../../recovery/incident/wording.ts';
+import type { Incident, Proposal } from '../../recovery/types.ts';
+import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.ts';
+import { withApp, withExisting } from '../open.ts';
+import { progressLine } from '../progress.ts';
 import {
   type DeliveryFlags,
   type WindowFlags,
@@ -16,9 +16,9 @@ import {
   deliveryOf,
   whoOf,
   windowOf,
-} from '../recovery-flags.js';
-import { differencesText, lines, paragraphs, readingText, stepText, stopText } from '../recovery-text.js';
-import { dim, green, plain, yellow } from '../text.js';
+} from '../recovery-flags.ts';
+import { differencesText, lines, paragraphs, readingText, stepText, stopText } from '../recovery-text.ts';
+import { dim, green, plain, yellow } from '../text.ts';
 
 type Flags = CommonFlags &
   WindowFlags &
@@ -72,21 +72,21 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
   const enableHook = await wantsHook(proposal, flags);
   const progress = progressLine();
   const staysHeld = `${flow} stays held. To give up: refloat recover ${flow} --abandon "why"`;
-  let [shown, hasBegun] = [0, false];
+  let shown = 0;
+  let hasBegun = false;
   const incident = await app.recovery
     .recover(flow, {
-      ...{
-        ...deliveryOf(app, flow, flags),
-        ...windowOf(app, flags),
-        owner: flags.owner,
-        checked: flags.checked,
-        enableHook,
-      },
+      ...deliveryOf(app, flow, flags),
+      ...windowOf(app, flags),
+      owner: flags.owner,
+      checked: flags.checked,
+      enableHook,
       onProgress({ steps, replay }, reading) {
         progress.clear();
         const ended = steps.filter(({ state }) => state === 'done' || state === 'stopped');
         for (const step of flags.json ? [] : ended.slice(shown)) process.stdout.write(`${stepText(step)}\n`);
-        [shown, hasBegun] = [ended.length, steps[0]?.state === 'done'];
+        shown = ended.length;
+        hasBegun = steps[0]?.state === 'done';
         if (reading) progress.show(readingText(reading));
         else if (replay?.state === 'running') progress.show(replayText(replay));
       },

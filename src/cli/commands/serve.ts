@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import type { StartOptions } from '../../index.js';
-import { type CommonFlags, addCommand, print, stopSignal } from '../command.js';
-import { onHangUp } from '../hang-up.js';
-import { bold } from '../text.js';
+import type { StartOptions } from '../../index.ts';
+import { type CommonFlags, addCommand, print, stopSignal } from '../command.ts';
+import { onHangUp } from '../hang-up.ts';
+import { bold } from '../text.ts';
 
 export function register(program: Command): void {
   addCommand(program, 'serve', 'receive and deliver until stopped; SIGHUP reloads the config')
@@ -12,7 +12,7 @@ export function register(program: Command): void {
     )
     .action(async (flags: CommonFlags & StartOptions) => {
       const stop = stopSignal();
-      const { serveConfig } = await import('../../config/serve.js');
+      const { serveConfig } = await import('../../config/serve.ts');
       const server = await serveConfig(flags.config, flags);
       const terminalClosed = onHangUp(() => void server.reload());
 

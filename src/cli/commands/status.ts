@@ -1,13 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { outlineOfConfig, storeLocation } from '../../config/outline.js';
-import { readConfig } from '../../config/read.js';
-import { statusOf } from '../../engine/status.js';
-import { relayStatusOf } from '../../relay/status.js';
-import { openStore } from '../../store/index.js';
-import { type CommonFlags, addCommand, noteMissingStore, print, stopSignal } from '../command.js';
-import { relayText } from '../relay-text.js';
-import { statusText } from '../status-text.js';
+import { outlineOfConfig, storeLocation } from '../../config/outline.ts';
+import { readConfig } from '../../config/read.ts';
+import { statusOf } from '../../engine/status.ts';
+import { relayStatusOf } from '../../relay/status.ts';
+import { openStore } from '../../store/index.ts';
+import { type CommonFlags, addCommand, noteMissingStore, print, stopSignal } from '../command.ts';
+import { relayText } from '../relay-text.ts';
+import { statusText } from '../status-text.ts';
 
 const WATCH_EVERY_MS = 2000;
 

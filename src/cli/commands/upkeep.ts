@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
-import { formatSize, plural } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import type { Erasure, Restored } from '../../engine/upkeep/index.js';
-import { currentUser } from '../../io/machine.js';
-import { type CommonFlags, addCommand, confirm, isInteractive, print } from '../command.js';
-import { withApp } from '../open.js';
-import { formatTime, plain, table } from '../text.js';
+import { formatSize, plural } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import type { Erasure, Restored } from '../../engine/upkeep/index.ts';
+import { currentUser } from '../../io/machine.ts';
+import { type CommonFlags, addCommand, confirm, isInteractive, print } from '../command.ts';
+import { withApp } from '../open.ts';
+import { formatTime, plain, table } from '../text.ts';
 
 type Flags = CommonFlags & { by?: string };
 type EraseFlags = Flags & { key?: string[]; text?: string; flow?: string; yes?: boolean; dryRun?: boolean };
 
 const NOT_ERASED = "Not searched: earlier backups, exported files, reports in incidents/, logs and relays' batches.";
 
-const upkeep = () => import('../../engine/upkeep/index.js');
+const upkeep = () => import('../../engine/upkeep/index.ts');
 
 function restoredText({ jobs, takenAt, inDoubt, held }: Restored): string {
   const from = new Date(takenAt).toISOString();
@@ -63,9 +63,9 @@ export function register(program: Command): void {
     async (file: string, flags: Flags) => {
       // Only `store` is read, so that a mistake elsewhere in the config does not cost the night's backup.
       const [{ readConfig }, { storeLocation }, { openStore }, { backup }] = await Promise.all([
-        import('../../config/read.js'),
-        import('../../config/outline.js'),
-        import('../../store/index.js'),
+        import('../../config/read.ts'),
+        import('../../config/outline.ts'),
+        import('../../store/index.ts'),
         upkeep(),
       ]);
       const location = storeLocation(readConfig(flags.config, ['store']));
@@ -81,7 +81,7 @@ export function register(program: Command): void {
     .action(async (file: string, flags: Flags & { move?: boolean }) => {
       const options = { who: flags.by ?? currentUser(), move: flags.move };
       // Before the store is opened, which creates it.
-      (await import('../../store/transfer/restore.js')).requireFile(file);
+      (await import('../../store/transfer/restore.ts')).requireFile(file);
       const restored = await withApp(flags, async ({ engine }) => (await upkeep()).restore(engine, file, options));
       const moved = `Moved ${plural(restored.jobs, 'job')}. ${file} is now a backup, and can no longer be run.`;
       print(flags, restored, () => (flags.move ? moved : restoredText(restored)));

@@ -1,9 +1,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openConfig } from '../../config/open.js';
-import { readConfig } from '../../config/read.js';
-import { type Order, openInvoicing, openShop } from './stand-ins.js';
+import { openConfig } from '../../config/open.ts';
+import { readConfig } from '../../config/read.ts';
+import { type Order, openInvoicing, openShop } from './stand-ins.ts';
 
 export const FLOW = 'invoices';
 
@@ -44,7 +44,8 @@ export async function setStage() {
   try {
     const dir = await mkdtemp(join(tmpdir(), 'refloat-demo-'));
     closers.push(() => rm(dir, { recursive: true, force: true }));
-    const [shop, invoicing] = [await openShop(), await openInvoicing()];
+    const shop = await openShop();
+    const invoicing = await openInvoicing();
     closers.push(shop.close, invoicing.close);
     const config = join(dir, 'refloat.yml');
     await writeFile(config, configFor(shop.url, invoicing.url));

@@ -1,12 +1,12 @@
-import { Total } from '../../core/decimal.js';
-import { RefloatError } from '../../core/errors.js';
-import { HOUR, MINUTE, SECOND, plural } from '../../core/units.js';
-import type { FlowStatus } from '../../index.js';
-import { sleep, systemClock } from '../../io/clock.js';
-import { replayText } from '../../recovery/incident/wording.js';
-import type { Incident } from '../../recovery/types.js';
-import { stepText } from '../recovery-text.js';
-import { FLOW, type Stage } from './stage.js';
+import { Total } from '../../core/decimal.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { HOUR, MINUTE, SECOND, plural } from '../../core/units.ts';
+import type { FlowStatus } from '../../index.ts';
+import { sleep, systemClock } from '../../io/clock.ts';
+import { replayText } from '../../recovery/incident/wording.ts';
+import type { Incident } from '../../recovery/types.ts';
+import { stepText } from '../recovery-text.ts';
+import { FLOW, type Stage } from './stage.ts';
 
 export interface Narrator {
   scene(title: string): void;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { urlOption } from '../../connectors/http/endpoint.js';
-import { n8nOptions } from '../../connectors/n8n/options.js';
-import { OptionsError } from '../../core/errors.js';
-import { expression, httpUrl, parseOptions } from '../../core/schema.js';
-import { deliveryShape } from '../../library/schemas.js';
-import { SENDERS, SENDER_NAMES } from './senders.js';
+import { urlOption } from '../../connectors/http/endpoint.ts';
+import { n8nOptions } from '../../connectors/n8n/options.ts';
+import { OptionsError } from '../../core/errors.ts';
+import { expression, httpUrl, parseOptions } from '../../core/schema.ts';
+import { deliveryShape } from '../../library/schemas.ts';
+import { SENDERS, SENDER_NAMES } from './senders.ts';
 
 export const LOCAL_N8N = 'http://127.0.0.1:5678';
 

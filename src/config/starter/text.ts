@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import type { Answers } from './answers.js';
-import { SENDERS, type SenderKind } from './senders.js';
+import type { Answers } from './answers.ts';
+import { SENDERS, type SenderKind } from './senders.ts';
 
 export const WORKFLOW_FILE = 'protected-webhook.json';
 export const N8N_TOKEN = 'N8N_TOKEN';

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { checkConfig } from '../check.js';
-import { readConfig } from '../read.js';
-import { SENDERS, SENDER_NAMES } from './senders.js';
-import { writeStarter } from './write.js';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { checkConfig } from '../check.ts';
+import { readConfig } from '../read.ts';
+import { SENDERS, SENDER_NAMES } from './senders.ts';
+import { writeStarter } from './write.ts';
 
 const THEIR_SECRET = 'whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw';
 const API = 'https://erp.example/invoices';
@@ -13,7 +13,8 @@ const API = 'https://erp.example/invoices';
 let dir, path, envFile;
 beforeEach(() => {
   dir = scratchDir();
-  [path, envFile] = [join(dir, 'refloat.yml'), join(dir, '.env')];
+  path = join(dir, 'refloat.yml');
+  envFile = join(dir, '.env');
 });
 
 test.each(SENDER_NAMES)('%s: the file passes check, with its secret in a private .env', async (provider) => {

@@ -12,15 +12,15 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { OptionsError, RefloatError } from '../../core/errors.js';
-import type { RefloatOptions } from '../../index.js';
-import { PACKAGE_DIR } from '../../io/package.js';
-import { checkSetup } from '../../library/check.js';
-import { type Environment, readOptionalFile, readEnvironment } from '../env-file.js';
-import { fillIn } from '../environment.js';
-import { type Answers, type GivenAnswers, readAnswers } from './answers.js';
-import { SENDERS, type SenderKind } from './senders.js';
-import { N8N_TOKEN, WORKFLOW_FILE, secretVariable, starterText } from './text.js';
+import { OptionsError, RefloatError } from '../../core/errors.ts';
+import type { RefloatOptions } from '../../index.ts';
+import { PACKAGE_DIR } from '../../io/package.ts';
+import { checkSetup } from '../../library/check.ts';
+import { type Environment, readOptionalFile, readEnvironment } from '../env-file.ts';
+import { fillIn } from '../environment.ts';
+import { type Answers, type GivenAnswers, readAnswers } from './answers.ts';
+import { SENDERS, type SenderKind } from './senders.ts';
+import { N8N_TOKEN, WORKFLOW_FILE, secretVariable, starterText } from './text.ts';
 
 export interface Credential {
   variable: string;

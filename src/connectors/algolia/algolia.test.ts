@@ -1,13 +1,13 @@
 import { searchClient } from '@algolia/client-search';
 import { expect, test } from 'vitest';
-import { fakeAlgolia } from '../../../test/fakes/algolia.js';
-import { findProduct, kindsOf, listProducts, sendProducts, skippingClock } from '../../../test/fakes/channel.js';
-import { createRole } from '../../../test/support/connector.js';
-import { freePort, serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
-import { channelContract } from '../../testing/channel-contract.js';
-import role from './destination.js';
-import { defaultHosts } from './hosts.js';
+import { fakeAlgolia } from '../../../test/fakes/algolia.ts';
+import { findProduct, kindsOf, listProducts, sendProducts, skippingClock } from '../../../test/fakes/channel.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { freePort, serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { channelContract } from '../../testing/channel-contract.ts';
+import role from './destination.ts';
+import { defaultHosts } from './hosts.ts';
 
 async function start(changes = {}, hostsBefore = []) {
   const fake = fakeAlgolia();

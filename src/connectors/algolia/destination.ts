@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import type { Failure, Outcome } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Product } from '../../core/product.js';
-import { httpUrl, oneOrMany, secret, size } from '../../core/schema.js';
-import { HOUR, MINUTE, plural } from '../../core/units.js';
-import { below, answerOf, blameSetUp, wrongSetUp } from '../../io/service-api.js';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../../io/channel.js';
-import { httpRead } from '../../io/http-read.js';
-import { Hosts, defaultHosts } from './hosts.js';
-import { Tasks } from './tasks.js';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import type { Failure, Outcome } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Product } from '../channels/product.ts';
+import { httpUrl, oneOrMany, secret, size } from '../../core/schema.ts';
+import { HOUR, MINUTE, plural } from '../../core/units.ts';
+import { below, answerOf, blameSetUp, wrongSetUp } from '../../io/service-api.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../channels/deliver.ts';
+import { httpRead } from '../../io/http-read.ts';
+import { Hosts, defaultHosts } from './hosts.ts';
+import { Tasks } from './tasks.ts';
 
 const options = z.strictObject({
   appId: z.string().regex(/^[a-z0-9]+$/i, 'An application id has only letters and digits.'),

@@ -1,11 +1,11 @@
-import type { Headers } from '../../core/body.js';
-import { failureOfReply } from '../../core/http-outcome.js';
-import { type Failure, OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import { below, jsonRequest } from '../../io/service-api.js';
+import type { Headers } from '../../core/body.ts';
+import { failureOfReply } from '../../core/http-outcome.ts';
+import { type Failure, OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply, HttpRequest } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { below, jsonRequest } from '../../io/service-api.ts';
 
 const SHUNNED_FOR_MS = 2 * MINUTE;
 const READ_TIMEOUT_MS = 10 * SECOND;
@@ -21,22 +21,25 @@ export function defaultHosts(appId: string): string[] {
 
 /** Sends each request to the first host that answers, and tries a host that failed last for a while. */
 export class Hosts {
+  readonly #addresses: readonly string[];
+  readonly #headers: Headers;
+  readonly #context: ConnectorContext;
   readonly #shunnedUntil = new Map<string, number>();
 
-  constructor(
-    private readonly addresses: readonly string[],
-    private readonly headers: Headers,
-    private readonly context: ConnectorContext,
-  ) {}
+  constructor(addresses: readonly string[], headers: Headers, context: ConnectorContext) {
+    this.#addresses = addresses;
+    this.#headers = headers;
+    this.#context = context;
+  }
 
   async send(path: string, body: unknown, call: Call, kind: 'read' | 'write'): Promise<HttpReply> {
-    const { clock } = this.context;
+    const { clock } = this.#context;
     const now = clock.now();
     const shunned = (host: string) => Math.max(now, this.#shunnedUntil.get(host) ?? 0);
     const timeoutMs = kind === 'read' ? READ_TIMEOUT_MS : WRITE_TIMEOUT_MS;
     let worst: Failure | undefined;
-    for (const host of this.addresses.toSorted((a, b) => shunned(a) - shunned(b))) {
-      const result = await this.#try({ ...jsonRequest(below(host, path), this.headers, body), timeoutMs }, call);
+    for (const host of this.#addresses.toSorted((a, b) => shunned(a) - shunned(b))) {
+      const result = await this.#try({ ...jsonRequest(below(host, path), this.#headers, body), timeoutMs }, call);
       if (!('kind' in result)) return result;
       this.#shunnedUntil.set(host, clock.now() + SHUNNED_FOR_MS);
       if (worst?.kind !== 'doubt') worst = result;
@@ -48,9 +51,9 @@ export class Hosts {
 
   async #try(request: HttpRequest, call: Call): Promise<HttpReply | Failure> {
     try {
-      const reply = await this.context.http.request(request, call);
+      const reply = await this.#context.http.request(request, call);
       const isAnswer = reply.status < 300 || (reply.status >= 400 && reply.status < 500);
-      return isAnswer ? reply : (failureOfReply(reply, this.context.clock.now()) as Failure);
+      return isAnswer ? reply : (failureOfReply(reply, this.#context.clock.now()) as Failure);
     } catch (error) {
       if (error instanceof OutcomeError) return error.outcome;
       throw error;

@@ -1,11 +1,11 @@
-import { failureOfReply } from '../../core/http-outcome.js';
-import { isRecord } from '../../core/json.js';
-import { clip, toKey } from '../../core/key.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { below, jsonRequest, wrongSetUp } from '../../io/service-api.js';
+import { failureOfReply } from '../../core/http-outcome.ts';
+import { isRecord } from '../../core/json.ts';
+import { clip, toKey } from '../../core/key.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { below, jsonRequest, wrongSetUp } from '../../io/service-api.ts';
 
 /** Contimarket's words about each code that it refused. */
 export type Refusals = Map<string, string>;
@@ -23,11 +23,15 @@ function refusalsIn(reply: HttpReply, codes: readonly string[]): Refusals {
 }
 
 export class ContimarketApi {
-  constructor(
-    private readonly url: string,
-    private readonly authorization: string,
-    private readonly context: ConnectorContext,
-  ) {}
+  readonly #url: string;
+  readonly #authorization: string;
+  readonly #context: ConnectorContext;
+
+  constructor(url: string, authorization: string, context: ConnectorContext) {
+    this.#url = url;
+    this.#authorization = authorization;
+    this.#context = context;
+  }
 
   async importProducts(items: object[], codes: readonly string[], call: Call): Promise<Refusals> {
     const { reply, refusals } = await this.#post('/ImportProduct', items, codes, call);
@@ -45,12 +49,12 @@ export class ContimarketApi {
   }
 
   async #post(path: string, body: unknown, codes: readonly string[], call: Call) {
-    const { http, clock } = this.context;
+    const { http, clock } = this.#context;
     const reply = await http.request(
-      jsonRequest(below(this.url, path), { authorization: this.authorization }, body),
+      jsonRequest(below(this.#url, path), { authorization: this.#authorization }, body),
       call,
     );
-    if (reply.status === 404) throw wrongSetUp(`There is no ${path} at ${this.url}.`);
+    if (reply.status === 404) throw wrongSetUp(`There is no ${path} at ${this.#url}.`);
     const failure = failureOfReply(reply, clock.now());
     const refusals: Refusals = !failure || reply.status === 400 ? refusalsIn(reply, codes) : new Map<string, string>();
     if (failure && refusals.size === 0) throw new OutcomeError(failure);

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { kindsOf, sendProducts } from '../../../test/fakes/channel.js';
-import { fakeContimarket } from '../../../test/fakes/contimarket.js';
-import { createRole } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
-import { channelContract } from '../../testing/channel-contract.js';
-import role from './destination.js';
+import { kindsOf, sendProducts } from '../../../test/fakes/channel.ts';
+import { fakeContimarket } from '../../../test/fakes/contimarket.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { channelContract } from '../../testing/channel-contract.ts';
+import role from './destination.ts';
 
 async function start(answer?) {
   const fake = fakeContimarket();

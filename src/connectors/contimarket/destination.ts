@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { DONE, type Outcome, OutcomeError } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import type { Call, Notes } from '../../core/ports/runtime.js';
-import { type Product, lackOf } from '../../core/product.js';
-import { count, httpUrl, secret } from '../../core/schema.js';
-import { MINUTE } from '../../core/units.js';
-import { CHANNEL, deliverProducts, invalid, jsonSize, mergeProducts, packBySize } from '../../io/channel.js';
-import { basicAuth } from '../../io/http-auth.js';
-import { ContimarketApi } from './api.js';
-import { imagesOf, itemOf } from './item.js';
+import { DONE, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import type { Call, Notes } from '../../core/ports/runtime.ts';
+import { type Product, lackOf } from '../channels/product.ts';
+import { count, httpUrl, secret } from '../../core/schema.ts';
+import { MINUTE } from '../../core/units.ts';
+import { CHANNEL, deliverProducts, invalid, jsonSize, mergeProducts, packBySize } from '../channels/deliver.ts';
+import { basicAuth } from '../../io/http-auth.ts';
+import { ContimarketApi } from './api.ts';
+import { imagesOf, itemOf } from './item.ts';
 
 const options = z.strictObject({
   url: httpUrl.default('https://www.contimarket.com'),

@@ -1,5 +1,5 @@
-import type { Product } from '../../core/product.js';
-import { summaryOf } from '../../io/channel.js';
+import type { Product } from '../channels/product.ts';
+import { summaryOf } from '../channels/deliver.ts';
 
 const MOST_IMAGES = 3;
 

@@ -1,5 +1,5 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  switch: async () => (await import('./switch.js')).containers,
+  switch: async () => (await import('./switch.ts')).containers,
 } satisfies Connector;

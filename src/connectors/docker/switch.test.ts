@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 const call = new AbortableCall();
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { Switch } from '../../core/ports/host.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { createHttpClient } from '../../io/http.js';
-import { accepted } from '../../io/service-api.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Switch } from '../../core/ports/host.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { createHttpClient } from '../../io/http.ts';
+import { accepted } from '../../io/service-api.ts';
 
 const ALREADY_SO = 304;
 

@@ -1,10 +1,10 @@
 import { Socket } from 'node:net';
 import { type Transporter, createTransport } from 'nodemailer';
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { Notifier } from '../../core/ports/notifier.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { count, oneOrMany, secret } from '../../core/schema.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Notifier } from '../../core/ports/notifier.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { count, oneOrMany, secret } from '../../core/schema.ts';
 
 const IMPLICIT_TLS_PORT = 465;
 const address = z.string().regex(/^[^\r\n]*[^\s@]@[^\s@]+$/, 'Write an address, such as ops@example.com.');

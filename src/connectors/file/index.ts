@@ -1,5 +1,5 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  reader: async () => (await import('./reader.js')).reader,
+  reader: async () => (await import('./reader.ts')).reader,
 } satisfies Connector;

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 const ORDERS = 'id;at\n1;02.01.2027 22:59\n2;02.01.2027 23:00\n3;03.01.2027 00:00\n4;03.01.2027 00:01\n';
 const window = { from: Date.parse('2027-01-02T22:00Z'), to: Date.parse('2027-01-02T23:00Z') };

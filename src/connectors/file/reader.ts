@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { stringifyJson } from '../../core/json.js';
-import { RefloatError } from '../../core/errors.js';
-import { clip } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { Reader } from '../../core/ports/reader.js';
-import { expression, readText } from '../../core/schema.js';
-import { checkTimeZone, instantOf } from '../../core/time.js';
-import { openRecordFile } from '../../io/files/index.js';
-import { fileOptions } from '../../io/files/options.js';
+import { stringifyJson } from '../../core/json.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { clip } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Reader } from '../../core/ports/reader.ts';
+import { expression, readText } from '../../core/schema.ts';
+import { checkTimeZone, instantOf } from '../../core/time.ts';
+import { openRecordFile } from '../../io/files/index.ts';
+import { fileOptions } from '../../io/files/options.ts';
 
 const settings = fileOptions.extend({
   path: z.string().min(1),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, incoming } from '../../../test/support/senders.ts';
 
 const SIGNATURE = '14ba47dbb0e98e8e5ace6c8ff77690acfc83f3b77edcb654e3d9c3d43ad721bf';
 const FORM = new URLSearchParams({ payload: VECTOR_BODY }).toString();

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { FORM_TYPE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { MISMATCH, forged, isSigned, textKey, unsigned } from '../../core/signature.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { FORM_TYPE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { MISMATCH, forged, isSigned, textKey, unsigned } from '../../core/signature.ts';
 
 const NO_PAYLOAD = forged('The request should hold its event in one field, "payload", and does not.');
 

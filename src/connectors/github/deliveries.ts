@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import { linkTarget } from '../../core/link-header.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { count, httpUrl } from '../../core/schema.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import { headerSecret } from '../../io/http-auth.js';
-import { type ReadContext, httpRead } from '../../io/http-read.js';
-import { Listing, leadsToSource, restating } from '../../io/listing.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { linkTarget } from '../../core/link-header.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { count, httpUrl } from '../../core/schema.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { headerSecret } from '../../io/http-auth.ts';
+import { type ReadContext, httpRead } from '../../io/http-read.ts';
+import { Listing, leadsToSource, restating } from '../../io/listing.ts';
 
 export const deliveryOptions = z
   .strictObject({
@@ -39,14 +39,15 @@ function throttlingOf({ status, headers, body }: HttpReply, now: number) {
 
 /** GitHub's log of what it sent to one webhook. */
 export class Deliveries {
+  readonly #options: z.output<typeof deliveryOptions>;
+  readonly #context: ConnectorContext;
   readonly #github: ReadContext;
   readonly #hooks: string;
   #hookId: unknown;
 
-  constructor(
-    private readonly options: z.output<typeof deliveryOptions>,
-    private readonly context: ConnectorContext,
-  ) {
+  constructor(options: z.output<typeof deliveryOptions>, context: ConnectorContext) {
+    this.#options = options;
+    this.#context = context;
     this.#github = restating(context, (reply) => throttlingOf(reply, context.clock.now()));
     const owner = options.repo ? `repos/${options.repo}` : `orgs/${options.org}`;
     this.#hooks = `${options.url.replace(/\/+$/, '')}/${owner}/hooks`;
@@ -54,7 +55,7 @@ export class Deliveries {
 
   /** Pages of attempts: an event that was redelivered has several. */
   async *attempts(call: Call): AsyncGenerator<Row[]> {
-    this.#hookId = this.options.hookId ?? (await this.#findHook(call));
+    this.#hookId = this.#options.hookId ?? (await this.#findHook(call));
     yield* this.#pages(`/${String(this.#hookId)}/deliveries`, 'GitHub deliveries', call);
   }
 
@@ -69,7 +70,7 @@ export class Deliveries {
   }
 
   async #findHook(call: Call): Promise<unknown> {
-    const { name } = this.context;
+    const { name } = this.#context;
     const ours: unknown[] = [];
     for await (const hooks of this.#pages('', 'GitHub webhooks', call)) {
       for (const { id, config } of hooks) if (isRecord(config) && leadsToSource(config.url, name)) ours.push(id);
@@ -101,7 +102,7 @@ export class Deliveries {
   }
 
   #get(path: string, call: Call): Promise<HttpReply> {
-    const headers = { accept: 'application/vnd.github+json', authorization: `Bearer ${this.options.token}` };
+    const headers = { accept: 'application/vnd.github+json', authorization: `Bearer ${this.#options.token}` };
     return httpRead(this.#github, { url: this.#hooks + path, headers }, call);
   }
 }

@@ -1,6 +1,6 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  sender: async () => (await import('./sender.js')).sender,
-  reader: async () => (await import('./reader.js')).reader,
+  sender: async () => (await import('./sender.ts')).sender,
+  reader: async () => (await import('./reader.ts')).reader,
 } satisfies Connector;

@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest';
-import { fakeGitHub } from '../../../test/fakes/github.js';
-import { createRole } from '../../../test/support/connector.js';
-import { calling, readAll, skippingClock } from '../../../test/support/listing.js';
+import { fakeGitHub } from '../../../test/fakes/github.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { calling, readAll, skippingClock } from '../../../test/support/listing.ts';
 
 const at = (second) => 1_780_000_000_000 + second * 1000;
 const isLaterPage = ({ url }) => url.searchParams.has('cursor');
 
 async function open(attempts = 0, options = {}) {
-  const [github, clock] = [await fakeGitHub(), skippingClock()];
+  const github = await fakeGitHub();
+  const clock = skippingClock();
   for (let second = 0; second < attempts; second++) github.addAttempt(at(second), `guid-${second}`);
   return { github, clock, reader: await createRole('github', 'reader', { ...github.options, ...options }, { clock }) };
 }

@@ -1,12 +1,12 @@
-import { type Headers, JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Page, Reader, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { DAY } from '../../core/units.js';
-import { wholeSeconds } from '../../io/listing.js';
-import { Deliveries, deliveryOptions } from './deliveries.js';
-import { isGitHubHeader } from './sender.js';
+import { type Headers, JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Page, Reader, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { DAY } from '../../core/units.ts';
+import { wholeSeconds } from '../../io/listing.ts';
+import { Deliveries, deliveryOptions } from './deliveries.ts';
+import { isGitHubHeader } from './sender.ts';
 
 type Attempt = Record<string, unknown>;
 
@@ -40,7 +40,8 @@ async function eventsIn(deliveries: Deliveries, window: Window, call: Call): Pro
     });
     if (times.length === 0) continue;
     // The order is not promised, so the rest is skipped only where the pages have shown it.
-    const [newest, oldest] = [times[0] as number, times.at(-1) as number];
+    const newest = times[0] as number;
+    const oldest = times.at(-1) as number;
     isNewestFirst &&= newest <= previous && oldest <= newest;
     if (isNewestFirst && oldest < newest && Math.max(...times) < from) break;
     previous = newest;

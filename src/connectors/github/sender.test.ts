@@ -1,8 +1,8 @@
 import { sign } from '@octokit/webhooks-methods';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, incoming } from '../../../test/support/senders.js';
-import { readPayload } from '../../core/payload.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, incoming } from '../../../test/support/senders.ts';
+import { readPayload } from '../../core/payload.ts';
 
 async function verify(body, headers) {
   const sender = await createRole('github', 'sender', { secret: ['next', 'test-secret'] });

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { HANDSHAKE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { MISMATCH, isSigned, textKey, unsigned } from '../../core/signature.js';
+import { HANDSHAKE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { MISMATCH, isSigned, textKey, unsigned } from '../../core/signature.ts';
 
 const PREFIX = 'sha256=';
 

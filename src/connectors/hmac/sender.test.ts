@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_TIME, incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_TIME, incoming } from '../../../test/support/senders.ts';
 
 const sign = (text, encoding = 'hex', algorithm = 'sha256') =>
   createHmac(algorithm, 'key').update(text).digest(encoding);

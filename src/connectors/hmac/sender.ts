@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { eventMaker, headerName, headerOf, isCustomHeader, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { duration } from '../../core/schema.js';
-import { MISMATCH, forged, isSigned, refuseAge, signedTime, textKey, unsigned } from '../../core/signature.js';
+import { eventMaker, headerName, headerOf, isCustomHeader, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { duration } from '../../core/schema.ts';
+import { MISMATCH, forged, isSigned, refuseAge, signedTime, textKey, unsigned } from '../../core/signature.ts';
 
 const HEX_LENGTHS = { sha1: 40, sha256: 64, sha384: 96, sha512: 128 };
 

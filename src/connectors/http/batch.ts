@@ -1,18 +1,18 @@
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { type Expression, isTruthy } from '../../core/expression.js';
-import { stringifyJson } from '../../core/json.js';
-import { clip, digestOf, toKey } from '../../core/key.js';
-import type { Outcome } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Delivery, Destination } from '../../core/ports/destination.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Endpoint } from './endpoint.js';
-import { createJudge, orDoubt } from './judge.js';
-import type { BatchOptions, SendOptions } from './options.js';
-import { quoting, scopeOfReply } from './reply.js';
-import { createSend } from './send.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { type Expression, isTruthy } from '../../core/expression.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { clip, digestOf, toKey } from '../../core/key.ts';
+import type { Outcome } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Endpoint } from './endpoint.ts';
+import { createJudge, orDoubt } from './judge.ts';
+import type { BatchOptions, SendOptions } from './options.ts';
+import { quoting, scopeOfReply } from './reply.ts';
+import { createSend } from './send.ts';
 
 const MULTI_STATUS = 207;
 

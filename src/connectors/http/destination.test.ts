@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import { Webhook } from 'standardwebhooks';
 import { describe, expect, test } from 'vitest';
-import { createRole, delivery } from '../../../test/support/connector.js';
-import { freePort, serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole, delivery } from '../../../test/support/connector.ts';
+import { freePort, serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 async function setUp(answer, options = {}, context = {}) {
   const server = await serveHttp(typeof answer === 'function' ? answer : () => answer);

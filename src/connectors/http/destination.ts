@@ -1,12 +1,12 @@
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import { createBatches } from './batch.js';
-import { createEndpoint } from './endpoint.js';
-import { createJudge } from './judge.js';
-import { destinationOptions } from './options.js';
-import { createPoller } from './poll.js';
-import { createJobSend } from './send.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import { createBatches } from './batch.ts';
+import { createEndpoint } from './endpoint.ts';
+import { createJudge } from './judge.ts';
+import { destinationOptions } from './options.ts';
+import { createPoller } from './poll.ts';
+import { createJobSend } from './send.ts';
 
 export default role({
   options: destinationOptions,

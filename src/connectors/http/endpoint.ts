@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Headers } from '../../core/body.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import { readText } from '../../core/schema.js';
-import { type Scope, type Template, compileHeader, compileUrl } from '../../core/template.js';
-import { type Credentials, authOptions, credentialsOf, requestHeaderName } from '../../io/http-auth.js';
+import type { Headers } from '../../core/body.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import { readText } from '../../core/schema.ts';
+import { type Scope, type Template, compileHeader, compileUrl } from '../../core/template.ts';
+import { type Credentials, authOptions, credentialsOf, requestHeaderName } from '../../io/http-auth.ts';
 
 export function urlOption(names: readonly string[]) {
   return readText((text) => compileUrl(text, names), 'Write a full address, starting with https:// or http://.');

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import { role } from '../../core/ports/connector.js';
-import type { Finder } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpRead } from '../../io/http-read.js';
-import { absentOption, createQuery, missingList, queryOptions, readItems } from './query.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Finder } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpRead } from '../../io/http-read.ts';
+import { absentOption, createQuery, missingList, queryOptions, readItems } from './query.ts';
 
 const VALUES = ['key'];
 

@@ -1,8 +1,8 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  destination: async () => (await import('./destination.js')).default,
-  finder: async () => (await import('./finder.js')).default,
-  reader: async () => (await import('./reader.js')).default,
-  lookup: async () => (await import('./lookup.js')).default,
+  destination: async () => (await import('./destination.ts')).default,
+  finder: async () => (await import('./finder.ts')).default,
+  reader: async () => (await import('./reader.ts')).default,
+  lookup: async () => (await import('./lookup.ts')).default,
 } satisfies Connector;

@@ -1,10 +1,10 @@
-import { messageOf } from '../../core/errors.js';
-import { failureOfReply } from '../../core/http-outcome.js';
-import type { Failure, Outcome } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { SendOptions } from './options.js';
-import { holds, isOk, quoting, scopeOfReply } from './reply.js';
+import { messageOf } from '../../core/errors.ts';
+import { failureOfReply } from '../../core/http-outcome.ts';
+import type { Failure, Outcome } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { SendOptions } from './options.ts';
+import { holds, isOk, quoting, scopeOfReply } from './reply.ts';
 
 /** Says what a reply means for the job that was sent. */
 export type Judge = (reply: HttpReply) => Outcome | Promise<Outcome>;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 async function lookUp(path, answer, options = {}) {
   const server = await serveHttp(() => answer);

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import { toKey } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { LookupSource } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { count, expression } from '../../core/schema.js';
-import { httpRead, plainAddress } from '../../io/http-read.js';
-import { TRIAL_KEY } from './finder.js';
-import { absentOption, createQuery, missingList, queryOptions, readItems } from './query.js';
-import { readSigns, signOfMore } from './signs.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { LookupSource } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { count, expression } from '../../core/schema.ts';
+import { httpRead, plainAddress } from '../../io/http-read.ts';
+import { TRIAL_KEY } from './finder.ts';
+import { absentOption, createQuery, missingList, queryOptions, readItems } from './query.ts';
+import { readSigns, signOfMore } from './signs.ts';
 
 const VALUES = ['key', 'keys'];
 

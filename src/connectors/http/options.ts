@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { count, expression, oneOrMany, positiveDuration, secret, size } from '../../core/schema.js';
-import { endpointOptions, methodOption, urlOption } from './endpoint.js';
-import { replyExpression } from './reply.js';
+import { count, expression, oneOrMany, positiveDuration, secret, size } from '../../core/schema.ts';
+import { endpointOptions, methodOption, urlOption } from './endpoint.ts';
+import { replyExpression } from './reply.ts';
 
 const JOB_VALUES = ['key', 'flow', 'attempt', 'idempotencyKey', 'body', 'headers'];
 

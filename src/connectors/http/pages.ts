@@ -1,20 +1,20 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { type Expression, isTruthy } from '../../core/expression.js';
-import { linkTarget } from '../../core/link-header.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpClient } from '../../core/ports/http.js';
-import type { Call, Clock } from '../../core/ports/runtime.js';
-import { count, expression, rate, readText } from '../../core/schema.js';
-import { OMITTED, type Scope } from '../../core/template.js';
-import { checkTimeZone } from '../../core/time.js';
-import type { Rate } from '../../core/units.js';
-import { sleep } from '../../io/clock.js';
-import { httpRead } from '../../io/http-read.js';
-import { sameOrigin } from './endpoint.js';
-import { createQuery, missingList, queryOptions, readItems } from './query.js';
-import { type Identity, identitiesOf } from './seen.js';
-import { type Signs, readSigns, wholeNumber } from './signs.js';
+import { RefloatError } from '../../core/errors.ts';
+import { type Expression, isTruthy } from '../../core/expression.ts';
+import { linkTarget } from '../../core/link-header.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpClient } from '../../core/ports/http.ts';
+import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { count, expression, rate, readText } from '../../core/schema.ts';
+import { OMITTED, type Scope } from '../../core/template.ts';
+import { checkTimeZone } from '../../core/time.ts';
+import type { Rate } from '../../core/units.ts';
+import { sleep } from '../../io/clock.ts';
+import { httpRead } from '../../io/http-read.ts';
+import { sameOrigin } from './endpoint.ts';
+import { createQuery, missingList, queryOptions, readItems } from './query.ts';
+import { type Identity, identitiesOf } from './seen.ts';
+import { type Signs, readSigns, wholeNumber } from './signs.ts';
 
 const VALUES = ['from', 'to', 'page', 'offset', 'cursor'];
 /** How APIs refuse a page past the last. */

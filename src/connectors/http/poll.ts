@@ -1,16 +1,16 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { failureOfReply, retryAfterMs } from '../../core/http-outcome.js';
-import { clip } from '../../core/key.js';
-import type { Outcome } from '../../core/outcome.js';
-import type { Delivery } from '../../core/ports/destination.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call, Clock } from '../../core/ports/runtime.js';
-import { HOUR } from '../../core/units.js';
-import { type Endpoint, sameOrigin } from './endpoint.js';
-import { orDoubt } from './judge.js';
-import type { PollOptions, SendOptions } from './options.js';
-import { holds, quoting, scopeOfReply } from './reply.js';
-import { scopeOfJob } from './send.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { failureOfReply, retryAfterMs } from '../../core/http-outcome.ts';
+import { clip } from '../../core/key.ts';
+import type { Outcome } from '../../core/outcome.ts';
+import type { Delivery } from '../../core/ports/destination.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { HOUR } from '../../core/units.ts';
+import { type Endpoint, sameOrigin } from './endpoint.ts';
+import { orDoubt } from './judge.ts';
+import type { PollOptions, SendOptions } from './options.ts';
+import { holds, quoting, scopeOfReply } from './reply.ts';
+import { scopeOfJob } from './send.ts';
 
 const LONGEST_RECEIPT = 4096;
 

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import type { Expression } from '../../core/expression.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
-import { count, expression, oneOrMany, size } from '../../core/schema.js';
-import { type Scope, compileValue } from '../../core/template.js';
-import { plainAddress } from '../../io/http-read.js';
-import { createEndpoint, endpointOptions, methodOption } from './endpoint.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import type { Expression } from '../../core/expression.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply, HttpRequest } from '../../core/ports/http.ts';
+import { count, expression, oneOrMany, size } from '../../core/schema.ts';
+import { type Scope, compileValue } from '../../core/template.ts';
+import { plainAddress } from '../../io/http-read.ts';
+import { createEndpoint, endpointOptions, methodOption } from './endpoint.ts';
 
 /** The options of a role that only reads. */
 export function queryOptions(names: readonly string[]) {

@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
-import { systemClock } from '../../io/clock.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { systemClock } from '../../io/clock.ts';
 
 const numbered = (count) => Array.from({ length: count }, (_, at) => ({ id: at + 1 }));
 const ORDERS = numbered(250);
@@ -189,8 +189,9 @@ describe('a read that cannot be whole', () => {
 
 describe('a list that moves', () => {
   test('250 records that share a second and reshuffle are an error', async () => {
-    let seed = 0;
-    const shuffled = () => fc.sample(fc.shuffledSubarray(ORDERS, { minLength: 250 }), { seed: ++seed, numRuns: 1 })[0];
+    const shuffles = await fc.sample(fc.shuffledSubarray(ORDERS, { minLength: 250 }), { seed: 1, numRuns: 100 });
+    let reads = 0;
+    const shuffled = () => shuffles[reads++ % shuffles.length];
     await expect(readAll('?page={page}', ({ page }) => ({ body: pageOf(shuffled(), page) }))).rejects.toThrow(
       'repeats',
     );

@@ -1,11 +1,11 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Page, Reader, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { MINUTE, plural } from '../../core/units.js';
-import { type FetchedPage, type Pages, type Place, createPages, readerOptions } from './pages.js';
-import { Seen } from './seen.js';
-import { type Progress, signOfMore } from './signs.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Page, Reader, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { MINUTE, plural } from '../../core/units.ts';
+import { type FetchedPage, type Pages, type Place, createPages, readerOptions } from './pages.ts';
+import { Seen } from './seen.ts';
+import { type Progress, signOfMore } from './signs.ts';
 
 /** An open end allows for a far side whose clock is ahead. */
 const CLOCK_SKEW_MS = 5 * MINUTE;
@@ -34,21 +34,24 @@ interface Step {
 
 /** One pass over a list. Signs never end it: they only object to its ending, or excuse a refused page past the end. */
 class Walk {
+  readonly #pages: Pages;
+  readonly #call: Call;
+  readonly #isUnpaged: boolean;
   readonly read = { pages: 0, records: 0 };
   readonly #seen = new Seen();
   #last: { place: Place; page: FetchedPage } | undefined;
   #largest = 0;
   #emptyInARow = 0;
 
-  constructor(
-    private readonly pages: Pages,
-    private readonly call: Call,
-    private readonly isUnpaged: boolean,
-  ) {}
+  constructor(pages: Pages, call: Call, isUnpaged: boolean) {
+    this.#pages = pages;
+    this.#call = call;
+    this.#isUnpaged = isUnpaged;
+  }
 
   async step(place: Place): Promise<Step> {
     const seemsOver = this.#seemsOver();
-    const page = await this.pages.fetch(place, this.call, seemsOver);
+    const page = await this.#pages.fetch(place, this.#call, seemsOver);
     // Some APIs answer a page past the end with their last one.
     if (!page || (seemsOver && page.records.length > 0 && page.identities.every(this.#seen.has))) {
       return { records: [], next: undefined };
@@ -60,7 +63,7 @@ class Walk {
     const read = { pages: this.read.pages + 1, records: this.read.records + records.length };
     const isOver = declared.more === false || (!declared.more && read.records >= (declared.total ?? Infinity));
     const isIdle = records.length === 0 && page.signs.more?.value === false;
-    const next = isOver || isIdle ? undefined : this.pages.after(place, page);
+    const next = isOver || isIdle ? undefined : this.#pages.after(place, page);
     if (!next) this.#refuseEarlyEnd(page, read, isOver);
 
     this.#emptyInARow = records.length === 0 ? this.#emptyInARow + 1 : 0;
@@ -77,7 +80,7 @@ class Walk {
     if (signOfMore(signs, this.read)) return false;
     return (
       Boolean(signs.more ?? signs.total ?? signs.pages) ||
-      (records.length < this.#largest && this.pages.isPosition(this.#last.place))
+      (records.length < this.#largest && this.#pages.isPosition(this.#last.place))
     );
   }
 
@@ -96,11 +99,11 @@ class Walk {
 
   /** A record that leaves an earlier page pulls another onto it unseen. Unless the total rules that out, look again. */
   async #refuseShift(place: Place, page: FetchedPage): Promise<void> {
-    if (!this.#last || !this.pages.isPosition(place)) return;
+    if (!this.#last || !this.#pages.isPosition(place)) return;
     const before = this.#last.page;
     const wasLast = before.records.length < this.#largest && page.records.length === 0;
     if (wasLast || (page.signs.total && page.signs.total.value === before.signs.total?.value)) return;
-    const again = await this.pages.fetch(this.#last.place, this.call);
+    const again = await this.#pages.fetch(this.#last.place, this.#call);
     if (again?.identities.slice(0, before.records.length).every(this.#seen.has)) return;
     throw unreliable('The list shifted while it was read: the page before now holds other records.', ORDER_HINT);
   }
@@ -110,7 +113,7 @@ class Walk {
     const total = page.signs.total ?? (page.declared.more === undefined ? this.#last?.page.signs.total : undefined);
     const sign = signOfMore(isDeclaredOver ? { total } : { ...page.signs, total }, read);
     if (sign) throw unreliable(`Nothing leads to a next page, but ${sign}.`, PAGING_HINT);
-    if (!this.isUnpaged || read.pages > 1 || total || page.signs.more || page.signs.pages) return;
+    if (!this.#isUnpaged || read.pages > 1 || total || page.signs.more || page.signs.pages) return;
     for (const [name, value] of page.url.searchParams) {
       if (PAGE_SIZE.test(name) && read.records > 0 && Number(value) === read.records) {
         throw unreliable(`It is full (${name}=${value}), and nothing leads to a next page.`, PAGING_HINT);

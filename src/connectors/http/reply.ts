@@ -1,11 +1,11 @@
-import { type Headers, toBody } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import { type Expression, isTruthy } from '../../core/expression.js';
-import { clip } from '../../core/key.js';
-import { readPayload } from '../../core/payload.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import { expression } from '../../core/schema.js';
-import { formatSize } from '../../core/units.js';
+import { type Headers, toBody } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { type Expression, isTruthy } from '../../core/expression.ts';
+import { clip } from '../../core/key.ts';
+import { readPayload } from '../../core/payload.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import { expression } from '../../core/schema.ts';
+import { formatSize } from '../../core/units.ts';
 
 /** What a rule such as `success` sees. */
 export interface ReplyScope {

@@ -1,6 +1,6 @@
-import type { Expression } from '../../core/expression.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { digestOf, toKey } from '../../core/key.js';
+import type { Expression } from '../../core/expression.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { digestOf, toKey } from '../../core/key.ts';
 
 export type Identity = string | number;
 
@@ -26,7 +26,10 @@ export class Seen {
   readonly has = (identity: Identity): boolean => this.#newer.has(identity) || this.#older.has(identity);
 
   add(identities: readonly Identity[]): void {
-    if (this.#newer.size >= GENERATION) [this.#older, this.#newer] = [this.#newer, new Set()];
+    if (this.#newer.size >= GENERATION) {
+      this.#older = this.#newer;
+      this.#newer = new Set();
+    }
     for (const identity of identities) this.#newer.add(identity);
   }
 }

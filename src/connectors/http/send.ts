@@ -1,15 +1,15 @@
-import type { Body, Headers } from '../../core/body.js';
-import { messageOf } from '../../core/errors.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Delivery } from '../../core/ports/destination.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { parseServerTiming } from '../../core/server-timing.js';
-import { decodeStandardSecret, signStandard } from '../../core/signature.js';
-import { type Scope, headerText } from '../../core/template.js';
-import type { Endpoint } from './endpoint.js';
-import type { SendOptions } from './options.js';
+import type { Body, Headers } from '../../core/body.ts';
+import { messageOf } from '../../core/errors.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Delivery } from '../../core/ports/destination.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { parseServerTiming } from '../../core/server-timing.ts';
+import { decodeStandardSecret, signStandard } from '../../core/signature.ts';
+import { type Scope, headerText } from '../../core/template.ts';
+import type { Endpoint } from './endpoint.ts';
+import type { SendOptions } from './options.ts';
 
 /** What the placeholders see of a job. The body is parsed only if one of them reads it. */
 export function scopeOfJob(job: Delivery, receipt?: string): Scope {

@@ -1,7 +1,7 @@
-import type { Headers } from '../../core/body.js';
-import { isTruthy } from '../../core/expression.js';
-import { isRecord } from '../../core/json.js';
-import { linkTarget } from '../../core/link-header.js';
+import type { Headers } from '../../core/body.ts';
+import { isTruthy } from '../../core/expression.ts';
+import { isRecord } from '../../core/json.ts';
+import { linkTarget } from '../../core/link-header.ts';
 
 /** Something that a reply says, and where. */
 interface Sign<Value> {

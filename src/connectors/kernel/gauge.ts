@@ -1,13 +1,13 @@
 import { readFile, readdir, statfs } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import { CPU_CHIPS, type Gauge, IMPOSSIBLE_CELSIUS, type Reading } from '../../core/ports/host.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { oneOrMany } from '../../core/schema.js';
-import { MINUTE } from '../../core/units.js';
-import { sleep } from '../../io/clock.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import { CPU_CHIPS, type Gauge, IMPOSSIBLE_CELSIUS, type Reading } from '../../core/ports/host.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { oneOrMany } from '../../core/schema.ts';
+import { MINUTE } from '../../core/units.ts';
+import { sleep } from '../../io/clock.ts';
 
 const FIRST_CPU_WINDOW_MS = 500;
 const LONGEST_CPU_WINDOW_MS = 6 * MINUTE;

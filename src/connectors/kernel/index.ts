@@ -1,5 +1,5 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  gauge: async () => (await import('./gauge.js')).gauge,
+  gauge: async () => (await import('./gauge.ts')).gauge,
 } satisfies Connector;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { Notifier } from '../../core/ports/notifier.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { accepted, authorization, below } from '../../io/service-api.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Notifier } from '../../core/ports/notifier.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { accepted, authorization, below } from '../../io/service-api.ts';
 
 /** An event may take 65,536 bytes, and JSON spends up to six on a character. */
 const MOST_CHARACTERS = 10_000;

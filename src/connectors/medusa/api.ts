@@ -1,11 +1,11 @@
-import type { Headers } from '../../core/body.js';
-import { isRecord } from '../../core/json.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { below, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/service-api.js';
-import { jsonSize, packBySize } from '../../io/channel.js';
-import { httpRead } from '../../io/http-read.js';
+import type { Headers } from '../../core/body.ts';
+import { isRecord } from '../../core/json.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { below, answerOf, blameSetUp, jsonRequest, wrongSetUp } from '../../io/service-api.ts';
+import { jsonSize, packBySize } from '../channels/deliver.ts';
+import { httpRead } from '../../io/http-read.ts';
 
 export interface Server {
   url: string;
@@ -20,17 +20,21 @@ const BODY_BYTES = 2_000_000;
 
 /** Medusa's HTTP API for the length of one call. */
 export class MedusaApi {
-  constructor(
-    private readonly server: Server,
-    private readonly call: Call,
-    private readonly readAttempts = 1,
-  ) {}
+  readonly #server: Server;
+  readonly #call: Call;
+  readonly #readAttempts: number;
+
+  constructor(server: Server, call: Call, readAttempts = 1) {
+    this.#server = server;
+    this.#call = call;
+    this.#readAttempts = readAttempts;
+  }
 
   /** One page of the list that the reply holds under `name`. */
   async page<T>(path: string, name: string): Promise<{ items: T[]; count: number }> {
-    const { url, headers, context } = this.server;
+    const { url, headers, context } = this.#server;
     const request = jsonRequest(below(url, path), headers);
-    const reply = await httpRead(context, request, this.call, { attempts: this.readAttempts }).catch(blameSetUp);
+    const reply = await httpRead(context, request, this.#call, { attempts: this.#readAttempts }).catch(blameSetUp);
     const answer = answerOf(reply, context.clock);
     if (isRecord(answer) && Array.isArray(answer[name]))
       return { items: answer[name] as T[], count: Number(answer.count) };
@@ -78,8 +82,8 @@ export class MedusaApi {
   }
 
   async post<T>(path: string, body: unknown): Promise<T> {
-    const { url, headers, context } = this.server;
-    const reply = await context.http.request(jsonRequest(below(url, path), headers, body), this.call);
+    const { url, headers, context } = this.#server;
+    const reply = await context.http.request(jsonRequest(below(url, path), headers, body), this.#call);
     if (reply.status === 409)
       throw new OutcomeError({ kind: 'unavailable', reason: 'Medusa reports a conflict.', reply: reply.text() });
     return answerOf(reply, context.clock) as T;

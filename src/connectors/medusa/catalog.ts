@@ -1,5 +1,5 @@
-import type { Product } from '../../core/product.js';
-import type { MedusaApi } from './api.js';
+import type { Product } from '../channels/product.ts';
+import type { MedusaApi } from './api.ts';
 
 export interface Price {
   id: string;
@@ -38,10 +38,15 @@ export interface Listing {
 }
 
 const VARIANT_FIELDS = [
-  ...['id', 'sku', 'title', 'manage_inventory'],
+  'id',
+  'sku',
+  'title',
+  'manage_inventory',
   ...['id', 'amount', 'currency_code', 'min_quantity', 'max_quantity'].map((field) => `prices.${field}`),
-  ...['prices.price_rules.attribute', 'prices.price_rules.value'],
-  ...['inventory_items.inventory_item_id', 'inventory_items.required_quantity'],
+  'prices.price_rules.attribute',
+  'prices.price_rules.value',
+  'inventory_items.inventory_item_id',
+  'inventory_items.required_quantity',
   ...['location_id', 'stocked_quantity'].map((field) => `inventory_items.inventory.location_levels.${field}`),
 ];
 

@@ -1,7 +1,7 @@
-import { digestOf } from '../../core/key.js';
-import type { Product } from '../../core/product.js';
-import { type Listing, type Price, isOnlyVariant, isPlainPrice } from './catalog.js';
-import type { Shop } from './shop.js';
+import { digestOf } from '../../core/key.ts';
+import type { Product } from '../channels/product.ts';
+import { type Listing, type Price, isOnlyVariant, isPlainPrice } from './catalog.ts';
+import type { Shop } from './shop.ts';
 
 /** The names that Medusa's own dashboard gives a product without options. */
 const OPTION = { title: 'Default option', values: ['Default option value'] };
@@ -32,18 +32,24 @@ function extrasOf(product: Product): Record<string, unknown> {
 export function newProduct(product: Product, currency: string, shop: Shop): object {
   const { sku, name, price, stock, description, images } = product;
   const variant = {
-    ...{ sku, title: name, options: { [OPTION.title]: OPTION.values[0] } },
+    sku,
+    title: name,
+    options: { [OPTION.title]: OPTION.values[0] },
     prices: [{ currency_code: currency, amount: price }],
     // A managed variant with no stock level cannot be bought.
     manage_inventory: stock !== undefined,
   };
   return {
-    ...{ title: name, handle: handleOf(product), status: 'published', description },
+    title: name,
+    handle: handleOf(product),
+    status: 'published',
+    description,
     images: images?.map((url) => ({ url })),
     sales_channels: shop.salesChannelId && [{ id: shop.salesChannelId }],
     shipping_profile_id: shop.shippingProfileId,
     ...extrasOf(product),
-    ...{ options: [OPTION], variants: [variant] },
+    options: [OPTION],
+    variants: [variant],
   };
 }
 

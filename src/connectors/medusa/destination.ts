@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { MINUTE } from '../../core/units.js';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../../io/channel.js';
-import { MedusaApi } from './api.js';
-import { type MedusaProduct, PRODUCT_FIELDS, type View, findListings, listingsOf, toProduct } from './catalog.js';
-import { readSales } from './sales.js';
-import { type Shop, locationOf, readShop } from './shop.js';
-import { writeProducts } from './write.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { MINUTE } from '../../core/units.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../channels/deliver.ts';
+import { MedusaApi } from './api.ts';
+import { type MedusaProduct, PRODUCT_FIELDS, type View, findListings, listingsOf, toProduct } from './catalog.ts';
+import { readSales } from './sales.ts';
+import { type Shop, locationOf, readShop } from './shop.ts';
+import { writeProducts } from './write.ts';
 
 const options = z.strictObject({
   url: httpUrl,

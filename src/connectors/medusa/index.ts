@@ -1,6 +1,6 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  destination: async () => (await import('./destination.js')).default,
-  lookup: async () => (await import('./lookup.js')).default,
+  destination: async () => (await import('./destination.ts')).default,
+  lookup: async () => (await import('./lookup.ts')).default,
 } satisfies Connector;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { LookupSource } from '../../core/ports/reader.js';
-import { numberOf } from '../../core/product.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { MedusaApi } from './api.js';
+import { role } from '../../core/ports/connector.ts';
+import type { LookupSource } from '../../core/ports/reader.ts';
+import { numberOf } from '../channels/product.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { MedusaApi } from './api.ts';
 
 interface PricedProduct {
   variants: {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { kindsOf, listProducts, sendProducts } from '../../../test/fakes/channel.js';
-import { fakeMedusa } from '../../../test/fakes/medusa.js';
-import { medusaCases } from '../../../test/real/medusa-cases.js';
-import { createRole } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
+import { kindsOf, listProducts, sendProducts } from '../../../test/fakes/channel.ts';
+import { fakeMedusa } from '../../../test/fakes/medusa.ts';
+import { medusaCases } from '../../../test/real/medusa-cases.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
 
 medusaCases(async () => {
   const { url } = await serveHttp(fakeMedusa().answer);

@@ -1,5 +1,5 @@
-import type { MedusaApi } from './api.js';
-import { type Price, isPlainPrice } from './catalog.js';
+import type { MedusaApi } from './api.ts';
+import { type Price, isPlainPrice } from './catalog.ts';
 
 /** A price list, and its plain prices in one currency by variant id, the lowest first. */
 export interface SaleList {

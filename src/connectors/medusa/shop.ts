@@ -1,5 +1,5 @@
-import { wrongSetUp } from '../../io/service-api.js';
-import type { MedusaApi } from './api.js';
+import { wrongSetUp } from '../../io/service-api.ts';
+import type { MedusaApi } from './api.ts';
 
 /** The ids that products are attached to. */
 export interface Shop {

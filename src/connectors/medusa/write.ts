@@ -1,8 +1,8 @@
-import { stringifyJson } from '../../core/json.js';
-import { DONE, type Outcome } from '../../core/outcome.js';
-import { type Product, lackOf } from '../../core/product.js';
-import { invalid } from '../../io/channel.js';
-import type { MedusaApi } from './api.js';
+import { stringifyJson } from '../../core/json.ts';
+import { DONE, type Outcome } from '../../core/outcome.ts';
+import { type Product, lackOf } from '../channels/product.ts';
+import { invalid } from '../channels/deliver.ts';
+import type { MedusaApi } from './api.ts';
 import {
   type Listing,
   type MedusaProduct,
@@ -11,12 +11,12 @@ import {
   isOnlyVariant,
   listingsOf,
   stockedAt,
-} from './catalog.js';
-import { newProduct, productUpdate, variantUpdate } from './changes.js';
-import { writeSales } from './sales.js';
-import { type Shop, locationOf } from './shop.js';
+} from './catalog.ts';
+import { newProduct, productUpdate, variantUpdate } from './changes.ts';
+import { writeSales } from './sales.ts';
+import { type Shop, locationOf } from './shop.ts';
 
-export interface Target {
+export interface WriteContext {
   api: MedusaApi;
   shop: Shop;
   currency: string;
@@ -37,7 +37,11 @@ function objectionTo(product: Product, listing: Listing | undefined): string | u
 }
 
 /** Adds what it creates to `listings`. */
-async function writeListings({ api, shop, currency }: Target, products: Product[], listings: Listings): Promise<void> {
+async function writeListings(
+  { api, shop, currency }: WriteContext,
+  products: Product[],
+  listings: Listings,
+): Promise<void> {
   const create: object[] = [];
   const update: object[] = [];
   const siblings = new Map<string, object[]>();
@@ -63,7 +67,7 @@ async function writeListings({ api, shop, currency }: Target, products: Product[
 }
 
 /** Gives the SKUs that have no inventory item to hold their stock. */
-async function writeStock({ api, shop }: Target, products: Product[], listings: Listings): Promise<string[]> {
+async function writeStock({ api, shop }: WriteContext, products: Product[], listings: Listings): Promise<string[]> {
   const itemOf = (listing: Listing | undefined) => listing?.variant.inventory_items?.[0]?.inventory_item_id;
   // A variant gets its inventory item when it becomes managed.
   const newlyManaged = await findListings(
@@ -87,8 +91,8 @@ async function writeStock({ api, shop }: Target, products: Product[], listings: 
 }
 
 /** Reads what Medusa holds and writes only the differences, so a batch that stopped halfway can be sent again. */
-export async function writeProducts(target: Target, products: Product[]): Promise<Outcome[]> {
-  const { api, priceList, currency } = target;
+export async function writeProducts(context: WriteContext, products: Product[]): Promise<Outcome[]> {
+  const { api, priceList, currency } = context;
   const listings = await findListings(
     api,
     products.map(({ sku }) => sku),
@@ -96,7 +100,7 @@ export async function writeProducts(target: Target, products: Product[]): Promis
   const objections = new Map(products.map((product) => [product.sku, objectionTo(product, listings.get(product.sku))]));
   const sound = products.filter(({ sku }) => !objections.get(sku));
 
-  await writeListings(target, sound, listings);
+  await writeListings(context, sound, listings);
   const sales = new Map<string, number | null>();
   for (const { sku, salePrice } of sound) {
     const variantId = listings.get(sku)?.variant.id;
@@ -105,7 +109,7 @@ export async function writeProducts(target: Target, products: Product[]): Promis
   }
   await writeSales(api, priceList, currency, sales);
   const counted = sound.filter(({ stock }) => stock !== undefined);
-  for (const sku of await writeStock(target, counted, listings)) {
+  for (const sku of await writeStock(context, counted, listings)) {
     objections.set(sku, `${sku} has no inventory item in Medusa, so its stock was not set.`);
   }
   return [...objections.values()].map((objection) => (objection ? invalid(objection) : DONE));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { createRole, delivery } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole, delivery } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 const call = new AbortableCall();
 const job = delivery('501', { id: 501 });

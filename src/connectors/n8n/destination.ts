@@ -1,16 +1,16 @@
-import { bodySize } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import type { Outcome } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Delivery, Destination } from '../../core/ports/destination.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { MINUTE, formatSize } from '../../core/units.js';
-import { createEndpoint } from '../http/endpoint.js';
-import { createJudge } from '../http/judge.js';
-import { createJobSend } from '../http/send.js';
-import { n8nOptions } from './options.js';
-import { STARTED, failureOfN8n, isBareStart } from './replies.js';
-import { createTable, lastingKeyOf } from './table.js';
+import { bodySize } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import type { Outcome } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { MINUTE, formatSize } from '../../core/units.ts';
+import { createEndpoint } from '../http/endpoint.ts';
+import { createJudge } from '../http/judge.ts';
+import { createJobSend } from '../http/send.ts';
+import { n8nOptions } from './options.ts';
+import { STARTED, failureOfN8n, isBareStart } from './replies.ts';
+import { createTable, lastingKeyOf } from './table.ts';
 
 /** n8n runs a few dozen executions a second on one thread, so more at once only adds to what a crash cuts off. */
 const DEFAULTS = { concurrency: 4, deadlineMs: 10 * MINUTE };

@@ -1,3 +1,3 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
-export default { destination: async () => (await import('./destination.js')).default } satisfies Connector;
+export default { destination: async () => (await import('./destination.ts')).default } satisfies Connector;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { size } from '../../core/schema.js';
-import { headerSecret } from '../../io/http-auth.js';
-import { sendOptions } from '../http/options.js';
+import { size } from '../../core/schema.ts';
+import { headerSecret } from '../../io/http-auth.ts';
+import { sendOptions } from '../http/options.ts';
 
 const webhookUrl = sendOptions.shape.url.superRefine(({ path }, context) => {
   const refuse = (message: string, hint: string) => context.addIssue({ code: 'custom', message, params: { hint } });

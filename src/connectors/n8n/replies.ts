@@ -1,5 +1,5 @@
-import type { Failure } from '../../core/outcome.js';
-import type { HttpReply } from '../../core/ports/http.js';
+import type { Failure } from '../../core/outcome.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
 
 /** n8n's answer in its default mode, given before the workflow has done anything. */
 export const STARTED = '{"message":"Workflow was started"}';

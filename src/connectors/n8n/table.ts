@@ -1,19 +1,19 @@
 import { z } from 'zod';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { clip, digestOf } from '../../core/key.js';
-import { type Outcome, OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Delivery, Destination } from '../../core/ports/destination.js';
-import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
-import type { Page, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import { httpRead, plainAddress } from '../../io/http-read.js';
-import type { Endpoint } from '../http/endpoint.js';
-import { TRIAL_KEY } from '../http/finder.js';
-import { quoting } from '../http/reply.js';
-import type { N8nOptions } from './options.js';
-import { failureOfN8n } from './replies.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { clip, digestOf } from '../../core/key.ts';
+import { type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
+import type { HttpReply, HttpRequest } from '../../core/ports/http.ts';
+import type { Page, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { httpRead, plainAddress } from '../../io/http-read.ts';
+import type { Endpoint } from '../http/endpoint.ts';
+import { TRIAL_KEY } from '../http/finder.ts';
+import { quoting } from '../http/reply.ts';
+import type { N8nOptions } from './options.ts';
+import { failureOfN8n } from './replies.ts';
 
 const HINT = 'With `table: true` the workflow must be a copy of examples/n8n/protected-webhook.json.';
 

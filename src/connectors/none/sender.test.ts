@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { incoming } from '../../../test/support/senders.js';
-import { readPayload } from '../../core/payload.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { incoming } from '../../../test/support/senders.ts';
+import { readPayload } from '../../core/payload.ts';
 
 const verify = async (request, options = {}) => (await createRole('none', 'sender', options)).verify(request, 0);
 const headersNamed = (names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, 'v']));

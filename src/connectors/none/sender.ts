@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { eventMaker, headerOptions, isCustomHeader, withQueryAsBody } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
+import { eventMaker, headerOptions, isCustomHeader, withQueryAsBody } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
 
 export const sender = role({
   options: z.strictObject(headerOptions),

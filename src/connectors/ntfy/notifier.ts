@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { Alert, Notifier } from '../../core/ports/notifier.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { accepted, authorization, below } from '../../io/service-api.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Alert, Notifier } from '../../core/ports/notifier.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { accepted, authorization, below } from '../../io/service-api.ts';
 
 const TOPIC = /^[-_A-Za-z0-9]{1,64}$/;
 /** From 4096 bytes on, ntfy turns a message into an attachment. Counted as JSON, since the request has a limit too. */

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { freePort, serveHttp } from '../../../test/support/http.js';
-import { findProgram } from '../../../test/support/programs.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
-import { hostQueries } from './queries.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { freePort, serveHttp } from '../../../test/support/http.ts';
+import { findProgram } from '../../../test/support/programs.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { hostQueries } from './queries.ts';
 
 const call = new AbortableCall();
 const PATIENTLY = { timeout: 25_000, interval: 100 };

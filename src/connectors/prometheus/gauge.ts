@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Gauge } from '../../core/ports/host.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, oneOrMany, positiveDuration, secret } from '../../core/schema.js';
-import { MINUTE, SECOND, formatDuration } from '../../core/units.js';
-import { accepted, authorization, below } from '../../io/service-api.js';
-import { hostQueries, windowOf } from './queries.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Gauge } from '../../core/ports/host.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, oneOrMany, positiveDuration, secret } from '../../core/schema.ts';
+import { MINUTE, SECOND, formatDuration } from '../../core/units.ts';
+import { accepted, authorization, below } from '../../io/service-api.ts';
+import { hostQueries, windowOf } from './queries.ts';
 
 /** The age of the samples behind a free-form query cannot be asked for, so one default scrape interval is assumed. */
 const ASSUMED_AGE_MS = MINUTE;

@@ -1,5 +1,5 @@
-import { CPU_CHIPS, type HostSignal, IMPOSSIBLE_CELSIUS } from '../../core/ports/host.js';
-import { parseDuration } from '../../core/units.js';
+import { CPU_CHIPS, type HostSignal, IMPOSSIBLE_CELSIUS } from '../../core/ports/host.ts';
+import { parseDuration } from '../../core/units.ts';
 
 export interface HostQuery {
   value: string;

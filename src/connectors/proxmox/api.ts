@@ -1,10 +1,10 @@
 import type { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import type { HttpClient, HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { below } from '../../io/service-api.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import type { HttpClient, HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { below } from '../../io/service-api.ts';
 
 function refusal(reply: HttpReply): RefloatError {
   // Older releases put the reason in the status line only.

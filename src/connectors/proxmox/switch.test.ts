@@ -4,11 +4,11 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { PROXMOX_TOKEN, fakeProxmox, proxmoxNode } from '../../../test/fakes/proxmox.js';
-import { createRole } from '../../../test/support/connector.js';
-import { findProgram } from '../../../test/support/programs.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
+import { PROXMOX_TOKEN, fakeProxmox, proxmoxNode } from '../../../test/fakes/proxmox.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { findProgram } from '../../../test/support/programs.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 const call = new AbortableCall();
 const find = async (name, options) =>

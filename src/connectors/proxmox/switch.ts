@@ -1,15 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Service, Switch } from '../../core/ports/host.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { SECOND } from '../../core/units.js';
-import { sleep } from '../../io/clock.js';
-import { createHttpClient } from '../../io/http.js';
-import { proxmoxApi } from './api.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Service, Switch } from '../../core/ports/host.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { SECOND } from '../../core/units.ts';
+import { sleep } from '../../io/clock.ts';
+import { createHttpClient } from '../../io/http.ts';
+import { proxmoxApi } from './api.ts';
 
 const SHUTDOWN = { timeout: '60', forceStop: '1' };
 const POLL_MS = SECOND / 2;

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import { stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { readText, secret } from '../../core/schema.js';
-import { SECOND } from '../../core/units.js';
-import { credentialsOf, headerSecret } from '../../io/http-auth.js';
-import { httpRead } from '../../io/http-read.js';
-import { restating } from '../../io/listing.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply, HttpRequest } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { readText, secret } from '../../core/schema.ts';
+import { SECOND } from '../../core/units.ts';
+import { credentialsOf, headerSecret } from '../../io/http-auth.ts';
+import { httpRead } from '../../io/http-read.ts';
+import { restating } from '../../io/listing.ts';
 
 function originOf(shop: string): string | undefined {
   const name = /^(?:https:\/\/admin\.shopify\.com\/store\/([\w-]+).*|([\w-]+)(?:\.myshopify\.com\/?)?)$/i.exec(

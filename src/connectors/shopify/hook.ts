@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HookControl } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, oneOrMany } from '../../core/schema.js';
-import { leadsToSource } from '../../io/listing.js';
-import type { Connection, Graphql } from './api.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HookControl } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, oneOrMany } from '../../core/schema.ts';
+import { leadsToSource } from '../../io/listing.ts';
+import type { Connection, Graphql } from './api.ts';
 
 const topic = z
   .string()

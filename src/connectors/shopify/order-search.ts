@@ -1,10 +1,10 @@
-import { codeOf } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { Listing } from '../../io/listing.js';
-import type { Connection, Graphql } from './api.js';
-import { type Omission, orderQueries } from './order-query.js';
-import type { Node } from './order.js';
+import { codeOf } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { Listing } from '../../io/listing.ts';
+import type { Connection, Graphql } from './api.ts';
+import { type Omission, orderQueries } from './order-query.ts';
+import type { Node } from './order.ts';
 
 /** Shopify pages through 25,000 results at most, so a longer search starts again from where it is. */
 const RESTART_AFTER = 24_000;
@@ -63,7 +63,8 @@ export function orderSearcher(graphql: Graphql, omit: readonly Omission[]) {
 
   return async function* search(wanted: Search, call: Call): AsyncGenerator<{ orders: Node[]; zone: string }> {
     const listing = new Listing('Shopify orders');
-    let [since, countAtStart] = [wanted.since, 0];
+    let since = wanted.since;
+    let countAtStart = 0;
     let after: string | null | undefined;
     for (;;) {
       const q = [...term('updated_at:>=', since), ...wanted.terms].join(' AND ');
@@ -88,7 +89,9 @@ export function orderSearcher(graphql: Graphql, omit: readonly Omission[]) {
       // The earliest on the page, since an order that has just changed still sits at its old place.
       const reached = Math.min(...orders.map((order) => timeOf(order.updatedAt)));
       if (!(reached > since)) listing.fail('More orders changed in one second than Shopify can list.');
-      [since, countAtStart, after] = [reached, listing.count, undefined];
+      since = reached;
+      countAtStart = listing.count;
+      after = undefined;
     }
   };
 }

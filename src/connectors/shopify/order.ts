@@ -1,6 +1,6 @@
-import { isRecord, parseJson } from '../../core/json.js';
-import { offsetText, toWallClock } from '../../core/time-zone.js';
-import { ORDER_AMOUNTS } from './order-query.js';
+import { isRecord, parseJson } from '../../core/json.ts';
+import { offsetText, toWallClock } from '../../core/time-zone.ts';
+import { ORDER_AMOUNTS } from './order-query.ts';
 
 /** A GraphQL object. A field that was not asked for is undefined, and stays out of the JSON. */
 export type Node = Record<string, unknown>;

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { fakeShopify, graphqlError } from '../../../test/fakes/shopify.js';
-import { createRole } from '../../../test/support/connector.js';
-import { calling, readAll, skippingClock } from '../../../test/support/listing.js';
-import { DAY } from '../../core/units.js';
-import { apiOptions } from './api.js';
+import { fakeShopify, graphqlError } from '../../../test/fakes/shopify.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { calling, readAll, skippingClock } from '../../../test/support/listing.ts';
+import { DAY } from '../../core/units.ts';
+import { apiOptions } from './api.ts';
 
 const START = Math.floor(Date.now() / DAY - 5) * DAY;
 const at = (second) => START + second * 1000;
@@ -11,7 +11,8 @@ const iso = (second) => new Date(at(second)).toISOString().replace('.000', '');
 const namesOf = (orders) => orders.map(({ name }) => name);
 
 async function open(orders = 0, options = {}) {
-  const [shopify, clock] = [await fakeShopify(), skippingClock()];
+  const shopify = await fakeShopify();
+  const clock = skippingClock();
   for (let second = 0; second < orders; second++) shopify.addOrder(at(second));
   const reader = await createRole('shopify', 'reader', { ...shopify.options, ...options }, { clock, name: 'shop' });
   return { shopify, clock, reader };
@@ -88,7 +89,8 @@ describe('access', () => {
   });
 
   test('orders without their customers are given only when that is asked for', async () => {
-    const [strict, lenient] = [await open(1), await open(1, { omit: ['customer'] })];
+    const strict = await open(1);
+    const lenient = await open(1, { omit: ['customer'] });
     strict.shopify.scopes = lenient.shopify.scopes = ['read_orders', 'read_products'];
     await expect(calling(strict.reader.checkConnection)).rejects.toThrow(/lacks read_customers\./);
     await expect(readAll(strict.reader)).rejects.toMatchObject({ hint: expect.stringMatching(/omit/) });

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Page, Reader, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { DAY, HOUR, SECOND } from '../../core/units.js';
-import { wholeSeconds } from '../../io/listing.js';
-import { adminApi, apiOptions } from './api.js';
-import { hookControl, hookOptions } from './hook.js';
-import { type Search, orderSearcher, term, timeOf } from './order-search.js';
-import { toWebhookOrder } from './order.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Page, Reader, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { DAY, HOUR, SECOND } from '../../core/units.ts';
+import { wholeSeconds } from '../../io/listing.ts';
+import { adminApi, apiOptions } from './api.ts';
+import { hookControl, hookOptions } from './hook.ts';
+import { type Search, orderSearcher, term, timeOf } from './order-search.ts';
+import { toWebhookOrder } from './order.ts';
 
 /** Shopify's search can still find an order under the time that it had before a recent change. */
 const SEARCH_LAG_MS = HOUR;

@@ -1,8 +1,8 @@
 import { getHmac } from '@shopify/shopify-api/test-helpers';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, incoming } from '../../../test/support/senders.js';
-import { compileExpression } from '../../core/expression.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, incoming } from '../../../test/support/senders.ts';
+import { compileExpression } from '../../core/expression.ts';
 
 test.each(['x-shopify', 'shopify'])('the %s headers verify, and one path finds the id', async (family) => {
   const sender = await createRole('shopify', 'sender', { secret: ['rotated', 'test-secret'] });

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { MISMATCH, isSigned, textKey, unsigned } from '../../core/signature.js';
-import { HOUR } from '../../core/units.js';
+import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { MISMATCH, isSigned, textKey, unsigned } from '../../core/signature.ts';
+import { HOUR } from '../../core/units.ts';
 
 export const sender = role({
   options: z.strictObject(senderOptions),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { JSON_HEADERS } from '../../core/body.js';
-import { stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { Notifier } from '../../core/ports/notifier.js';
-import { httpUrl } from '../../core/schema.js';
-import { accepted } from '../../io/service-api.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Notifier } from '../../core/ports/notifier.ts';
+import { httpUrl } from '../../core/schema.ts';
+import { accepted } from '../../io/service-api.ts';
 
 const MOST_CHARACTERS = 3500;
 const ICONS = { critical: ':rotating_light:', warning: ':warning:', resolved: ':white_check_mark:' };

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { OutcomeError } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Delivery, Destination } from '../../core/ports/destination.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { count, oneOrMany } from '../../core/schema.js';
-import { databaseOptions } from '../../io/sql/address.js';
-import { Database } from '../../io/sql/database.js';
-import { tableFinder } from './finder.js';
-import { sqlName } from './query.js';
-import { tableReader } from './reader.js';
-import { Table } from './table.js';
-import { cellsOf, upsertRows } from './upsert.js';
+import { OutcomeError } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { count, oneOrMany } from '../../core/schema.ts';
+import { databaseOptions } from '../../io/sql/address.ts';
+import { Database } from '../../io/sql/database.ts';
+import { tableFinder } from './finder.ts';
+import { sqlName } from './query.ts';
+import { tableReader } from './reader.ts';
+import { Table } from './table.ts';
+import { cellsOf, upsertRows } from './upsert.ts';
 
 /** Under the smallest packet limit that MySQL servers commonly have. */
 const BATCH_BYTES = 2 * 1024 * 1024;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { Finder } from '../../core/ports/reader.js';
-import { oneOrMany } from '../../core/schema.js';
-import { queryByKeys } from '../../io/sql/by-keys.js';
-import type { Bound } from '../../io/sql/connection.js';
-import { Database, recordsOf } from '../../io/sql/database.js';
-import { compileStatement, parameterFor, quoteName, quoteTable } from '../../io/sql/statement.js';
-import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Finder } from '../../core/ports/reader.ts';
+import { oneOrMany } from '../../core/schema.ts';
+import { queryByKeys } from '../../io/sql/by-keys.ts';
+import type { Bound } from '../../io/sql/connection.ts';
+import { Database, recordsOf } from '../../io/sql/database.ts';
+import { compileStatement, parameterFor, quoteName, quoteTable } from '../../io/sql/statement.ts';
+import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.ts';
 
 /** The parts of a key that `toKey` joined. */
 export function partsOfKey(key: string, count: number): string[] | undefined {

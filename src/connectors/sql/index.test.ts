@@ -1,12 +1,12 @@
 import { describe, expect, test, vi } from 'vitest';
-import { connectorContext, createRole, delivery } from '../../../test/support/connector.js';
-import { DATABASES, numbers, useDatabases } from '../../../test/support/databases.js';
-import { freePort } from '../../../test/support/port.js';
-import { compileExpression } from '../../core/expression.js';
-import { toKey } from '../../core/key.js';
-import { AbortableCall } from '../../io/call.js';
-import { parseAddress } from '../../io/sql/address.js';
-import { Database } from '../../io/sql/database.js';
+import { connectorContext, createRole, delivery } from '../../../test/support/connector.ts';
+import { DATABASES, numbers, useDatabases } from '../../../test/support/databases.ts';
+import { freePort } from '../../../test/support/port.ts';
+import { compileExpression } from '../../core/expression.ts';
+import { toKey } from '../../core/key.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { parseAddress } from '../../io/sql/address.ts';
+import { Database } from '../../io/sql/database.ts';
 
 const create = useDatabases();
 const call = () => new AbortableCall();

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { clip, toKey } from '../../core/key.js';
-import { role } from '../../core/ports/connector.js';
-import type { LookupSource } from '../../core/ports/reader.js';
-import { count, expression } from '../../core/schema.js';
-import { suggest } from '../../core/suggest.js';
-import { queryByAnyKeys } from '../../io/sql/by-keys.js';
-import { Database, type Row, recordsOf } from '../../io/sql/database.js';
-import { compileStatement, quoteName, quoteTable } from '../../io/sql/statement.js';
-import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.js';
+import { clip, toKey } from '../../core/key.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { LookupSource } from '../../core/ports/reader.ts';
+import { count, expression } from '../../core/schema.ts';
+import { suggest } from '../../core/suggest.ts';
+import { queryByAnyKeys } from '../../io/sql/by-keys.ts';
+import { Database, type Row, recordsOf } from '../../io/sql/database.ts';
+import { compileStatement, quoteName, quoteTable } from '../../io/sql/statement.ts';
+import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.ts';
 
 /** A key is matched by its text, so a row that the database matched more loosely (`7abc` as 7) is left out. */
 function groupByKey(rows: Row[], column: string, keys: readonly string[]): Map<string, Row[]> {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { databaseOptions } from '../../io/sql/address.js';
-import type { Bound } from '../../io/sql/connection.js';
-import type { Database } from '../../io/sql/database.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { databaseOptions } from '../../io/sql/address.ts';
+import type { Bound } from '../../io/sql/connection.ts';
+import type { Database } from '../../io/sql/database.ts';
 
 export const sqlName = z.string().min(1);
 

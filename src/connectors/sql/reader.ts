@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { role } from '../../core/ports/connector.js';
-import type { Reader, Window } from '../../core/ports/reader.js';
-import type { Clock } from '../../core/ports/runtime.js';
-import { DAY } from '../../core/units.js';
-import type { Bound } from '../../io/sql/connection.js';
-import { Database, recordsOf } from '../../io/sql/database.js';
-import { compileStatement, quoteName, quoteTable } from '../../io/sql/statement.js';
-import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Reader, Window } from '../../core/ports/reader.ts';
+import type { Clock } from '../../core/ports/runtime.ts';
+import { DAY } from '../../core/units.ts';
+import type { Bound } from '../../io/sql/connection.ts';
+import { Database, recordsOf } from '../../io/sql/database.ts';
+import { compileStatement, quoteName, quoteTable } from '../../io/sql/statement.ts';
+import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.ts';
 
 /** An open end stays within what a 32-bit column of seconds can hold. */
 const OPEN_END_MS = 365 * DAY;

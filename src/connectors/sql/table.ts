@@ -1,14 +1,14 @@
-import { decimalOf } from '../../core/decimal.js';
-import { stringifyJson } from '../../core/json.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { suggest } from '../../core/suggest.js';
-import { instantOfStamp, readStamp } from '../../core/time.js';
-import type { Bound, ResultColumn } from '../../io/sql/connection.js';
-import { type Database, recordsOf } from '../../io/sql/database.js';
-import { parameterFor, quoteName, quoteTable } from '../../io/sql/statement.js';
-import { writeTime } from '../../io/sql/values.js';
-import { checkStatement } from './query.js';
+import { decimalOf } from '../../core/decimal.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { suggest } from '../../core/suggest.ts';
+import { instantOfStamp, readStamp } from '../../core/time.ts';
+import type { Bound, ResultColumn } from '../../io/sql/connection.ts';
+import { type Database, recordsOf } from '../../io/sql/database.ts';
+import { parameterFor, quoteName, quoteTable } from '../../io/sql/statement.ts';
+import { writeTime } from '../../io/sql/values.ts';
+import { checkStatement } from './query.ts';
 
 /** MySQL evaluates this only for a row that collided on another unique index, and then fails the statement. */
 const FAIL_IN_MYSQL = '(SELECT 1 UNION ALL SELECT 2)';
@@ -16,15 +16,16 @@ export const OTHER_INDEX_ERRNO = 1242;
 
 /** A destination's table as the database describes it. */
 export class Table {
+  readonly #database: Database;
+  readonly name: string;
+  readonly columns: ResultColumn[];
   readonly key: ResultColumn[];
   readonly #byName: Map<string, ResultColumn>;
 
-  private constructor(
-    private readonly database: Database,
-    readonly name: string,
-    readonly columns: ResultColumn[],
-    key: readonly string[],
-  ) {
+  private constructor(database: Database, name: string, columns: ResultColumn[], key: readonly string[]) {
+    this.#database = database;
+    this.name = name;
+    this.columns = columns;
     this.#byName = new Map([
       ...columns.map((column) => [column.name.toLowerCase(), column] as const),
       ...columns.map((column) => [column.name, column] as const),
@@ -64,7 +65,7 @@ export class Table {
 
   /** Inserts the rows, or updates these columns of those that exist. */
   upsert(columns: readonly ResultColumn[], rows: readonly (readonly unknown[])[]): Bound {
-    const { dialect } = this.database;
+    const { dialect } = this.#database;
     const quote = ({ name }: ResultColumn) => quoteName(name, dialect);
     const values: unknown[] = [];
     const tuples = rows.map(
@@ -89,7 +90,7 @@ export class Table {
   }
 
   #stored(value: unknown, { kind }: ResultColumn): unknown {
-    const { dialect, zone } = this.database;
+    const { dialect, zone } = this.#database;
     if (value === null) return null;
     if (kind === 'json') return typeof value === 'string' && /^\s*[[{]/.test(value) ? value : stringifyJson(value);
     if (typeof value === 'object') return kind === 'array' && Array.isArray(value) ? value : stringifyJson(value);
@@ -105,7 +106,8 @@ export class Table {
   }
 
   async #hasUniqueKey(call: Call): Promise<boolean> {
-    const { database, key } = this;
+    const database = this.#database;
+    const key = this.key;
     try {
       await checkStatement(database, this.upsert(key, [key.map(() => null)]), call);
     } catch (error) {

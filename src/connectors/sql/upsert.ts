@@ -1,13 +1,13 @@
-import { RefloatError } from '../../core/errors.js';
-import { isRecord } from '../../core/json.js';
-import { toKey } from '../../core/key.js';
-import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.js';
-import type { Delivery } from '../../core/ports/destination.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { ResultColumn } from '../../io/sql/connection.js';
-import type { Database } from '../../io/sql/database.js';
-import { partsOfKey } from './finder.js';
-import { OTHER_INDEX_ERRNO, type Table } from './table.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { Delivery } from '../../core/ports/destination.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { ResultColumn } from '../../io/sql/connection.ts';
+import type { Database } from '../../io/sql/database.ts';
+import { partsOfKey } from './finder.ts';
+import { OTHER_INDEX_ERRNO, type Table } from './table.ts';
 
 /** SQLite's limit, which is the lowest of the three. */
 const MOST_PARAMETERS = 32_766;

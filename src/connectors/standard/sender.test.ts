@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../../test/support/senders.ts';
 
 const SECRET = 'whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3';
 const VECTOR = 'v1,r+WT2s4YQo0T9Ve7Jv0l8nifisJ6i0kfQmNbfJviJZg=';

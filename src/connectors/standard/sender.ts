@@ -1,9 +1,9 @@
 import { type KeyObject, createHmac } from 'node:crypto';
 import { z } from 'zod';
-import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender, Verification } from '../../core/ports/sender.js';
-import { duration } from '../../core/schema.js';
+import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender, Verification } from '../../core/ports/sender.ts';
+import { duration } from '../../core/schema.ts';
 import {
   MISMATCH,
   decodeStandardSecret,
@@ -13,8 +13,8 @@ import {
   refuseAge,
   signedTime,
   unsigned,
-} from '../../core/signature.js';
-import { HOUR, MINUTE } from '../../core/units.js';
+} from '../../core/signature.ts';
+import { HOUR, MINUTE } from '../../core/units.ts';
 
 const STANDARD = { id: 'webhook-id', timestamp: 'webhook-timestamp', signature: 'webhook-signature' };
 const SVIX = { id: 'svix-id', timestamp: 'svix-timestamp', signature: 'svix-signature' };

@@ -1,8 +1,8 @@
 import Stripe from 'stripe';
 import { expect, test } from 'vitest';
-import { STRIPE_THROTTLED, fakeStripe } from '../../../test/fakes/stripe.js';
-import { createRole } from '../../../test/support/connector.js';
-import { calling, readAll, skippingClock } from '../../../test/support/listing.js';
+import { STRIPE_THROTTLED, fakeStripe } from '../../../test/fakes/stripe.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { calling, readAll, skippingClock } from '../../../test/support/listing.ts';
 
 const START = 1_780_000_000_000;
 const WINDOW = { from: START + 10_400, to: START + 259_000 };

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { isRecord } from '../../core/json.js';
-import { role } from '../../core/ports/connector.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Page, Reader, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, oneOrMany } from '../../core/schema.js';
-import { DAY, SECOND } from '../../core/units.js';
-import { headerSecret } from '../../io/http-auth.js';
-import { httpRead } from '../../io/http-read.js';
-import { Listing, restating, wholeSeconds } from '../../io/listing.js';
-import { below } from '../../io/service-api.js';
+import { isRecord } from '../../core/json.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Page, Reader, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, oneOrMany } from '../../core/schema.ts';
+import { DAY, SECOND } from '../../core/units.ts';
+import { headerSecret } from '../../io/http-auth.ts';
+import { httpRead } from '../../io/http-read.ts';
+import { Listing, restating, wholeSeconds } from '../../io/listing.ts';
+import { below } from '../../io/service-api.ts';
 
 const MOST_TYPES = 20;
 

@@ -1,7 +1,7 @@
 import Stripe from 'stripe';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, VECTOR_TIME, incoming } from '../../../test/support/senders.ts';
 
 const sign = (payload, secret = 'whsec_test') =>
   Stripe.webhooks.generateTestHeaderString({ payload, secret, timestamp: VECTOR_TIME / 1000 });

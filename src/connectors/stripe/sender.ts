@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { HANDSHAKE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { duration } from '../../core/schema.js';
+import { HANDSHAKE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { duration } from '../../core/schema.ts';
 import {
   MISMATCH,
   forged,
@@ -12,8 +12,8 @@ import {
   signedTime,
   textKey,
   unsigned,
-} from '../../core/signature.js';
-import { DAY } from '../../core/units.js';
+} from '../../core/signature.ts';
+import { DAY } from '../../core/units.ts';
 
 const PING = /"type":\s*"v2\.core\.event_destination\.ping"/;
 const THIN_EVENT = /"object":\s*"v2\.core\.event"/;

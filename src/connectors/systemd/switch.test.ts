@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
 
 const call = new AbortableCall();
 const FAKE_SYSTEMCTL = `#!/bin/sh

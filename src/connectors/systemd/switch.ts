@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Switch } from '../../core/ports/host.js';
-import type { Call } from '../../core/ports/runtime.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Switch } from '../../core/ports/host.ts';
+import type { Call } from '../../core/ports/runtime.ts';
 
 /** A target, slice or mount takes much of the host with it, so any other name is read as a service's. */
 const STOPPABLE = /\.(service|timer|socket|path)$/;

@@ -1,14 +1,14 @@
-import { failureOfReply } from '../../core/http-outcome.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { clip, toKey } from '../../core/key.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { answerOf, wrongSetUp } from '../../io/service-api.js';
-import { invalid } from '../../io/channel.js';
-import { type ReadOptions, httpRead } from '../../io/http-read.js';
-import { type Row, entityIdOf } from './records.js';
-import { type Session, nothingWritten } from './session.js';
+import { failureOfReply } from '../../core/http-outcome.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { clip, toKey } from '../../core/key.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { answerOf, wrongSetUp } from '../../io/service-api.ts';
+import { invalid } from '../channels/deliver.ts';
+import { type ReadOptions, httpRead } from '../../io/http-read.ts';
+import { type Row, entityIdOf } from './records.ts';
+import { type Session, nothingWritten } from './session.ts';
 
 /** Where a write stands in TiendaNaranja's queue. */
 export type Progress =
@@ -32,24 +32,28 @@ const wordsOf = (row: Row) =>
   `TiendaNaranja: ${clip(typeof row.message === 'string' ? row.message : stringifyJson(row), 500)}`;
 
 export class SellerApi {
-  constructor(
-    private readonly session: Session,
-    private readonly context: ConnectorContext,
-  ) {}
+  readonly #session: Session;
+  readonly #context: ConnectorContext;
+
+  constructor(session: Session, context: ConnectorContext) {
+    this.#session = session;
+    this.#context = context;
+  }
 
   /** Throws `doubt` unless it is sure that nothing was queued. */
   async submit(body: Row, call: Call): Promise<Progress> {
-    const reply = await this.session.request(`${SELLER}/addproduct`, body, call);
-    const failure = failureOfReply(reply, this.context.clock.now());
+    const reply = await this.#session.request(`${SELLER}/addproduct`, body, call);
+    const failure = failureOfReply(reply, this.#context.clock.now());
     // The cache in front of Magento reports as a 503 that it gave up on a request which it did pass on.
     if (failure?.status === 503 && /time[d ]*out|backend (?:fetch|read)/i.test(reply.text())) {
       throw new OutcomeError({ ...failure, kind: 'doubt', stillWorking: true });
     }
     if (reply.status === 404)
-      throw wrongSetUp(`There is nothing at ${this.session.addressOf(`${SELLER}/addproduct`).href}.`);
-    const row = rowOf(answerOf(reply, this.context.clock));
+      throw wrongSetUp(`There is nothing at ${this.#session.addressOf(`${SELLER}/addproduct`).href}.`);
+    const row = rowOf(answerOf(reply, this.#context.clock));
     if (hasError(row)) throw new OutcomeError(invalid(wordsOf(row)));
-    const [processId, entityId] = [toKey(row.process_id), toKey(row.product_id)];
+    const processId = toKey(row.process_id);
+    const entityId = toKey(row.product_id);
     if (processId) return { state: 'queued', processId };
     if (entityId) return { state: 'completed', entityId };
     throw new OutcomeError({ kind: 'doubt', reason: `The reply has no process_id. ${wordsOf(row)}` });
@@ -96,7 +100,8 @@ export class SellerApi {
   }
 
   async #read(path: string, call: Call, options: ReadOptions): Promise<Row | undefined> {
-    const { session, context } = this;
+    const session = this.#session;
+    const context = this.#context;
     const http = { request: () => session.request(path, undefined, call, context.timeoutMs) };
     try {
       const reply = await httpRead({ ...context, http }, { url: session.addressOf(path) }, call, {

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import type { Outcome } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Delivery, Destination } from '../../core/ports/destination.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Product } from '../../core/product.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { HOUR, MINUTE } from '../../core/units.js';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../../io/channel.js';
-import { SellerApi } from './api.js';
-import { toProduct } from './records.js';
-import { Session } from './session.js';
-import { Writer } from './writer.js';
+import type { Outcome } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Product } from '../channels/product.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { HOUR, MINUTE } from '../../core/units.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../channels/deliver.ts';
+import { SellerApi } from './api.ts';
+import { toProduct } from './records.ts';
+import { Session } from './session.ts';
+import { Writer } from './writer.ts';
 
 const options = z
   .strictObject({

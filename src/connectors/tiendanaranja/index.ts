@@ -1,5 +1,5 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  destination: async () => (await import('./destination.js')).default,
+  destination: async () => (await import('./destination.ts')).default,
 } satisfies Connector;

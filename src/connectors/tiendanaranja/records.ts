@@ -1,14 +1,16 @@
-import { isRecord } from '../../core/json.js';
-import { toKey } from '../../core/key.js';
-import { type Product, numberOf } from '../../core/product.js';
-import { summaryOf } from '../../io/channel.js';
+import { isRecord } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import { type Product, numberOf } from '../channels/product.ts';
+import { summaryOf } from '../channels/deliver.ts';
 
 export type Row = Record<string, unknown>;
 
 function fieldsOf({ name, price, salePrice, stock, description, extras }: Product): Row {
   const { createAgain, entity_id, sku, ...own } = extras?.tiendanaranja ?? {};
   return {
-    ...{ name, description, price: price?.toString() },
+    name,
+    description,
+    price: price?.toString(),
     special_price: salePrice === null ? '' : salePrice?.toString(),
     ...(stock !== undefined && {
       quantity_and_stock_status: { qty: String(stock), is_in_stock: stock > 0 ? '1' : '0' },

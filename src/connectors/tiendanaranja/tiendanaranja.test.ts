@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { findProduct, listProducts, skippingClock } from '../../../test/fakes/channel.js';
-import { fakeTiendaNaranja } from '../../../test/fakes/tiendanaranja.js';
-import { createRole, delivery } from '../../../test/support/connector.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { HOUR } from '../../core/units.js';
-import { AbortableCall } from '../../io/call.js';
-import { memoryNotes } from '../../io/memory-notes.js';
-import { channelContract } from '../../testing/channel-contract.js';
-import role from './destination.js';
+import { findProduct, listProducts, skippingClock } from '../../../test/fakes/channel.ts';
+import { fakeTiendaNaranja } from '../../../test/fakes/tiendanaranja.ts';
+import { createRole, delivery } from '../../../test/support/connector.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { HOUR } from '../../core/units.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { memoryNotes } from '../../io/memory-notes.ts';
+import { channelContract } from '../../testing/channel-contract.ts';
+import role from './destination.ts';
 
 const MUG = { sku: 'MUG', name: 'Taza', price: 1000, stock: 2 };
 

@@ -1,14 +1,14 @@
-import { stringifyJson } from '../../core/json.js';
-import { digestOf } from '../../core/key.js';
-import { DONE, type Outcome, OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { type Product, lackOf } from '../../core/product.js';
-import { HOUR, SECOND } from '../../core/units.js';
-import { invalid } from '../../io/channel.js';
-import type { Progress, SellerApi } from './api.js';
-import { Directory } from './directory.js';
-import { createBody, updateBody } from './records.js';
+import { stringifyJson } from '../../core/json.ts';
+import { digestOf } from '../../core/key.ts';
+import { DONE, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { type Product, lackOf } from '../channels/product.ts';
+import { HOUR, SECOND } from '../../core/units.ts';
+import { invalid } from '../channels/deliver.ts';
+import type { Progress, SellerApi } from './api.ts';
+import { Directory } from './directory.ts';
+import { createBody, updateBody } from './records.ts';
 
 /**
  * What is known of one SKU. A create is queued, cannot be found while it waits, and makes a second product if it is
@@ -42,13 +42,14 @@ function noteAfter(note: Note, progress: Exclude<Progress, { state: 'queued' }>,
 }
 
 export class Writer {
+  readonly #api: SellerApi;
+  readonly #context: ConnectorContext;
   readonly #busy = new Set<string>();
   readonly #directory: Directory;
 
-  constructor(
-    private readonly api: SellerApi,
-    private readonly context: ConnectorContext,
-  ) {
+  constructor(api: SellerApi, context: ConnectorContext) {
+    this.#api = api;
+    this.#context = context;
     this.#directory = new Directory(api, context);
   }
 
@@ -66,7 +67,7 @@ export class Writer {
   }
 
   async #follow(product: Product, processId: string, call: Call): Promise<Outcome> {
-    const progress = await this.api.progressOf(processId, call);
+    const progress = await this.#api.progressOf(processId, call);
     if (progress.state === 'queued') return accepted(processId);
     const note = await this.#noteOf(product);
     if (note.queued?.processId === processId)
@@ -79,7 +80,7 @@ export class Writer {
     let note = await this.#noteOf(product);
     if (note.queued) {
       const { processId, digest: queuedDigest, isCreate } = note.queued;
-      const progress = await this.api.progressOf(processId, call);
+      const progress = await this.#api.progressOf(processId, call);
       if (progress.state === 'queued') return accepted(queuedDigest === digest(product) ? processId : NOT_SENT);
       note = await this.#save(product, noteAfter(note, progress, isCreate));
     }
@@ -94,7 +95,7 @@ export class Writer {
     if (!found && (!note.create || hasNewWord)) return this.#create(product, note, word, call);
     const entityId = found ?? note.entityId;
     if (entityId) return this.#update(product, note, entityId, call);
-    if (this.context.clock.now() - (note.create?.at ?? 0) < LONGEST_QUEUE_MS) return accepted(NOT_SENT);
+    if (this.#context.clock.now() - (note.create?.at ?? 0) < LONGEST_QUEUE_MS) return accepted(NOT_SENT);
     return invalid(
       `A create of ${product.sku} may have reached TiendaNaranja, but the product has not appeared. If the seller ` +
         'panel does not show it either, set extras.tiendanaranja.createAgain to a new value and replay.',
@@ -104,8 +105,8 @@ export class Writer {
   async #create(product: Product, before: Note, word: string | undefined, call: Call): Promise<Outcome> {
     const lack = lackOf(product, ['name', 'price']);
     if (lack) return invalid(lack);
-    const note = await this.#save(product, { create: { at: this.context.clock.now(), word } });
-    const progress = await this.api.submit(createBody(product), call).catch(async (error: unknown) => {
+    const note = await this.#save(product, { create: { at: this.#context.clock.now(), word } });
+    const progress = await this.#api.submit(createBody(product), call).catch(async (error: unknown) => {
       if (error instanceof OutcomeError && error.outcome.kind !== 'doubt') await this.#save(product, before);
       throw error;
     });
@@ -115,7 +116,7 @@ export class Writer {
   async #update(product: Product, before: Note, entityId: string, call: Call): Promise<Outcome> {
     const withImages = product.images !== undefined && digest(product.images) !== before.imagesDigest;
     const note = { ...before, entityId, isSuspect: undefined };
-    const progress = await this.api
+    const progress = await this.#api
       .submit(updateBody(product, entityId, withImages), call)
       .catch(async (error: unknown) => {
         await this.#save(product, { ...note, isSuspect: true, ...(withImages && { imagesDigest: undefined }) });
@@ -138,11 +139,11 @@ export class Writer {
   }
 
   async #noteOf({ sku }: Product): Promise<Note> {
-    return (await this.context.notes.get<Note>(sku.toLowerCase())) ?? {};
+    return (await this.#context.notes.get<Note>(sku.toLowerCase())) ?? {};
   }
 
   async #save({ sku }: Product, note: Note): Promise<Note> {
-    await this.context.notes.set(sku.toLowerCase(), note);
+    await this.#context.notes.set(sku.toLowerCase(), note);
     return note;
   }
 }

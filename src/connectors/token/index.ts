@@ -1,5 +1,5 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  sender: async () => (await import('./sender.js')).sender,
+  sender: async () => (await import('./sender.ts')).sender,
 } satisfies Connector;

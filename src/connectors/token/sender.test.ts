@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { incoming } from '../../../test/support/senders.ts';
 
 async function verify(options, request) {
   return (await createRole('token', 'sender', { secret: ['new-token', 'old+token'], ...options })).verify(request, 0);

@@ -6,10 +6,10 @@ import {
   isCustomHeader,
   senderOptions,
   withQueryAsBody,
-} from '../../core/event-headers.js';
-import { role } from '../../core/ports/connector.js';
-import type { Sender } from '../../core/ports/sender.js';
-import { forged, isSameSecret } from '../../core/signature.js';
+} from '../../core/event-headers.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Sender } from '../../core/ports/sender.ts';
+import { forged, isSameSecret } from '../../core/signature.ts';
 
 const BEARER = /^bearer +/i;
 const WRONG = forged('The token does not match.');

@@ -1,19 +1,19 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { toKey } from '../../core/key.js';
-import { DONE, type Outcome, OutcomeError } from '../../core/outcome.js';
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { PRODUCT_FIELDS, type Product, lackOf } from '../../core/product.js';
-import { expression } from '../../core/schema.js';
-import { MINUTE } from '../../core/units.js';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../../io/channel.js';
-import { Edit } from './edit.js';
-import { type Cell, Folder, type Row, fileOf } from './folder.js';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import { DONE, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { PRODUCT_FIELDS, type Product, lackOf } from '../channels/product.ts';
+import { expression } from '../../core/schema.ts';
+import { MINUTE } from '../../core/units.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../channels/deliver.ts';
+import { Edit } from './edit.ts';
+import { type Cell, Folder, type Row, fileOf } from './folder.ts';
 
 const options = z.strictObject({
   dir: z.string().min(1),

@@ -1,17 +1,16 @@
-import { wrongSetUp } from '../../io/service-api.js';
-import { type Row, type Sheet, fileOf } from './folder.js';
+import { wrongSetUp } from '../../io/service-api.ts';
+import { type Row, type Sheet, fileOf } from './folder.ts';
 
 /** Changes to a folder's sheets, made on copies. */
 export class Edit {
+  readonly #headings: readonly string[];
   readonly #drafts = new Map<string, Sheet & { rows: Map<string, Row> }>();
   readonly #moves: { sku: string; from: string }[] = [];
   /** By file name in lower case: on many disks Audio.xlsx and audio.xlsx are one file. */
   readonly #sheets = new Map<string, Sheet | undefined>();
 
-  constructor(
-    sheets: Map<string, Sheet | undefined>,
-    private readonly headings: readonly string[],
-  ) {
+  constructor(sheets: Map<string, Sheet | undefined>, headings: readonly string[]) {
+    this.#headings = headings;
     for (const [file, sheet] of sheets) this.#sheets.set(file.normalize().toLowerCase(), sheet);
   }
 
@@ -44,7 +43,7 @@ export class Edit {
       throw wrongSetUp(`${file} exists, and its first row lacks the SKU's heading. Mend it or move it away.`);
     let draft = this.#drafts.get(name);
     if (!draft) {
-      const headings = [...new Set([...this.headings, ...(sheet?.headings ?? [])])];
+      const headings = [...new Set([...this.#headings, ...(sheet?.headings ?? [])])];
       draft = { file: sheet?.file ?? file, headings, rows: new Map(sheet?.rows) };
       this.#drafts.set(name, draft);
     }

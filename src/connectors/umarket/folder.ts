@@ -1,10 +1,10 @@
 import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeXlsxFile from 'write-excel-file/node';
-import { messageOf } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import { wrongSetUp } from '../../io/service-api.js';
-import { type SheetCell, UNCALCULATED, openWorkbook, padded } from '../../io/workbook/index.js';
+import { messageOf } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import { wrongSetUp } from '../../io/service-api.ts';
+import { type SheetCell, UNCALCULATED, openWorkbook, padded } from '../../io/workbook/index.ts';
 
 export type Cell = string | number | boolean | Date | null;
 /** Cells by heading. */
@@ -28,12 +28,14 @@ export function fileOf(category: string): string {
 
 /** The workbooks in one folder. They are the only state, so what a person changes in them is kept. */
 export class Folder {
+  readonly dir: string;
+  readonly #skuHeading: string;
   readonly #known = new Map<string, { stamp: string; sheet: Sheet | undefined }>();
 
-  constructor(
-    readonly dir: string,
-    private readonly skuHeading: string,
-  ) {}
+  constructor(dir: string, skuHeading: string) {
+    this.dir = dir;
+    this.#skuHeading = skuHeading;
+  }
 
   /** By file name. A workbook without the SKU's column is somebody else's, and gives undefined. */
   async read(): Promise<Map<string, Sheet | undefined>> {
@@ -76,7 +78,7 @@ export class Folder {
       throw wrongSetUp(`${path} cannot be read as a workbook: ${messageOf(error)}. Repair it or move it away.`);
     });
     const headings = top.map((heading) => String(heading ?? '').trim());
-    if (!headings.includes(this.skuHeading)) return undefined;
+    if (!headings.includes(this.#skuHeading)) return undefined;
     const rows = new Map<string, Row>();
     for (const [at, line] of lines) {
       const hidden = line.findIndex(
@@ -85,7 +87,7 @@ export class Folder {
       // Cells are kept by heading, so writing the file again would drop this one.
       if (hidden >= 0) throw wrongSetUp(`${path}, column ${hidden + 1}: give it a heading that no other column has.`);
       const row = new Map(headings.map((heading, column) => [heading, line[column] ?? null]));
-      const sku = toKey(row.get(this.skuHeading))?.trim();
+      const sku = toKey(row.get(this.#skuHeading))?.trim();
       // Writing the file again would drop such a row.
       if (!sku || rows.has(sku)) throw wrongSetUp(`${path}, row ${at}: the SKU is ${sku ? 'repeated' : 'missing'}.`);
       rows.set(sku, row);

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { readSheet } from 'read-excel-file/node';
 import { expect, test } from 'vitest';
 import writeXlsxFile from 'write-excel-file/node';
-import { kindsOf, listProducts, sendProducts } from '../../../test/fakes/channel.js';
-import { createRole, delivery } from '../../../test/support/connector.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { AbortableCall } from '../../io/call.js';
-import { channelContract } from '../../testing/channel-contract.js';
-import role from './destination.js';
+import { kindsOf, listProducts, sendProducts } from '../../../test/fakes/channel.ts';
+import { createRole, delivery } from '../../../test/support/connector.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { AbortableCall } from '../../io/call.ts';
+import { channelContract } from '../../testing/channel-contract.ts';
+import role from './destination.ts';
 
 const COLUMNS = { Código: 'sku', Nombre: 'name', Precio: 'price', Stock: 'stock' };
 const HEADINGS = Object.keys(COLUMNS);

@@ -1,13 +1,13 @@
-import { JSON_HEADERS } from '../../core/body.js';
-import { failureOfReply } from '../../core/http-outcome.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { type Failure, OutcomeError } from '../../core/outcome.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HttpReply } from '../../core/ports/http.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { type ReadOptions, httpRead } from '../../io/http-read.js';
-import { Listing } from '../../io/listing.js';
-import { type Query, type ShopOptions, authorizer } from './auth.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { failureOfReply } from '../../core/http-outcome.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { type Failure, OutcomeError } from '../../core/outcome.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { type ReadOptions, httpRead } from '../../io/http-read.ts';
+import { Listing } from '../../io/listing.ts';
+import { type Query, type ShopOptions, authorizer } from './auth.ts';
 
 export type Row = Record<string, unknown> & { id: number };
 
@@ -35,13 +35,12 @@ function explained(failure: Failure): OutcomeError {
 
 /** A shop's REST API, version 3. */
 export class ShopApi {
+  readonly #context: ConnectorContext;
   readonly #base: string;
   readonly #authorize: ReturnType<typeof authorizer>;
 
-  constructor(
-    options: ShopOptions,
-    private readonly context: ConnectorContext,
-  ) {
+  constructor(options: ShopOptions, context: ConnectorContext) {
+    this.#context = context;
     const { origin, pathname } = new URL(options.url);
     this.#base = `${origin}${pathname.replace(/\/wp-json(\/.*)?$|\/+$/, '')}/wp-json/wc/v3/`;
     this.#authorize = authorizer(options, context);
@@ -53,7 +52,7 @@ export class ShopApi {
       return { url, headers: { ...READ_HEADERS, ...headers } };
     };
     try {
-      return await httpRead(this.context, request, call, options);
+      return await httpRead(this.#context, request, call, options);
     } catch (error) {
       throw error instanceof OutcomeError ? explained(error.outcome) : error;
     }
@@ -63,8 +62,8 @@ export class ShopApi {
   async write(method: 'POST' | 'PUT', path: string, content: unknown, call: Call): Promise<HttpReply> {
     const { url, headers } = this.#authorize(method, this.#base + path, {});
     const request = { url, method, headers: { ...JSON_HEADERS, ...headers }, body: stringifyJson(content) };
-    const reply = await this.context.http.request(request, call);
-    const failure = failureOfReply(reply, this.context.clock.now());
+    const reply = await this.#context.http.request(request, call);
+    const failure = failureOfReply(reply, this.#context.clock.now());
     if (failure) throw explained(failure);
     return reply;
   }

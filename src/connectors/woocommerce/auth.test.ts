@@ -1,8 +1,8 @@
 import WooCommerce from '@woocommerce/woocommerce-rest-api';
 import { expect, test } from 'vitest';
-import { fakeWooCommerce } from '../../../test/fakes/woocommerce.js';
-import { connectorContext, createRole } from '../../../test/support/connector.js';
-import { calling } from '../../../test/support/listing.js';
+import { fakeWooCommerce } from '../../../test/fakes/woocommerce.ts';
+import { connectorContext, createRole } from '../../../test/support/connector.ts';
+import { calling } from '../../../test/support/listing.ts';
 
 /** Reaches the shop as through a proxy that ends TLS, which may or may not tell WordPress so. */
 async function checkThroughTls(shop, options, { passesScheme = true } = {}) {

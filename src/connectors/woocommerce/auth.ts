@@ -1,11 +1,11 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import type { Headers } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import { httpUrl, secret } from '../../core/schema.js';
-import { SECOND } from '../../core/units.js';
-import { basicAuth } from '../../io/http-auth.js';
+import type { Headers } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import { httpUrl, secret } from '../../core/schema.ts';
+import { SECOND } from '../../core/units.ts';
+import { basicAuth } from '../../io/http-auth.ts';
 
 export const shopOptions = z.strictObject({
   url: httpUrl,
@@ -31,7 +31,8 @@ function queryText(query: Query): string {
 
 /** Gives the function that puts the shop's key on one request. It must be called afresh for each try. */
 export function authorizer(options: ShopOptions, context: Pick<ConnectorContext, 'clock' | 'conceal'>): Authorize {
-  const [key, secret] = [options.key.trim(), options.secret.trim()];
+  const key = options.key.trim();
+  const secret = options.secret.trim();
   const isHttps = new URL(options.url).protocol === 'https:';
   const auth = options.auth ?? (isHttps ? 'basic' : 'oauth');
   if (auth !== 'oauth' && !isHttps) {

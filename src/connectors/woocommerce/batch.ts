@@ -1,12 +1,12 @@
-import { messageOf } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Product } from '../../core/product.js';
-import { invalid } from '../../io/channel.js';
-import type { Row, ShopApi } from './api.js';
-import { droppedFrom, toItem } from './product.js';
+import { messageOf } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Product } from '../channels/product.ts';
+import { invalid } from '../channels/deliver.ts';
+import type { Row, ShopApi } from './api.ts';
+import { droppedFrom, toItem } from './product.ts';
 
 /** One product on its way to the shop. */
 export interface Write {
@@ -35,13 +35,13 @@ function refusalOf(error: Record<string, unknown>): Outcome {
   return { kind: status >= 500 ? 'doubt' : 'invalid', ...said };
 }
 
-function settle(write: Write, slot: unknown): void {
-  if (isRecord(slot) && isRecord(slot.error)) {
-    write.isContested = !write.row && CONTESTED.has(slot.error.code);
-    write.outcome = refusalOf(slot.error);
-  } else if (isRecord(slot) && slot.id && (!write.row || slot.id === write.row.id)) {
-    const dropped = droppedFrom(write.product, slot);
-    write.row = slot as Row;
+function settle(write: Write, answer: unknown): void {
+  if (isRecord(answer) && isRecord(answer.error)) {
+    write.isContested = !write.row && CONTESTED.has(answer.error.code);
+    write.outcome = refusalOf(answer.error);
+  } else if (isRecord(answer) && answer.id && (!write.row || answer.id === write.row.id)) {
+    const dropped = droppedFrom(write.product, answer);
+    write.row = answer as Row;
     write.outcome = dropped ? invalid(dropped) : DONE;
   } else {
     write.outcome = { kind: 'doubt', reason: 'The reply to the batch does not say what became of this product.' };
@@ -74,9 +74,9 @@ export async function sendBatch(api: ShopApi, writes: Write[], parentId: unknown
     return sendBatch(api, writes.slice(half), parentId, call);
   }
   for (const [name, list] of lists) {
-    const slots = isRecord(reply) ? reply[name] : undefined;
+    const answers = isRecord(reply) ? reply[name] : undefined;
     // A failed create names no SKU, so only its place identifies it.
-    const isWhole = Array.isArray(slots) && slots.length === list.length;
-    list.forEach((write, at) => settle(write, isWhole ? slots[at] : undefined));
+    const isWhole = Array.isArray(answers) && answers.length === list.length;
+    list.forEach((write, at) => settle(write, isWhole ? answers[at] : undefined));
   }
 }

@@ -1,9 +1,9 @@
-import { OutcomeError } from '../../core/outcome.js';
-import type { Page } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Row, ShopApi } from './api.js';
-import { encode } from './auth.js';
-import { toProduct } from './product.js';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { Page } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Row, ShopApi } from './api.ts';
+import { encode } from './auth.ts';
+import { toProduct } from './product.ts';
 
 export const FIELDS = 'id,type,parent_id,sku,name,regular_price,sale_price,stock_quantity';
 /** Web servers refuse a request line of about 8 KB. */

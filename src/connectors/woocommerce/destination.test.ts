@@ -1,15 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { fakeWooCommerce } from '../../../test/fakes/woocommerce.js';
-import { createRole, delivery } from '../../../test/support/connector.js';
-import { calling, readAll } from '../../../test/support/listing.js';
-import { channelContract } from '../../testing/channel-contract.js';
-import { destination as role } from './destination.js';
+import { fakeWooCommerce } from '../../../test/fakes/woocommerce.ts';
+import { createRole, delivery } from '../../../test/support/connector.ts';
+import { calling, readAll } from '../../../test/support/listing.ts';
+import { channelContract } from '../../testing/channel-contract.ts';
+import { destination as role } from './destination.ts';
 
 for (const [name, check] of Object.entries(channelContract)) {
   test(name, async () => {
     const shop = await fakeWooCommerce();
     await check({
-      ...{ role, options: shop.options, stored: shop.stored },
+      role,
+      options: shop.options,
+      stored: shop.stored,
       spoil: (product) => (shop.refused.add(product.sku), { product, words: 'Error getting remote image' }),
       expireCredentials: () => (shop.secret = 'revoked'),
       changePrice: (sku, price) => (shop.product(sku).regular_price = String(price)),
@@ -98,7 +100,10 @@ describe('SKUs', () => {
 describe('variations', () => {
   const parent = { sku: 'TEE', name: 'Tee', extras: { woocommerce: { type: 'variable' } } };
   const size = (option) => ({
-    ...{ sku: `TEE-${option}`, name: `Tee, size ${option}`, price: 20, stock: 3 },
+    sku: `TEE-${option}`,
+    name: `Tee, size ${option}`,
+    price: 20,
+    stock: 3,
     extras: { woocommerce: { parent: 'TEE', attributes: [{ name: 'Size', option }] } },
   });
 

@@ -1,13 +1,13 @@
-import { role } from '../../core/ports/connector.js';
-import type { Destination } from '../../core/ports/destination.js';
-import { count } from '../../core/schema.js';
-import { MINUTE } from '../../core/units.js';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../../io/channel.js';
-import { ShopApi } from './api.js';
-import { shopOptions } from './auth.js';
-import { FIELDS, listCatalogue, lookUp } from './catalogue.js';
-import { comparable, toProduct } from './product.js';
-import { upserter } from './upsert.js';
+import { role } from '../../core/ports/connector.ts';
+import type { Destination } from '../../core/ports/destination.ts';
+import { count } from '../../core/schema.ts';
+import { MINUTE } from '../../core/units.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../channels/deliver.ts';
+import { ShopApi } from './api.ts';
+import { shopOptions } from './auth.ts';
+import { FIELDS, listCatalogue, lookUp } from './catalogue.ts';
+import { comparable, toProduct } from './product.ts';
+import { upserter } from './upsert.ts';
 
 const TRAITS = { ...CHANNEL, comparable, comparedFields: COMPARED_FIELDS };
 

@@ -1,9 +1,9 @@
-import { RefloatError } from '../../core/errors.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { HookControl } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { leadsToSource } from '../../io/listing.js';
-import type { Row, ShopApi } from './api.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HookControl } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { leadsToSource } from '../../io/listing.ts';
+import type { Row, ShopApi } from './api.ts';
 
 const SEEN = 'woocommerce:hook-seen';
 

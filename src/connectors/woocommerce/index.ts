@@ -1,7 +1,7 @@
-import type { Connector } from '../../core/ports/connector.js';
+import type { Connector } from '../../core/ports/connector.ts';
 
 export default {
-  sender: async () => (await import('./sender.js')).sender,
-  reader: async () => (await import('./reader.js')).reader,
-  destination: async () => (await import('./destination.js')).destination,
+  sender: async () => (await import('./sender.ts')).sender,
+  reader: async () => (await import('./reader.ts')).reader,
+  destination: async () => (await import('./destination.ts')).destination,
 } satisfies Connector;

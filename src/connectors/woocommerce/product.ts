@@ -1,8 +1,8 @@
-import { isRecord } from '../../core/json.js';
-import { digestOf } from '../../core/key.js';
-import { type Product, numberOf, readProduct } from '../../core/product.js';
-import type { Row } from './api.js';
-import { decodeEntities } from './entities.js';
+import { isRecord } from '../../core/json.ts';
+import { digestOf } from '../../core/key.ts';
+import { type Product, numberOf, readProduct } from '../channels/product.ts';
+import type { Row } from './api.ts';
+import { decodeEntities } from './entities.ts';
 
 /** The shop downloads an image again whenever it is sent, so each product remembers which addresses it was given. */
 const IMAGES_NOTE = '_refloat_images';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { fakeWooCommerce, gmt } from '../../../test/fakes/woocommerce.js';
-import { createRole } from '../../../test/support/connector.js';
-import { calling, readAll, skippingClock } from '../../../test/support/listing.js';
+import { fakeWooCommerce, gmt } from '../../../test/fakes/woocommerce.ts';
+import { createRole } from '../../../test/support/connector.ts';
+import { calling, readAll, skippingClock } from '../../../test/support/listing.ts';
 
 const at = (time) => Date.parse(`2026-06-01T${time}Z`);
 const WINDOW = { from: at('22:00:00'), to: at('23:00:00') };

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { role } from '../../core/ports/connector.js';
-import type { Page, Reader, Window } from '../../core/ports/reader.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { httpUrl, oneOrMany } from '../../core/schema.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import { wholeSeconds } from '../../io/listing.js';
-import { type Row, ShopApi } from './api.js';
-import { type Query, shopOptions } from './auth.js';
-import { hookControl } from './hook.js';
+import { RefloatError } from '../../core/errors.ts';
+import { role } from '../../core/ports/connector.ts';
+import type { Page, Reader, Window } from '../../core/ports/reader.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { httpUrl, oneOrMany } from '../../core/schema.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { wholeSeconds } from '../../io/listing.ts';
+import { type Row, ShopApi } from './api.ts';
+import { type Query, shopOptions } from './auth.ts';
+import { hookControl } from './hook.ts';
 
 /** Baskets that were never placed. They send no webhook either. */
 const UNPLACED = new Set<unknown>(['checkout-draft', 'auto-draft']);

@@ -1,7 +1,7 @@
 import { getHmac } from '@shopify/shopify-api/test-helpers';
 import { expect, test } from 'vitest';
-import { createRole } from '../../../test/support/connector.js';
-import { VECTOR_BODY, incoming } from '../../../test/support/senders.js';
+import { createRole } from '../../../test/support/connector.ts';
+import { VECTOR_BODY, incoming } from '../../../test/support/senders.ts';
 
 async function verify(body, headers = {}, secret = 'test-secret') {
   return (await createRole('woocommerce', 'sender', { secret })).verify(incoming(body, headers), 0);

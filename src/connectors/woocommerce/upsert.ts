@@ -1,11 +1,11 @@
-import { type Outcome, OutcomeError } from '../../core/outcome.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { type Product, lackOf } from '../../core/product.js';
-import { invalid } from '../../io/channel.js';
-import type { Row, ShopApi } from './api.js';
-import { type Write, failureOf, sendBatch } from './batch.js';
-import { FIELDS, lookUp } from './catalogue.js';
-import { isVariation, parentSkuOf } from './product.js';
+import { type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { type Product, lackOf } from '../channels/product.ts';
+import { invalid } from '../channels/deliver.ts';
+import type { Row, ShopApi } from './api.ts';
+import { type Write, failureOf, sendBatch } from './batch.ts';
+import { FIELDS, lookUp } from './catalogue.ts';
+import { isVariation, parentSkuOf } from './product.ts';
 
 type Found = Map<string, Row[]>;
 

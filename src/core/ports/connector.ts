@@ -1,11 +1,11 @@
 import type { z } from 'zod';
-import type { Destination, Idempotency } from './destination.js';
-import type { Gauge, Switch } from './host.js';
-import type { HttpClient } from './http.js';
-import type { Notifier } from './notifier.js';
-import type { Finder, LookupSource, Reader } from './reader.js';
-import type { Clock, Logger, Notes } from './runtime.js';
-import type { Sender } from './sender.js';
+import type { Destination, Idempotency } from './destination.ts';
+import type { Gauge, Switch } from './host.ts';
+import type { HttpClient } from './http.ts';
+import type { Notifier } from './notifier.ts';
+import type { Finder, LookupSource, Reader } from './reader.ts';
+import type { Clock, Logger, Notes } from './runtime.ts';
+import type { Sender } from './sender.ts';
 
 export interface ConnectorContext {
   /** The source, destination or look-up that this serves. */

@@ -1,8 +1,8 @@
-import type { Body, Headers } from '../body.js';
-import type { Outcome } from '../outcome.js';
-import type { Rate } from '../units.js';
-import type { Finder, Reader } from './reader.js';
-import type { Call } from './runtime.js';
+import type { Body, Headers } from '../body.ts';
+import type { Outcome } from '../outcome.ts';
+import type { Rate } from '../units.ts';
+import type { Finder, Reader } from './reader.ts';
+import type { Call } from './runtime.ts';
 
 /** What makes a repeat harmless. */
 export type Idempotency = 'key' | 'upsert' | 'find' | 'none';

@@ -1,4 +1,4 @@
-import type { Call } from './runtime.js';
+import type { Call } from './runtime.ts';
 
 /** What every gauge can measure: percent used, or °C. */
 export const HOST_SIGNALS = ['ram', 'cpu', 'temperature', 'disk'] as const;

@@ -1,5 +1,5 @@
-import type { Body, Headers } from '../body.js';
-import type { Call } from './runtime.js';
+import type { Body, Headers } from '../body.ts';
+import type { Call } from './runtime.ts';
 
 export interface HttpRequest {
   url: string | URL;

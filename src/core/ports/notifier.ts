@@ -1,4 +1,4 @@
-import type { Call } from './runtime.js';
+import type { Call } from './runtime.ts';
 
 export interface Alert {
   /** The same on every retry of this alert and on no other: up to 64 letters, digits, `-` and `_`. */

@@ -1,5 +1,5 @@
-import type { Headers } from '../body.js';
-import type { Call } from './runtime.js';
+import type { Headers } from '../body.ts';
+import type { Call } from './runtime.ts';
 
 /** Unix milliseconds, both ends included. An end that is left out is open. */
 export interface Window {

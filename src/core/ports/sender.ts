@@ -1,4 +1,4 @@
-import type { Headers } from '../body.js';
+import type { Headers } from '../body.ts';
 
 export interface Incoming {
   method: string;

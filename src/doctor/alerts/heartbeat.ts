@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { messageOf } from '../../core/errors.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import { httpUrl, parseOptions, positiveDuration } from '../../core/schema.js';
-import { SECOND } from '../../core/units.js';
-import { withCall } from '../../io/call.js';
+import { messageOf } from '../../core/errors.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import { httpUrl, parseOptions, positiveDuration } from '../../core/schema.ts';
+import { SECOND } from '../../core/units.ts';
+import { withCall } from '../../io/call.ts';
 
 const PING_WITHIN_MS = 5 * SECOND;
 

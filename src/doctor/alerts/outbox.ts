@@ -1,8 +1,8 @@
-import { messageOf } from '../../core/errors.js';
-import type { Alert, Notifier } from '../../core/ports/notifier.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import { withCall } from '../../io/call.js';
+import { messageOf } from '../../core/errors.ts';
+import type { Alert, Notifier } from '../../core/ports/notifier.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import { withCall } from '../../io/call.ts';
 
 const SEND_WITHIN_MS = 10 * SECOND;
 const FIRST_WAIT_MS = 4 * SECOND;
@@ -15,16 +15,18 @@ export interface Outgoing extends Alert {
 
 /** Hands alerts to the channels, and leaves one that is down alone for a while. */
 export class Postman {
+  readonly #engine: Engine;
+  readonly notifiers: ReadonlyMap<string, Notifier>;
   readonly #resting = new Map<string, { until: number; waitMs: number }>();
 
-  constructor(
-    private readonly engine: Engine,
-    readonly notifiers: ReadonlyMap<string, Notifier>,
-  ) {}
+  constructor(engine: Engine, notifiers: ReadonlyMap<string, Notifier>) {
+    this.#engine = engine;
+    this.notifiers = notifiers;
+  }
 
   /** Gives each channel its alerts in order, and returns those still owed. Any but the `fresh` may have arrived before. */
   async send(outbox: Outgoing[], fresh: readonly Outgoing[], signal: AbortSignal): Promise<Outgoing[]> {
-    const { clock, log, secrets } = this.engine;
+    const { clock, log, secrets } = this.#engine;
     const owed = outbox.map((alert) => new Set(alert.channels.filter((name) => this.notifiers.has(name))));
     const deliveries = [...this.notifiers].map(async ([name, notifier]) => {
       const rest = this.#resting.get(name);

@@ -1,8 +1,8 @@
-import type { Finding } from '../../core/finding.js';
-import type { Alert } from '../../core/ports/notifier.js';
-import { DAY, MINUTE, SECOND, formatDuration } from '../../core/units.js';
-import type { Provenance } from '../examine.js';
-import { waitsForPerson } from '../findings/failures.js';
+import type { Finding } from '../../core/finding.ts';
+import type { Alert } from '../../core/ports/notifier.ts';
+import { DAY, MINUTE, SECOND, formatDuration } from '../../core/units.ts';
+import type { Provenance } from '../examine.ts';
+import { waitsForPerson } from '../findings/failures.ts';
 
 /** Findings that share one cause and one owner, from when they are first seen until they are over. */
 export interface Trouble {

@@ -1,19 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { createNotifiers } from '../../connectors/notifiers.js';
-import type { Finding } from '../../core/finding.js';
-import { stringifyJson } from '../../core/json.js';
-import { SECOND } from '../../core/units.js';
-import type { Chore, Engine } from '../../engine/model.js';
-import { type Examination, inTime } from '../examine.js';
-import { storeFailure } from '../findings/store.js';
-import { createHeartbeat } from './heartbeat.js';
-import { type Outgoing, Postman } from './outbox.js';
-import { type Message, type Trouble, type Troubles, cleared, raised, review, troubleOf } from './review.js';
+import { createNotifiers } from '../../connectors/notifiers.ts';
+import type { Finding } from '../../core/finding.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { SECOND } from '../../core/units.ts';
+import type { Chore, Engine } from '../../engine/model.ts';
+import { type Examination, inTime } from '../examine.ts';
+import { storeFailure } from '../findings/store.ts';
+import { createHeartbeat } from './heartbeat.ts';
+import { type Outgoing, Postman } from './outbox.ts';
+import { type Message, type Trouble, type Troubles, cleared, raised, review, troubleOf } from './review.ts';
 
 const ROUND_MS = 5 * SECOND;
 /** One process keeps the watch for as long as it lives, since each may see its own disk and config. */
 const LEASE_MS = 20 * SECOND;
-const [KIND, ID] = ['alerts', 'state'];
+const KIND = 'alerts';
+const ID = 'state';
 const MOST_KEPT = 200;
 const FAILED_ROUNDS = 2;
 
@@ -41,6 +42,10 @@ const newId = () => randomUUID().slice(-12);
 
 /** Turns findings into alerts. They are written to the store before they are sent, and stay until each channel has them. */
 class Watch {
+  readonly #engine: Engine;
+  readonly #examine: () => Promise<Examination>;
+  readonly postman: Postman;
+  readonly #ping: ((signal: AbortSignal) => Promise<void>) | undefined;
   readonly chore: Chore = { name: 'alerts', everyMs: ROUND_MS, everywhere: true, run: (signal) => this.#round(signal) };
   readonly #owner = randomUUID();
   #outageId = newId();
@@ -48,11 +53,15 @@ class Watch {
   #hasLease = false;
 
   constructor(
-    private readonly engine: Engine,
-    private readonly examine: () => Promise<Examination>,
-    readonly postman: Postman,
-    private readonly ping: ((signal: AbortSignal) => Promise<void>) | undefined,
+    engine: Engine,
+    examine: () => Promise<Examination>,
+    postman: Postman,
+    ping: ((signal: AbortSignal) => Promise<void>) | undefined,
   ) {
+    this.#engine = engine;
+    this.#examine = examine;
+    this.postman = postman;
+    this.#ping = ping;
     engine.onClose(async () => {
       if (this.#hasLease) await inTime(() => engine.store.takeLease(KIND, this.#owner, 0));
     });
@@ -67,11 +76,11 @@ class Watch {
   }
 
   async #watch(signal: AbortSignal): Promise<void> {
-    const { store } = this.engine;
+    const { store } = this.#engine;
     this.#hasLease = await inTime(() => store.takeLease(KIND, this.#owner, LEASE_MS));
     const saved = await this.#endOutage(await this.#load());
     if (!saved || !this.#hasLease) return;
-    const { findings, checks, snapshot, failure } = await this.examine();
+    const { findings, checks, snapshot, failure } = await this.#examine();
     if (!snapshot) throw failure;
 
     const round = { findings, checks, now: snapshot.now, ownerOf: (finding: Finding) => this.#ownerOf(finding) };
@@ -81,14 +90,14 @@ class Watch {
     this.#outage = undefined;
     if (!queued) return;
     for (const { level, title } of fresh)
-      this.engine.log.info({ alert: title, severity: level }, 'An alert was raised');
+      this.#engine.log.info({ alert: title, severity: level }, 'An alert was raised');
     const outbox = await this.postman.send(queued.state.outbox, fresh, signal);
     await this.#save(queued, { outbox });
-    if (outbox.length === 0 && findings.every(({ severity }) => severity === 'notice')) await this.ping?.(signal);
+    if (outbox.length === 0 && findings.every(({ severity }) => severity === 'notice')) await this.#ping?.(signal);
   }
 
   async #tellOfOutage(error: unknown, signal: AbortSignal): Promise<void> {
-    const { owner, clock } = this.engine;
+    const { owner, clock } = this.#engine;
     const findings = [storeFailure('store-down', error)];
     const id = this.#outageId;
     const outage = (this.#outage ??= { id, rounds: 0, trouble: troubleOf(findings, owner, clock.now()), outbox: [] });
@@ -102,8 +111,8 @@ class Watch {
     const outage = this.#outage;
     if (!this.#hasLease && outage && outage.rounds < FAILED_ROUNDS) this.#outage = undefined;
     if (!saved || !outage || outage.rounds < FAILED_ROUNDS) return saved;
-    await inTime(() => this.engine.store.snapshot());
-    const allClear = this.#address(cleared(outage.trouble, this.engine.clock.now()), newId());
+    await inTime(() => this.#engine.store.snapshot());
+    const allClear = this.#address(cleared(outage.trouble, this.#engine.clock.now()), newId());
     const changes = { outageId: newId(), outbox: [...saved.state.outbox, ...outage.outbox, allClear] };
     const ended = saved.state.outageId === outage.id ? await this.#save(saved, changes) : saved;
     if (ended) this.#outage = undefined;
@@ -111,7 +120,7 @@ class Watch {
   }
 
   async #load(): Promise<Saved | undefined> {
-    const [record] = await inTime(() => this.engine.store.getRecords(KIND, [ID]));
+    const [record] = await inTime(() => this.#engine.store.getRecords(KIND, [ID]));
     if (!record) return this.#save({ revision: 0, state: { outageId: this.#outageId, troubles: {}, outbox: [] } }, {});
     this.#outageId = (record.data as State).outageId;
     return { revision: record.revision, state: record.data as State };
@@ -122,7 +131,7 @@ class Watch {
     const { revision } = saved;
     const state = { ...saved.state, ...changes };
     if (revision > 0 && stringifyJson(state) === stringifyJson(saved.state)) return saved;
-    if (!(await inTime(() => this.engine.store.swapRecord(KIND, ID, revision, state)))) return undefined;
+    if (!(await inTime(() => this.#engine.store.swapRecord(KIND, ID, revision, state)))) return undefined;
     this.#outageId = state.outageId;
     return { revision: revision + 1, state };
   }
@@ -132,7 +141,7 @@ class Watch {
   }
 
   #ownerOf({ flow, subject }: Finding): string | undefined {
-    const { flows, owner } = this.engine;
+    const { flows, owner } = this.#engine;
     const concerned = [...flows.values()].filter(({ name, source }) =>
       flow ? name === flow : source && source.name === subject,
     );

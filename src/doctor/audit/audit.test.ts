@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { DATABASES, numbers, useDatabases } from '../../../test/support/databases.js';
-import { parseOptions } from '../../core/schema.js';
-import { systemClock } from '../../io/clock.js';
-import { memoryNotes } from '../../io/memory-notes.js';
-import { auditEquivalence } from './equivalence.js';
-import { equivalenceOptions, queryAuditOptions } from './options.js';
-import { factsOfMysqlPlan } from './plan/mysql.js';
-import { auditQuery } from './query.js';
-import { auditFindings, scheduledAuditOptions } from './scheduled.js';
+import { DATABASES, numbers, useDatabases } from '../../../test/support/databases.ts';
+import { parseOptions } from '../../core/schema.ts';
+import { systemClock } from '../../io/clock.ts';
+import { memoryNotes } from '../../io/memory-notes.ts';
+import { auditEquivalence } from './equivalence.ts';
+import { equivalenceOptions, queryAuditOptions } from './options.ts';
+import { factsOfMysqlPlan } from './plan/mysql.ts';
+import { auditQuery } from './query.ts';
+import { auditFindings, scheduledAuditOptions } from './scheduled.ts';
 
 const create = useDatabases();
 const context = { baseDir: '.', clock: systemClock };

@@ -1,6 +1,6 @@
-import { clip } from '../../core/key.js';
-import { plural } from '../../core/units.js';
-import type { EquivalenceAudit, RowDifference } from './equivalence.js';
+import { clip } from '../../core/key.ts';
+import { plural } from '../../core/units.ts';
+import type { EquivalenceAudit, RowDifference } from './equivalence.ts';
 
 const shown = (value: string) => (value === '' ? 'NULL' : clip(value, 80));
 

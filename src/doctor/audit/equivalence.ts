@@ -1,16 +1,16 @@
-import { type FieldDifference, fieldDifferences, packFields, unpackFields } from '../../core/compare.js';
-import { RefloatError } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { suggest } from '../../core/suggest.js';
-import { KeyJoin, type Side } from '../../io/join/index.js';
-import { queryByKeys } from '../../io/sql/by-keys.js';
-import type { Result } from '../../io/sql/connection.js';
-import { type Session, recordsOf } from '../../io/sql/database.js';
-import type { Statement } from '../../io/sql/statement.js';
-import { sampleKeys } from './keys.js';
-import { type EquivalenceOptions, sidesOf } from './options.js';
-import { type AuditContext, runAudit } from './run.js';
+import { type FieldDifference, fieldDifferences, packFields, unpackFields } from '../../core/compare.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { suggest } from '../../core/suggest.ts';
+import { KeyJoin, type Side } from '../../io/join/index.ts';
+import { queryByKeys } from '../../io/sql/by-keys.ts';
+import type { Result } from '../../io/sql/connection.ts';
+import { type Session, recordsOf } from '../../io/sql/database.ts';
+import type { Statement } from '../../io/sql/statement.ts';
+import { sampleKeys } from './keys.ts';
+import { type EquivalenceOptions, sidesOf } from './options.ts';
+import { type AuditContext, runAudit } from './run.ts';
 
 type Kind = 'onlyOriginal' | 'onlyRewrite' | 'different';
 
@@ -37,24 +37,27 @@ const MOST_EXAMPLES = 20;
 
 /** The rows of both sides, paired by what identifies them. */
 class Comparison {
+  readonly #options: EquivalenceOptions;
+  readonly #keys: readonly string[] | undefined;
+  /** Both sides are asked key by key, so the key identifies a row even if no column shows it. */
+  readonly #isByKey: boolean;
   readonly join = new KeyJoin();
   readonly fields: Record<Side, string[]> = { left: [], right: [] };
   readonly #rules;
 
-  constructor(
-    private readonly options: EquivalenceOptions,
-    private readonly keys: readonly string[] | undefined,
-    /** Both sides are asked key by key, so the key identifies a row even if no column shows it. */
-    private readonly isByKey: boolean,
-  ) {
+  constructor(options: EquivalenceOptions, keys: readonly string[] | undefined, isByKey: boolean) {
+    this.#options = options;
+    this.#keys = keys;
+    this.#isByKey = isByKey;
     this.#rules = { zone: options.timezone, keepsEmptyText: true };
   }
 
   async read(side: Side, statement: Statement, session: Session, call: Call): Promise<void> {
-    const { keys } = this;
+    const keys = this.#keys;
     const bind = (keys: readonly unknown[]) => statement.bind({ keys });
     if (keys && statement.uses('key')) {
-      for (const key of keys) this.#add(side, await queryByKeys(session, bind, [key], call), this.isByKey ? [key] : []);
+      for (const key of keys)
+        this.#add(side, await queryByKeys(session, bind, [key], call), this.#isByKey ? [key] : []);
     } else if (keys && statement.uses('keys')) {
       this.#add(side, await queryByKeys(session, bind, keys, call), []);
     } else {
@@ -64,7 +67,7 @@ class Comparison {
   }
 
   #add(side: Side, result: Result, prefix: string[], only?: Set<string>): void {
-    const { by = [], ignore = [] } = this.options;
+    const { by = [], ignore = [] } = this.#options;
     const names = result.columns.map(({ name }) => name);
     const unknown = by.find((name) => !names.includes(name));
     if (unknown !== undefined) {
@@ -104,7 +107,8 @@ async function tally(
       const [originals, rewrites] = withoutEqual(left, right);
       counts.same += left.length - originals.length;
       for (let at = 0; at < Math.max(originals.length, rewrites.length); at++) {
-        const [original, rewrite] = [originals[at], rewrites[at]];
+        const original = originals[at];
+        const rewrite = rewrites[at];
         const kind = rewrite === undefined ? 'onlyOriginal' : original === undefined ? 'onlyRewrite' : 'different';
         counts[kind]++;
         if (examples.length === MOST_EXAMPLES) continue;

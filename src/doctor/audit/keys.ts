@@ -1,8 +1,8 @@
-import { RefloatError } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Database } from '../../io/sql/database.js';
-import { auditedStatement } from './options.js';
+import { RefloatError } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Database } from '../../io/sql/database.ts';
+import { auditedStatement } from './options.ts';
 
 /** Listed keys are all used. A query's are sampled at random from its first column, since its first rows are seldom typical. */
 export async function sampleKeys(

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type OptionPath, OptionsError, RefloatError } from '../../core/errors.js';
-import { count, oneOrMany, positiveDuration } from '../../core/schema.js';
-import { type Dialect, databaseOptions } from '../../io/sql/address.js';
-import { type Statement, compileStatement } from '../../io/sql/statement.js';
+import { type OptionPath, OptionsError, RefloatError } from '../../core/errors.ts';
+import { count, oneOrMany, positiveDuration } from '../../core/schema.ts';
+import { type Dialect, databaseOptions } from '../../io/sql/address.ts';
+import { type Statement, compileStatement } from '../../io/sql/statement.ts';
 
 const SLOW_MS = 100;
 const BARE_NAME = /^[\p{L}\p{N}_.]+$/u;

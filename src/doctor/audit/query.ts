@@ -1,14 +1,14 @@
-import { OptionsError, RefloatError } from '../../core/errors.js';
-import type { Call } from '../../core/ports/runtime.js';
-import { formatDuration } from '../../core/units.js';
-import { queryByKeys } from '../../io/sql/by-keys.js';
-import type { Database } from '../../io/sql/database.js';
-import type { Statement } from '../../io/sql/statement.js';
-import { sampleKeys } from './keys.js';
-import { type QueryAuditOptions, auditedStatement, isKeyed } from './options.js';
-import type { Scan } from './plan/facts.js';
-import { type QueryProblem, type Trial, readPlan } from './plan/index.js';
-import { type AuditContext, isTimeout, runAudit } from './run.js';
+import { OptionsError, RefloatError } from '../../core/errors.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { formatDuration } from '../../core/units.ts';
+import { queryByKeys } from '../../io/sql/by-keys.ts';
+import type { Database } from '../../io/sql/database.ts';
+import type { Statement } from '../../io/sql/statement.ts';
+import { sampleKeys } from './keys.ts';
+import { type QueryAuditOptions, auditedStatement, isKeyed } from './options.ts';
+import type { Scan } from './plan/facts.ts';
+import { type QueryProblem, type Trial, readPlan } from './plan/index.ts';
+import { type AuditContext, isTimeout, runAudit } from './run.ts';
 
 export interface QueryAudit {
   database: string;

@@ -1,9 +1,9 @@
-import { RefloatError } from '../../core/errors.js';
-import type { Call, Clock } from '../../core/ports/runtime.js';
-import { AbortableCall, TimeoutError } from '../../io/call.js';
-import type { Address } from '../../io/sql/address.js';
-import { SqlError } from '../../io/sql/connection.js';
-import { Database } from '../../io/sql/database.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { AbortableCall, TimeoutError } from '../../io/call.ts';
+import type { Address } from '../../io/sql/address.ts';
+import { SqlError } from '../../io/sql/connection.ts';
+import { Database } from '../../io/sql/database.ts';
 
 export interface AuditContext {
   baseDir: string;

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import { OptionsError, RefloatError } from '../../core/errors.js';
-import type { Finding } from '../../core/finding.js';
-import type { Notes } from '../../core/ports/runtime.js';
-import { positiveDuration } from '../../core/schema.js';
-import { describeEquivalence, describeRow } from './describe.js';
-import { auditEquivalence } from './equivalence.js';
-import { equivalenceOptions, sidesOf } from './options.js';
-import type { AuditContext } from './run.js';
+import { OptionsError, RefloatError } from '../../core/errors.ts';
+import type { Finding } from '../../core/finding.ts';
+import type { Notes } from '../../core/ports/runtime.ts';
+import { positiveDuration } from '../../core/schema.ts';
+import { describeEquivalence, describeRow } from './describe.ts';
+import { auditEquivalence } from './equivalence.ts';
+import { equivalenceOptions, sidesOf } from './options.ts';
+import type { AuditContext } from './run.ts';
 
 /** One entry under `audits` in the config. */
 export const scheduledAuditOptions = equivalenceOptions

@@ -1,10 +1,10 @@
-import type { Finding } from '../../core/finding.js';
-import { formatDuration, plural } from '../../core/units.js';
-import type { Hold } from '../../store/ops/holds.js';
-import type { Snapshot } from '../../store/ops/snapshot.js';
-import { timeUseOf } from '../time-use.js';
-import type { FlowView } from './scene.js';
-import { ago, percent, prose, sentence, timeText, waitingText } from './words.js';
+import type { Finding } from '../../core/finding.ts';
+import { formatDuration, plural } from '../../core/units.ts';
+import type { Hold } from '../../store/ops/holds.ts';
+import type { Snapshot } from '../../store/ops/snapshot.ts';
+import { timeUseOf } from '../time-use.ts';
+import type { FlowView } from './input.ts';
+import { ago, percent, prose, sentence, timeText, waitingText } from './words.ts';
 
 const TIMEOUTS = { least: 2, share: 0.2 };
 const STORM = { least: 10, share: 0.3 };
@@ -28,7 +28,9 @@ function namedHolds({ flow, backlog, ageMs }: FlowView, { now, holds }: Snapshot
     `${flow.name} has been paused for ${ago(now, at)} by ${who}${name === 'person' || name === who ? '' : ` (${name})`}${reason ? `: ${sentence(reason)}` : '.'}`;
   return [
     {
-      ...{ code: 'held', severity: 'warning', flow: flow.name },
+      code: 'held',
+      severity: 'warning',
+      flow: flow.name,
       evidence: prose(...own.map(describe), waitingText(backlog.waiting, ageMs)),
       advice: prose(...new Set(own.map(liftAdvice))),
     },
@@ -37,10 +39,13 @@ function namedHolds({ flow, backlog, ageMs }: FlowView, { now, holds }: Snapshot
 
 function breakerHold({ flow, gate: { open }, backlog, ageMs }: FlowView, { now }: Snapshot): Finding[] {
   if (!open) return [];
-  const { name, policy } = flow.target;
+  const { name, policy } = flow.destination;
   return [
     {
-      ...{ code: 'held', severity: 'critical', flow: flow.name, subject: name },
+      code: 'held',
+      severity: 'critical',
+      flow: flow.name,
+      subject: name,
       evidence: prose(
         `${name} has been failing for ${ago(now, open.since)}, so the breaker holds ${flow.name}: ${sentence(open.reason)}`,
         waitingText(backlog.waiting, ageMs),
@@ -56,9 +61,11 @@ function timeouts({ flow, counts: { timeouts = 0, attempts = 0 } }: FlowView, sn
   if (timeouts < TIMEOUTS.least || timeouts < attempts * TIMEOUTS.share) return [];
   return [
     {
-      ...{ code: 'timeouts', severity: 'warning', flow: flow.name },
+      code: 'timeouts',
+      severity: 'warning',
+      flow: flow.name,
       evidence: prose(
-        `${timeouts} of ${plural(attempts, 'attempt')} in the last minute ran into the timeout of ${formatDuration(flow.target.policy.timeoutMs)}.`,
+        `${timeouts} of ${plural(attempts, 'attempt')} in the last minute ran into the timeout of ${formatDuration(flow.destination.policy.timeoutMs)}.`,
         timeText(timeUseOf(snapshot, flow.name)),
       ),
       advice: 'Cure what takes the time. Raise `timeout` only if the work is meant to take that long.',
@@ -72,7 +79,9 @@ function retryStorm({ flow, backlog, counts }: FlowView): Finding[] {
   if (retries < least || failed - throttled < least || backlog.waiting + backlog.running === 0) return [];
   return [
     {
-      ...{ code: 'retry-storm', severity: 'warning', flow: flow.name },
+      code: 'retry-storm',
+      severity: 'warning',
+      flow: flow.name,
       evidence: `${percent(retries / attempts)} of ${plural(attempts, 'attempt')} in the last minute were retries: ${failed} failed and ${delivered} were delivered. ${plural(backlog.retrying, 'job waits', 'jobs wait')} to retry.`,
       advice: `See why with \`refloat jobs list ${flow.name} --state waiting\`. Longer waits in \`retry.backoff\` give the destination room.`,
     },

@@ -1,10 +1,10 @@
-import type { Finding } from '../../core/finding.js';
-import { requestSpacingMs } from '../../core/gate.js';
-import { MINUTE, SECOND, formatDuration, plural } from '../../core/units.js';
-import type { Snapshot } from '../../store/ops/snapshot.js';
-import { type TimeUse, timeUseOf } from '../time-use.js';
-import type { FlowView } from './scene.js';
-import { mainParts, percent, prose, timeText, waitingText } from './words.js';
+import type { Finding } from '../../core/finding.ts';
+import { requestSpacingMs } from '../../core/gate.ts';
+import { MINUTE, SECOND, formatDuration, plural } from '../../core/units.ts';
+import type { Snapshot } from '../../store/ops/snapshot.ts';
+import { type TimeUse, timeUseOf } from '../time-use.ts';
+import type { FlowView } from './input.ts';
+import { mainParts, percent, prose, timeText, waitingText } from './words.ts';
 
 // A backlog alone is no finding: a burst makes one. It is stuck when its jobs are slow and it will last.
 
@@ -30,13 +30,13 @@ const cures: Record<string, string> = {
 };
 
 function isPaced({ flow, counts, gate }: FlowView, use: TimeUse, now: number): boolean {
-  const { rate, concurrency } = flow.target.policy;
+  const { rate, concurrency } = flow.destination.policy;
   return rate !== null && use.running < concurrency && ((counts.paced ?? 0) > 0 || (gate.rateAt ?? 0) > now);
 }
 
 function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
   const { flow, backlog, ageMs } = view;
-  const slowMs = flow.target.policy.batchSize > 1 ? SLOW_MS.batch : SLOW_MS.single;
+  const slowMs = flow.destination.policy.batchSize > 1 ? SLOW_MS.batch : SLOW_MS.single;
   if (use.running === 0 || use.meanMs < slowMs) return [];
   const drainMs = (backlog.ready * use.meanMs) / use.running;
   const isStalled = use.attempts === 0 && use.meanMs >= STALLED_MS;
@@ -46,7 +46,9 @@ function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
   const readsData = waits.some(({ kind }) => kind !== 'lookup') && (waits.length > 1 || waits[0]?.kind !== 'http');
   return [
     {
-      ...{ code: 'blocked-on-io', severity: 'warning', flow: flow.name },
+      code: 'blocked-on-io',
+      severity: 'warning',
+      flow: flow.name,
       ...(waits.length > 0 && {
         subject: waits
           .map(({ label }) => label)
@@ -76,7 +78,10 @@ function cpuBound({ flow, backlog, ageMs, counts, seconds }: FlowView, cpu: numb
   if (perSecond >= FAST_PER_SECOND || ageMs + drainMs < LONG_WAIT_MS) return [];
   return [
     {
-      ...{ code: 'cpu-bound', severity: 'warning', flow: flow.name, subject: 'workers' },
+      code: 'cpu-bound',
+      severity: 'warning',
+      flow: flow.name,
+      subject: 'workers',
       evidence: prose(
         waitingText(backlog.ready, ageMs),
         `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(loopDelayMs)}, and ends ${Number(perSecond.toFixed(1))} attempts a second.`,
@@ -90,12 +95,14 @@ function cpuBound({ flow, backlog, ageMs, counts, seconds }: FlowView, cpu: numb
 }
 
 function ownRateLimit({ flow, backlog, ageMs }: FlowView): Finding[] {
-  const { policy, name } = flow.target;
+  const { policy, name } = flow.destination;
   const drainMs = Math.ceil(backlog.ready / policy.batchSize) * requestSpacingMs(policy);
   if (!policy.rate || ageMs + drainMs < PACED.noticeMs) return [];
   return [
     {
-      ...{ code: 'rate-limited', flow: flow.name, subject: name },
+      code: 'rate-limited',
+      flow: flow.name,
+      subject: name,
       severity: ageMs + drainMs < PACED.warningMs ? 'notice' : 'warning',
       evidence: prose(
         waitingText(backlog.ready, ageMs),
@@ -112,10 +119,14 @@ function throttling({ flow, backlog, counts, gate, ageMs }: FlowView, now: numbe
   if (backlog.waiting === 0 || (throttled < LEAST_THROTTLED && pauseMs < LEAST_AGE_MS)) return [];
   return [
     {
-      ...{ code: 'rate-limited', severity: 'warning', flow: flow.name, subject: flow.target.name },
+      code: 'rate-limited',
+      severity: 'warning',
+      flow: flow.name,
+      subject: flow.destination.name,
       evidence: prose(
-        throttled > 0 && `${flow.target.name} answered 429 to ${throttled} of ${attempts} attempts in the last minute.`,
-        pauseMs > 0 && `${flow.target.name} has asked for a pause that lasts ${formatDuration(pauseMs)} more.`,
+        throttled > 0 &&
+          `${flow.destination.name} answered 429 to ${throttled} of ${attempts} attempts in the last minute.`,
+        pauseMs > 0 && `${flow.destination.name} has asked for a pause that lasts ${formatDuration(pauseMs)} more.`,
         waitingText(backlog.waiting, ageMs),
       ),
       advice: 'Set `rateLimit` on the destination just under what it allows. More workers will not help.',
@@ -135,7 +146,8 @@ export function paceFindings(view: FlowView, snapshot: Snapshot): Finding[] {
   const cpu = Math.max(...workers.map((worker) => worker.cpu ?? 0));
   const loopDelayMs = Math.max(...workers.map((worker) => worker.loopDelayMs ?? 0));
   const waited = use.parts.reduce((sum, { kind, share }) => sum + (WAITS.includes(kind) ? share : 0), 0);
-  const [isFull, isStalling] = [cpu >= BUSY.cpu, loopDelayMs >= BUSY.loopDelayMs];
+  const isFull = cpu >= BUSY.cpu;
+  const isStalling = loopDelayMs >= BUSY.loopDelayMs;
   // A full core that stalls the event loop lengthens every wait, so then the waits prove nothing.
   const isComputing = waited < 0.5 ? isFull || isStalling : isFull && isStalling;
   return isComputing ? cpuBound(view, cpu, loopDelayMs) : blockedOnIo(view, use, cpu);

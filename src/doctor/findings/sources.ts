@@ -1,10 +1,10 @@
-import type { Finding } from '../../core/finding.js';
-import { DAY, HOUR, MINUTE, formatDuration, formatSize, plural } from '../../core/units.js';
-import type { Source } from '../../engine/model.js';
-import { liveWorkers, recentCounts } from '../../engine/status.js';
-import { type Bucket, SPANS } from '../../store/ops/tallies.js';
-import { type Scene, sumOf } from './scene.js';
-import { ago, prose } from './words.js';
+import type { Finding } from '../../core/finding.ts';
+import { DAY, HOUR, MINUTE, formatDuration, formatSize, plural } from '../../core/units.ts';
+import type { Source } from '../../engine/model.ts';
+import { liveWorkers, recentCounts } from '../../engine/status.ts';
+import { type Bucket, SPANS } from '../../store/ops/tallies.ts';
+import { type DoctorInput, sumOf } from './input.ts';
+import { ago, prose } from './words.ts';
 
 const LEAST_FORGED = 3;
 const LEAST_SILENCE_MS = HOUR;
@@ -13,19 +13,22 @@ const HISTORY = { readMs: 35 * DAY, leastMs: DAY, leastBuckets: 20, keptMs: 10 *
 const GAPS = { week: 2, less: 5 };
 
 /** Junk among authentic events is not a finding. A wrong secret refuses every event from some moment on. */
-async function signaturesFailing(scene: Scene, { name }: Source): Promise<Finding[]> {
-  const { snapshot } = scene;
+async function signaturesFailing(input: DoctorInput, { name }: Source): Promise<Finding[]> {
+  const { snapshot } = input;
   const scope = `source:${name}`;
   const total = snapshot.totals[scope] ?? {};
   if (!total.forged) return [];
-  const hour = await scene.lastHour(scope);
+  const hour = await input.lastHour(scope);
   const sinceAuthentic = sumOf(hour.slice(hour.findLastIndex(({ counts }) => counts.received) + 1), 'forged');
   const { forged = 0, received = 0 } = recentCounts(snapshot, scope).counts;
   const isRefusingAll = sinceAuthentic >= (total.received ? LEAST_FORGED : 1);
   if (!isRefusingAll && forged < Math.max(LEAST_FORGED, received)) return [];
   return [
     {
-      ...{ code: 'signatures-failing', severity: isRefusingAll ? 'critical' : 'warning', flow: null, subject: name },
+      code: 'signatures-failing',
+      severity: isRefusingAll ? 'critical' : 'warning',
+      flow: null,
+      subject: name,
       evidence: `In the last hour ${name} refused ${plural(sumOf(hour, 'forged'), 'request')} for a bad signature (401), and accepted ${sumOf(hour, 'received')}.`,
       advice:
         'Check that its secret is the one that the sender has, and that no proxy alters the body. Then `refloat reconcile` finds what was refused.',
@@ -33,16 +36,20 @@ async function signaturesFailing(scene: Scene, { name }: Source): Promise<Findin
   ];
 }
 
-async function eventsRefused(scene: Scene, { name, maxBodyBytes }: Source): Promise<Finding[]> {
+async function eventsRefused(input: DoctorInput, { name, maxBodyBytes }: Source): Promise<Finding[]> {
   const scope = `source:${name}`;
-  const total = scene.snapshot.totals[scope] ?? {};
+  const total = input.snapshot.totals[scope] ?? {};
   if (!total.tooLarge && !total.unstored) return [];
-  const hour = await scene.lastHour(scope);
-  const [tooLarge, unstored] = [sumOf(hour, 'tooLarge'), sumOf(hour, 'unstored')];
+  const hour = await input.lastHour(scope);
+  const tooLarge = sumOf(hour, 'tooLarge');
+  const unstored = sumOf(hour, 'unstored');
   if (tooLarge + unstored === 0) return [];
   return [
     {
-      ...{ code: 'events-refused', severity: 'warning', flow: null, subject: name },
+      code: 'events-refused',
+      severity: 'warning',
+      flow: null,
+      subject: name,
       evidence: prose(
         tooLarge > 0 &&
           `In the last hour ${name} refused ${plural(tooLarge, 'request')} over ${formatSize(maxBodyBytes)} (413).`,
@@ -56,12 +63,12 @@ async function eventsRefused(scene: Scene, { name, maxBodyBytes }: Source): Prom
   ];
 }
 
-export async function refusalFindings(scene: Scene, source: Source): Promise<Finding[]> {
-  return [...(await signaturesFailing(scene, source)), ...(await eventsRefused(scene, source))];
+export async function refusalFindings(input: DoctorInput, source: Source): Promise<Finding[]> {
+  return [...(await signaturesFailing(input, source)), ...(await eventsRefused(input, source))];
 }
 
 /** From the last minute's counts, or else the newest job, which an index gives at once. A job that reconciling filed is no sign of life. */
-async function lastEventAt({ engine, snapshot }: Scene, source: Source): Promise<number | undefined> {
+async function lastEventAt({ engine, snapshot }: DoctorInput, source: Source): Promise<number | undefined> {
   const heard = snapshot.recent.findLast(({ scope, counts }) => scope === `source:${source.name}` && counts.received);
   if (heard) return heard.at + SPANS.fine;
   const flows = [...engine.flows.values()].filter((flow) => flow.source === source);
@@ -85,7 +92,7 @@ function rhythmOf(times: number[]): { longestGapMs: number; allowedMs: number } 
 export function silentSources() {
   let history: { at: number; buckets: Bucket[] } | undefined;
 
-  async function activeTimes({ engine, snapshot: { now } }: Scene, { name }: Source): Promise<number[]> {
+  async function activeTimes({ engine, snapshot: { now } }: DoctorInput, { name }: Source): Promise<number[]> {
     if (!history || Math.abs(now - history.at) > HISTORY.keptMs) {
       const buckets = await engine.store.series({ span: 'coarse', from: now - HISTORY.readMs, names: ['received'] });
       history = { at: now, buckets };
@@ -93,15 +100,15 @@ export function silentSources() {
     return history.buckets.filter(({ scope }) => scope === `source:${name}`).map(({ at }) => at);
   }
 
-  async function describeSilence(scene: Scene, source: Source): Promise<string | undefined> {
-    const { snapshot } = scene;
+  async function describeSilence(input: DoctorInput, source: Source): Promise<string | undefined> {
+    const { snapshot } = input;
     const { now } = snapshot;
     const { name, silenceMs } = source;
-    const lastAt = await lastEventAt(scene, source);
+    const lastAt = await lastEventAt(input, source);
     if (now - (lastAt ?? 0) <= (silenceMs ?? LEAST_SILENCE_MS)) return undefined;
     // Duplicates make no job, so the counts may know of a later event.
-    const heard = (await scene.lastHour(`source:${name}`)).findLast(({ counts }) => counts.received);
-    const times = await activeTimes(scene, source);
+    const heard = (await input.lastHour(`source:${name}`)).findLast(({ counts }) => counts.received);
+    const times = await activeTimes(input, source);
     const ends = [lastAt, heard && heard.at + SPANS.fine, heard ? undefined : times.at(-1)].filter(
       (at) => at !== undefined,
     );
@@ -116,10 +123,10 @@ export function silentSources() {
       : undefined;
   }
 
-  return async (scene: Scene, source: Source): Promise<Finding[]> => {
-    const hasHistory = scene.snapshot.totals[`source:${source.name}`]?.received !== undefined;
+  return async (input: DoctorInput, source: Source): Promise<Finding[]> => {
+    const hasHistory = input.snapshot.totals[`source:${source.name}`]?.received !== undefined;
     if (source.silenceMs === 0 || (source.silenceMs === undefined && !hasHistory)) return [];
-    const evidence = await describeSilence(scene, source);
+    const evidence = await describeSilence(input, source);
     if (evidence === undefined) return [];
     const advice =
       'Check that the sender still has its webhook switched on and can reach this address. `refloat reconcile` finds what never came.';

@@ -1,7 +1,7 @@
-import { clip } from '../../core/key.js';
-import { formatDuration, plural } from '../../core/units.js';
-import type { WorkerInfo } from '../../store/ops/workers.js';
-import type { TimePart, TimeUse } from '../time-use.js';
+import { clip } from '../../core/key.ts';
+import { formatDuration, plural } from '../../core/units.ts';
+import type { WorkerInfo } from '../../store/ops/workers.ts';
+import type { TimePart, TimeUse } from '../time-use.ts';
 
 const LONGEST_REASON = 200;
 const LEAST_SHARE_SHOWN = 0.1;

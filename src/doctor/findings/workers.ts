@@ -1,11 +1,11 @@
-import type { Finding } from '../../core/finding.js';
-import { plural } from '../../core/units.js';
-import { liveWorkers } from '../../engine/status.js';
-import { EMPTY_BACKLOG } from '../../store/ops/snapshot.js';
-import type { WorkerInfo } from '../../store/ops/workers.js';
-import { commitFindings, shortCommit } from '../commit.js';
-import type { Scene } from './scene.js';
-import { ago, prose, waitingText, workerNames } from './words.js';
+import type { Finding } from '../../core/finding.ts';
+import { plural } from '../../core/units.ts';
+import { liveWorkers } from '../../engine/status.ts';
+import { EMPTY_BACKLOG } from '../../store/ops/snapshot.ts';
+import type { WorkerInfo } from '../../store/ops/workers.ts';
+import { commitFindings, shortCommit } from '../commit.ts';
+import type { DoctorInput } from './input.ts';
+import { ago, prose, waitingText, workerNames } from './words.ts';
 
 export interface ConfigFile {
   path: string;
@@ -18,7 +18,7 @@ function groupBy<Key>(workers: WorkerInfo[], keyOf: (worker: WorkerInfo) => Key)
   return [...new Set(workers.map(keyOf))].map((key) => [key, workers.filter((worker) => keyOf(worker) === key)]);
 }
 
-export function noWorker({ engine, snapshot }: Scene): Finding[] {
+export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
   const { now, workers, backlogs } = snapshot;
   const live = liveWorkers(snapshot);
   const unserved = [...engine.flows.values()].filter(({ name }) => !live.some(({ flows }) => flows.includes(name)));
@@ -27,7 +27,9 @@ export function noWorker({ engine, snapshot }: Scene): Finding[] {
     const last = workers.findLast(({ flows }) => flows.includes(name));
     const isRefusing = live.length === 0 && source?.sender !== undefined;
     return {
-      ...{ code: 'no-worker', flow: name, subject: 'workers' },
+      code: 'no-worker',
+      flow: name,
+      subject: 'workers',
       severity: waiting + running > 0 || isRefusing ? 'critical' : 'warning',
       evidence: prose(
         `No process delivers ${name} (${live.length} running).`,
@@ -42,19 +44,21 @@ export function noWorker({ engine, snapshot }: Scene): Finding[] {
   });
 }
 
-export function stuckHandlers({ snapshot }: Scene): Finding[] {
+export function stuckHandlers({ snapshot }: DoctorInput): Finding[] {
   return liveWorkers(snapshot).flatMap((worker) =>
     Object.entries(worker.running ?? {})
       .filter(([, { stuck }]) => stuck > 0)
       .map(([flow, { stuck }]) => ({
-        ...{ code: 'handler-stuck', severity: 'warning', flow },
+        code: 'handler-stuck',
+        severity: 'warning',
+        flow,
         evidence: `In ${workerNames([worker])}, ${plural(stuck, 'run')} of ${flow} ignored the abort signal and went on.`,
         advice: 'Pass job.signal to whatever the handler waits for. Restart that process before you replay those jobs.',
       })),
   );
 }
 
-export function staleConfig({ snapshot }: Scene, config: ConfigFile | undefined): Finding[] {
+export function staleConfig({ snapshot }: DoctorInput, config: ConfigFile | undefined): Finding[] {
   if (!config) return [];
   const about = { code: 'stale-config', severity: 'warning', flow: null } as const;
   let hash: string;
@@ -77,7 +81,7 @@ export function staleConfig({ snapshot }: Scene, config: ConfigFile | undefined)
   ];
 }
 
-export function mixedVersions({ snapshot }: Scene): Finding[] {
+export function mixedVersions({ snapshot }: DoctorInput): Finding[] {
   const live = liveWorkers(snapshot);
   // Programs that share a store but no flow have histories of their own.
   const differ = (a: WorkerInfo, b: WorkerInfo) =>
@@ -87,14 +91,19 @@ export function mixedVersions({ snapshot }: Scene): Finding[] {
   const builds = groupBy(live, ({ version, commit }) => (commit ? `${version} at ${shortCommit(commit)}` : version));
   return [
     {
-      ...{ code: 'mixed-versions', severity: 'warning', flow: null },
+      code: 'mixed-versions',
+      severity: 'warning',
+      flow: null,
       evidence: `${builds.length} builds are running: ${builds.map(([build, all]) => `${build} in ${workerNames(all)}`).join('; ')}.`,
       advice: 'Finish the deploy: restart the processes that run the older one.',
     },
   ];
 }
 
-export async function missingCommit({ engine, snapshot }: Scene, required: string | undefined): Promise<Finding[]> {
+export async function missingCommit(
+  { engine, snapshot }: DoctorInput,
+  required: string | undefined,
+): Promise<Finding[]> {
   if (required === undefined) return [];
   const found = groupBy(liveWorkers(snapshot), ({ commit }) => commit).map(([commit, all]) =>
     commitFindings(engine.baseDir, required, { who: `The code in ${workerNames(all)}`, commit }),
@@ -102,13 +111,15 @@ export async function missingCommit({ engine, snapshot }: Scene, required: strin
   return (await Promise.all(found)).flat();
 }
 
-export function removedFlows({ engine, snapshot }: Scene): Finding[] {
+export function removedFlows({ engine, snapshot }: DoctorInput): Finding[] {
   const isRun = (flow: string) => liveWorkers(snapshot).some(({ flows }) => flows.includes(flow));
   return Object.entries(snapshot.backlogs).flatMap(([flow, { waiting, running, awaiting, openLetters }]) => {
     const unfinished = waiting + running + awaiting;
     if (engine.flows.has(flow) || isRun(flow) || unfinished + openLetters === 0) return [];
     return {
-      ...{ code: 'flow-removed', severity: 'warning', flow },
+      code: 'flow-removed',
+      severity: 'warning',
+      flow,
       evidence: `${flow} is no longer in the config, and has ${plural(unfinished, 'unfinished job')} and ${plural(openLetters, 'open dead letter')}.`,
       advice: 'Put it back under that name until they are dealt with. They are kept until then.',
     };

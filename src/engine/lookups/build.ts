@@ -1,15 +1,15 @@
 import type { z } from 'zod';
-import { CONNECTOR_NAMES, connectorsWith, createRole } from '../../connectors/registry.js';
-import { type OptionPath, OptionsError } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { digestOf, toKey } from '../../core/key.js';
-import type { ConnectorContext, Roles } from '../../core/ports/connector.js';
-import type { LookupSource, Reader } from '../../core/ports/reader.js';
-import { parseOptions } from '../../core/schema.js';
-import { withCall } from '../../io/call.js';
-import type { Chore, Engine } from '../model.js';
-import { Loader } from './loader.js';
-import { ConfiguredLookup, type Fallback } from './lookup.js';
+import { CONNECTOR_NAMES, connectorsWith, createRole } from '../../connectors/registry.ts';
+import { type OptionPath, OptionsError } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { digestOf, toKey } from '../../core/key.ts';
+import type { ConnectorContext, Roles } from '../../core/ports/connector.ts';
+import type { LookupSource, Reader } from '../../core/ports/reader.ts';
+import { parseOptions } from '../../core/schema.ts';
+import { withCall } from '../../io/call.ts';
+import type { Chore, Engine } from '../model.ts';
+import { Loader } from './loader.ts';
+import { ConfiguredLookup, type Fallback } from './lookup.ts';
 import {
   type FallbackFunction,
   type FetchFunction,
@@ -18,9 +18,9 @@ import {
   fallbackSchema,
   lookupSchema,
   preloadSchema,
-} from './options.js';
-import { Preload } from './preload.js';
-import { Resync } from './resync.js';
+} from './options.ts';
+import { Preload } from './preload.ts';
+import { Resync } from './resync.ts';
 
 const FUNCTION_BATCH_SIZE = 100;
 const PAGE_SIZE = 1000;

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
+import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { codesOf, findingOf, handled, ids, pass } from '../../../test/doctor/support.js';
-import { bothStores, testApp } from '../../../test/support/app.js';
-import { eventually } from '../../../test/support/cli.js';
-import { serveHttp } from '../../../test/support/http.js';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { RefloatError, createRefloat } from '../../index.js';
-import { ManualClock } from '../../testing/index.js';
+import { codesOf, findingOf, handled, ids, pass } from '../../../test/doctor/support.ts';
+import { bothStores, testApp } from '../../../test/support/app.ts';
+import { eventually } from '../../../test/support/cli.ts';
+import { serveHttp } from '../../../test/support/http.ts';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { RefloatError, createRefloat } from '../../index.ts';
+import { ManualClock } from '../../testing/index.ts';
 
 /** A source in which a key's price is ten times the key, except that 0 has none. */
 function priceSource() {

@@ -1,8 +1,8 @@
-import type { Chore, Engine } from '../model.js';
-import type { ConfiguredLookup } from './lookup.js';
-import { snapshotUpkeep } from './snapshots.js';
+import type { Chore, Engine } from '../model.ts';
+import type { ConfiguredLookup } from './lookup.ts';
+import { snapshotUpkeep } from './snapshots.ts';
 
-export type { LookupOutage } from './loader.js';
+export type { LookupOutage } from './loader.ts';
 
 /** The name under which a worker reports the look-ups that it finds down. */
 export const LOOKUP_REPORT = 'lookups';
@@ -15,7 +15,7 @@ export function lookupsOf(engine: Engine): Map<string, ConfiguredLookup> {
 export async function createLookups(engine: Engine, section: Record<string, unknown>): Promise<{ chores: Chore[] }> {
   const chores = [snapshotUpkeep(engine)];
   if (Object.keys(section).length === 0) return { chores };
-  const { buildLookup } = await import('./build.js');
+  const { buildLookup } = await import('./build.ts');
   for (const [name, given] of Object.entries(section)) {
     const built = await buildLookup(engine, name, given);
     engine.lookups.set(name, built.lookup);

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { clip } from '../../core/key.js';
-import { OutcomeError } from '../../core/outcome.js';
-import type { LookupSource } from '../../core/ports/reader.js';
-import { SECOND } from '../../core/units.js';
-import { withCall } from '../../io/call.js';
-import type { Engine } from '../model.js';
-import type { SourceSettings } from './options.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { clip } from '../../core/key.ts';
+import { OutcomeError } from '../../core/outcome.ts';
+import type { LookupSource } from '../../core/ports/reader.ts';
+import { SECOND } from '../../core/units.ts';
+import { withCall } from '../../io/call.ts';
+import type { Engine } from '../model.ts';
+import type { SourceSettings } from './options.ts';
 
 const FAILURES_IN_A_ROW = 3;
 const FIRST_PROBE_MS = SECOND;
@@ -36,6 +36,10 @@ const mayBeOneKey = (error: unknown) =>
 
 /** Reads one source for every job in the process: in batches, once per key, through a cache and a breaker. */
 export class Loader {
+  readonly #engine: Engine;
+  readonly #name: string;
+  readonly source: LookupSource;
+  readonly #settings: SourceSettings;
   readonly timeoutMs: number;
   /** Set while the breaker is open. */
   outage: LookupOutage | undefined;
@@ -50,12 +54,11 @@ export class Loader {
   #failures = 0;
   #probe = { at: 0, waitMs: FIRST_PROBE_MS };
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly name: string,
-    readonly source: LookupSource,
-    private readonly settings: SourceSettings,
-  ) {
+  constructor(engine: Engine, name: string, source: LookupSource, settings: SourceSettings) {
+    this.#engine = engine;
+    this.#name = name;
+    this.source = source;
+    this.#settings = settings;
     this.timeoutMs = settings.timeout;
     this.#cache = new LRUCache({ maxSize: settings.cacheSize, sizeCalculation: () => 1 });
     setMaxListeners(0, this.#closing.signal);
@@ -64,8 +67,8 @@ export class Loader {
 
   /** `ageMs` is that of a `latest` job, which takes no value that was read before it came. */
   get(key: string, ageMs = Infinity): Promise<unknown> {
-    const now = this.engine.clock.elapsed();
-    const since = now - (this.settings.cache === 0 ? 0 : ageMs);
+    const now = this.#engine.clock.elapsed();
+    const since = now - (this.#settings.cache === 0 ? 0 : ageMs);
     const cached = this.#cache.get(key);
     if (cached && cached.until > now && cached.askedAt >= since) return Promise.resolve(cached.value);
     return this.load(key, since);
@@ -86,9 +89,9 @@ export class Loader {
 
   #send(): void {
     while (this.#queue.length > 0) {
-      if (this.outage && (this.#requests > 0 || this.engine.clock.elapsed() < this.#probe.at))
+      if (this.outage && (this.#requests > 0 || this.#engine.clock.elapsed() < this.#probe.at))
         return this.#fail(this.#queue.splice(0), this.outage.reason);
-      if (this.#requests >= this.settings.concurrency) return;
+      if (this.#requests >= this.#settings.concurrency) return;
       this.#requests++;
       void this.#fetch(this.#queue.splice(0, this.source.batchSize), this.outage !== undefined).then(() => {
         this.#requests--;
@@ -98,7 +101,7 @@ export class Loader {
   }
 
   async #fetch(flights: Flight[], isProbe: boolean): Promise<void> {
-    const { clock } = this.engine;
+    const { clock } = this.#engine;
     const keys = flights.map(({ key }) => key);
     const startedAt = clock.elapsed();
     for (const flight of flights) flight.askedAt = startedAt;
@@ -110,7 +113,7 @@ export class Loader {
       this.#succeed(flights, values);
     } catch (error) {
       if (flights.length > 1 && mayBeOneKey(error)) return this.#fetchHalves(flights, isProbe);
-      const reason = clip(this.engine.secrets.redact(messageOf(error)), LONGEST_REASON);
+      const reason = clip(this.#engine.secrets.redact(messageOf(error)), LONGEST_REASON);
       this.#noteFailure(reason, isProbe);
       this.#fail(flights, reason);
     }
@@ -125,12 +128,14 @@ export class Loader {
   }
 
   #succeed(flights: Flight[], values: Map<string, unknown>): void {
-    if (this.outage) this.engine.log.info({ lookup: this.name }, 'A look-up is back');
-    [this.outage, this.#failures, this.#hasAnswered] = [undefined, 0, true];
-    const until = this.engine.clock.elapsed() + this.settings.cache;
+    if (this.outage) this.#engine.log.info({ lookup: this.#name }, 'A look-up is back');
+    this.outage = undefined;
+    this.#failures = 0;
+    this.#hasAnswered = true;
+    const until = this.#engine.clock.elapsed() + this.#settings.cache;
     for (const flight of flights) {
       const value = values.get(flight.key) ?? undefined;
-      if (this.#land(flight) && this.settings.cache > 0)
+      if (this.#land(flight) && this.#settings.cache > 0)
         this.#cache.set(flight.key, { value, askedAt: flight.askedAt, until });
       this.sampleKey = flight.key;
       flight.resolve(value);
@@ -138,7 +143,7 @@ export class Loader {
   }
 
   #fail(flights: Flight[], reason: string): void {
-    const error = new RefloatError('lookup_failed', `The look-up "${this.name}" failed: ${reason}`);
+    const error = new RefloatError('lookup_failed', `The look-up "${this.#name}" failed: ${reason}`);
     for (const flight of flights) {
       this.#land(flight);
       flight.reject(error);
@@ -151,17 +156,17 @@ export class Loader {
   }
 
   #noteFailure(reason: string, isProbe: boolean): void {
-    const { clock, log } = this.engine;
+    const { clock, log } = this.#engine;
     this.#count({ failed: 1 });
     if (this.outage ? !isProbe : ++this.#failures < FAILURES_IN_A_ROW) return;
-    if (!this.outage) log.warn({ lookup: this.name }, 'A look-up is down');
+    if (!this.outage) log.warn({ lookup: this.#name }, 'A look-up is down');
     const waitMs = this.outage ? Math.min(LONGEST_PROBE_MS, this.#probe.waitMs * 2) : FIRST_PROBE_MS;
     this.#probe = { at: clock.elapsed() + waitMs, waitMs };
-    this.outage = { lookup: this.name, since: this.outage?.since ?? clock.now(), reason };
+    this.outage = { lookup: this.#name, since: this.outage?.since ?? clock.now(), reason };
   }
 
   #count(counts: Record<string, number>): void {
     if (this.#closing.signal.aborted) return;
-    for (const name in counts) this.engine.count(`lookup:${this.name}`, name, counts[name]);
+    for (const name in counts) this.#engine.count(`lookup:${this.#name}`, name, counts[name]);
   }
 }

@@ -1,9 +1,9 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
-import type { Call } from '../../core/ports/runtime.js';
-import type { Engine, JobCall, Lookup } from '../model.js';
-import type { Loader, LookupOutage } from './loader.js';
-import type { Preload } from './preload.js';
-import type { Resync } from './resync.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import type { Engine, JobCall, Lookup } from '../model.ts';
+import type { Loader, LookupOutage } from './loader.ts';
+import type { Preload } from './preload.ts';
+import type { Resync } from './resync.ts';
 
 export interface Fallback {
   timeoutMs: number;
@@ -23,11 +23,15 @@ export interface LookupParts {
 
 /** One entry under `lookups`. */
 export class ConfiguredLookup implements Lookup {
-  constructor(
-    private readonly engine: Engine,
-    readonly name: string,
-    readonly parts: LookupParts,
-  ) {}
+  readonly #engine: Engine;
+  readonly name: string;
+  readonly parts: LookupParts;
+
+  constructor(engine: Engine, name: string, parts: LookupParts) {
+    this.#engine = engine;
+    this.name = name;
+    this.parts = parts;
+  }
 
   /** The longest that a job waits for one value. */
   get budgetMs(): number {
@@ -86,7 +90,7 @@ export class ConfiguredLookup implements Lookup {
     const { fallback, resync } = this.parts;
     if (!fallback) throw failure;
     const value = await fallback.get(key).catch((error: unknown) => {
-      const reason = this.engine.secrets.redact(messageOf(error));
+      const reason = this.#engine.secrets.redact(messageOf(error));
       throw new RefloatError('lookup_failed', `${messageOf(failure)}. So did its fallback: ${reason}`);
     });
     call.usedFallback(this.name);

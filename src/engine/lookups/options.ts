@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, duration, expression, positiveDuration } from '../../core/schema.js';
+import { count, duration, expression, positiveDuration } from '../../core/schema.ts';
 
 type Values = Map<string | number | bigint, unknown> | Record<string, unknown>;
 

@@ -1,13 +1,13 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { clip, toKey } from '../../core/key.js';
-import type { Reader } from '../../core/ports/reader.js';
-import type { Call, Notes } from '../../core/ports/runtime.js';
-import { SECOND, plural } from '../../core/units.js';
-import { withCall } from '../../io/call.js';
-import { sleep } from '../../io/clock.js';
-import type { Chore, Engine } from '../model.js';
-import type { PreloadSettings } from './options.js';
-import { SNAPSHOT_STATE as STATE, snapshotKind } from './snapshots.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { clip, toKey } from '../../core/key.ts';
+import type { Reader } from '../../core/ports/reader.ts';
+import type { Call, Notes } from '../../core/ports/runtime.ts';
+import { SECOND, plural } from '../../core/units.ts';
+import { withCall } from '../../io/call.ts';
+import { sleep } from '../../io/clock.ts';
+import type { Chore, Engine } from '../model.ts';
+import type { PreloadSettings } from './options.ts';
+import { SNAPSHOT_STATE as STATE, snapshotKind } from './snapshots.ts';
 
 const CHECK_EVERY_MS = 30 * SECOND;
 const POLL_MS = 100;
@@ -25,6 +25,10 @@ export interface PreloadState {
  * the vanished ones go last, so a read never misses a key and a load that fails takes nothing away.
  */
 export class Preload {
+  readonly #engine: Engine;
+  readonly #name: string;
+  readonly reader: Reader;
+  readonly #settings: PreloadSettings & { digest: string };
   readonly chore: Chore;
   readonly #kind: string;
   readonly #notes: Notes;
@@ -34,12 +38,11 @@ export class Preload {
   #checking: Promise<void> | undefined;
   #batch: { keys: string[]; values: Promise<Map<string, unknown>> } | undefined;
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly name: string,
-    readonly reader: Reader,
-    private readonly settings: PreloadSettings & { digest: string },
-  ) {
+  constructor(engine: Engine, name: string, reader: Reader, settings: PreloadSettings & { digest: string }) {
+    this.#engine = engine;
+    this.#name = name;
+    this.reader = reader;
+    this.#settings = settings;
     this.#kind = snapshotKind(name);
     this.#notes = engine.store.notes(`lookup:${name}`);
     const everyMs = Math.min(settings.every, CHECK_EVERY_MS);
@@ -58,14 +61,14 @@ export class Preload {
 
   /** False once the schedule should have replaced the snapshot, as after downtime or while loads fail. */
   async isCurrent(): Promise<boolean> {
-    const isInTime = () => this.engine.clock.elapsed() < this.#currentUntil;
+    const isInTime = () => this.#engine.clock.elapsed() < this.#currentUntil;
     if (!isInTime()) await this.#check();
     return isInTime();
   }
 
   #check(): Promise<void> {
-    const { store, clock } = this.engine;
-    const { digest, every, timeout } = this.settings;
+    const { store, clock } = this.#engine;
+    const { digest, every, timeout } = this.#settings;
     return (this.#checking ??= Promise.all([this.state(), store.now()])
       .then(([{ loaded }, now]) => {
         if (loaded?.digest !== digest) return;
@@ -76,14 +79,14 @@ export class Preload {
   }
 
   async waitUntilLoaded(timeoutMs: number): Promise<void> {
-    const { clock } = this.engine;
+    const { clock } = this.#engine;
     const until = clock.elapsed() + timeoutMs;
     while (!(await this.isLoaded())) {
       const { failure } = await this.state();
       if (failure || clock.elapsed() >= until)
         throw new RefloatError(
           'lookup_failed',
-          `The look-up "${this.name}" is not loaded yet${failure ? `: ${failure}` : ''}`,
+          `The look-up "${this.#name}" is not loaded yet${failure ? `: ${failure}` : ''}`,
         );
       await sleep(clock, POLL_MS);
     }
@@ -97,7 +100,7 @@ export class Preload {
   }
 
   #nextBatch() {
-    const { store } = this.engine;
+    const { store } = this.#engine;
     const keys: string[] = [];
     const values = new Promise<Map<string, unknown>>((resolve) =>
       store.soon(() => {
@@ -109,8 +112,8 @@ export class Preload {
   }
 
   async #loadIfDue(signal: AbortSignal): Promise<void> {
-    const { store, clock, secrets, log } = this.engine;
-    const { every, timeout, digest } = this.settings;
+    const { store, clock, secrets, log } = this.#engine;
+    const { every, timeout, digest } = this.#settings;
     const [{ loaded, failure }, at] = await Promise.all([this.state(), store.now()]);
     const last = loaded?.digest === digest ? loaded : undefined;
     if (last && !failure && at - last.at < every) return;
@@ -122,14 +125,14 @@ export class Preload {
       await this.#notes.set(STATE, { loaded: { at, records, digest } } satisfies PreloadState);
     } catch (error) {
       if (signal.aborted) return;
-      if (!failure) log.warn({ lookup: this.name }, 'A look-up could not be preloaded');
+      if (!failure) log.warn({ lookup: this.#name }, 'A look-up could not be preloaded');
       const reason = clip(secrets.redact(messageOf(error)), LONGEST_REASON);
       await this.#notes.set(STATE, { loaded, failure: reason } satisfies PreloadState);
     }
   }
 
   async #copy(call: Call): Promise<number> {
-    const { key: keyOf, value: valueOf = (record) => record } = this.settings;
+    const { key: keyOf, value: valueOf = (record) => record } = this.#settings;
     const seen = new Set<string>();
     for await (const { records } of this.reader.read({}, call)) {
       const rows: { id: string; data: unknown }[] = [];
@@ -142,7 +145,7 @@ export class Preload {
         rows.push({ id, data: (await valueOf(record)) ?? null });
       }
       call.signal.throwIfAborted();
-      await this.engine.store.putRecords(this.#kind, rows);
+      await this.#engine.store.putRecords(this.#kind, rows);
     }
     return seen.size;
   }

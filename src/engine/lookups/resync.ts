@@ -1,6 +1,6 @@
-import { MINUTE, SECOND } from '../../core/units.js';
-import { withLease } from '../chores.js';
-import type { Engine } from '../model.js';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { withLease } from '../upkeep/chores.ts';
+import type { Engine } from '../model.ts';
 
 const KIND = 'fallback';
 const PROBE_KEY = 'probe-key';
@@ -11,20 +11,21 @@ const UNFINISHED = ['waiting', 'running', 'awaiting'];
 
 /** Sends again the `latest` jobs that went out with one look-up's fallback. The store marks each as it settles. */
 export class Resync {
+  readonly #engine: Engine;
+  readonly #name: string;
   readonly #prefix: string;
   #hasSavedKey = false;
   #passesInARow = 0;
   #pausedUntil = 0;
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly name: string,
-  ) {
+  constructor(engine: Engine, name: string) {
+    this.#engine = engine;
+    this.#name = name;
     this.#prefix = `${name}/`;
   }
 
   get #notes() {
-    return this.engine.store.notes(`lookup:${this.name}`);
+    return this.#engine.store.notes(`lookup:${this.#name}`);
   }
 
   /** Keeps one key, so that after a restart the look-up can be tried before any job is sent. */
@@ -35,7 +36,7 @@ export class Resync {
   }
 
   async run(isBack: (savedKey: string | undefined) => Promise<boolean>, signal: AbortSignal): Promise<void> {
-    const { store, clock } = this.engine;
+    const { store, clock } = this.#engine;
     const [marked] = await store.listRecords(KIND, { prefix: this.#prefix, limit: 1 });
     if (!marked) {
       if (clock.elapsed() >= this.#pausedUntil) this.#passesInARow = 0;
@@ -48,7 +49,7 @@ export class Resync {
     const savedKey = await this.#notes.get<string>(PROBE_KEY);
     this.#hasSavedKey = savedKey !== undefined;
     if (!(await isBack(savedKey))) return;
-    const pass = await withLease(this.engine, { name: `resync:${this.name}`, signal }, (held) => this.#pass(held));
+    const pass = await withLease(this.#engine, { name: `resync:${this.#name}`, signal }, (held) => this.#pass(held));
     // A key that the source always refuses is marked again by every pass.
     if (pass?.value)
       this.#pausedUntil = clock.elapsed() + Math.min(LONGEST_PAUSE_MS, 2 * SETTLED_MS * 2 ** this.#passesInARow++);
@@ -56,11 +57,12 @@ export class Resync {
 
   /** Marks are deleted last, and only those from before the pass: a job may use the fallback again meanwhile. */
   async #pass(signal: AbortSignal): Promise<number> {
-    const { store, flows, log } = this.engine;
+    const { store, flows, log } = this.#engine;
     const prefix = this.#prefix;
     const before = (await store.now()) - SETTLED_MS;
     const flowsToWake = new Set<string>();
-    let [jobs, kept] = [0, 0];
+    let jobs = 0;
+    let kept = 0;
     let marks = await store.listRecords(KIND, { prefix });
     while (marks.length > 0) {
       signal.throwIfAborted();
@@ -79,8 +81,8 @@ export class Resync {
       marks = await store.listRecords(KIND, { prefix, after: marks.at(-1)?.id });
     }
     while ((await store.deleteRecords(KIND, { prefix, before })) > 0) signal.throwIfAborted();
-    for (const flow of flowsToWake) this.engine.wake(flow);
-    if (jobs > 0) log.info({ lookup: this.name, jobs }, 'Jobs that used a fallback are being synced again');
+    for (const flow of flowsToWake) this.#engine.wake(flow);
+    if (jobs > 0) log.info({ lookup: this.#name, jobs }, 'Jobs that used a fallback are being synced again');
     return jobs + kept;
   }
 }

@@ -1,7 +1,7 @@
-import { stringifyJson } from '../../core/json.js';
-import { DAY, HOUR } from '../../core/units.js';
-import type { Chore, Engine } from '../model.js';
-import type { ConfiguredLookup } from './lookup.js';
+import { stringifyJson } from '../../core/json.ts';
+import { DAY, HOUR } from '../../core/units.ts';
+import type { Chore, Engine } from '../model.ts';
+import type { ConfiguredLookup } from './lookup.ts';
 
 export const SNAPSHOT_STATE = 'preload';
 export const snapshotKind = (lookup: string) => `snapshot:${lookup}`;

@@ -1,12 +1,12 @@
-import { RefloatError } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import type { Erasable } from '../../store/ops/erase.js';
-import { mentionOf } from '../../store/ops/mentions.js';
-import { groupBy } from '../../store/ops/rows.js';
-import { checkFlowName } from '../flows.js';
-import { searchSnapshots, snapshotKind } from '../lookups/snapshots.js';
-import type { Engine } from '../model.js';
-import { RELAY_PREFIX } from '../status.js';
+import { RefloatError } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import type { Erasable } from '../../store/ops/erase.ts';
+import { mentionOf } from '../../store/ops/mentions.ts';
+import { groupBy } from '../../store/ops/rows.ts';
+import { checkFlowName } from '../flows.ts';
+import { searchSnapshots, snapshotKind } from '../lookups/snapshots.ts';
+import type { Engine } from '../model.ts';
+import { RELAY_PREFIX } from '../status.ts';
 
 /** Jobs that have one of the keys, or that mention the text. */
 export interface EraseQuery {
@@ -114,7 +114,7 @@ export async function erase(engine: Engine, query: EraseQuery, { who }: { who: s
     engine.wake(flow);
   }
   if (store.kind === 'sqlite' && store.location !== ':memory:') {
-    await (await import('../../store/transfer/purge.js')).purge(store.location);
+    await (await import('../../store/transfer/purge.ts')).purge(store.location);
   }
   return summarise(byFlow, preloaded);
 }

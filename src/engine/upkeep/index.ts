@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { RefloatError } from '../../core/errors.js';
-import type { BackedUp } from '../../store/transfer/backup.js';
-import type { Restored } from '../../store/transfer/restore.js';
-import type { Engine } from '../model.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { BackedUp } from '../../store/transfer/backup.ts';
+import type { Restored } from '../../store/transfer/restore.ts';
+import type { Engine } from '../model.ts';
 
-export { type EraseQuery, type Erasure, countErasable, erase } from './erase.js';
+export { type EraseQuery, type Erasure, countErasable, erase } from './erase.ts';
 export type { BackedUp, Restored };
 
 function addressOf({ store }: Pick<Engine, 'store'>): string {
@@ -14,7 +14,7 @@ function addressOf({ store }: Pick<Engine, 'store'>): string {
 
 /** Writes the whole store to a new file that only its owner can read. Intake and delivery go on meanwhile. */
 export async function backup(engine: Pick<Engine, 'store'>, file: string): Promise<BackedUp> {
-  return (await import('../../store/transfer/backup.js')).writeBackup(addressOf(engine), resolve(file));
+  return (await import('../../store/transfer/backup.ts')).writeBackup(addressOf(engine), resolve(file));
 }
 
 /**
@@ -27,6 +27,6 @@ export async function restore(
   { who, move = false }: { who: string; move?: boolean | undefined },
 ): Promise<Restored> {
   const policies = [...engine.flows.values()].map(({ policy }) => policy);
-  const { restoreInto } = await import('../../store/transfer/restore.js');
+  const { restoreInto } = await import('../../store/transfer/restore.ts');
   return restoreInto(addressOf(engine), { file: resolve(file), policies, who, isMove: move });
 }

@@ -1,5 +1,5 @@
-import { exactValue } from '../../core/decimal.js';
-import { readStamp } from '../../core/time.js';
+import { exactValue } from '../../core/decimal.ts';
+import { readStamp } from '../../core/time.ts';
 import {
   type DateOrder,
   type DecimalMark,
@@ -10,8 +10,8 @@ import {
   readDate,
   readNumber,
   readSerialDate,
-} from './spelling.js';
-import type { Cell } from './table.js';
+} from './spelling.ts';
+import type { Cell } from './table.ts';
 
 export interface Example {
   column: string;
@@ -34,6 +34,8 @@ const DATE_NAME = /^(?:date|fecha)(?![a-z])|(?:^|[^a-z])(?:date|datum|fecha|time
 
 /** What a column's cells have shown about its type. A column has one type, so that `007` keeps `12` as text too. */
 export class Column {
+  readonly name: string;
+  readonly #keepsText: boolean;
   readonly marks: Clues<DecimalMark> = {};
   readonly orders: Clues<DateOrder> = {};
   roundedId: Example | undefined;
@@ -44,17 +46,16 @@ export class Column {
   readonly #currencies = new Set<string>();
   #hasLeadingZero = false;
 
-  constructor(
-    readonly name: string,
-    private readonly keepsText: boolean,
-  ) {
+  constructor(name: string, keepsText: boolean) {
+    this.name = name;
+    this.#keepsText = keepsText;
     const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
     this.#isCode = CODE_NAME.test(words);
     this.#hasDateName = !this.#isCode && DATE_NAME.test(words);
   }
 
   observe(cell: Cell, line: number): void {
-    if (cell === '' || this.keepsText) return;
+    if (cell === '' || this.#keepsText) return;
     const seen = this.#seen;
     if (seen.serials === seen.integers + seen.amounts && SERIAL_DATE.test(String(cell))) {
       seen.serials++;

@@ -1,5 +1,5 @@
-import { decimalOf } from '../../core/decimal.js';
-import { stringifyJson } from '../../core/json.js';
+import { decimalOf } from '../../core/decimal.ts';
+import { stringifyJson } from '../../core/json.ts';
 
 /** Starts a file, so that Excel reads it as UTF-8. */
 export const CSV_START = '\ufeff';

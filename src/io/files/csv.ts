@@ -1,8 +1,8 @@
 import Papa from 'papaparse';
-import { formatSize } from '../../core/units.js';
-import type { Source } from './source.js';
-import type { ReadRows, Rows } from './table.js';
-import { type ReadText, type TextChunk, countLines } from './text.js';
+import { formatSize } from '../../core/units.ts';
+import type { Source } from './source.ts';
+import type { ReadRows, Rows } from './table.ts';
+import { type ReadText, type TextChunk, countLines } from './text.ts';
 
 const LONGEST_ROW = 4 * 1024 * 1024;
 /** The comma is last, so that it loses a tie: it is also found inside numbers and names. */

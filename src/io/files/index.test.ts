@@ -1,13 +1,13 @@
 import { appendFileSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { CSV_START, csvRow } from './csv-writer.js';
-import { openRecordFile } from './index.js';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { CSV_START, csvRow } from './csv-writer.ts';
+import { openRecordFile } from './index.ts';
 
 function saved(content, name = 'orders.csv') {
   const path = join(scratchDir(), name);
@@ -248,7 +248,8 @@ describe('xlsx', () => {
 });
 
 describe('JSON', () => {
-  const [a, b] = ['{"id":9007199254740993}', '{"id":2,"lines":[{"n":"],\\""}]}'];
+  const a = '{"id":9007199254740993}';
+  const b = '{"id":2,"lines":[{"n":"],\\""}]}';
   const both = [{ id: 9007199254740993n }, { id: 2, lines: [{ n: '],"' }] }];
 
   test.each([
@@ -281,7 +282,11 @@ describe('JSON', () => {
   });
 
   test('any list is read as JSON.parse reads it, across chunks', async () => {
-    const text = JSON.stringify(fc.sample(fc.jsonValue({ stringUnit: 'binary' }), { seed: 1, numRuns: 3000 }), null, 1);
+    const text = JSON.stringify(
+      await fc.sample(fc.jsonValue({ stringUnit: 'binary' }), { seed: 1, numRuns: 3000 }),
+      null,
+      1,
+    );
     const { pages, records } = await readAll(saved(text, 'a.json'));
     expect(pages.length).toBeGreaterThan(1);
     const rounded = JSON.stringify(records, (_, value) => (typeof value === 'bigint' ? Number(value) : value), 1);

@@ -1,12 +1,12 @@
 import { extname } from 'node:path';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import { jsonLinePages } from './json-lines.js';
-import { openJson } from './json.js';
-import type { FileOptions } from './options.js';
-import { openRecords } from './records.js';
-import { type FilePage, type ReadPages, Source } from './source.js';
-import { type ReadRows, openTable } from './table.js';
-import { bytesOf, headOf, openText } from './text.js';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { jsonLinePages } from './json-lines.ts';
+import { openJson } from './json.ts';
+import type { FileOptions } from './options.ts';
+import { openRecords } from './records.ts';
+import { type FilePage, type ReadPages, Source } from './source.ts';
+import { type ReadRows, openTable } from './table.ts';
+import { bytesOf, headOf, openText } from './text.ts';
 
 export type { FileOptions };
 
@@ -45,7 +45,7 @@ async function openPages(source: Source, signal?: AbortSignal): Promise<ReadPage
     );
   }
   if (source.options.format === 'xlsx' || signature === ZIP) {
-    return asTable(await (await import('./xlsx.js')).openXlsx(source));
+    return asTable(await (await import('./xlsx.ts')).openXlsx(source));
   }
   const text = await openText(source, signal);
   const head = await headOf(text);
@@ -55,7 +55,7 @@ async function openPages(source: Source, signal?: AbortSignal): Promise<ReadPage
   const format = source.options.format ?? textFormat(source.path, head);
   if (format === 'jsonl') return (signal) => jsonLinePages(source, text(signal));
   if (format === 'json') return openJson(source, text, head, signal);
-  return asTable((await import('./csv.js')).openCsv(source, text, head));
+  return asTable((await import('./csv.ts')).openCsv(source, text, head));
 }
 
 /**

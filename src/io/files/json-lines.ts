@@ -1,9 +1,9 @@
-import { messageOf } from '../../core/errors.js';
-import { parseJson } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { formatSize } from '../../core/units.js';
-import type { FilePage, Source } from './source.js';
-import type { TextChunk } from './text.js';
+import { messageOf } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { formatSize } from '../../core/units.ts';
+import type { FilePage, Source } from './source.ts';
+import type { TextChunk } from './text.ts';
 
 const LONGEST_RECORD = 32 * 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import { checkRecordLength, parseRecord } from './json-lines.js';
-import type { Source } from './source.js';
+import { checkRecordLength, parseRecord } from './json-lines.ts';
+import type { Source } from './source.ts';
 
 export interface JsonItem {
   /** The member names that lead to its list, joined by dots. */
@@ -8,14 +8,23 @@ export interface JsonItem {
   line: number;
 }
 
-const [TAB, NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH] = [0x09, 0x0a, 0x20, 0x22, 0x2c, 0x5c];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const TAB = 0x09;
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 
 /**
  * Cuts the items out of a JSON document's outermost lists as the text goes by, so that only one is held at a time.
  * It finds their edges and no more: each item, and the outline that is left, is checked by parsing it.
  */
 export class JsonScanner {
+  readonly #source: Source;
   /** The path of every list met so far. */
   readonly lists = new Set<string>();
   #outline = '';
@@ -33,7 +42,9 @@ export class JsonScanner {
   #inString = false;
   #isEscaped = false;
 
-  constructor(private readonly source: Source) {}
+  constructor(source: Source) {
+    this.#source = source;
+  }
 
   scan(text: string): JsonItem[] {
     const items: JsonItem[] = [];
@@ -78,18 +89,18 @@ export class JsonScanner {
     }
     if (this.#depth > 0) this.#item += text.slice(start);
     else this.#outline += text.slice(start);
-    checkRecordLength(this.source, this.#itemLine || this.#line, Math.max(this.#item.length, this.#outline.length));
+    checkRecordLength(this.#source, this.#itemLine || this.#line, Math.max(this.#item.length, this.#outline.length));
     return items;
   }
 
   /** The document with its lists emptied. */
   finish(): unknown {
     if (this.#depth > 0) throw this.#broken('the file ends before its list does.', this.#itemLine || this.#line);
-    return parseRecord(this.source, undefined, this.#outline);
+    return parseRecord(this.#source, undefined, this.#outline);
   }
 
   #open(bracket: number): void {
-    const name = this.#names.length > 0 ? parseRecord(this.source, this.#line, this.#name) : '';
+    const name = this.#names.length > 0 ? parseRecord(this.#source, this.#line, this.#name) : '';
     if (bracket === OPEN_OBJECT) {
       this.#names.push(name as string);
     } else {
@@ -100,6 +111,6 @@ export class JsonScanner {
   }
 
   #broken(problem: string, line = this.#line) {
-    return this.source.unreadable(line, problem, 'Correct it, or export the file again if it was cut short.');
+    return this.#source.unreadable(line, problem, 'Correct it, or export the file again if it was cut short.');
   }
 }

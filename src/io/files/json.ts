@@ -1,10 +1,10 @@
-import { isRecord } from '../../core/json.js';
-import { clip } from '../../core/key.js';
-import { suggest } from '../../core/suggest.js';
-import { checkRecordLength, parseRecord } from './json-lines.js';
-import { JsonScanner } from './json-scanner.js';
-import { type FilePage, type ReadPages, type Source, setting } from './source.js';
-import type { ReadText } from './text.js';
+import { isRecord } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { suggest } from '../../core/suggest.ts';
+import { checkRecordLength, parseRecord } from './json-lines.ts';
+import { JsonScanner } from './json-scanner.ts';
+import { type FilePage, type ReadPages, type Source, setting } from './source.ts';
+import type { ReadText } from './text.ts';
 
 /** The value of `items` that says the whole document is one record. */
 const WHOLE = '$';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, oneOrMany, readText } from '../../core/schema.js';
+import { count, oneOrMany, readText } from '../../core/schema.ts';
 
 function oneCharacter(text: string): string | undefined {
   const delimiter = text === 'tab' || text === '\\t' ? '\t' : text;

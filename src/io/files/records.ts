@@ -1,8 +1,8 @@
-import { clip } from '../../core/key.js';
-import { suggest } from '../../core/suggest.js';
-import { type Clues, Column, type Example } from './column.js';
-import { type FilePage, type ReadPages, type Source, setting } from './source.js';
-import type { Table } from './table.js';
+import { clip } from '../../core/key.ts';
+import { suggest } from '../../core/suggest.ts';
+import { type Clues, Column, type Example } from './column.ts';
+import { type FilePage, type ReadPages, type Source, setting } from './source.ts';
+import type { Table } from './table.ts';
 
 interface Question<Choice extends string> {
   option: 'decimal' | 'dates';
@@ -31,7 +31,9 @@ function settle<Choice extends string>(
 ): Choice {
   const first = (name: Choice | 'either') => clues.map((each) => each[name]).find(Boolean);
   const [a, b] = choices;
-  const [onlyA, onlyB, either] = [first(a), first(b), first('either')];
+  const onlyA = first(a);
+  const onlyB = first(b);
+  const either = first('either');
   const hint = `Set ${setting(option, a)} or ${setting(option, b)}, or list the column under "text" (--text) to keep it as it is.`;
   if (onlyA && onlyB) {
     throw source.ambiguous(

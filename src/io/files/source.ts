@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import type { FileOptions } from './options.js';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import type { FileOptions } from './options.ts';
 
 export interface FilePage {
   /** JSON values, with integers beyond 2^53 as `bigint`. */
@@ -21,15 +21,19 @@ export function setting(name: keyof FileOptions, value: string | number): string
 
 /** A file as it was when it was opened, and the words for what is wrong with it. */
 export class Source {
+  readonly path: string;
+  readonly options: FileOptions;
+  readonly size: number;
+  readonly #modifiedMs: number;
   /** What a position in this file is called. */
   unit = 'line';
 
-  private constructor(
-    readonly path: string,
-    readonly options: FileOptions,
-    readonly size: number,
-    private readonly modifiedMs: number,
-  ) {}
+  private constructor(path: string, options: FileOptions, size: number, modifiedMs: number) {
+    this.path = path;
+    this.options = options;
+    this.size = size;
+    this.#modifiedMs = modifiedMs;
+  }
 
   static async open(path: string, options: FileOptions): Promise<Source> {
     const found = await stat(path).catch((cause: unknown) => {
@@ -56,7 +60,7 @@ export class Source {
 
   async assertUnchanged(): Promise<void> {
     const current = await Source.open(this.path, this.options);
-    if (current.size === this.size && current.modifiedMs === this.modifiedMs) return;
+    if (current.size === this.size && current.#modifiedMs === this.#modifiedMs) return;
     throw new RefloatError('file_changed', `${this.place()} changed while it was being read.`, {
       hint: 'Try again when it is no longer being written.',
     });

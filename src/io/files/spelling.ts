@@ -1,6 +1,6 @@
-import { withoutExponent } from '../../core/decimal.js';
-import { readStamp } from '../../core/time.js';
-import { DAY, SECOND } from '../../core/units.js';
+import { withoutExponent } from '../../core/decimal.ts';
+import { readStamp } from '../../core/time.ts';
+import { DAY, SECOND } from '../../core/units.ts';
 
 export type DecimalMark = 'point' | 'comma';
 export type DateOrder = 'day-first' | 'month-first';

@@ -1,6 +1,6 @@
-import { clip } from '../../core/key.js';
-import { plural } from '../../core/units.js';
-import { type Source, setting } from './source.js';
+import { clip } from '../../core/key.ts';
+import { plural } from '../../core/units.ts';
+import { type Source, setting } from './source.ts';
 
 /** Text is trimmed, and an empty cell is `''`. Only a workbook has cells of the other types. */
 export type Cell = string | number | bigint | boolean;
@@ -66,7 +66,8 @@ async function findHeading(source: Source, read: ReadRows, signal?: AbortSignal)
     if (sample.rows.length === ROWS_SAMPLED) break;
   }
   const at = headerRow(source, sample);
-  const [cells, line] = [sample.rows[at], sample.lines[at]];
+  const cells = sample.rows[at];
+  const line = sample.lines[at];
   if (!cells || !line)
     throw source.unreadable(source.options.header, 'there are no column names.', 'Export the file again.');
 

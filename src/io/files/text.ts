@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import iconv from 'iconv-lite';
-import { type Source, setting } from './source.js';
+import { type Source, setting } from './source.ts';
 
 export interface TextChunk {
   text: string;

@@ -1,10 +1,10 @@
-import { exactValue, withoutExponent } from '../../core/decimal.js';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { suggest } from '../../core/suggest.js';
-import { DAY } from '../../core/units.js';
-import { type Sheet, type SheetCell, UNCALCULATED, openWorkbook, padded } from '../workbook/index.js';
-import { type Source, setting } from './source.js';
-import { type Cell, NO_RESULT, type ReadRows } from './table.js';
+import { exactValue, withoutExponent } from '../../core/decimal.ts';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { suggest } from '../../core/suggest.ts';
+import { DAY } from '../../core/units.ts';
+import { type Sheet, type SheetCell, UNCALCULATED, openWorkbook, padded } from '../workbook/index.ts';
+import { type Source, setting } from './source.ts';
+import { type Cell, NO_RESULT, type ReadRows } from './table.ts';
 
 /** A time of day is stored as a time on the calendar's first day. */
 const FIRST_REAL_DAY = Date.UTC(1904, 0, 2);

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { KeyJoin } from './index.js';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { KeyJoin } from './index.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Extent, SpillFile } from './spill.js';
+import { type Extent, SpillFile } from './spill.ts';
 
 export type Side = 'left' | 'right';
 
@@ -56,8 +56,8 @@ function* groupsIn(bytes: Buffer, entries: number): Generator<Joined[]> {
   const view = viewOf(bytes);
   const keyLength = (start: number) => view.getUint32(start + 4, true);
   const mask = 2 ** Math.ceil(Math.log2(entries * 2)) - 1;
-  // Entries count from 1, so that 0 is "none". A slot holds the latest entry of its key.
-  const slots = new Int32Array(mask + 1);
+  // Entries count from 1, so that 0 is "none". A cell holds the latest entry of its key.
+  const cells = new Int32Array(mask + 1);
   const starts = new Uint32Array(entries + 1);
   const nexts = new Int32Array(entries + 1);
   const firsts: number[] = [];
@@ -65,15 +65,15 @@ function* groupsIn(bytes: Buffer, entries: number): Generator<Joined[]> {
   for (let entry = 1, start = 0; entry <= entries; entry++) {
     const hash = view.getInt32(start, true);
     const length = keyLength(start);
-    let slot = hash & mask;
-    for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
-      const other = starts[slots[slot] as number] as number;
+    let cell = hash & mask;
+    for (; cells[cell] !== 0; cell = (cell + 1) & mask) {
+      const other = starts[cells[cell] as number] as number;
       const mayMatch = view.getInt32(other, true) === hash && keyLength(other) === length;
       if (mayMatch && sameBytes(bytes, start + HEADER_BYTES, other + HEADER_BYTES, length)) break;
     }
-    if (slots[slot] === 0) firsts.push(entry);
-    else nexts[slots[slot] as number] = entry;
-    slots[slot] = entry;
+    if (cells[cell] === 0) firsts.push(entry);
+    else nexts[cells[cell] as number] = entry;
+    cells[cell] = entry;
     starts[entry] = start;
     start += HEADER_BYTES + length + (view.getUint32(start + 8, true) >>> 1);
   }
@@ -82,7 +82,9 @@ function* groupsIn(bytes: Buffer, entries: number): Generator<Joined[]> {
     const keyAt = (starts[first] as number) + HEADER_BYTES;
     const length = keyLength(keyAt - HEADER_BYTES);
     const group: Joined = { key: bytes.toString('utf8', keyAt, keyAt + length), left: [], right: [] };
-    let [value, valueAt, valueLength] = ['', 0, 0];
+    let value = '';
+    let valueAt = 0;
+    let valueLength = 0;
     for (let entry = first; entry !== 0; entry = nexts[entry] as number) {
       const start = starts[entry] as number;
       const word = view.getUint32(start + 8, true);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { RefloatError, messageOf } from '../../core/errors.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
 
 export interface Extent {
   position: number;

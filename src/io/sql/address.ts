@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { RefloatError } from '../../core/errors.js';
-import { readText } from '../../core/schema.js';
-import { checkTimeZone } from '../../core/time.js';
+import { RefloatError } from '../../core/errors.ts';
+import { readText } from '../../core/schema.ts';
+import { checkTimeZone } from '../../core/time.ts';
 
 export type Dialect = 'postgres' | 'mysql' | 'sqlite';
 

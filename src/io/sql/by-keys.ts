@@ -1,6 +1,6 @@
-import type { Call } from '../../core/ports/runtime.js';
-import { type Bound, type Result, SqlError } from './connection.js';
-import type { Querier } from './database.js';
+import type { Call } from '../../core/ports/runtime.ts';
+import { type Bound, type Result, SqlError } from './connection.ts';
+import type { Querier } from './database.ts';
 
 type Bind = (keys: readonly unknown[]) => Bound;
 

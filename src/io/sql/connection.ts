@@ -1,8 +1,8 @@
-import { messageOf } from '../../core/errors.js';
-import { clip } from '../../core/key.js';
-import { type Failure, OutcomeError } from '../../core/outcome.js';
-import { SECOND } from '../../core/units.js';
-import type { Address } from './address.js';
+import { messageOf } from '../../core/errors.ts';
+import { clip } from '../../core/key.ts';
+import { type Failure, OutcomeError } from '../../core/outcome.ts';
+import { SECOND } from '../../core/units.ts';
+import type { Address } from './address.ts';
 
 export const CONNECT_TIMEOUT_MS = 5 * SECOND;
 export const ROWS_PER_PAGE = 1000;

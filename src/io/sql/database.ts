@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
-import { RefloatError } from '../../core/errors.js';
-import type { ConnectorContext } from '../../core/ports/connector.js';
-import type { Call, Clock } from '../../core/ports/runtime.js';
-import { TimeoutError } from '../call.js';
-import type { Address, Dialect } from './address.js';
-import { type Bound, type Connection, type ConnectionSettings, type Result, SqlError } from './connection.js';
-import { Pool } from './pool.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { TimeoutError } from '../call.ts';
+import type { Address, Dialect } from './address.ts';
+import { type Bound, type Connection, type ConnectionSettings, type Result, SqlError } from './connection.ts';
+import { Pool } from './pool.ts';
 
 export type Row = Record<string, unknown>;
 
@@ -19,16 +19,18 @@ export type DatabaseContext = Pick<ConnectorContext, 'baseDir' | 'clock' | 'time
 
 /** One connection on loan. Every step on it is timed, limited, and stopped on the server if it is given up. */
 export class Session implements Querier {
+  readonly connection: Connection;
+  readonly #settings: ConnectionSettings;
+  readonly #clock: Clock;
   readonly dialect: Dialect;
   /** How long the latest step took. */
   lastMs = 0;
   state: 'ready' | 'spoiled' | 'busy' = 'ready';
 
-  constructor(
-    readonly connection: Connection,
-    private readonly settings: ConnectionSettings,
-    private readonly clock: Clock,
-  ) {
+  constructor(connection: Connection, settings: ConnectionSettings, clock: Clock) {
+    this.connection = connection;
+    this.#settings = settings;
+    this.#clock = clock;
     this.dialect = settings.address.dialect;
   }
 
@@ -47,8 +49,8 @@ export class Session implements Querier {
   }
 
   async step<T>(call: Call, work: () => Promise<T>): Promise<T> {
-    const { address, timeoutMs } = this.settings;
-    const startedAt = this.clock.elapsed();
+    const { address, timeoutMs } = this.#settings;
+    const startedAt = this.#clock.elapsed();
     const cleanUps = [call.begin(`sql:${address.label}`)];
     try {
       return await new Promise<T>((resolve, reject) => {
@@ -58,7 +60,7 @@ export class Session implements Querier {
           reject(Object.assign(new SqlError('doubt', address, reason), { isTimeout: reason instanceof TimeoutError }));
         };
         cleanUps.push(
-          this.clock.after(timeoutMs, () => giveUp(new TimeoutError(timeoutMs))),
+          this.#clock.after(timeoutMs, () => giveUp(new TimeoutError(timeoutMs))),
           call.onAbort(giveUp),
         );
         if (isGivenUp) return;
@@ -78,7 +80,7 @@ export class Session implements Querier {
       });
     } finally {
       for (const cleanUp of cleanUps) cleanUp();
-      this.lastMs = this.clock.elapsed() - startedAt;
+      this.lastMs = this.#clock.elapsed() - startedAt;
     }
   }
 }

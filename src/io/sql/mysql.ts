@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import mysql from 'mysql2';
-import { parseJson } from '../../core/json.js';
-import type { Failure } from '../../core/outcome.js';
-import { offsetAt, offsetText } from '../../core/time-zone.js';
-import { SECOND } from '../../core/units.js';
-import type { Address } from './address.js';
+import { parseJson } from '../../core/json.ts';
+import type { Failure } from '../../core/outcome.ts';
+import { offsetAt, offsetText } from '../../core/time-zone.ts';
+import { SECOND } from '../../core/units.ts';
+import type { Address } from './address.ts';
 import {
   type Bound,
   CONNECT_TIMEOUT_MS,
@@ -15,8 +15,8 @@ import {
   type ResultColumn,
   SqlError,
   kindOfState,
-} from './connection.js';
-import { type ReadCell, readCells, readNumeric, readTime } from './values.js';
+} from './connection.ts';
+import { type ReadCell, readCells, readNumeric, readTime } from './values.ts';
 
 const { Types } = mysql;
 /** Errors whose SQLSTATE says too little: truncation, no default, wrong value, a failed CHECK, a generated column. */

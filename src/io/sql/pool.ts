@@ -1,16 +1,17 @@
-import type { Call } from '../../core/ports/runtime.js';
-import { SECOND } from '../../core/units.js';
-import { type Connection, type ConnectionSettings, SqlError } from './connection.js';
+import type { Call } from '../../core/ports/runtime.ts';
+import { SECOND } from '../../core/units.ts';
+import { type Connection, type ConnectionSettings, SqlError } from './connection.ts';
 
 const DRIVERS = {
-  postgres: { most: 8, load: () => import('./postgres.js') },
-  mysql: { most: 8, load: () => import('./mysql.js') },
-  sqlite: { most: 2, load: () => import('./sqlite.js') },
+  postgres: { most: 8, load: () => import('./postgres.ts') },
+  mysql: { most: 8, load: () => import('./mysql.ts') },
+  sqlite: { most: 2, load: () => import('./sqlite.ts') },
 };
 const IDLE_MS = 30 * SECOND;
 
 /** A few connections to one database, opened when needed and closed when idle. The drivers' own pools cover two of the three. */
 export class Pool {
+  readonly #settings: ConnectionSettings;
   readonly #idle = new Map<Connection, NodeJS.Timeout>();
   readonly #lent = new Set<Connection>();
   readonly #waiting = new Set<() => void>();
@@ -18,7 +19,8 @@ export class Pool {
   #room: number;
   #isClosed = false;
 
-  constructor(private readonly settings: ConnectionSettings) {
+  constructor(settings: ConnectionSettings) {
+    this.#settings = settings;
     this.#room = DRIVERS[settings.address.dialect].most;
   }
 
@@ -26,12 +28,12 @@ export class Pool {
     await this.#turn(call);
     try {
       const connection =
-        this.#reuse() ?? (await (await DRIVERS[this.settings.address.dialect].load()).connect(this.settings));
+        this.#reuse() ?? (await (await DRIVERS[this.#settings.address.dialect].load()).connect(this.#settings));
       this.#lent.add(connection);
       return connection;
     } catch (cause) {
       this.#passTurn();
-      throw cause instanceof SqlError ? cause : new SqlError('misconfigured', this.settings.address, cause);
+      throw cause instanceof SqlError ? cause : new SqlError('misconfigured', this.#settings.address, cause);
     }
   }
 
@@ -59,7 +61,7 @@ export class Pool {
       this.#waiting.add(go);
       const unsubscribe = call.onAbort((reason) => {
         this.#waiting.delete(go);
-        reject(new SqlError('unavailable', this.settings.address, `No connection was free: ${reason.message}`));
+        reject(new SqlError('unavailable', this.#settings.address, `No connection was free: ${reason.message}`));
       });
     });
   }

@@ -1,6 +1,6 @@
 import { connect as openSocket } from 'node:net';
 import pg from 'pg';
-import { parseJson } from '../../core/json.js';
+import { parseJson } from '../../core/json.ts';
 import {
   type Bound,
   CONNECT_TIMEOUT_MS,
@@ -11,8 +11,8 @@ import {
   type ResultColumn,
   SqlError,
   kindOfState,
-} from './connection.js';
-import { type ReadCell, readCells, readNumeric, readTime } from './values.js';
+} from './connection.ts';
+import { type ReadCell, readCells, readNumeric, readTime } from './values.ts';
 
 type Kind = 'boolean' | 'integer' | 'float' | 'numeric' | 'time' | 'json' | 'bytes' | 'text';
 

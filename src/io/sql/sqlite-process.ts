@@ -1,19 +1,19 @@
 // SQLite blocks its thread and the driver cannot interrupt it, so each connection is a process that can be killed.
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
-import { messageOf } from '../../core/errors.js';
-import { clip } from '../../core/key.js';
-import { instantOf } from '../../core/time.js';
-import { type Bound, type ConnectionSettings, ROWS_PER_PAGE, type Result } from './connection.js';
-import { readCells, readTime } from './values.js';
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { messageOf } from '../../core/errors.ts';
+import { clip } from '../../core/key.ts';
+import { instantOf } from '../../core/time.ts';
+import { type Bound, type ConnectionSettings, ROWS_PER_PAGE, type Result } from './connection.ts';
+import { readCells, readTime } from './values.ts';
 
 export type Request = { open: ConnectionSettings } | { all: Bound } | { first: Bound } | { next: true };
 export type Reply = { result: Result } | { message: string; code: number | undefined };
 
 const LONGEST_WAIT_FOR_LOCK_MS = 5000;
 
-let database: DatabaseSyncInstance;
+let database: DatabaseSync;
 let zone: string;
-let cursor: { statement: StatementSyncInstance; rows: Iterator<unknown[]> };
+let cursor: { statement: StatementSync; rows: Iterator<unknown[]> };
 let unreadableTime: unknown;
 
 function readCell(value: unknown): unknown {
@@ -32,14 +32,14 @@ function open(settings: ConnectionSettings): void {
   });
 }
 
-function prepare(sql: string): StatementSyncInstance {
+function prepare(sql: string): StatementSync {
   const statement = database.prepare(sql);
   statement.setReadBigInts(true);
   statement.setReturnArrays(true);
   return statement;
 }
 
-function resultOf(statement: StatementSyncInstance, rows: unknown[][]): Result {
+function resultOf(statement: StatementSync, rows: unknown[][]): Result {
   if (unreadableTime !== undefined) {
     throw new Error(
       `"${clip(String(readCell(unreadableTime)), 60)}" is not a time, so it cannot be placed in the window.`,
@@ -62,14 +62,16 @@ function answer(request: Request): Result {
   }
   if ('all' in request) {
     const statement = prepare(request.all.sql);
-    if (statement.columns().length > 0) return resultOf(statement, statement.all(...request.all.values) as unknown[][]);
+    const values = request.all.values as SQLInputValue[];
+    if (statement.columns().length > 0) return resultOf(statement, statement.all(...values) as unknown as unknown[][]);
     // Only `run` gives its errors a code.
-    statement.run(...request.all.values);
+    statement.run(...values);
     return resultOf(statement, []);
   }
   if ('first' in request) {
     const statement = prepare(request.first.sql);
-    cursor = { statement, rows: statement.iterate(...request.first.values) };
+    const rows = statement.iterate(...(request.first.values as SQLInputValue[]));
+    cursor = { statement, rows: rows as unknown as Iterator<unknown[]> };
   }
   const rows: unknown[][] = [];
   while (rows.length < ROWS_PER_PAGE) {

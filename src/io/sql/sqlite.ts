@@ -1,10 +1,17 @@
 import { fork } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import type { Failure } from '../../core/outcome.js';
-import { type Connection, type ConnectionSettings, ROWS_PER_PAGE, type Result, SqlError } from './connection.js';
-import type { Reply, Request } from './sqlite-process.js';
+import { moduleBeside } from '../package.ts';
+import type { Failure } from '../../core/outcome.ts';
+import { type Connection, type ConnectionSettings, ROWS_PER_PAGE, type Result, SqlError } from './connection.ts';
+import type { Reply, Request } from './sqlite-process.ts';
 
-const [BUSY, LOCKED, IOERR, FULL, TOOBIG, CONSTRAINT, MISMATCH] = [5, 6, 10, 13, 18, 19, 20];
+const BUSY = 5;
+const LOCKED = 6;
+const IOERR = 10;
+const FULL = 13;
+const TOOBIG = 18;
+const CONSTRAINT = 19;
+const MISMATCH = 20;
 
 function kindOfCode(extended = 0): Failure['kind'] {
   const code = extended & 0xff;
@@ -17,7 +24,7 @@ export async function connect(settings: ConnectionSettings): Promise<Connection>
   // Opening it would make an empty database out of a mistyped path.
   if (!existsSync(address.location))
     throw new SqlError('misconfigured', address, `${address.location} does not exist.`);
-  const child = fork(new URL('./sqlite-process.js', import.meta.url), {
+  const child = fork(moduleBeside(import.meta, 'sqlite-process'), {
     execArgv: [],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -1,9 +1,9 @@
-import { RefloatError } from '../../core/errors.js';
-import { suggest } from '../../core/suggest.js';
-import { compileValue } from '../../core/template.js';
-import type { Dialect } from './address.js';
-import type { Bound } from './connection.js';
-import { writeTime } from './values.js';
+import { RefloatError } from '../../core/errors.ts';
+import { suggest } from '../../core/suggest.ts';
+import { compileValue } from '../../core/template.ts';
+import type { Dialect } from './address.ts';
+import type { Bound } from './connection.ts';
+import { writeTime } from './values.ts';
 
 export type Placeholder = 'from' | 'to' | 'key' | 'keys';
 
@@ -24,7 +24,7 @@ export interface Statement {
   bind(scope: Scope): Bound;
 }
 
-type Slot = (scope: Scope, parameter: (value: unknown) => string) => string;
+type Binder = (scope: Scope, parameter: (value: unknown) => string) => string;
 
 const QUOTED = {
   postgres: String.raw`\b[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|(?<!\w)\$(?<tag>[a-zA-Z_]*)\$[^]*?\$\k<tag>\$|--.*`,
@@ -70,14 +70,14 @@ function mysqlLiteral(text: string): string {
   return /^[\w .:-]*$/.test(text) ? `'${text}'` : `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`;
 }
 
-function keysSlot(before: string, dialect: Dialect): Slot {
+function keysBinder(before: string, dialect: Dialect): Binder {
   if (dialect === 'postgres' && /\b(?:ANY|unnest)\s*\(\s*$/i.test(before))
     return ({ keys }, parameter) => parameter(keys);
   const [open, close] = /\bIN\s*$/i.test(before) ? ['(', ')'] : ['', ''];
   return ({ keys = [] }, parameter) => open + keys.map(parameter).join(', ') + close;
 }
 
-function timeSlot(name: 'from' | 'to', format: string | undefined, dialect: Dialect): Slot {
+function timeBinder(name: 'from' | 'to', format: string | undefined, dialect: Dialect): Binder {
   const template = format === undefined ? undefined : compileValue(`{${name}:${format}}`, [name]);
   return (scope, parameter) =>
     parameter(
@@ -89,7 +89,7 @@ function timeSlot(name: 'from' | 'to', format: string | undefined, dialect: Dial
  * SQLite has no type for times and compares them as text, where `2027-01-02 23:00` is before `2027-01-02T01:00`.
  * So a column that is compared with a bare `{from}` or `{to}` is read as an instant, however it is written.
  */
-function asInstant(parts: (string | Slot)[], before: string): string | undefined {
+function asInstant(parts: (string | Binder)[], before: string): string | undefined {
   if (COMPARED_COLUMN.test(before)) return before.replace(COMPARED_COLUMN, 'refloat_time($1)$2');
   const opening = parts.at(-2);
   const closesRange =
@@ -110,9 +110,11 @@ export function compileStatement(text: string, dialect: Dialect, names: readonly
     String.raw`${PLACEHOLDER}|(?<native>${native})|${QUOTED[dialect]}|/\*(?!M?!)[^]*?\*/|;`,
     'g',
   );
-  const parts: (string | Slot)[] = [];
+  const parts: (string | Binder)[] = [];
   const used = new Set<string>();
-  let [before, code, at] = ['', '', 0];
+  let before = '';
+  let code = '';
+  let at = 0;
 
   for (const match of text.matchAll(tokens)) {
     const [token] = match;
@@ -139,10 +141,10 @@ export function compileStatement(text: string, dialect: Dialect, names: readonly
     used.add(name);
     if (name === 'from' || name === 'to') {
       const rewritten = dialect === 'sqlite' && format === undefined ? asInstant(parts, before) : undefined;
-      parts.push(rewritten ?? before, timeSlot(name, rewritten ? 'unixMs' : format, dialect));
+      parts.push(rewritten ?? before, timeBinder(name, rewritten ? 'unixMs' : format, dialect));
     } else {
       if (format !== undefined) throw mistake(`{${name}} takes no format.`);
-      parts.push(before, name === 'keys' ? keysSlot(before, dialect) : ({ keys }, parameter) => parameter(keys?.[0]));
+      parts.push(before, name === 'keys' ? keysBinder(before, dialect) : ({ keys }, parameter) => parameter(keys?.[0]));
     }
     before = '';
   }

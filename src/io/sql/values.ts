@@ -1,7 +1,7 @@
-import { exactValue } from '../../core/decimal.js';
-import { offsetText, toWallClock } from '../../core/time-zone.js';
-import { instantOfStamp, readStamp } from '../../core/time.js';
-import type { Dialect } from './address.js';
+import { exactValue } from '../../core/decimal.ts';
+import { offsetText, toWallClock } from '../../core/time-zone.ts';
+import { instantOfStamp, readStamp } from '../../core/time.ts';
+import type { Dialect } from './address.ts';
 
 export type ReadCell<Raw> = (raw: Raw) => unknown;
 

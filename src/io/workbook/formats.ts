@@ -1,4 +1,4 @@
-import { readPart } from './part.js';
+import { readPart } from './part.ts';
 
 /** What a cell's format says about its number. */
 export interface NumberFormat {

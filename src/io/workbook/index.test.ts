@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { strToU8, zipSync } from 'fflate';
 import { readSheet } from 'read-excel-file/node';
 import { expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { UNCALCULATED, openWorkbook } from './index.js';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { UNCALCULATED, openWorkbook } from './index.ts';
 
 async function rowsOf(bytes: Uint8Array) {
   const path = join(scratchDir(), 'book.xlsx');
@@ -35,7 +35,7 @@ test('any sheet is read as another library reads it', async () => {
   const days = fc.integer({ min: 0, max: 40_000 }).map((day) => new Date(day * 86_400_000));
   const text = fc.string({ unit: 'grapheme', minLength: 1 });
   const cell = fc.oneof(text, fc.double({ noNaN: true, min: 1e-9, max: 1e9 }), fc.boolean(), days, fc.constant(null));
-  const rows = fc.sample(fc.array(cell, { minLength: 4, maxLength: 4 }), { seed: 1, numRuns: 500 });
+  const rows = await fc.sample(fc.array(cell, { minLength: 4, maxLength: 4 }), { seed: 1, numRuns: 500 });
   const bytes = await writeWorkbook(
     rows.map((row, at) => [...row, at]),
     { dateFormat: 'd/m/yy' },

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { readFormats } from './formats.js';
-import { type Attributes, readPart } from './part.js';
-import { type SheetPage, sheetPages } from './sheet.js';
-import { TextRuns } from './text.js';
+import { readFormats } from './formats.ts';
+import { type Attributes, readPart } from './part.ts';
+import { type SheetPage, sheetPages } from './sheet.ts';
+import { TextRuns } from './text.ts';
 
-export { type SheetCell, UNCALCULATED, padded } from './sheet.js';
+export { type SheetCell, UNCALCULATED, padded } from './sheet.ts';
 
 export interface Sheet {
   name: string;
@@ -42,7 +42,8 @@ export async function openWorkbook(path: string): Promise<Sheet[]> {
     links
       .filter(({ Type }) => Type?.endsWith(`/${type}`))
       .map(({ Id, Target = '' }) => ({ id: Id, part: posix.resolve('/xl', Target).slice(1) }));
-  const [[texts], [styles]] = [partsOf('sharedStrings'), partsOf('styles')];
+  const [texts] = partsOf('sharedStrings');
+  const [styles] = partsOf('styles');
   const countsFrom1904 = isSet(book('workbookPr')[0]?.date1904);
   const shared = {
     texts: texts ? await readTexts(path, texts.part) : [],

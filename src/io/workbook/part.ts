@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { SaxesParser } from 'saxes';
 import { openPromise } from 'yauzl';
-import { formatSize } from '../../core/units.js';
+import { formatSize } from '../../core/units.ts';
 
 export type Attributes = Record<string, string | undefined>;
 
@@ -21,11 +21,15 @@ const localName = (name: string) => name.slice(name.indexOf(':') + 1);
 /** Reads one XML file of a workbook. After each chunk it gives how much has been read, from 0 to 1. */
 export async function* streamPart(path: string, part: string, listener: XmlListener, largest = Infinity) {
   const parser = new SaxesParser();
-  let [text, sinceTag, read, checksum] = ['', 0, 0, 0];
+  let text = '';
+  let sinceTag = 0;
+  let read = 0;
+  let checksum = 0;
   parser.on('text', (more) => (text += more));
   parser.on('cdata', (more) => (text += more));
   parser.on('opentag', ({ name, attributes }) => {
-    [text, sinceTag] = ['', 0];
+    text = '';
+    sinceTag = 0;
     listener.open?.(localName(name), attributes);
   });
   parser.on('closetag', ({ name }) => listener.close?.(localName(name), text));

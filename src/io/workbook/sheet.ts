@@ -1,7 +1,7 @@
-import { DAY, SECOND } from '../../core/units.js';
-import { type NumberFormat, PLAIN } from './formats.js';
-import { type Attributes, streamPart } from './part.js';
-import { TextRuns, unescapeText } from './text.js';
+import { DAY, SECOND } from '../../core/units.ts';
+import { type NumberFormat, PLAIN } from './formats.ts';
+import { type Attributes, streamPart } from './part.ts';
+import { TextRuns, unescapeText } from './text.ts';
 
 /** A number with the digits that the workbook stores, or a date read as if in UTC. */
 type Figure = { digits: string; padsTo: number } | { date: Date; showsTime: boolean };
@@ -77,15 +77,24 @@ export async function* sheetPages(path: string, part: string, shared: Shared): A
   const take = (progress: number) => ({ rows: page.rows.splice(0), lines: page.lines.splice(0), progress });
   let row: SheetCell[] = [];
   let attributes: Attributes = {};
-  let [line, column, stored, hasFormula] = [0, -1, '', false];
+  let line = 0;
+  let column = -1;
+  let stored = '';
+  let hasFormula = false;
   const isUncalculated = () => (stored === '' ? attributes.t !== 'str' : stored === '0' && shared.awaitsCalculation);
 
   function open(name: string, its: Attributes) {
     if (name === 'c') {
-      [attributes, stored, hasFormula, column] = [its, '', false, its.r ? columnOf(its.r) : column + 1];
+      attributes = its;
+      stored = '';
+      hasFormula = false;
+      column = its.r ? columnOf(its.r) : column + 1;
       if (column < 0 || column >= MOST_COLUMNS) throw new Error(`row ${line} has a cell outside the sheet`);
-    } else if (name === 'row') [row, line, column] = [[], Number(its.r ?? line + 1), -1];
-    else inline.open(name);
+    } else if (name === 'row') {
+      row = [];
+      line = Number(its.r ?? line + 1);
+      column = -1;
+    } else inline.open(name);
   }
 
   function close(name: string, text: string) {

@@ -1,9 +1,9 @@
-import type { JobFilter, JobSummary } from '../../store/ops/search.js';
-import { checkCanary, requireSoundBatch } from '../replay/canary.js';
-import { CANARY, withoutFound } from '../replay/checks.js';
-import { isUnfinished, watch } from '../replay/watch.js';
-import type { Subject } from '../subject.js';
-import type { Delivering } from '../types.js';
+import type { JobFilter, JobSummary } from '../../store/ops/search.ts';
+import { checkCanary, requireSoundBatch } from '../replay/canary.ts';
+import { CANARY, withoutFound } from '../replay/checks.ts';
+import { isUnfinished, watch } from '../replay/watch.ts';
+import type { Subject } from '../subject.ts';
+import type { Delivering } from '../types.ts';
 
 async function oldest({ engine, flow }: Subject, limit: number, filter: Omit<JobFilter, 'flow'>) {
   return (await engine.store.listJobs({ ...filter, flow: flow.name, oldestFirst: true, limit })).items;

@@ -1,11 +1,11 @@
-import { RefloatError } from '../../core/errors.js';
-import { pause, resume } from '../../engine/holds.js';
-import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import { type Subject, claimId, requireReason, writeRecord } from '../subject.js';
-import type { Incident, RecoverOptions, Signature } from '../types.js';
-import { Pass, RESTORE_HOLD, freshSteps } from './pass.js';
-import { openIncident, proposeWindow } from './proposal.js';
-import { keepEvidence } from './report.js';
+import { RefloatError } from '../../core/errors.ts';
+import { pause, resume } from '../../engine/holds.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import { type Subject, claimId, requireReason, writeRecord } from '../subject.ts';
+import type { Incident, RecoverOptions, Signature } from '../types.ts';
+import { Pass, RESTORE_HOLD, freshSteps } from './pass.ts';
+import { openIncident, proposeWindow } from './proposal.ts';
+import { keepEvidence } from './report.ts';
 
 async function open(subject: Subject, options: RecoverOptions): Promise<Incident> {
   const { engine, flow } = subject;
@@ -29,9 +29,22 @@ async function open(subject: Subject, options: RecoverOptions): Promise<Incident
   }
   const log = ['Opened.', ...(proposed?.evidence ?? [])].map((text) => ({ at: now, who: options.who, text }));
   return claimId<Incident>(engine, 'incident', { flow: flow.name, at: now }, (id) => ({
-    ...{ id, flow: flow.name, owner, state: 'open', closed: false, openedAt: now, endedAt: null, log },
-    ...{ window: { from, to: options.to ?? now }, idempotency: flow.target.policy.idempotency, steps: freshSteps() },
-    ...{ stop: null, before: null, after: null, replay: null, followsRestore: false },
+    id,
+    flow: flow.name,
+    owner,
+    state: 'open',
+    closed: false,
+    openedAt: now,
+    endedAt: null,
+    log,
+    window: { from, to: options.to ?? now },
+    idempotency: flow.destination.policy.idempotency,
+    steps: freshSteps(),
+    stop: null,
+    before: null,
+    after: null,
+    replay: null,
+    followsRestore: false,
   }));
 }
 

@@ -1,22 +1,22 @@
-import { describeWindow } from '../../core/time.js';
-import { plural } from '../../core/units.js';
-import { pause } from '../../engine/holds.js';
-import type { Source } from '../../engine/model.js';
-import { sleep, systemClock } from '../../io/clock.js';
-import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { enableHook, inspectHook } from '../hooks.js';
-import { reconcile } from '../reconcile/index.js';
-import { allDifferences } from '../reconcile/runs.js';
-import { noteCoverage } from '../reconcile/schedule.js';
-import { replay } from '../replay/index.js';
-import { INTERRUPTED, selectLetters } from '../replay/plan.js';
-import { Stopped, holdsOn } from '../replay/watch.js';
-import { type Subject, problemOf, writeRecord } from '../subject.js';
-import { type Incident, type IncidentStep, type RecoverOptions, type Run, STEP_TITLES } from '../types.js';
-import { drain, sendBacklogCanary } from './backlog.js';
-import { requireAgreement } from './verdict.js';
-import { IDEMPOTENCY, countsText, idempotencyFix, replayText } from './wording.js';
+import { describeWindow } from '../../core/time.ts';
+import { plural } from '../../core/units.ts';
+import { pause } from '../../engine/holds.ts';
+import type { Source } from '../../engine/model.ts';
+import { sleep, systemClock } from '../../io/clock.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { enableHook, inspectHook } from '../hooks.ts';
+import { reconcile } from '../reconcile/index.ts';
+import { allDifferences } from '../reconcile/runs.ts';
+import { noteCoverage } from '../reconcile/schedule.ts';
+import { replay } from '../replay/index.ts';
+import { INTERRUPTED, selectLetters } from '../replay/plan.ts';
+import { Stopped, holdsOn } from '../replay/watch.ts';
+import { type Subject, problemOf, writeRecord } from '../subject.ts';
+import { type Incident, type IncidentStep, type RecoverOptions, type Run, STEP_TITLES } from '../types.ts';
+import { drain, sendBacklogCanary } from './backlog.ts';
+import { requireAgreement } from './verdict.ts';
+import { IDEMPOTENCY, countsText, idempotencyFix, replayText } from './wording.ts';
 
 export const RESTORE_HOLD = 'restore';
 /** Counting is repeated this often while all that stands in the way is work in flight. */
@@ -27,33 +27,43 @@ export const freshSteps = (): IncidentStep[] =>
 
 /** One pass through the six steps. Each is safe to repeat, so carrying on is simply another pass. */
 export class Pass {
+  readonly #subject: Subject;
+  readonly #options: RecoverOptions;
+  readonly #incident: Incident;
   #run: Run | undefined;
   #hasSent = false;
   #backlogUntil = 0;
   /** A canary was seen at the destination, so the rest may follow. */
   #isProved = false;
 
-  constructor(
-    private readonly subject: Subject,
-    private readonly options: RecoverOptions,
-    private readonly incident: Incident,
-  ) {}
+  constructor(subject: Subject, options: RecoverOptions, incident: Incident) {
+    this.#subject = subject;
+    this.#options = options;
+    this.#incident = incident;
+  }
 
   /** True if every step was done. */
   async run(): Promise<boolean> {
-    const { incident } = this;
-    const steps = [this.#hold, this.#fixWindow, this.#confirmIdempotency, this.#reconcile, this.#replay, this.#count];
+    const incident = this.#incident;
+    const steps = [
+      () => this.#hold(),
+      () => this.#fixWindow(),
+      () => this.#confirmIdempotency(),
+      () => this.#reconcile(),
+      () => this.#replay(),
+      () => this.#count(),
+    ];
     // Carrying on after being told to look at a canary is the person's word that they did.
     this.#isProved = incident.stop?.code === 'needs-look';
     Object.assign(incident, { steps: freshSteps(), stop: null });
     for (const [at, work] of steps.entries()) {
       const step = incident.steps[at] as IncidentStep;
       try {
-        this.options.signal?.throwIfAborted();
+        this.#options.signal?.throwIfAborted();
         await this.#mark(step, 'running', '');
-        await this.#mark(step, 'done', await work.call(this));
+        await this.#mark(step, 'done', await work());
       } catch (error) {
-        const failure = { ...INTERRUPTED, reason: problemOf(this.subject.engine, error).message };
+        const failure = { ...INTERRUPTED, reason: problemOf(this.#subject.engine, error).message };
         incident.stop = error instanceof Stopped ? error.stop : failure;
         await this.#log(`Stopped at step ${step.number}: ${incident.stop.reason}`);
         await this.#mark(step, 'stopped', incident.stop.reason);
@@ -65,36 +75,36 @@ export class Pass {
   }
 
   async #save(): Promise<void> {
-    await writeRecord(this.subject.engine, 'incident', this.incident.id, this.incident);
-    this.options.onProgress?.(this.incident);
+    await writeRecord(this.#subject.engine, 'incident', this.#incident.id, this.#incident);
+    this.#options.onProgress?.(this.#incident);
   }
 
   async #mark(step: IncidentStep, state: IncidentStep['state'], summary: string): Promise<void> {
-    Object.assign(step, { state, summary, at: await this.subject.engine.store.now() });
+    Object.assign(step, { state, summary, at: await this.#subject.engine.store.now() });
     await this.#save();
   }
 
   async #log(text: string): Promise<void> {
-    this.incident.log.push({ at: await this.subject.engine.store.now(), who: this.options.who, text });
+    this.#incident.log.push({ at: await this.#subject.engine.store.now(), who: this.#options.who, text });
   }
 
   async #hold(): Promise<string> {
-    const { engine, flow } = this.subject;
-    const { who } = this.options;
-    await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason: `${this.incident.owner} is recovering it.` });
-    if ((await holdsOn(this.subject)).includes(RESTORE_HOLD)) {
-      this.incident.followsRestore = true;
+    const { engine, flow } = this.#subject;
+    const { who } = this.#options;
+    await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason: `${this.#incident.owner} is recovering it.` });
+    if ((await holdsOn(this.#subject)).includes(RESTORE_HOLD)) {
+      this.#incident.followsRestore = true;
       await this.#save();
       await engine.store.lift({ flow: flow.name, name: RESTORE_HOLD, who });
     }
-    const trouble = this.options.enableHook && flow.source ? await this.#enableHook(flow.source) : '';
+    const trouble = this.#options.enableHook && flow.source ? await this.#enableHook(flow.source) : '';
     return `Delivery is held. Events are still received and stored. ${trouble}`.trim();
   }
 
   /** Gives why it could not, which is no reason to leave what was missed unfetched. */
   async #enableHook(source: Source): Promise<string> {
-    const { engine } = this.subject;
-    const { signal, to } = this.options;
+    const { engine } = this.#subject;
+    const { signal, to } = this.#options;
     try {
       if (((await inspectHook(engine, source, signal))?.state ?? 'active') === 'active') return '';
       await enableHook(engine, source, signal);
@@ -107,32 +117,33 @@ export class Pass {
     }
     await this.#log(`Turned the webhook of ${source.name} on again.`);
     // Until this moment it was still losing events.
-    if (to === undefined) this.incident.window.to = Math.max(this.incident.window.to, await engine.store.now());
+    if (to === undefined) this.#incident.window.to = Math.max(this.#incident.window.to, await engine.store.now());
     return '';
   }
 
   /** A later pass can only widen it. */
   #fixWindow(): Promise<string> {
-    const { window } = this.incident;
-    const { from = window.from, to = window.to, owner } = this.options;
-    if (owner?.trim()) this.incident.owner = owner.trim();
+    const { window } = this.#incident;
+    const { from = window.from, to = window.to, owner } = this.#options;
+    if (owner?.trim()) this.#incident.owner = owner.trim();
     Object.assign(window, { from: Math.min(from, window.from), to: Math.max(to, window.to) });
-    return Promise.resolve(describeWindow(window, this.subject.engine.timezone));
+    return Promise.resolve(describeWindow(window, this.#subject.engine.timezone));
   }
 
   #confirmIdempotency(): Promise<string> {
-    const { name, idempotency } = this.subject.flow.target.policy;
-    this.incident.idempotency = idempotency;
+    const { name, idempotency } = this.#subject.flow.destination.policy;
+    this.#incident.idempotency = idempotency;
     if (idempotency === 'none')
       throw new Stopped('not-idempotent', IDEMPOTENCY.none, `${idempotencyFix(name)} Then run this again.`);
     return Promise.resolve(IDEMPOTENCY[idempotency]);
   }
 
   async #compare(): Promise<Run> {
-    const { incident, options } = this;
+    const incident = this.#incident;
+    const options = this.#options;
     const onProgress: Parameters<typeof reconcile>[1]['onProgress'] = (reading) =>
       options.onProgress?.(incident, reading);
-    const run = await reconcile(this.subject, {
+    const run = await reconcile(this.#subject, {
       ...incident.window,
       who: options.who,
       signal: options.signal,
@@ -155,16 +166,18 @@ export class Pass {
 
   /** The open letters that arrived in the window, or whose key differs in it. */
   async #letters(): Promise<JobSummary[]> {
-    const { engine, flow } = this.subject;
-    const { from, to } = this.incident.window;
+    const { engine, flow } = this.#subject;
+    const { from, to } = this.#incident.window;
     const keys = new Set<string>();
     for await (const page of allDifferences(engine, this.#run as Run)) for (const { key } of page) keys.add(key);
-    const letters = await selectLetters(this.subject, { flow: flow.name });
+    const letters = await selectLetters(this.#subject, { flow: flow.name });
     return letters.filter(({ key, receivedAt }) => keys.has(key) || (receivedAt >= from && receivedAt <= to));
   }
 
   async #replay(): Promise<string> {
-    const { subject, options, incident } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const incident = this.#incident;
     const onProgress = (replay: Incident['replay']) => {
       incident.replay = replay;
       options.onProgress?.(incident);
@@ -185,7 +198,8 @@ export class Pass {
 
   /** Gives how many jobs that was. */
   async #sendBacklog(until: number): Promise<number> {
-    const { subject, options } = this;
+    const subject = this.#subject;
+    const options = this.#options;
     const receivedBy = Math.min(until, this.#backlogUntil);
     const canary = this.#isProved ? undefined : await sendBacklogCanary(subject, options, receivedBy);
     this.#isProved ||= canary?.isVerified ?? false;
@@ -193,7 +207,7 @@ export class Pass {
   }
 
   async #count(): Promise<string> {
-    const { checked } = this.options;
+    const { checked } = this.#options;
     let run = this.#run as Run;
     // A window that ends in the future takes in new events for ever. Those simply wait for the hold to lift.
     const isUnsettled = () => run.inFlight !== null && run.inFlight.from <= this.#backlogUntil;
@@ -205,9 +219,9 @@ export class Pass {
     }
     const letters = await this.#letters();
     if (isUnsettled()) throw new Stopped('in-flight', `${countsText(run)}.`, 'Run this again once they have finished.');
-    requireAgreement(run, letters, { inDoubt: this.incident.replay?.inDoubt, checked });
+    requireAgreement(run, letters, { inDoubt: this.#incident.replay?.inDoubt, checked });
     if (!run.verified) await this.#log(`Checked the destination by hand: ${checked}`);
-    await noteCoverage(this.subject, run);
+    await noteCoverage(this.#subject, run);
     const totals = run.totals
       ? ` ${run.totals.field}: ${run.totals.source} at the source, ${run.totals.destination} at the destination.`
       : '';

@@ -1,11 +1,11 @@
-import { describeTime } from '../../core/time.js';
-import { plural } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import { SPANS } from '../../store/ops/tallies.js';
-import { inspectHook } from '../hooks.js';
-import { LOOK_BACK_MS, losses } from '../losses.js';
-import { type Subject, lastRestore, newestRecords } from '../subject.js';
-import type { Incident, Proposal, Run } from '../types.js';
+import { describeTime } from '../../core/time.ts';
+import { plural } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import { SPANS } from '../../store/ops/tallies.ts';
+import { inspectHook } from '../hooks.ts';
+import { LOOK_BACK_MS, losses } from '../losses.ts';
+import { type Subject, lastRestore, newestRecords } from '../subject.ts';
+import type { Incident, Proposal, Run } from '../types.ts';
 
 interface Sign {
   from: number;
@@ -79,7 +79,9 @@ export async function propose(subject: Subject, signal?: AbortSignal): Promise<P
   const hook = flow.source && (await inspectHook(engine, flow.source, signal).catch(() => undefined));
   const open = (await openIncident(engine, flow.name)) ?? null;
   return {
-    ...{ flow: flow.name, idempotency: flow.target.policy.idempotency, open },
+    flow: flow.name,
+    idempotency: flow.destination.policy.idempotency,
+    open,
     owner: open?.owner ?? flow.owner ?? null,
     ...(open ? { window: open.window, evidence: [] } : await proposeWindow(subject)),
     hook: hook && hook.state !== 'active' ? { state: hook.state, detail: hook.detail } : null,

@@ -1,10 +1,10 @@
-import { describeTime, describeWindow } from '../../core/time.js';
-import type { Engine } from '../../engine/model.js';
-import { allDifferences } from '../reconcile/runs.js';
-import { readRecord, writeRecord } from '../subject.js';
-import { CLASSES, type Difference, type Incident, type ReportOptions, type Run } from '../types.js';
-import { type Block, mapTexts, toHtml, toMarkdown } from './document.js';
-import { caveatsOf, className, countsText } from './wording.js';
+import { describeTime, describeWindow } from '../../core/time.ts';
+import type { Engine } from '../../engine/model.ts';
+import { allDifferences } from '../reconcile/runs.ts';
+import { readRecord, writeRecord } from '../subject.ts';
+import { CLASSES, type Difference, type Incident, type ReportOptions, type Run } from '../types.ts';
+import { type Block, mapTexts, toHtml, toMarkdown } from './document.ts';
+import { caveatsOf, className, countsText } from './wording.ts';
 
 const MOST_ROWS = 200;
 

@@ -1,7 +1,7 @@
-import type { Idempotency } from '../../core/ports/destination.js';
-import type { Window } from '../../core/ports/reader.js';
-import type { ReconcileProgress, Run } from '../reconcile/types.js';
-import type { Delivering, Replay, Stop } from '../replay/types.js';
+import type { Idempotency } from '../../core/ports/destination.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import type { ReconcileProgress, Run } from '../reconcile/types.ts';
+import type { Delivering, Replay, Stop } from '../replay/types.ts';
 
 export const STEP_TITLES = [
   'Hold delivery',

@@ -1,8 +1,8 @@
-import { plural } from '../../core/units.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { Stopped } from '../replay/watch.js';
-import type { Run } from '../types.js';
-import { countsText } from './wording.js';
+import { plural } from '../../core/units.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { Stopped } from '../replay/watch.ts';
+import type { Run } from '../types.ts';
+import { countsText } from './wording.ts';
 
 function waysToAgree({ flow, startedAt, unexplained }: Run, letters: JobSummary[]): string {
   // Those that this count has just filed need nothing but another pass.

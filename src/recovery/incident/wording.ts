@@ -1,8 +1,8 @@
-import type { Idempotency } from '../../core/ports/destination.js';
-import { formatDuration, plural } from '../../core/units.js';
-import { canBeRead } from '../settings.js';
-import type { Subject } from '../subject.js';
-import { CLASSES, type Comparison, type Replay, type Run, STEP_TITLES } from '../types.js';
+import type { Idempotency } from '../../core/ports/destination.ts';
+import { formatDuration, plural } from '../../core/units.ts';
+import { canBeRead } from '../settings.ts';
+import type { Subject } from '../subject.ts';
+import { CLASSES, type Comparison, type Replay, type Run, STEP_TITLES } from '../types.ts';
 
 export const IDEMPOTENCY: Record<Idempotency, string> = {
   key: 'The destination honours Idempotency-Key.',
@@ -51,16 +51,16 @@ export function replayText(replay: Replay): string {
 
 /** The six steps as they apply to one flow. */
 export function runbook({ flow, settings }: Subject): string {
-  const { name, source, target } = flow;
-  const { idempotency } = target.policy;
+  const { name, source, destination } = flow;
+  const { idempotency } = destination.policy;
   const isReadable = canBeRead(flow);
   const retries = source?.retriesForMs ? `retries for ${formatDuration(source.retriesForMs)}` : 'never retries';
   const steps = [
     'Refloat stops sending. It still receives and stores.',
     `It proposes one from the failures and downtime on record, plus ${formatDuration(settings.marginMs)}. Widen it with \`--from\`.`,
     IDEMPOTENCY[idempotency] +
-      (idempotency === 'none' ? ` **Recovery stops here.** ${idempotencyFix(target.name)}` : ''),
-    `It compares ${source?.reader ? source.name : 'what it received'} with ${isReadable ? target.name : 'its own record'}, and files what is missing.`,
+      (idempotency === 'none' ? ` **Recovery stops here.** ${idempotencyFix(destination.name)}` : ''),
+    `It compares ${source?.reader ? source.name : 'what it received'} with ${isReadable ? destination.name : 'its own record'}, and files what is missing.`,
     `It sends 5, ${isReadable ? 'checks them at the destination' : 'stops for you to look at the destination'}, then sends the rest in batches.`,
     isReadable
       ? 'It closes, and resumes delivery, once every difference is gone or explained.'

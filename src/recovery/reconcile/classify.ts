@@ -1,12 +1,12 @@
-import { plural } from '../../core/units.js';
-import { type Joined, KeyJoin } from '../../io/join/index.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { canBeRead } from '../settings.js';
-import { findAll, jobsOfKeys } from '../subject.js';
-import type { Difference, Run } from '../types.js';
-import { destinationRecords, listedAmong } from './destination-end.js';
-import { DROPPED, type Reading, joinKey, readAround } from './reading.js';
-import { keyValueOf } from './source-end.js';
+import { plural } from '../../core/units.ts';
+import { type Joined, KeyJoin } from '../../io/join/index.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { canBeRead } from '../settings.ts';
+import { findAll, jobsOfKeys } from '../subject.ts';
+import type { Difference, Run } from '../types.ts';
+import { destinationRecords, listedAmong } from './destination-end.ts';
+import { DROPPED, type Reading, joinKey, readAround } from './reading.ts';
+import { keyValueOf } from './source-end.ts';
 
 export type Filing = 'missing' | 'mismatched' | 'undecided';
 
@@ -18,6 +18,8 @@ const keysOf = (groups: Joined[]) => groups.map(({ key }) => key);
 
 /** Puts each key in its class. A key on which both ends agree costs nothing more; any other is looked into. */
 export class Classifier {
+  readonly #reading: Reading;
+  readonly #save: (differences: Difference[]) => Promise<void>;
   readonly toFile = new Map<string, Filing>();
   inFlight: Run['inFlight'] = null;
   #suspects: Joined[] = [];
@@ -28,31 +30,31 @@ export class Classifier {
   readonly #strays = new KeyJoin();
   #hasStrays = false;
 
-  constructor(
-    private readonly reading: Reading,
-    private readonly save: (differences: Difference[]) => Promise<void>,
-  ) {}
+  constructor(reading: Reading, save: (differences: Difference[]) => Promise<void>) {
+    this.#reading = reading;
+    this.#save = save;
+  }
 
   async classify(join: KeyJoin): Promise<void> {
-    const { tally, signal } = this.reading;
+    const { tally, signal } = this.#reading;
     try {
       for await (const page of join.groups()) {
         signal?.throwIfAborted();
         for (const group of page) this.#sort(group);
         if (this.#suspects.length + this.#undecided.length >= BATCH) await this.#examine();
-        await this.save(tally.take(BATCH));
+        await this.#save(tally.take(BATCH));
       }
       await this.#examine();
       await this.#readBack();
       await this.#findUnexpected();
-      await this.save(tally.take());
+      await this.#save(tally.take());
     } finally {
       this.#strays.close();
     }
   }
 
   #sort(group: Joined): void {
-    const { tally } = this.reading;
+    const { tally } = this.#reading;
     const { key, right } = group;
     if (group.left.length === 0) return this.#stray(group);
     if (group.left.some((value) => value.startsWith(DROPPED))) {
@@ -71,7 +73,7 @@ export class Classifier {
   /** Counts the destination's records for a key. False if it has none, or one that differs. */
   #settle(group: Joined): boolean {
     const { key, right } = group;
-    const { tally } = this.reading;
+    const { tally } = this.#reading;
     tally.addAmounts('right', key, right);
     if (right.length > 1) tally.differ('duplicated', group, `${right.length} records at the destination.`);
     else if (right.length === 1 && tally.differingFields(group).length === 0) tally.counts.matched++;
@@ -85,8 +87,8 @@ export class Classifier {
     for (const group of groups) {
       const records = found.get(group.key);
       if (records) {
-        group.right = await Promise.all(records.map(async (record) => this.reading.tally.pack('right', record)));
-        this.reading.tally.read.destination += records.length;
+        group.right = await Promise.all(records.map(async (record) => this.#reading.tally.pack('right', record)));
+        this.#reading.tally.read.destination += records.length;
       }
       if (!records || !this.#settle(group)) open.push(group);
     }
@@ -95,8 +97,8 @@ export class Classifier {
 
   /** Counts the keys that Refloat's own record accounts for, and gives the others with their jobs. */
   async #unaccounted(groups: Joined[]): Promise<[Joined, JobSummary | undefined][]> {
-    const { flow, tally, startedAt } = this.reading;
-    const jobs = await jobsOfKeys(this.reading, keysOf(groups));
+    const { flow, tally, startedAt } = this.#reading;
+    const jobs = await jobsOfKeys(this.#reading, keysOf(groups));
     const rest: [Joined, JobSummary | undefined][] = [];
     for (const group of groups) {
       const job = jobs.get(group.key);
@@ -113,10 +115,10 @@ export class Classifier {
   }
 
   async #examine(): Promise<void> {
-    const { engine, flow, tally, window, settings, signal } = this.reading;
-    const { target } = flow;
+    const { engine, flow, tally, window, settings, signal } = this.#reading;
+    const { destination } = flow;
     const undecided = this.#undecided.splice(0);
-    const taken = await jobsOfKeys(this.reading, keysOf(undecided));
+    const taken = await jobsOfKeys(this.#reading, keysOf(undecided));
     for (const group of undecided) {
       const fields = group.left.at(-1)?.slice(DROPPED.length);
       if (taken.has(group.key)) tally.counts.filtered++;
@@ -124,21 +126,26 @@ export class Classifier {
     }
 
     let open = await this.#unaccounted(this.#suspects.splice(0));
-    if (target.finder) {
+    if (destination.finder) {
       const groups = open.map(([group]) => group);
-      const found = await findAll(engine, target, keysOf(groups.filter(({ right }) => right.length === 0)), signal);
+      const found = await findAll(
+        engine,
+        destination,
+        keysOf(groups.filter(({ right }) => right.length === 0)),
+        signal,
+      );
       open = await this.#unaccounted(await this.#settleOn(groups, found));
     }
     for (const [group, job] of open) {
       // A letter is resolved when its effect exists already, and that can be of any age.
       const since = job?.letter === 'resolved' ? -Infinity : (job?.receivedAt ?? Infinity);
       const mayBeOlder = job?.state === 'done' && since < (window.from ?? -Infinity) && group.right.length === 0;
-      if (mayBeOlder && !target.finder && target.reader?.windowed) {
+      if (mayBeOlder && !destination.finder && destination.reader?.windowed) {
         this.#older.set(group.key, group);
         this.#olderSince = Math.min(this.#olderSince, since - settings.marginMs);
       } else this.#condemn(group, job);
     }
-    this.reading.onProgress?.({ stage: 'comparing', records: Object.values(tally.counts).reduce((a, b) => a + b) });
+    this.#reading.onProgress?.({ stage: 'comparing', records: Object.values(tally.counts).reduce((a, b) => a + b) });
   }
 
   /** An old record that was edited in the window has its effect before it. */
@@ -146,17 +153,17 @@ export class Classifier {
     if (this.#older.size === 0) return;
     const from = Number.isFinite(this.#olderSince) ? this.#olderSince : undefined;
     const found = await listedAmong(
-      this.reading,
+      this.#reading,
       this.#older,
-      { from, to: this.reading.window.from },
-      this.reading.signal,
+      { from, to: this.#reading.window.from },
+      this.#reading.signal,
     );
     const open = await this.#settleOn([...this.#older.values()], found);
     for (const [group, job] of await this.#unaccounted(open)) this.#condemn(group, job);
   }
 
   #condemn(group: Joined, job: JobSummary | undefined): void {
-    const { flow, tally } = this.reading;
+    const { flow, tally } = this.#reading;
     const isOpen = job?.letter === 'pending';
     if (group.right.length > 0) {
       tally.mismatch(group);
@@ -174,21 +181,21 @@ export class Classifier {
   }
 
   #differ(kind: Filing, group: Joined, detail: string): void {
-    this.reading.tally.differ(kind, group, detail);
+    this.#reading.tally.differ(kind, group, detail);
     this.toFile.set(group.key, kind);
   }
 
   #stray({ key, right }: Joined): void {
-    const { flow, window } = this.reading;
+    const { flow, window } = this.#reading;
     // Such a list cannot tell which of its records belong to the window.
-    if (!flow.target.reader?.windowed && (window.from !== undefined || window.to !== undefined)) return;
+    if (!flow.destination.reader?.windowed && (window.from !== undefined || window.to !== undefined)) return;
     for (const value of right) this.#strays.add('left', key, value);
     this.#hasStrays = true;
   }
 
   /** Records need no time field, so the destination itself is asked which strays lie well inside the window. */
   async #findUnexpected(): Promise<void> {
-    const { flow, tally, window, settings, signal } = this.reading;
+    const { flow, tally, window, settings, signal } = this.#reading;
     const inner = {
       from: window.from && window.from + settings.marginMs,
       to: window.to && window.to - settings.marginMs,
@@ -196,7 +203,7 @@ export class Classifier {
     const isWhole = window.from === undefined && window.to === undefined;
     if (!this.#hasStrays || (inner.from ?? -Infinity) > (inner.to ?? Infinity)) return;
     if (!isWhole) {
-      for await (const { keys } of destinationRecords(this.reading, inner, signal)) {
+      for await (const { keys } of destinationRecords(this.#reading, inner, signal)) {
         for (const key of keys) this.#strays.add('right', key);
       }
     }
@@ -211,22 +218,22 @@ export class Classifier {
     const received = new Map<string, Joined>();
     for await (const page of this.#strays.groups()) {
       const inside = page.filter(({ left, right }) => left.length > 0 && (isWhole || right.length > 0));
-      const jobs = await jobsOfKeys(this.reading, keysOf(inside));
+      const jobs = await jobsOfKeys(this.#reading, keysOf(inside));
       for (const group of inside) {
         const job = jobs.get(group.key);
         // Late work of another window, or work that arrived while the source was being read.
         const isOthers =
           job &&
-          (job.receivedAt >= this.reading.startedAt ||
+          (job.receivedAt >= this.#reading.startedAt ||
             (!isWhole && (isFiled(job) || job.receivedAt < (window.from ?? 0))));
         if (isOthers || (job && !flow.source?.reader)) continue;
         if (job && !isWhole) received.set(group.key, group);
         else unexpected(group);
       }
-      await this.save(tally.take(BATCH));
+      await this.#save(tally.take(BATCH));
     }
     if (received.size === 0) return;
-    for await (const items of readAround(this.reading)) {
+    for await (const items of readAround(this.#reading)) {
       for (const item of items) received.delete(joinKey(await keyValueOf(flow, item), item));
     }
     received.forEach(unexpected);

@@ -1,9 +1,9 @@
-import { RefloatError } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import type { Window } from '../../core/ports/reader.js';
-import { describeTime } from '../../core/time.js';
-import { formatDuration } from '../../core/units.js';
-import { type Subject, readPages } from '../subject.js';
+import { RefloatError } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import { describeTime } from '../../core/time.ts';
+import { formatDuration } from '../../core/units.ts';
+import { type Subject, readPages } from '../subject.ts';
 
 /** Refuses a read that would reach back past what the far side keeps, since it would end early in silence. */
 export function requireHistory(end: string, historyMs: number | undefined, from: number | undefined, now: number) {
@@ -15,7 +15,7 @@ export function requireHistory(end: string, historyMs: number | undefined, from:
 
 /** Lists the destination, giving each page's records with their keys. */
 export async function* destinationRecords({ engine, flow }: Subject, window: Window, signal?: AbortSignal) {
-  const { reader, recordKey } = flow.target;
+  const { reader, recordKey } = flow.destination;
   if (!reader) return;
   requireHistory('destination', reader.historyMs, window.from, engine.clock.now());
   let read = 0;

@@ -1,6 +1,6 @@
-import { type Expression, isTruthy, valueAt } from '../../core/expression.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import type { EventScope } from '../../core/payload.js';
+import { type Expression, isTruthy, valueAt } from '../../core/expression.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import type { EventScope } from '../../core/payload.ts';
 
 type Path = readonly string[];
 
@@ -23,12 +23,14 @@ function withValue(input: unknown, [step, ...rest]: Path, value: unknown): unkno
  * that passed.
  */
 export class EmptyFields {
+  readonly #filter: Expression;
   readonly #paths: Path[];
   readonly #guesses: unknown[];
   readonly #verdicts = new Map<string, string>();
   #passed: EventScope | undefined;
 
-  constructor(private readonly filter: Expression) {
+  constructor(filter: Expression) {
+    this.#filter = filter;
     const paths = filter.paths.filter(([root, next]) => root === 'body' && next !== undefined);
     this.#paths = [...new Map(paths.map((path) => [path.join('.'), path])).values()];
     const texts = [...filter.text.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single);
@@ -63,7 +65,7 @@ export class EmptyFields {
     if (!path) {
       // Not knowing is a reason to ask a person.
       if (trials.left-- <= 0) return true;
-      return isTruthy(await Promise.resolve(this.filter(input)).catch(() => false));
+      return isTruthy(await Promise.resolve(this.#filter(input)).catch(() => false));
     }
     for (const guess of [this.#passed && valueAt(this.#passed, path), ...this.#guesses, undefined]) {
       if (await this.#couldPass(withValue(input, path, guess), rest, trials)) return true;

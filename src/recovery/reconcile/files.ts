@@ -1,15 +1,15 @@
-import { RefloatError } from '../../core/errors.js';
-import { compileExpression } from '../../core/expression.js';
-import { isRecord } from '../../core/json.js';
-import { clip, toKey } from '../../core/key.js';
-import { suggest } from '../../core/suggest.js';
-import { plural } from '../../core/units.js';
-import { type FileOptions, type RecordFile, openRecordFile } from '../../io/files/index.js';
-import { KeyJoin, type Side } from '../../io/join/index.js';
-import type { Field } from '../settings.js';
-import type { Comparison, Difference, ReconcileOptions } from '../types.js';
-import { byKey } from './runs.js';
-import { Tally } from './tally.js';
+import { RefloatError } from '../../core/errors.ts';
+import { compileExpression } from '../../core/expression.ts';
+import { isRecord } from '../../core/json.ts';
+import { clip, toKey } from '../../core/key.ts';
+import { suggest } from '../../core/suggest.ts';
+import { plural } from '../../core/units.ts';
+import { type FileOptions, type RecordFile, openRecordFile } from '../../io/files/index.ts';
+import { KeyJoin, type Side } from '../../io/join/index.ts';
+import type { Field } from '../settings.ts';
+import type { Comparison, Difference, ReconcileOptions } from '../types.ts';
+import { byKey } from './runs.ts';
+import { Tally } from './tally.ts';
 
 /** A field is written `name`, or `name=other` where the second file calls it something else. */
 export interface FileComparison extends Pick<ReconcileOptions, 'signal' | 'onProgress'> {

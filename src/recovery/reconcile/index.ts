@@ -1,16 +1,16 @@
-import { RefloatError } from '../../core/errors.js';
-import type { Entry } from '../../core/job.js';
-import type { Window } from '../../core/ports/reader.js';
-import { MINUTE } from '../../core/units.js';
-import { KeyJoin } from '../../io/join/index.js';
-import { canBeRead, whyNotListable } from '../settings.js';
-import { type Subject, claimId, problemOf, writeRecord } from '../subject.js';
-import type { ReconcileOptions, Run } from '../types.js';
-import { Classifier, type Filing } from './classify.js';
-import { type Reading, joinKey, readDestination, readSource } from './reading.js';
-import { DifferenceWriter } from './runs.js';
-import { type Item, entryOf, keyValueOf, sourceItems } from './source-end.js';
-import { Tally } from './tally.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { Entry } from '../../core/job.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import { MINUTE } from '../../core/units.ts';
+import { KeyJoin } from '../../io/join/index.ts';
+import { canBeRead, whyNotListable } from '../settings.ts';
+import { type Subject, claimId, problemOf, writeRecord } from '../subject.ts';
+import type { ReconcileOptions, Run } from '../types.ts';
+import { Classifier, type Filing } from './classify.ts';
+import { type Reading, joinKey, readDestination, readSource } from './reading.ts';
+import { DifferenceWriter } from './runs.ts';
+import { type Item, entryOf, keyValueOf, sourceItems } from './source-end.ts';
+import { Tally } from './tally.ts';
 
 const REASONS = {
   missing: 'Reconciling found it at the source, and not at the destination.',
@@ -69,7 +69,8 @@ async function file(reading: Reading, toFile: Map<string, Filing>, kept: Item[][
 export async function reconcile(subject: Subject, options: ReconcileOptions): Promise<Run> {
   const { engine, flow } = subject;
   const { who, signal, onProgress } = options;
-  const [verified, sourceListed] = [canBeRead(flow), flow.source?.reader !== undefined];
+  const verified = canBeRead(flow);
+  const sourceListed = flow.source?.reader !== undefined;
   const why = sourceListed ? whyNotListable(flow) : undefined;
   if (why) throw new RefloatError('not_listable', `flows.${flow.name}.${why.setting}: ${why.message}`);
 
@@ -90,7 +91,9 @@ export async function reconcile(subject: Subject, options: ReconcileOptions): Pr
     inFlight: null,
   };
   let run = await claimId<Run>(engine, 'run', { flow: flow.name, at: startedAt }, (id) => ({
-    ...{ id, ...facts, endedAt: startedAt },
+    id,
+    ...facts,
+    endedAt: startedAt,
     ...tally.failure({ message: UNFINISHED_RUN, hint: null }),
   }));
 

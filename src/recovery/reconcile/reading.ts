@@ -1,17 +1,17 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { isTruthy } from '../../core/expression.js';
-import { stringifyJson } from '../../core/json.js';
-import { digestOf, toKey } from '../../core/key.js';
-import type { Window } from '../../core/ports/reader.js';
-import { outgoingPayload } from '../../engine/outgoing.js';
-import { withCall } from '../../io/call.js';
-import type { KeyJoin } from '../../io/join/index.js';
-import { type Subject, allJobs } from '../subject.js';
-import type { ReconcileOptions } from '../types.js';
-import { destinationRecords, requireHistory } from './destination-end.js';
-import { EmptyFields } from './empty-fields.js';
-import { type Item, keyValueOf, sourceItems } from './source-end.js';
-import type { Tally } from './tally.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { isTruthy } from '../../core/expression.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { digestOf, toKey } from '../../core/key.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import { outgoingPayload } from '../../engine/delivery/outgoing.ts';
+import { withCall } from '../../io/call.ts';
+import type { KeyJoin } from '../../io/join/index.ts';
+import { type Subject, allJobs } from '../subject.ts';
+import type { ReconcileOptions } from '../types.ts';
+import { destinationRecords, requireHistory } from './destination-end.ts';
+import { EmptyFields } from './empty-fields.ts';
+import { type Item, keyValueOf, sourceItems } from './source-end.ts';
+import type { Tally } from './tally.ts';
 
 /** One comparison of a flow's ends, while it runs. */
 export interface Reading extends Subject, Pick<ReconcileOptions, 'signal' | 'onProgress'> {
@@ -35,7 +35,7 @@ export async function packSent(
   { engine, flow, tally, signal }: Pick<Reading, 'engine' | 'flow' | 'tally' | 'signal'>,
   { scope }: Item,
 ): Promise<string> {
-  const { destination, policy } = flow.target;
+  const { connector, policy } = flow.destination;
   const limits = { timeoutMs: policy.timeoutMs, signal, clock: engine.clock };
   const usedFallback = (lookup: string) => {
     throw new RefloatError('lookup_failed', `The look-up "${lookup}" is down, and its fallback proves nothing.`);
@@ -46,7 +46,7 @@ export async function packSent(
     if (!(error instanceof RefloatError) || !['expression_failed', 'unreadable_body'].includes(error.code)) throw error;
   });
   try {
-    payload = destination.comparable?.(payload) ?? payload;
+    payload = connector.comparable?.(payload) ?? payload;
   } catch {
     // The destination would refuse it, so it is compared as it stands.
   }
@@ -58,7 +58,7 @@ export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[
   const { flow, settings, tally, window, startedAt, signal } = reading;
   const { filter } = flow;
   const emptyFields = filter && new EmptyFields(filter);
-  const isSentAsItIs = settings.fields.length === 0 || (!flow.transform && !flow.target.destination.comparable);
+  const isSentAsItIs = settings.fields.length === 0 || (!flow.transform && !flow.destination.connector.comparable);
   let kept: Item[][] | undefined = [];
   requireHistory('source', flow.source?.reader?.historyMs, window.from, startedAt);
 

@@ -1,8 +1,8 @@
-import { RefloatError } from '../../core/errors.js';
-import { toKey } from '../../core/key.js';
-import type { Engine } from '../../engine/model.js';
-import { CSV_START, csvRow } from '../../io/files/csv-writer.js';
-import { readRecord, requireReason, writeRecord } from '../subject.js';
+import { RefloatError } from '../../core/errors.ts';
+import { toKey } from '../../core/key.ts';
+import type { Engine } from '../../engine/model.ts';
+import { CSV_START, csvRow } from '../../io/files/csv-writer.ts';
+import { readRecord, requireReason, writeRecord } from '../subject.ts';
 import {
   DIFFERENCE_KINDS,
   type Difference,
@@ -10,7 +10,7 @@ import {
   type Explanation,
   type Run,
   type Signature,
-} from '../types.js';
+} from '../types.ts';
 
 const PER_PAGE = 200;
 
@@ -37,34 +37,36 @@ async function withExplanations(engine: Engine, flow: string, differences: Diffe
 
 /** Stores a run's differences as they are found, a page to a record. */
 export class DifferenceWriter {
+  readonly #engine: Engine;
+  readonly #run: Pick<Run, 'id' | 'flow'>;
   explained = 0;
   #pages = 0;
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly run: Pick<Run, 'id' | 'flow'>,
-  ) {}
+  constructor(engine: Engine, run: Pick<Run, 'id' | 'flow'>) {
+    this.#engine = engine;
+    this.#run = run;
+  }
 
   /** Gives the keys of those that a person has explained. */
   async write(found: Difference[]): Promise<string[]> {
     if (found.length === 0) return [];
-    const differences = await withExplanations(this.engine, this.run.flow, found);
+    const differences = await withExplanations(this.#engine, this.#run.flow, found);
     const explained = differences.filter(({ explanation }) => explanation).map(({ key }) => key);
     this.explained += explained.length;
     differences.sort(byKey);
     const records = DIFFERENCE_KINDS.flatMap((kind, order) => {
       const ofKind = differences.filter((each) => each.kind === kind);
       return Array.from({ length: Math.ceil(ofKind.length / PER_PAGE) }, (_, page) => ({
-        id: `${this.run.id}/${order}/${String(this.#pages++).padStart(8, '0')}`,
+        id: `${this.#run.id}/${order}/${String(this.#pages++).padStart(8, '0')}`,
         data: ofKind.slice(page * PER_PAGE, (page + 1) * PER_PAGE),
       }));
     });
-    await this.engine.store.putRecords('differences', records);
+    await this.#engine.store.putRecords('differences', records);
     return explained;
   }
 
   async discard(): Promise<void> {
-    while ((await this.engine.store.deleteRecords('differences', { prefix: `${this.run.id}/` })) > 0);
+    while ((await this.#engine.store.deleteRecords('differences', { prefix: `${this.#run.id}/` })) > 0);
   }
 }
 

@@ -1,8 +1,8 @@
-import { DAY, MINUTE } from '../../core/units.js';
-import type { Chore, Engine } from '../../engine/model.js';
-import { type Subject, readRecord, writeRecord } from '../subject.js';
-import type { Run } from '../types.js';
-import { historyStart, reconcile } from './index.js';
+import { DAY, MINUTE } from '../../core/units.ts';
+import type { Chore, Engine } from '../../engine/model.ts';
+import { type Subject, readRecord, writeRecord } from '../subject.ts';
+import type { Run } from '../types.ts';
+import { historyStart, reconcile } from './index.ts';
 
 export interface Coverage {
   /** Every moment from the flow's first start until this one has been reconciled. */

@@ -1,14 +1,14 @@
-import { JSON_HEADERS } from '../../core/body.js';
-import { RefloatError } from '../../core/errors.js';
-import type { Entry } from '../../core/job.js';
-import { stringifyJson } from '../../core/json.js';
-import { digestOf } from '../../core/key.js';
-import { EventScope } from '../../core/payload.js';
-import type { Window } from '../../core/ports/reader.js';
-import { type Event, asJsonHeaders, entriesFor, eventOfJob, eventOfValue } from '../../engine/intake.js';
-import type { Engine, Flow } from '../../engine/model.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { type Subject, allJobs, readPages } from '../subject.js';
+import { JSON_HEADERS } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import type { Entry } from '../../core/job.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { digestOf } from '../../core/key.ts';
+import { EventScope } from '../../core/payload.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import { type Event, asJsonHeaders, entriesFor, eventOfJob, eventOfValue } from '../../engine/intake/entries.ts';
+import type { Engine, Flow } from '../../engine/model.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { type Subject, allJobs, readPages } from '../subject.ts';
 
 /** One would-be job at the source. A listed record gets its bytes only if it is filed. */
 export interface Item {

@@ -1,10 +1,10 @@
-import { fieldDifferences, packFields } from '../../core/compare.js';
-import { Total } from '../../core/decimal.js';
-import { RefloatError } from '../../core/errors.js';
-import { clip } from '../../core/key.js';
-import type { Joined } from '../../io/join/index.js';
-import type { Field } from '../settings.js';
-import { CLASSES, type Comparison, type Counts, type Difference, type DifferenceKind } from '../types.js';
+import { fieldDifferences, packFields } from '../../core/compare.ts';
+import { Total } from '../../core/decimal.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { clip } from '../../core/key.ts';
+import type { Joined } from '../../io/join/index.ts';
+import type { Field } from '../settings.ts';
+import { CLASSES, type Comparison, type Counts, type Difference, type DifferenceKind } from '../types.ts';
 
 export interface Compared {
   fields: Field[];
@@ -22,6 +22,7 @@ const shown = (value: string) => (value === '' ? 'empty' : clip(value, LONGEST_V
 
 /** Turns records into the small texts that are joined, and keeps the counts, totals and differences. */
 export class Tally {
+  readonly #compared: Compared;
   readonly counts = noCounts();
   readonly read = { source: 0, destination: 0 };
   undecided = 0;
@@ -30,14 +31,15 @@ export class Tally {
   readonly #names: string[];
   readonly #everSeen: Record<'left' | 'right', boolean[]> = { left: [], right: [] };
 
-  constructor(private readonly compared: Compared) {
+  constructor(compared: Compared) {
+    this.#compared = compared;
     this.#names = compared.fields.map(({ name }) => name);
     for (const total of Object.values(this.#totals)) total.add('0.00');
   }
 
   /** A promise only where some field's expression gives one. */
   pack(side: 'left' | 'right', record: unknown): string | Promise<string> {
-    const { fields } = this.compared;
+    const { fields } = this.#compared;
     if (fields.length === 0) return '';
     const values = new Array<unknown>(fields.length);
     let isPending = false;
@@ -52,23 +54,23 @@ export class Tally {
     const seen = this.#everSeen[side];
     for (let at = 0; at < values.length; at++) {
       seen[at] ||= values[at] !== undefined;
-      if (values[at] === undefined && side === 'left' && this.compared.skipsAbsent) values[at] = LEFT_ALONE;
+      if (values[at] === undefined && side === 'left' && this.#compared.skipsAbsent) values[at] = LEFT_ALONE;
     }
-    return packFields(values, this.compared);
+    return packFields(values, this.#compared);
   }
 
   /** A mistyped field would agree everywhere, and so prove nothing. */
   requireFieldsSeen(): void {
     const { left, right } = this.#everSeen;
     const unseen = this.#names.find((_, at) => left[at] === false && right[at] === false);
-    if (unseen === undefined || this.compared.skipsAbsent) return;
+    if (unseen === undefined || this.#compared.skipsAbsent) return;
     throw new RefloatError('unknown_field', `No record at either end has the compared field "${unseen}".`, {
       hint: 'Check its spelling.',
     });
   }
 
   addAmounts(side: 'left' | 'right', key: string, packed: string[]): void {
-    if (!this.compared.hasAmount) return;
+    if (!this.#compared.hasAmount) return;
     for (const text of packed) {
       const end = text.indexOf('\x1f');
       const amount = end < 0 ? text : text.slice(0, end);
@@ -113,9 +115,13 @@ export class Tally {
     const { left, right } = this.#totals;
     const totals = { source: String(left), destination: String(right), difference: String(left.minus(right)) };
     return {
-      ...{ complete: true, problem: null, counts, undecided, read },
+      complete: true,
+      problem: null,
+      counts,
+      undecided,
+      read,
       unexplained: counts.missing + counts.duplicated + counts.mismatched + counts.unexpected + undecided - explained,
-      totals: this.compared.hasAmount ? { field: this.#names[0] ?? '', ...totals } : null,
+      totals: this.#compared.hasAmount ? { field: this.#names[0] ?? '', ...totals } : null,
     };
   }
 

@@ -1,4 +1,4 @@
-import type { Window } from '../../core/ports/reader.js';
+import type { Window } from '../../core/ports/reader.ts';
 
 export const CLASSES = [
   'matched',

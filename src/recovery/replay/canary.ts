@@ -1,10 +1,10 @@
-import { isDeadForItsData } from '../../core/job.js';
-import { plural } from '../../core/units.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { canBeRead } from '../settings.js';
-import type { Subject } from '../subject.js';
-import { CANARY, countAtDestination, reopen, showsValues } from './checks.js';
-import { Stopped, checkFailed } from './watch.js';
+import { isDeadForItsData } from '../../core/job.ts';
+import { plural } from '../../core/units.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { canBeRead } from '../settings.ts';
+import type { Subject } from '../subject.ts';
+import { CANARY, countAtDestination, reopen, showsValues } from './checks.ts';
+import { Stopped, checkFailed } from './watch.ts';
 
 export const isForItsData = ({ cause }: Pick<JobSummary, 'cause'>) => isDeadForItsData(cause);
 

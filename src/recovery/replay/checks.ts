@@ -1,17 +1,17 @@
-import { wayToSend } from '../../core/doubt.js';
-import type { Entry } from '../../core/job.js';
-import { instantOf } from '../../core/time.js';
-import { SECOND } from '../../core/units.js';
-import { entriesFor } from '../../engine/intake.js';
-import type { Flow } from '../../engine/model.js';
-import { sleep, systemClock } from '../../io/clock.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { listedAmong, listsAnything } from '../reconcile/destination-end.js';
-import { historyStart } from '../reconcile/index.js';
-import { packSent } from '../reconcile/reading.js';
-import { eventsOfJobs } from '../reconcile/source-end.js';
-import { Tally } from '../reconcile/tally.js';
-import { type Subject, allJobs, findAll } from '../subject.js';
+import { wayToSend } from '../../core/doubt.ts';
+import type { Entry } from '../../core/job.ts';
+import { instantOf } from '../../core/time.ts';
+import { SECOND } from '../../core/units.ts';
+import { entriesFor } from '../../engine/intake/entries.ts';
+import type { Flow } from '../../engine/model.ts';
+import { sleep, systemClock } from '../../io/clock.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { listedAmong, listsAnything } from '../reconcile/destination-end.ts';
+import { historyStart } from '../reconcile/index.ts';
+import { packSent } from '../reconcile/reading.ts';
+import { eventsOfJobs } from '../reconcile/source-end.ts';
+import { Tally } from '../reconcile/tally.ts';
+import { type Subject, allJobs, findAll } from '../subject.ts';
 
 export const CANARY = 5;
 
@@ -22,16 +22,18 @@ export const CANARY_WAITS_MS = [0, 0.25 * SECOND, SECOND, 2 * SECOND];
 
 /** Whether it is in a doubt that delivery would not settle by itself. */
 export function needsCheck(
-  { target }: Flow,
+  { destination }: Flow,
   { doubt, firstSentAt }: Pick<JobSummary, 'doubt' | 'firstSentAt'>,
   now: number,
 ): boolean {
-  return wayToSend({ doubt: doubt ?? undefined, firstSentAt: firstSentAt ?? undefined }, target.policy, now) === 'ask';
+  return (
+    wayToSend({ doubt: doubt ?? undefined, firstSentAt: firstSentAt ?? undefined }, destination.policy, now) === 'ask'
+  );
 }
 
 /** Reconciling stores what the filter drops over an empty field, and such a record may be old and have its effect. */
-export function mayBeListed({ source, target }: Flow, { state }: { state?: string | undefined }): boolean {
-  return state === 'filtered' && source?.reader !== undefined && target.policy.idempotency !== 'upsert';
+export function mayBeListed({ source, destination }: Flow, { state }: { state?: string | undefined }): boolean {
+  return state === 'filtered' && source?.reader !== undefined && destination.policy.idempotency !== 'upsert';
 }
 
 /** The earliest moment at which any of them can have taken effect. Undefined where that is not known. */
@@ -39,7 +41,8 @@ async function earliestEffect(subject: Subject, letters: JobSummary[]): Promise<
   const { engine, flow, settings } = subject;
   let earliest = letters.reduce((first, { receivedAt }) => Math.min(first, receivedAt), Infinity);
   // Even what Refloat sent may be listed under its order's date, so its arrival is the bound only where it must be.
-  const older = flow.target.reader?.historyMs === undefined ? letters : letters.filter(({ doubt }) => doubt !== 'sent');
+  const older =
+    flow.destination.reader?.historyMs === undefined ? letters : letters.filter(({ doubt }) => doubt !== 'sent');
   if (older.length > 0 && !settings.created) return undefined;
   for (let at = 0; at < older.length; at += 200) {
     for (const { scope } of await eventsOfJobs(engine, older.slice(at, at + 200))) {
@@ -59,7 +62,7 @@ export async function unprovedByList(subject: Subject, letters: JobSummary[], no
   const { engine, flow } = subject;
   const none = { letters: [], answered: 0 };
   const doubtful = letters.filter((job) => needsCheck(flow, job, now) || mayBeListed(flow, job));
-  if (doubtful.length === 0 || flow.target.finder || !flow.target.reader) return none;
+  if (doubtful.length === 0 || flow.destination.finder || !flow.destination.reader) return none;
   const from = await earliestEffect(subject, doubtful);
   if (await listsAnything(subject, { from }, signal)) return none;
   const isOfThatTime = ({ receivedAt }: JobSummary) => receivedAt >= (from ?? -Infinity);
@@ -83,18 +86,18 @@ export async function keysAtDestination(
   signal?: AbortSignal,
 ): Promise<Set<string>> {
   const { engine, flow } = subject;
-  const { target } = flow;
+  const { destination } = flow;
   // The far side may still be working on a try that timed out.
   const lastTry = letters.reduce(
     (last, { at, cause, doubt }) => (cause === 'missing' || !doubt ? last : Math.max(last, at)),
     0,
   );
-  const quietMs = lastTry + target.policy.timeoutMs - (await engine.store.now());
+  const quietMs = lastTry + destination.policy.timeoutMs - (await engine.store.now());
   if (quietMs > 0) await sleep(engine.clock, quietMs, signal);
 
   const keys = letters.map(({ key }) => key);
-  const found = target.finder
-    ? await findAll(engine, target, keys, signal)
+  const found = destination.finder
+    ? await findAll(engine, destination, keys, signal)
     : await listedAmong(subject, new Set(keys), { from: await earliestEffect(subject, letters) }, signal);
   return new Set(keys.filter((key) => found.get(key)?.length));
 }
@@ -109,9 +112,9 @@ export async function countAtDestination(subject: Subject, keys: string[], sentA
     await sleep(systemClock, waitMs, signal);
     // The second read is of everything, since a record may be listed under its order's date.
     const from =
-      round % 2 === 1 && flow.target.reader?.historyMs === undefined ? undefined : sentAt - settings.marginMs;
-    const found = flow.target.finder
-      ? await findAll(engine, flow.target, unseen, signal)
+      round % 2 === 1 && flow.destination.reader?.historyMs === undefined ? undefined : sentAt - settings.marginMs;
+    const found = flow.destination.finder
+      ? await findAll(engine, flow.destination, unseen, signal)
       : await listedAmong(subject, new Set(unseen), { from }, signal);
     for (const [key, records] of found) counts.set(key, records.length);
   }
@@ -127,9 +130,10 @@ export async function showsValues(subject: Subject, jobs: JobSummary[], signal?:
     sent.set(event.key as string, await packSent({ engine, flow, tally, signal }, event));
   for (const waitMs of CANARY_WAITS_MS) {
     await sleep(systemClock, waitMs, signal);
-    const from = flow.target.reader?.historyMs && historyStart(flow.target.reader.historyMs, engine.clock.now());
-    const found = flow.target.finder
-      ? await findAll(engine, flow.target, [...sent.keys()], signal)
+    const from =
+      flow.destination.reader?.historyMs && historyStart(flow.destination.reader.historyMs, engine.clock.now());
+    const found = flow.destination.finder
+      ? await findAll(engine, flow.destination, [...sent.keys()], signal)
       : await listedAmong(subject, sent, { from }, signal);
     for (const [key, [record]] of found) {
       const group = { key, left: [sent.get(key) ?? ''], right: [await tally.pack('right', record)] };
@@ -150,7 +154,7 @@ export async function reopen({ engine, flow }: Subject, jobs: JobSummary[]): Pro
 
 /** Leaves out jobs that ended because a look-up found them: they show nothing about whether sending works. */
 export async function withoutFound({ engine, flow }: Subject, done: JobSummary[], letters: Map<number, JobSummary>) {
-  const lookedUp = flow.target.finder ? done.filter(({ id }) => letters.get(id)?.doubt).map(({ id }) => id) : [];
+  const lookedUp = flow.destination.finder ? done.filter(({ id }) => letters.get(id)?.doubt).map(({ id }) => id) : [];
   const found = new Set(lookedUp.length > 0 ? await engine.store.endedAsFound(lookedUp) : []);
   return done.filter(({ id }) => !found.has(id));
 }

@@ -1,12 +1,12 @@
-import { RefloatError } from '../../core/errors.js';
-import { isDoubtFree } from '../../core/policy.js';
-import { SECOND, plural } from '../../core/units.js';
-import { sleep } from '../../io/clock.js';
-import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import { canBeRead } from '../settings.js';
-import { type Subject, writeRecord } from '../subject.js';
-import { checkCanary, isForItsData, requireSoundBatch } from './canary.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isDoubtFree } from '../../core/policy.ts';
+import { SECOND, plural } from '../../core/units.ts';
+import { sleep } from '../../io/clock.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import { canBeRead } from '../settings.ts';
+import { type Subject, writeRecord } from '../subject.ts';
+import { checkCanary, isForItsData, requireSoundBatch } from './canary.ts';
 import {
   CANARY,
   NOT_STORED,
@@ -15,11 +15,11 @@ import {
   needsCheck,
   unprovedByList,
   withoutFound,
-} from './checks.js';
-import { INTERRUPTED, followsLook } from './plan.js';
-import { needsIntake, readmit } from './readmit.js';
-import type { Replay, ReplayOptions } from './types.js';
-import { Stopped, checkFailed, holdsOn, isUnfinished, requireDelivery, watch } from './watch.js';
+} from './checks.ts';
+import { INTERRUPTED, followsLook } from './plan.ts';
+import { needsIntake, readmit } from './readmit.ts';
+import type { Replay, ReplayOptions } from './types.ts';
+import { Stopped, checkFailed, holdsOn, isUnfinished, requireDelivery, watch } from './watch.ts';
 
 const BATCH = { first: 100, largest: 3200 };
 const QUICK_MS = 2 * SECOND;
@@ -29,30 +29,32 @@ const UNCHECKED = 'Letters in doubt could not be checked.';
 const idsOf = (jobs: JobSummary[]) => jobs.map(({ id }) => id);
 
 class Replayer {
+  readonly #subject: Subject;
+  readonly #options: ReplayOptions;
+  readonly state: Replay;
   /** Letters whose doubt is over: the destination lacks them, or a person has taken the risk. */
   readonly #cleared = new Set<number>();
   #note: string | undefined;
   #hasPassedCanary = false;
   #batchSize = BATCH.first;
 
-  constructor(
-    private readonly subject: Subject,
-    private readonly options: ReplayOptions,
-    readonly state: Replay,
-  ) {
+  constructor(subject: Subject, options: ReplayOptions, state: Replay) {
+    this.#subject = subject;
+    this.#options = options;
+    this.state = state;
     this.#note = options.note;
   }
 
   async save(): Promise<void> {
-    const { engine, flow } = this.subject;
+    const { engine, flow } = this.#subject;
     const { state } = this;
     state.updatedAt = await engine.store.now();
     await writeRecord(engine, 'replay', flow.name, state);
-    this.options.onProgress?.(state);
+    this.#options.onProgress?.(state);
   }
 
   async run(letters: JobSummary[], hasLooked: boolean): Promise<void> {
-    await requireDelivery(this.subject, this.options);
+    await requireDelivery(this.#subject, this.#options);
     this.#hasPassedCanary = hasLooked;
     // A broken list looks like a destination that has lost everything. Sending the others first can tell them apart.
     const unlisted = new Set((await this.#unlisted(letters)).letters);
@@ -69,7 +71,9 @@ class Replayer {
   }
 
   async #unlisted(letters: JobSummary[]): Promise<{ letters: JobSummary[]; answered: number }> {
-    const { subject, options, state } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
     return unprovedByList(subject, options.acceptDuplicates ? [] : letters, state.startedAt, options.signal).catch(
       (error: unknown) => {
         options.signal?.throwIfAborted();
@@ -79,7 +83,9 @@ class Replayer {
   }
 
   async #sendAll(letters: JobSummary[]): Promise<void> {
-    const { subject, options, state } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
     const sendable = await this.#settleDoubts(letters);
     let isFirst = true;
     for (const part of [sendable.filter((letter) => !isForItsData(letter)), sendable.filter(isForItsData)]) {
@@ -108,13 +114,15 @@ class Replayer {
   /** Waiting for each batch can take longer than sending it. Doubling never stakes much more than has got through. */
   #resize(wentWell: boolean): void {
     // Elsewhere each letter of a failing batch may end in a doubt that needs a look-up or a person.
-    const mayGrow = wentWell && isDoubtFree(this.subject.flow.target.policy);
+    const mayGrow = wentWell && isDoubtFree(this.#subject.flow.destination.policy);
     this.#batchSize = mayGrow ? Math.min(BATCH.largest, this.#batchSize * 2) : BATCH.first;
   }
 
   /** Gives the letters that may be sent. */
   async #settleDoubts(letters: JobSummary[]): Promise<JobSummary[]> {
-    const { subject, options, state } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
     const { engine, flow } = subject;
     const doubtful = letters.filter(
       (letter) =>
@@ -153,7 +161,9 @@ class Replayer {
 
   /** Puts a batch back in the queue, and gives the ids of its jobs. */
   async #enqueue(batch: JobSummary[]): Promise<number[]> {
-    const { subject, options, state } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
     const signed = { who: options.who, note: this.#note, pass: (await holdsOn(subject)).includes(INCIDENT_HOLD) };
     const ids: number[] = [];
     const letters = idsOf(batch.filter((job) => !needsIntake(job)));
@@ -186,7 +196,9 @@ class Replayer {
 
   /** Gives the jobs that were delivered. Throws if the batch failed. */
   async #send(batch: JobSummary[]): Promise<JobSummary[]> {
-    const { subject, options, state } = this;
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
     const { store } = subject.engine;
     const before = new Map(batch.map((letter) => [letter.id, letter]));
     const ids = await this.#enqueue(batch);
@@ -219,8 +231,11 @@ class Replayer {
   }
 
   async #checkCanary(delivered: JobSummary[], sentAt: number, wereMismatched: boolean): Promise<void> {
-    const { subject, options, state } = this;
-    const canary = (state.canary = { keys: delivered.map(({ key }) => key), isVerified: false as boolean });
+    const subject = this.#subject;
+    const options = this.#options;
+    const state = this.state;
+    const canary = { keys: delivered.map(({ key }) => key), isVerified: false };
+    state.canary = canary;
     const onAbsent = (job: JobSummary) => {
       state.delivered--;
       this.#fail(job, NOT_STORED);
@@ -242,26 +257,22 @@ export async function replay(subject: Subject, letters: JobSummary[], options: R
   const hasLooked = await followsLook(subject, now);
   const total = letters.length;
   const replayer = new Replayer(subject, options, {
-    ...{
-      flow: flow.name,
-      who: options.who,
-      startedAt: now,
-      updatedAt: now,
-      state: 'running',
-      stage: 'checking',
-      stop: null,
-    },
-    ...{
-      total,
-      delivered: 0,
-      alreadyThere: 0,
-      failed: 0,
-      inDoubt: 0,
-      queued: 0,
-      remaining: total,
-      canary: null,
-      failures: [],
-    },
+    flow: flow.name,
+    who: options.who,
+    startedAt: now,
+    updatedAt: now,
+    state: 'running',
+    stage: 'checking',
+    stop: null,
+    total,
+    delivered: 0,
+    alreadyThere: 0,
+    failed: 0,
+    inDoubt: 0,
+    queued: 0,
+    remaining: total,
+    canary: null,
+    failures: [],
   });
   const { state } = replayer;
   if (total === 0) return { ...state, state: 'finished' };

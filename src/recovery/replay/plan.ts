@@ -1,16 +1,16 @@
-import { RefloatError } from '../../core/errors.js';
-import { DAY } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import type { JobFilter, JobSummary, LetterKind } from '../../store/ops/search.js';
-import { jobFilterOf } from '../letters.js';
-import { isBusy } from '../presence.js';
-import { canBeRead } from '../settings.js';
-import { type Subject, allJobs, readRecord } from '../subject.js';
-import { isForItsData } from './canary.js';
-import { CANARY, mayBeListed, needsCheck } from './checks.js';
-import type { LetterFilter, Replay, ReplayPlan } from './types.js';
-import { holdsOn } from './watch.js';
+import { RefloatError } from '../../core/errors.ts';
+import { DAY } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import type { JobFilter, JobSummary, LetterKind } from '../../store/ops/search.ts';
+import { jobFilterOf } from '../letters.ts';
+import { isBusy } from '../presence.ts';
+import { canBeRead } from '../settings.ts';
+import { type Subject, allJobs, readRecord } from '../subject.ts';
+import { isForItsData } from './canary.ts';
+import { CANARY, mayBeListed, needsCheck } from './checks.ts';
+import type { LetterFilter, Replay, ReplayPlan } from './types.ts';
+import { holdsOn } from './watch.ts';
 
 export const INTERRUPTED = { code: 'interrupted', reason: 'It was interrupted.', advice: 'Run it again to carry on.' };
 
@@ -50,7 +50,10 @@ export async function planReplay(subject: Subject, filter: LetterFilter): Promis
   const continues = await followsLook(subject, now);
   const last = countOf(kinds.filter(isForItsData));
   return {
-    ...{ flow: flow.name, total, canVerify, continues },
+    flow: flow.name,
+    total,
+    canVerify,
+    continues,
     canary: continues ? 0 : Math.min(CANARY, total - (canVerify ? 0 : doubtful), total - last || Infinity),
     last,
     toCheck: canVerify ? doubtful : 0,

@@ -1,6 +1,6 @@
-import { entriesFor, eventOfJob } from '../../engine/intake.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import type { Subject } from '../subject.js';
+import { entriesFor, eventOfJob } from '../../engine/intake/entries.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import type { Subject } from '../subject.ts';
 
 /** It never got a key of its own, so it goes through intake again. */
 export const needsIntake = ({ state, cause }: JobSummary) => state !== 'dead' || cause === 'unreadable';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { sleep, systemClock } from '../../io/clock.js';
-import type { Subject } from '../subject.js';
+import { sleep, systemClock } from '../../io/clock.ts';
+import type { Subject } from '../subject.ts';
 
 export interface Tries {
   /** In real time, whatever clock the engine has: it is waiting for workers. */

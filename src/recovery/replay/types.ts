@@ -1,6 +1,6 @@
-import type { Cause, LetterState } from '../../core/job.js';
-import type { Window } from '../../core/ports/reader.js';
-import type { JobSummary, LetterGroup } from '../../store/ops/search.js';
+import type { Cause, LetterState } from '../../core/job.ts';
+import type { Window } from '../../core/ports/reader.ts';
+import type { JobSummary, LetterGroup } from '../../store/ops/search.ts';
 
 /** Which of a flow's dead letters. With nothing but `flow`, all the open ones. */
 export interface LetterFilter extends Window {

@@ -1,13 +1,13 @@
-import { requestSpacingMs } from '../../core/gate.js';
-import { describeTime } from '../../core/time.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import { INCIDENT_HOLD } from '../../store/ops/claim.js';
-import type { JobSummary } from '../../store/ops/search.js';
-import type { Counts } from '../../store/ops/tallies.js';
-import { hasWorker } from '../presence.js';
-import { type Subject, problemOf } from '../subject.js';
-import type { Delivering, Stop } from '../types.js';
-import { type Tries, followTries } from './tries.js';
+import { requestSpacingMs } from '../../core/gate.ts';
+import { describeTime } from '../../core/time.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import type { JobSummary } from '../../store/ops/search.ts';
+import type { Counts } from '../../store/ops/tallies.ts';
+import { hasWorker } from '../presence.ts';
+import { type Subject, problemOf } from '../subject.ts';
+import type { Delivering, Stop } from '../types.ts';
+import { type Tries, followTries } from './tries.ts';
 
 /** A retry that is due later than this is not waited for. */
 const PATIENCE_MS = 2 * MINUTE;
@@ -73,7 +73,7 @@ export async function watch(subject: Subject, options: Delivering, watched: Watc
 async function poll(subject: Subject, options: Delivering, watched: Watched, wait: Tries['wait']) {
   const { engine, flow } = subject;
   const { store } = engine;
-  const { policy } = flow.target;
+  const { policy } = flow.destination;
   const failing = (reason: string) =>
     new Stopped('destination-failing', reason, 'Mend that, then run this again. What was queued is retried meanwhile.');
   await store.probeNow(policy.name);
@@ -97,9 +97,15 @@ async function poll(subject: Subject, options: Delivering, watched: Watched, wai
     ]);
     const { open, notBefore = 0 } = gates[policy.name] ?? {};
     const counts = totals[flow.name] ?? {};
-    if (seen && counts.delivered !== seen.delivered) [graceUntil, hasHeededWait] = [now + STUMBLE_MS, false];
+    if (seen && counts.delivered !== seen.delivered) {
+      graceUntil = now + STUMBLE_MS;
+      hasHeededWait = false;
+    }
     // Being asked to slow down is no failure, unless nothing gets through afterwards either.
-    if (notBefore > now && !hasHeededWait) [graceUntil, hasHeededWait] = [notBefore + STUMBLE_MS, true];
+    if (notBefore > now && !hasHeededWait) {
+      graceUntil = notBefore + STUMBLE_MS;
+      hasHeededWait = true;
+    }
     const isOutOfGrace = now >= graceUntil;
     if (open && running === 0 && (open.needsPerson || (open.probeAt > now && isOutOfGrace))) {
       throw failing(`The destination is failing: ${open.reason}`);

@@ -1,6 +1,6 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import type { Bucket, Counts } from '../../store/ops/tallies.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import type { Bucket, Counts } from '../../store/ops/tallies.ts';
 
 export const RANGES = {
   '10m': { span: 'fine', ms: 10 * MINUTE, stepMs: 5 * SECOND },

@@ -1,10 +1,10 @@
-import { RefloatError } from '../../core/errors.js';
-import { isRecord, stringifyJson } from '../../core/json.js';
-import { SECOND } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import { GUESSING_WINDOW_MS } from './gatekeeper.js';
-import { problemOf } from './problem.js';
-import type { Api } from './routes/common.js';
+import { RefloatError } from '../../core/errors.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
+import { SECOND } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import { GUESSING_WINDOW_MS } from './gatekeeper.ts';
+import { problemOf } from './problem.ts';
+import type { Api } from './routes/common.ts';
 
 /** Refloat's own names and words, which a weak password such as "invoices" must not garble. */
 const OWN_WORDS = new Set('id flow flows name code state status kind cause group next outcome role letter'.split(' '));

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { RefloatError } from '../../core/errors.js';
-import { DAY, MINUTE } from '../../core/units.js';
-import type { Engine } from '../../engine/model.js';
-import type { Member } from './members.js';
-import { type Purpose, type Ticket, digest, isSame, readTicket, writeTicket } from './tickets.js';
+import { RefloatError } from '../../core/errors.ts';
+import { DAY, MINUTE } from '../../core/units.ts';
+import type { Engine } from '../../engine/model.ts';
+import type { Member } from './members.ts';
+import { type Purpose, type Ticket, digest, isSame, readTicket, writeTicket } from './tickets.ts';
 
 export const SESSION_MS = 7 * DAY;
 export const GUESSING_WINDOW_MS = MINUTE;
@@ -14,14 +14,16 @@ const SPENT = 'spent-ticket';
 
 /** Tells who holds a token, a session or a sign-in link. */
 export class Gatekeeper {
+  readonly #engine: Engine;
+  readonly #members: Member[];
   /** Counted for all addresses together: a proxy hides them, and a guesser can change them. */
   readonly #guesses = new Map<string, number>();
   readonly #sessions = new LRUCache<string, Ticket>({ max: 1000 });
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly members: Member[],
-  ) {}
+  constructor(engine: Engine, members: Member[]) {
+    this.#engine = engine;
+    this.#members = members;
+  }
 
   byToken(token: string): Member | undefined {
     return this.#check(token, (members) => members.find((member) => isSame(member.token, token)));
@@ -29,9 +31,9 @@ export class Gatekeeper {
 
   async bySession(session: string): Promise<Member | undefined> {
     const ticket = this.#sessions.get(session) ?? this.#ticket(session, 'session');
-    if (!ticket || ticket.expiresAt <= this.engine.clock.now()) return undefined;
+    if (!ticket || ticket.expiresAt <= this.#engine.clock.now()) return undefined;
     // The console must still be able to say that the store is down.
-    const spent = await this.engine.store.getRecords(SPENT, [ticket.id]).catch(() => []);
+    const spent = await this.#engine.store.getRecords(SPENT, [ticket.id]).catch(() => []);
     if (spent.length > 0) return undefined;
     this.#sessions.set(session, ticket);
     return ticket.member;
@@ -39,12 +41,12 @@ export class Gatekeeper {
 
   async byLink(link: string): Promise<Member | undefined> {
     const ticket = this.#ticket(link, 'link');
-    const isFresh = ticket && ticket.expiresAt > this.engine.clock.now() && (await this.#spend(ticket));
+    const isFresh = ticket && ticket.expiresAt > this.#engine.clock.now() && (await this.#spend(ticket));
     return isFresh ? ticket.member : undefined;
   }
 
   openSession(member: Member): string {
-    const session = writeTicket(member, 'session', this.engine.clock.now() + SESSION_MS);
+    const session = writeTicket(member, 'session', this.#engine.clock.now() + SESSION_MS);
     this.#sessions.set(session, readTicket(session, 'session', [member]));
     return session;
   }
@@ -56,7 +58,7 @@ export class Gatekeeper {
 
   /** False if it had been spent already. */
   async #spend({ id }: Ticket): Promise<boolean> {
-    const { store, clock } = this.engine;
+    const { store, clock } = this.#engine;
     await store.deleteRecords(SPENT, { before: clock.now() - SESSION_MS - DAY });
     return store.swapRecord(SPENT, id, 0, null);
   }
@@ -67,15 +69,16 @@ export class Gatekeeper {
 
   /** One wrong credential counts once, however often a forgotten script repeats it. */
   #check<Found>(credential: string, find: (members: Member[]) => Found | undefined): Found | undefined {
-    const now = this.engine.clock.now();
+    const now = this.#engine.clock.now();
     for (const [guess, at] of this.#guesses) if (at <= now - GUESSING_WINDOW_MS) this.#guesses.delete(guess);
     const isLocked = this.#guesses.size >= MOST_GUESSES;
-    const found = find(this.members.filter(({ token }) => !isLocked || token.length >= UNGUESSABLE_LENGTH));
+    const found = find(this.#members.filter(({ token }) => !isLocked || token.length >= UNGUESSABLE_LENGTH));
     if (found) return found;
     if (isLocked)
       throw new RefloatError('too_many_guesses', 'Too many wrong tokens have been tried.', { hint: 'Wait a minute.' });
     this.#guesses.set(digest(credential).toString('hex'), now);
-    if (this.#guesses.size === MOST_GUESSES) this.engine.log.warn({}, 'Wrong tokens are being tried on the admin port');
+    if (this.#guesses.size === MOST_GUESSES)
+      this.#engine.log.warn({}, 'Wrong tokens are being tried on the admin port');
     return undefined;
   }
 }

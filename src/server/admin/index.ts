@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { FastifyInstance } from 'fastify';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { HOUR } from '../../core/units.js';
-import { refuse } from '../../engine/receiver.js';
-import { sendAnswer } from '../hooks.js';
-import type { Site } from '../site.js';
-import { ADMIN, membersOf } from './members.js';
-import { writeTicket } from './tickets.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { HOUR } from '../../core/units.ts';
+import { refuse } from '../../engine/intake/receiver.ts';
+import { sendAnswer } from '../hooks.ts';
+import type { ServerContext } from '../context.ts';
+import { ADMIN, membersOf } from './members.ts';
+import { writeTicket } from './tickets.ts';
 
 const LINK_MS = HOUR;
 
@@ -22,8 +22,8 @@ export interface AdminOptions {
 }
 
 /** The console, `/api` and `/metrics`. Their code is loaded by the first request, so an unused one costs nothing. */
-export function createAdmin(site: Site, { prefix = '' }: AdminOptions = {}): Promise<Admin> {
-  const members = membersOf(site);
+export function createAdmin(context: ServerContext, { prefix = '' }: AdminOptions = {}): Promise<Admin> {
+  const members = membersOf(context);
   const mount = prefix.replace(/^\/*/, '/').replace(/\/+$/, '');
   let loading: Promise<FastifyInstance> | undefined;
 
@@ -32,12 +32,12 @@ export function createAdmin(site: Site, { prefix = '' }: AdminOptions = {}): Pro
       const { url = '' } = request;
       if (mount && url.startsWith(mount))
         Object.assign(request, { originalUrl: url, url: url.slice(mount.length).replace(/^\/?/, '/') });
-      loading ??= import('./server.js').then(({ createServer }) => createServer(site, members));
+      loading ??= import('./server.ts').then(({ createServer }) => createServer(context, members));
       loading.then(
         (server) => server.routing(request, response),
         (error: unknown) => {
           loading = undefined;
-          site.engine.log.error({ reason: messageOf(error) }, 'The console could not be loaded');
+          context.engine.log.error({ reason: messageOf(error) }, 'The console could not be loaded');
           sendAnswer(response, refuse(500, 'The console could not be loaded. The log says why.'));
         },
       );
@@ -47,10 +47,10 @@ export function createAdmin(site: Site, { prefix = '' }: AdminOptions = {}): Pro
 }
 
 /** An address that opens the console at `consoleUrl` already signed in. It works once, within an hour. */
-export function signInLink(site: Site, consoleUrl: string, name = ADMIN): string {
-  const member = membersOf(site).find((each) => each.name === name);
+export function signInLink(context: ServerContext, consoleUrl: string, name = ADMIN): string {
+  const member = membersOf(context).find((each) => each.name === name);
   if (!member) throw new RefloatError('unknown_member', `There is no token for "${name}".`);
   // A browser does not send the fragment, so no proxy logs it.
-  const ticket = writeTicket(member, 'link', site.engine.clock.now() + LINK_MS);
+  const ticket = writeTicket(member, 'link', context.engine.clock.now() + LINK_MS);
   return `${consoleUrl.replace(/\/+$/, '')}/#/sign-in?link=${ticket}`;
 }

@@ -3,20 +3,20 @@ import { appendFileSync, chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { z } from 'zod';
-import { OptionsError, RefloatError, codeOf } from '../../core/errors.js';
-import { parseOptions, secret } from '../../core/schema.js';
-import type { Site } from '../site.js';
+import { OptionsError, RefloatError, codeOf } from '../../core/errors.ts';
+import { parseOptions, secret } from '../../core/schema.ts';
+import type { ServerContext } from '../context.ts';
 
 export const ADMIN = 'admin';
 const VARIABLE = 'REFLOAT_ADMIN_TOKEN';
 const SHORTEST_TOKEN = 16;
 
-export type Role = 'read-only' | 'operator';
+export type AccessLevel = 'read-only' | 'operator';
 
 /** Somebody who may sign in. The history records `name`. */
 export interface Member {
   name: string;
-  role: Role;
+  role: AccessLevel;
   token: string;
 }
 
@@ -60,7 +60,7 @@ function namedMembers(access: unknown, adminToken?: string): Member[] {
 }
 
 /** Gives the admin token, if one is set. It touches no file, so `check` can call it. */
-export function checkAccess({ access, environment }: Site): string | undefined {
+export function checkAccess({ access, environment }: ServerContext): string | undefined {
   const token = environment[VARIABLE]?.trim();
   namedMembers(access, token);
   return token;
@@ -78,7 +78,7 @@ function savedToken(file: string): string {
 }
 
 /** A folder that cannot be written must not stop intake, so it only leaves the admin without a token. */
-export function adminToken({ engine, environment }: Site): string | undefined {
+export function adminToken({ engine, environment }: ServerContext): string | undefined {
   const file = join(engine.baseDir, '.env');
   try {
     return environment[VARIABLE]?.trim() || savedToken(file);
@@ -88,10 +88,10 @@ export function adminToken({ engine, environment }: Site): string | undefined {
   }
 }
 
-export function membersOf(site: Site): Member[] {
-  const token = adminToken(site);
-  const members = namedMembers(site.access, token);
+export function membersOf(context: ServerContext): Member[] {
+  const token = adminToken(context);
+  const members = namedMembers(context.access, token);
   if (token) members.push({ name: ADMIN, role: 'operator', token });
-  for (const member of members) site.engine.secrets.add(member.token);
+  for (const member of members) context.engine.secrets.add(member.token);
   return members;
 }

@@ -3,9 +3,9 @@ import { readFile, readdir } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { RefloatError } from '../../core/errors.js';
-import { PACKAGE_DIR } from '../../io/package.js';
-import type { Api } from './routes/common.js';
+import { RefloatError } from '../../core/errors.ts';
+import { PACKAGE_DIR } from '../../io/package.ts';
+import type { Api } from './routes/common.ts';
 
 const BUILT = join(PACKAGE_DIR, 'dist', 'console');
 const TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };

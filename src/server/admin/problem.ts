@@ -1,5 +1,5 @@
 import type { FastifyError } from 'fastify';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
 
 export interface Problem {
   code: string;

@@ -6,19 +6,19 @@ import {
   createJsonSchemaTransformObject,
 } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import { parseJson } from '../../core/json.js';
-import { parseOptions } from '../../core/schema.js';
-import { MOST_PAYLOAD_BYTES } from '../../engine/adding.js';
-import { VERSION } from '../../io/package.js';
-import type { Site } from '../site.js';
-import { shapeAnswers } from './answers.js';
-import type { Member } from './members.js';
-import { servePages } from './pages.js';
-import type { Api } from './routes/common.js';
-import { ROUTES } from './routes/index.js';
-import { DOCS } from './shapes/common.js';
-import { requireSignIn } from './sign-in.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { parseOptions } from '../../core/schema.ts';
+import { MOST_PAYLOAD_BYTES } from '../../engine/intake/adding.ts';
+import { VERSION } from '../../io/package.ts';
+import type { ServerContext } from '../context.ts';
+import { shapeAnswers } from './answers.ts';
+import type { Member } from './members.ts';
+import { servePages } from './pages.ts';
+import type { Api } from './routes/common.ts';
+import { ROUTES } from './routes/index.ts';
+import { DOCS } from './shapes/common.ts';
+import { requireSignIn } from './sign-in.ts';
 
 const HEADERS = {
   'content-security-policy':
@@ -61,7 +61,7 @@ function readRequests(api: Api): void {
 }
 
 /** A Fastify that listens nowhere: requests are handed to its `routing`. */
-export async function createServer(site: Site, members: Member[]): Promise<FastifyInstance> {
+export async function createServer(context: ServerContext, members: Member[]): Promise<FastifyInstance> {
   const server = fastify({
     bodyLimit: MOST_PAYLOAD_BYTES,
     routerOptions: { maxParamLength: 1000 },
@@ -83,9 +83,9 @@ export async function createServer(site: Site, members: Member[]): Promise<Fasti
     done();
   });
   readRequests(api);
-  shapeAnswers(api, site.engine);
-  requireSignIn(api, site, members);
-  for (const addRoutes of ROUTES) addRoutes(api, site);
+  shapeAnswers(api, context.engine);
+  requireSignIn(api, context, members);
+  for (const addRoutes of ROUTES) addRoutes(api, context);
   api.get('/api/openapi.json', { schema: { hide: true } }, (_request, reply) => {
     // Relative to this document, so that it is right under any path.
     const document = { ...api.swagger(), servers: [{ url: '..' }] };

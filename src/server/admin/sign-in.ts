@@ -1,14 +1,14 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { RefloatError } from '../../core/errors.js';
-import { SECOND } from '../../core/units.js';
-import { VERSION } from '../../io/package.js';
-import type { Site } from '../site.js';
-import { Gatekeeper, SESSION_MS } from './gatekeeper.js';
-import type { Member, Role } from './members.js';
-import type { Api } from './routes/common.js';
-import { answers, shape, text } from './shapes/common.js';
-import { digest } from './tickets.js';
+import { RefloatError } from '../../core/errors.ts';
+import { SECOND } from '../../core/units.ts';
+import { VERSION } from '../../io/package.ts';
+import type { ServerContext } from '../context.ts';
+import { Gatekeeper, SESSION_MS } from './gatekeeper.ts';
+import type { Member, AccessLevel } from './members.ts';
+import type { Api } from './routes/common.ts';
+import { answers, shape, text } from './shapes/common.ts';
+import { digest } from './tickets.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -16,13 +16,13 @@ declare module 'fastify' {
   }
   interface FastifyContextConfig {
     /** Unless set, reading takes any token, and everything else an operator's. */
-    allows?: 'anyone' | Role;
+    allows?: 'anyone' | AccessLevel;
   }
 }
 
 export interface Session {
   name: string;
-  role: Role;
+  role: AccessLevel;
   version: string;
 }
 
@@ -59,7 +59,7 @@ const unauthorized = (message: string) =>
   });
 
 /** Shuts every route, present or not, that does not say `allows: 'anyone'`. */
-export function requireSignIn(api: Api, { engine }: Site, members: Member[]): void {
+export function requireSignIn(api: Api, { engine }: ServerContext, members: Member[]): void {
   const gatekeeper = new Gatekeeper(engine, members);
   const describe = ({ name, role }: Member): Session => ({ name, role, version: VERSION });
 

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { RefloatError } from '../../core/errors.js';
-import type { Engine } from '../../engine/model.js';
-import type { Incident, ReconcileProgress, Replay, Run } from '../../recovery/types.js';
-import { type Problem, problemOf } from './problem.js';
+import { RefloatError } from '../../core/errors.ts';
+import type { Engine } from '../../engine/model.ts';
+import type { Incident, ReconcileProgress, Replay, Run } from '../../recovery/types.ts';
+import { type Problem, problemOf } from './problem.ts';
 
 /** Long enough for a refusal to reach whoever asked. */
 const FIRST_WORD_MS = 200;
@@ -23,9 +23,12 @@ type Work<Result, Progress> = (
 
 /** One kind of long work, which goes on when its request has gone. Each flow's latest is remembered. */
 class Tasks<Result, Progress = never> {
+  readonly #doing: string;
   readonly #latest = new Map<string, { task: Task<Result, Progress>; stop: AbortController; ended: Promise<void> }>();
 
-  constructor(private readonly doing: string) {}
+  constructor(doing: string) {
+    this.#doing = doing;
+  }
 
   of(flow: string): Task<Result, Progress> | null {
     return this.#latest.get(flow)?.task ?? null;
@@ -39,7 +42,7 @@ class Tasks<Result, Progress = never> {
     work: Work<Result, Progress>,
   ) {
     const before = this.of(flow);
-    if (before?.state === 'running') throw new RefloatError('busy', `${before.who} is already ${this.doing} ${flow}.`);
+    if (before?.state === 'running') throw new RefloatError('busy', `${before.who} is already ${this.#doing} ${flow}.`);
     const startedAt = clock.now();
     const task: Task<Result, Progress> = {
       state: 'running',
@@ -56,7 +59,7 @@ class Tasks<Result, Progress = never> {
       (thrown: unknown) => {
         const [status, error] = problemOf(stop.signal.aborted ? stop.signal.reason : thrown);
         Object.assign(task, { state: 'failed', error });
-        if (status >= 500) log.error({ flow, reason: error.message }, `There was a fault in ${this.doing}`);
+        if (status >= 500) log.error({ flow, reason: error.message }, `There was a fault in ${this.#doing}`);
       },
     );
     this.#latest.set(flow, { task, stop, ended });

@@ -1,5 +1,5 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Member } from './members.js';
+import type { Member } from './members.ts';
 
 // A ticket is signed with its member's token. So it holds on every machine and through restarts, needs no store,
 // and dies when the token is changed.

@@ -1,10 +1,10 @@
-import { isFiling } from '../../core/admission.js';
-import type { Admission, Entry } from '../../core/job.js';
-import { HOLDER_SLOT, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.js';
-import { contest } from './contest.js';
-import { Lanes } from './lanes.js';
+import { isFiling } from '../../core/admission.ts';
+import type { Admission, Entry } from '../../core/job.ts';
+import { HOLDER_SLOT, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
+import { contest } from './contest.ts';
+import { Lanes } from './lanes.ts';
 
 function arrive(tx: Tx, entry: Entry, id: number): Arrival {
   const policy = tx.policy(entry.flow);

@@ -1,12 +1,12 @@
-import { isFiling } from '../../core/admission.js';
-import { bodySize } from '../../core/body.js';
-import type { Admission, Entry, Progress } from '../../core/job.js';
-import { digestOf } from '../../core/key.js';
-import type { FlowPolicy } from '../../core/policy.js';
-import { type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { laneOf } from './lanes.js';
-import { deadLetter, placeInQueue, writeJson } from './rows.js';
+import { isFiling } from '../../core/admission.ts';
+import { bodySize } from '../../core/body.ts';
+import type { Admission, Entry, Progress } from '../../core/job.ts';
+import { digestOf } from '../../core/key.ts';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { laneOf } from './lanes.ts';
+import { deadLetter, placeInQueue, writeJson } from './rows.ts';
 
 /** An entry with the id that it will have if it is stored. */
 export interface Arrival extends Admission {

@@ -1,10 +1,10 @@
-import type { Outcome } from '../../core/outcome.js';
-import { CLAIMED } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { Lanes } from './lanes.js';
-import { closeLetters } from './letters.js';
-import { readExtra, readProgress } from './rows.js';
-import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.js';
+import type { Outcome } from '../../core/outcome.ts';
+import { CLAIMED } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { Lanes } from './lanes.ts';
+import { closeLetters } from './letters.ts';
+import { readExtra, readProgress } from './rows.ts';
+import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 /**
  * A destination's own report of how try `number` of a job ended. A success counts however late it comes; a

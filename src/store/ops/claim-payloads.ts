@@ -1,6 +1,6 @@
-import { type Body, bodySize } from '../../core/body.js';
-import type { Claim } from '../../core/job.js';
-import type { Tx } from '../tx.js';
+import { type Body, bodySize } from '../../core/body.ts';
+import type { Claim } from '../../core/job.ts';
+import type { Tx } from '../tx.ts';
 
 /** A payload in `bytes` has a null `body` here. */
 type Text = [id: number, key: string, headers: string | null, body: Body | null, textAt?: number, size?: number];
@@ -21,7 +21,8 @@ async function joinedTexts(tx: Tx, wanted: number[]): Promise<Text[]> {
   const [ids, keys, headers, sizes] = row.map((json) => JSON.parse(json as string) as unknown) as Columns;
   let end = 0;
   return ids.map((id, at) => {
-    const [size, textAt] = [sizes[at] ?? undefined, end];
+    const size = sizes[at] ?? undefined;
+    const textAt = end;
     end += size ?? 0;
     return [id, keys[at] as string, headers[at] ?? null, size === undefined ? null : texts, textAt, size];
   });
@@ -44,7 +45,10 @@ export async function loadPayloads(tx: Tx, claims: Claim[]): Promise<void> {
     claim.headers = headers;
     if (body === null) binary.push(claim);
     else claim.body = body;
-    if (size !== undefined) [claim.textAt, claim.size] = [textAt, size];
+    if (size !== undefined) {
+      claim.textAt = textAt;
+      claim.size = size;
+    }
   }
 
   const states = claims.filter((claim) => claim.lane && tx.policy(claim.flow).mode === 'latest');

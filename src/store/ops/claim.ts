@@ -1,14 +1,14 @@
-import type { Claim } from '../../core/job.js';
-import type { DestinationPolicy } from '../../core/policy.js';
-import { CLAIMED, STAGE } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { loadPayloads } from './claim-payloads.js';
-import { readProgress } from './rows.js';
+import type { Claim } from '../../core/job.ts';
+import type { DestinationPolicy } from '../../core/policy.ts';
+import { CLAIMED, STAGE } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { loadPayloads } from './claim-payloads.ts';
+import { readProgress } from './rows.ts';
 
 type StageName = keyof typeof STAGE;
 
 /** For one flow, the lowest rank in each stage, and its holds. */
-export type Outlook = Record<StageName, number | null> & { flow: string; holds: number; hardHolds: number };
+export type DueTimes = Record<StageName, number | null> & { flow: string; holds: number; hardHolds: number };
 
 /** The one hold that lets marked jobs through. */
 export const INCIDENT_HOLD = 'incident';
@@ -23,36 +23,33 @@ const OUTLOOK = `select f.value as flow,
   (select count(*) from holds where flow = f.value and name <> '${INCIDENT_HOLD}') as hard_holds
   from unnest(?::text[]) as f(value)`;
 
-export function lookOut(tx: Tx, flows: string[]): Promise<Outlook[]> {
-  return tx.all<Outlook>(OUTLOOK, flows);
+export function lookOut(tx: Tx, flows: string[]): Promise<DueTimes[]> {
+  return tx.all<DueTimes>(OUTLOOK, flows);
 }
 
 /** When the first job of a stage may run as far as time and holds go; Infinity if there is none. */
-function readyAt(outlook: Outlook, stage: StageName): number {
-  const rank = outlook[stage];
-  const holds = stage === 'awaiting' ? 0 : stage === 'passed' ? outlook.hardHolds : outlook.holds;
+function readyAt(due: DueTimes, stage: StageName): number {
+  const rank = due[stage];
+  const holds = stage === 'awaiting' ? 0 : stage === 'passed' ? due.hardHolds : due.holds;
   return rank === null || holds > 0 ? Infinity : stage === 'fresh' ? 0 : rank;
 }
 
-export function firstReadyAt(outlooks: Outlook[], stages: readonly StageName[] = STAGE_NAMES): number {
-  return outlooks.reduce(
-    (first, outlook) => Math.min(first, ...stages.map((stage) => readyAt(outlook, stage))),
-    Infinity,
-  );
+export function firstReadyAt(dueTimes: DueTimes[], stages: readonly StageName[] = STAGE_NAMES): number {
+  return dueTimes.reduce((first, due) => Math.min(first, ...stages.map((stage) => readyAt(due, stage))), Infinity);
 }
 
 /** Makes delayed jobs whose time has come fresh, so that they take their place by priority. */
-export async function promoteDelayed(tx: Tx, outlooks: Outlook[]): Promise<void> {
-  for (const outlook of outlooks) {
-    if (readyAt(outlook, 'delayed') > tx.now) continue;
+export async function promoteDelayed(tx: Tx, dueTimes: DueTimes[]): Promise<void> {
+  for (const due of dueTimes) {
+    if (readyAt(due, 'delayed') > tx.now) continue;
     const promoted = await tx.run(
       `update queue set stage = ${STAGE.fresh}, since = case when lane is null then rank else since end, rank = -priority where id in (
          select id from queue where flow = ? and stage = ${STAGE.delayed} and rank <= ?
          order by rank, id limit 5000 for update skip locked)`,
-      outlook.flow,
+      due.flow,
       tx.now,
     );
-    if (promoted > 0) outlook.fresh ??= 0;
+    if (promoted > 0) due.fresh ??= 0;
   }
 }
 
@@ -60,7 +57,7 @@ export const RELEASE = `update queue set stage = stage - ${CLAIMED}, worker = nu
 
 type Candidate = [id: number, size: number, lane: string | null, progress: string | null, rank: number];
 
-export interface Wish {
+export interface ClaimRequest {
   worker: number;
   turn: number;
   jobs: number;
@@ -75,6 +72,9 @@ export interface Wish {
 
 /** Claims jobs for one worker, sharing them out among a destination's flows. */
 export class Claimer {
+  readonly #tx: Tx;
+  readonly #dueTimes: DueTimes[];
+  readonly #request: ClaimRequest;
   readonly claims: Claim[] = [];
   #bytes = 0;
   #polls = 0;
@@ -82,14 +82,14 @@ export class Claimer {
   #roomInBatch = { jobs: 0, bytes: 0 };
   #hasNoRoom = false;
 
-  constructor(
-    private readonly tx: Tx,
-    private readonly outlooks: Outlook[],
-    private readonly wish: Wish,
-  ) {}
+  constructor(tx: Tx, dueTimes: DueTimes[], request: ClaimRequest) {
+    this.#tx = tx;
+    this.#dueTimes = dueTimes;
+    this.#request = request;
+  }
 
   get isFull(): boolean {
-    return this.claims.length >= this.wish.jobs || this.#hasNoRoom;
+    return this.claims.length >= this.#request.jobs || this.#hasNoRoom;
   }
 
   /** How many it takes to send the claims. */
@@ -98,33 +98,33 @@ export class Claimer {
   }
 
   async claim(): Promise<Claim[]> {
-    const { wish } = this;
-    this.#polls = await this.#from('awaiting', wish.requests);
-    if (!wish.pollsOnly) {
-      if (wish.takesSuspect) await this.#from('suspect', 1);
-      await this.#from('passed', wish.jobs);
-      const retried = await this.#from('retry', wish.retries);
-      await this.#from('fresh', wish.jobs);
-      if (retried >= wish.retries) await this.#from('retry', wish.jobs);
+    const request = this.#request;
+    this.#polls = await this.#from('awaiting', request.requests);
+    if (!request.pollsOnly) {
+      if (request.takesSuspect) await this.#from('suspect', 1);
+      await this.#from('passed', request.jobs);
+      const retried = await this.#from('retry', request.retries);
+      await this.#from('fresh', request.jobs);
+      if (retried >= request.retries) await this.#from('retry', request.jobs);
     }
-    await loadPayloads(this.tx, this.claims);
+    await loadPayloads(this.#tx, this.claims);
     return this.claims;
   }
 
   async #from(stage: StageName, most: number): Promise<number> {
     const before = this.claims.length;
-    const limit = Math.min(this.wish.jobs, before + most);
-    let ready = this.outlooks.filter((outlook) => readyAt(outlook, stage) <= this.tx.now);
+    const limit = Math.min(this.#request.jobs, before + most);
+    let ready = this.#dueTimes.filter((due) => readyAt(due, stage) <= this.#tx.now);
     // Not `turn % length`: a stage that gets every second turn would always start with the same flow.
-    const first = Math.floor(((this.wish.turn * GOLDEN_RATIO) % 1) * ready.length);
+    const first = Math.floor(((this.#request.turn * GOLDEN_RATIO) % 1) * ready.length);
     ready = [...ready.slice(first), ...ready.slice(0, first)];
 
     while (ready.length > 0 && this.claims.length < limit && !this.isFull) {
       const share = Math.ceil((limit - this.claims.length) / ready.length);
-      const withMore: Outlook[] = [];
-      for (const outlook of ready) {
+      const withMore: DueTimes[] = [];
+      for (const due of ready) {
         const wanted = Math.min(share, limit - this.claims.length);
-        if (wanted > 0 && (await this.#take(outlook.flow, stage, wanted)) === wanted) withMore.push(outlook);
+        if (wanted > 0 && (await this.#take(due.flow, stage, wanted)) === wanted) withMore.push(due);
       }
       ready = withMore;
     }
@@ -135,10 +135,10 @@ export class Claimer {
   #pack(size: number): boolean {
     const room = this.#roomInBatch;
     if (room.jobs === 0 || size > room.bytes) {
-      if (this.#batches === this.wish.requests) return false;
+      if (this.#batches === this.#request.requests) return false;
       this.#batches++;
-      room.jobs = this.wish.batching.batchSize;
-      room.bytes = this.wish.batching.batchBytes ?? Infinity;
+      room.jobs = this.#request.batching.batchSize;
+      room.bytes = this.#request.batching.batchBytes ?? Infinity;
     }
     room.jobs--;
     room.bytes -= size;
@@ -146,13 +146,14 @@ export class Claimer {
   }
 
   async #take(flow: string, stage: StageName, wanted: number): Promise<number> {
-    const { tx, wish } = this;
+    const tx = this.#tx;
+    const request = this.#request;
     const candidates = await tx.tuples<Candidate>(
       `update queue set stage = stage + ${CLAIMED}, worker = ?, turn = ? where ctid = any(array(
          select ctid from queue where flow = ? and stage = ? and rank <= ? order by rank, id limit ? for update skip locked
        )) returning id, size, lane, progress, rank`,
-      wish.worker,
-      wish.turn,
+      request.worker,
+      request.turn,
       flow,
       STAGE[stage],
       stage === 'fresh' ? Number.MAX_SAFE_INTEGER : tx.now,
@@ -181,7 +182,7 @@ export class Claimer {
       this.claims.push(claim);
     }
     const tooMany = candidates.slice(ids.length).map(([id]) => id);
-    if (tooMany.length > 0) await tx.run(`${RELEASE} and id = any(?)`, wish.worker, tooMany);
+    if (tooMany.length > 0) await tx.run(`${RELEASE} and id = any(?)`, request.worker, tooMany);
     return ids.length;
   }
 }

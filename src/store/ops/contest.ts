@@ -1,15 +1,17 @@
-import { inherit, isFiling, rule } from '../../core/admission.js';
-import type { Progress } from '../../core/job.js';
-import { digestOf } from '../../core/key.js';
-import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.js';
-import { Contention, type Tx } from '../tx.js';
-import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, queueRow } from './arrival.js';
-import { type StoredHolder, lockHolders } from './holders.js';
-import type { Lanes } from './lanes.js';
-import { deadLetter, groupBy, supersededBy } from './rows.js';
+import { inherit, isFiling, rule } from '../../core/admission.ts';
+import type { Progress } from '../../core/job.ts';
+import { digestOf } from '../../core/key.ts';
+import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
+import { Contention, type Tx } from '../tx.ts';
+import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, queueRow } from './arrival.ts';
+import { type StoredHolder, lockHolders } from './holders.ts';
+import type { Lanes } from './lanes.ts';
+import { deadLetter, groupBy, supersededBy } from './rows.ts';
 
 /** Works out in memory what a batch of known keys changes, so that a busy key still costs one set of writes. */
 class Contest {
+  readonly #tx: Tx;
+  readonly #lanes: Lanes;
   readonly #stored = new Map<number, Arrival>();
   readonly #conflicts = new Map<Arrival, number>();
   readonly #queued = new Map<number, QueueRow>();
@@ -19,14 +21,14 @@ class Contest {
   readonly #reopened: number[] = [];
   readonly #heirs: [old: number, heir: number][] = [];
 
-  constructor(
-    private readonly tx: Tx,
-    private readonly lanes: Lanes,
-  ) {}
+  constructor(tx: Tx, lanes: Lanes) {
+    this.#tx = tx;
+    this.#lanes = lanes;
+  }
 
   /** Returns the key's holder afterwards. */
   decide(arrival: Arrival, holder: StoredHolder): StoredHolder {
-    const { tx } = this;
+    const tx = this.#tx;
     const { entry, policy } = arrival;
     const digest = digestOf(entry.body);
     switch (rule(entry, digest, holder, policy, tx.now)) {
@@ -55,15 +57,15 @@ class Contest {
     const { flow, aside } = arrival.entry;
     const cause = aside?.cause === 'mismatched' ? 'mismatched' : 'missing';
     const progress: Progress = { ...holder.progress, doubt: 'filed' };
-    this.tx.count(flow, 'done', -1);
-    this.#shelved.set(holder.id, deadLetter(this.tx, { id: holder.id, flow }, cause, aside?.reason ?? '', progress));
+    this.#tx.count(flow, 'done', -1);
+    this.#shelved.set(holder.id, deadLetter(this.#tx, { id: holder.id, flow }, cause, aside?.reason ?? '', progress));
     this.#reopened.push(holder.id);
     Object.assign(arrival, { id: holder.id, status: 'dead' });
     return { ...holder, state: 'dead', openCause: cause, progress };
   }
 
   #replace(arrival: Arrival, digest: string, old: StoredHolder): StoredHolder {
-    const { tx } = this;
+    const tx = this.#tx;
     const { id, policy, lane } = arrival;
     // A change with no version must not let an older one in after it.
     const entry = (arrival.entry = { ...arrival.entry, version: arrival.entry.version ?? old.version });
@@ -77,7 +79,7 @@ class Contest {
       if (old.openCause) tx.count(flow, 'dead', -1);
       else if (!this.#queued.delete(old.id)) this.#dequeued.push(old.id);
       this.#shelved.set(old.id, supersededBy(tx, { id: old.id, flow }, id));
-      this.lanes.leave(old.lane, old.id, old.lane === lane ? id : null);
+      this.#lanes.leave(old.lane, old.id, old.lane === lane ? id : null);
     }
     if (policy.mode === 'once' && old.state === 'dead' && old.progress.tries) this.#heirs.push([old.id, id]);
 
@@ -98,7 +100,7 @@ class Contest {
   }
 
   async write(): Promise<void> {
-    const { tx } = this;
+    const tx = this.#tx;
     if (this.#replaced.length > 0) await tx.run('update jobs set slot = id where id = any(?)', this.#replaced);
     if (this.#dequeued.length > 0) await tx.run('delete from queue where id = any(?)', this.#dequeued);
     // The destination lacks what these steps made, so they must run again.

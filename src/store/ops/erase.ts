@@ -1,13 +1,13 @@
-import { isRecord, parseJson } from '../../core/json.js';
-import { ACTIONS, CLAIMED, type JobRow, KEPT, STAGE } from '../tables.js';
-import { Contention, type Tx } from '../tx.js';
-import { gates, saveGate } from './gates.js';
-import { cancel, closeLetters } from './letters.js';
-import { mentionOf, searchableText } from './mentions.js';
-import { countWithinBytes } from './pages.js';
-import { dropPayloads } from './prune.js';
-import { swapRecord } from './records.js';
-import { bodyOf } from './rows.js';
+import { isRecord, parseJson } from '../../core/json.ts';
+import { ACTIONS, CLAIMED, type JobRow, KEPT, STAGE } from '../tables.ts';
+import { Contention, type Tx } from '../tx.ts';
+import { gates, saveGate } from './gates.ts';
+import { cancel, closeLetters } from './letters.ts';
+import { mentionOf, searchableText } from './mentions.ts';
+import { countWithinBytes } from './pages.ts';
+import { dropPayloads } from './prune.ts';
+import { swapRecord } from './records.ts';
+import { bodyOf } from './rows.ts';
 
 const JOBS_PER_PAGE = 5000;
 const RECORDS_PER_PAGE = 200;

@@ -1,12 +1,12 @@
-import { observe } from '../../core/breaker.js';
-import { type Gate, grant, take } from '../../core/gate.js';
-import type { Claim, Result } from '../../core/job.js';
-import type { DestinationPolicy } from '../../core/policy.js';
-import { CLAIMED } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { Claimer, RELEASE, firstReadyAt, lookOut, promoteDelayed } from './claim.js';
-import { Lanes } from './lanes.js';
-import { Settlement, TAKEN_COLUMNS, type TakenRow, recordPlain } from './settle.js';
+import { observe } from '../../core/breaker.ts';
+import { type Gate, grant, take } from '../../core/gate.ts';
+import type { Claim, Result } from '../../core/job.ts';
+import type { DestinationPolicy } from '../../core/policy.ts';
+import { CLAIMED } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { Claimer, RELEASE, firstReadyAt, lookOut, promoteDelayed } from './claim.ts';
+import { Lanes } from './lanes.ts';
+import { Settlement, TAKEN_COLUMNS, type TakenRow, recordPlain } from './settle.ts';
 
 /**
  * One worker's turn at one destination. `worker` and `turn` are the token of the claims that it makes. A request
@@ -125,8 +125,8 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   const { worker, turn, busy, held, ahead, takesSuspect, jobsPerRequest = policy.batchSize } = request;
   const demand = { worker: String(worker), busy, held, ahead: ahead ?? 0 };
   const granted = grant(gate, demand, { ...policy, batchSize: jobsPerRequest }, tx.now);
-  const outlooks = await lookOut(tx, flows);
-  const readyAt = firstReadyAt(outlooks, granted.isShut ? ['awaiting'] : undefined);
+  const dueTimes = await lookOut(tx, flows);
+  const readyAt = firstReadyAt(dueTimes, granted.isShut ? ['awaiting'] : undefined);
   const isReady = ahead !== null && readyAt <= tx.now;
 
   // With a single slot, or a single probe, retries and fresh jobs take turns.
@@ -136,7 +136,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   // A rate limit lets requests out one by one, and each would find the retries' slots free.
   const isFreshFirst = isPaced && gate.retriedLast === true;
   const retries = isFreshFirst ? 0 : Math.max(0, retrySlots - request.heldRetries);
-  const claimer = new Claimer(tx, outlooks, {
+  const claimer = new Claimer(tx, dueTimes, {
     worker,
     turn,
     jobs: granted.jobs,
@@ -146,7 +146,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
     takesSuspect,
     pollsOnly: granted.isShut,
   });
-  if (isReady && granted.jobs > 0) await promoteDelayed(tx, outlooks);
+  if (isReady && granted.jobs > 0) await promoteDelayed(tx, dueTimes);
   const claims = isReady && granted.jobs > 0 ? await claimer.claim() : [];
 
   if (policy.rate && claims.length > 0) gate.retriedLast = claims.some(({ isRetry }) => isRetry) || undefined;
@@ -154,7 +154,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   const slots = take(gate, demand, { granted, requests, isStarved: isReady && granted.slots === 0 }, policy, tx.now);
   const hasMore = isReady && claimer.isFull;
   if (hasMore && policy.rate && granted.opensAt !== undefined) {
-    for (const { flow } of outlooks.filter((outlook) => firstReadyAt([outlook]) <= tx.now)) tx.count(flow, 'paced');
+    for (const { flow } of dueTimes.filter((due) => firstReadyAt([due]) <= tx.now)) tx.count(flow, 'paced');
   }
 
   const wakeAt = Math.min(
@@ -166,7 +166,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
     claims,
     slots,
     isProbe: granted.isProbe,
-    stopped: outlooks.filter(({ holds }) => isStopped || holds > 0).map(({ flow }) => flow),
+    stopped: dueTimes.filter(({ holds }) => isStopped || holds > 0).map(({ flow }) => flow),
     hasMore,
     wakeInMs: wakeAt === Infinity ? null : wakeAt - tx.now,
   };

@@ -1,8 +1,8 @@
-import type { Holder } from '../../core/admission.js';
-import { digestOf } from '../../core/key.js';
-import { HOLDER_SLOT, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { QUEUE_COLUMNS, bodyOf, readExtra, readProgress, stateOf } from './rows.js';
+import type { Holder } from '../../core/admission.ts';
+import { digestOf } from '../../core/key.ts';
+import { HOLDER_SLOT, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { QUEUE_COLUMNS, bodyOf, readExtra, readProgress, stateOf } from './rows.ts';
 
 export interface StoredHolder extends Holder {
   id: number;

@@ -1,9 +1,9 @@
-import { formatDuration } from '../../core/units.js';
-import { ACTIONS, BEHIND, CLAIMED, STAGE } from '../tables.js';
-import type { Parameter, Tx } from '../tx.js';
-import { gates } from './gates.js';
-import { Lanes } from './lanes.js';
-import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.js';
+import { formatDuration } from '../../core/units.ts';
+import { ACTIONS, BEHIND, CLAIMED, STAGE } from '../tables.ts';
+import type { Parameter, Tx } from '../tx.ts';
+import { gates } from './gates.ts';
+import { Lanes } from './lanes.ts';
+import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 export interface Hold {
   flow: string;

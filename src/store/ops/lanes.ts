@@ -1,5 +1,5 @@
-import { BEHIND, CLAIMED, LANES } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { BEHIND, CLAIMED, LANES } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 /** The lane of an `order` group, or of a key in `latest` mode. */
 export function laneOf(flow: string, name: string): string {
@@ -11,11 +11,14 @@ export function laneOf(flow: string, name: string): string {
  * stay the head, which blocks the lane. Whoever changes a lane's jobs locks the lane first.
  */
 export class Lanes {
+  readonly #tx: Tx;
   private readonly heads = new Map<string, number | null>();
 
   private busy = new Set<string>();
 
-  private constructor(private readonly tx: Tx) {}
+  private constructor(tx: Tx) {
+    this.#tx = tx;
+  }
 
   static async lock(tx: Tx, names: Iterable<string | null | undefined>): Promise<Lanes> {
     const lanes = new Lanes(tx);
@@ -41,7 +44,8 @@ export class Lanes {
   }
 
   async include(names: Iterable<string | null | undefined>): Promise<void> {
-    const { tx, heads } = this;
+    const tx = this.#tx;
+    const heads = this.heads;
     const lanes = [...new Set(names)]
       .filter((lane): lane is string => typeof lane === 'string' && !heads.has(lane))
       .sort();
@@ -65,7 +69,8 @@ export class Lanes {
 
   /** Gives each lane a head that can run. Call it once the queue rows are written. */
   async advance(): Promise<void> {
-    const { tx, heads } = this;
+    const tx = this.#tx;
+    const heads = this.heads;
     if (heads.size === 0) return;
     const headless = [...heads].filter(([, head]) => head === null).map(([lane]) => lane);
     const firsts = await tx.tuples<[string, number | null]>(

@@ -1,12 +1,12 @@
-import { nextGeneration, wayToSend, withoutDoubt } from '../../core/doubt.js';
-import type { Admission, Entry, Progress } from '../../core/job.js';
-import { ACTIONS, CLAIMED, HOLDER_SLOT, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { add } from './add.js';
-import { letThrough } from './holds.js';
-import { Lanes } from './lanes.js';
-import { QUEUE_COLUMNS, countShelved, placeInQueue, readExtra, readProgress, writeJson } from './rows.js';
-import { jobsById } from './search.js';
+import { nextGeneration, wayToSend, withoutDoubt } from '../../core/doubt.ts';
+import type { Admission, Entry, Progress } from '../../core/job.ts';
+import { ACTIONS, CLAIMED, HOLDER_SLOT, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { add } from './add.ts';
+import { letThrough } from './holds.ts';
+import { Lanes } from './lanes.ts';
+import { QUEUE_COLUMNS, countShelved, placeInQueue, readExtra, readProgress, writeJson } from './rows.ts';
+import { jobsById } from './search.ts';
 
 type Letter = ShelfRow & { lane: string | null; priority: number; size: number; isHolder: boolean };
 

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
-import { type Body, type Headers, bodyText } from '../../core/body.js';
-import { stringifyJson } from '../../core/json.js';
-import { readPayload } from '../../core/payload.js';
+import { type Body, type Headers, bodyText } from '../../core/body.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { readPayload } from '../../core/payload.ts';
 
 const WORD = String.raw`[\p{L}\p{N}_]`;
 const JSON_ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;

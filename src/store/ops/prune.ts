@@ -1,7 +1,7 @@
-import { digestOf } from '../../core/key.js';
-import { HOLDER_SLOT, JOBS, type JobRow, KEPT } from '../tables.js';
-import type { JobKey, Tx } from '../tx.js';
-import { bodyOf, countShelved, readExtra, writeJson } from './rows.js';
+import { digestOf } from '../../core/key.ts';
+import { HOLDER_SLOT, JOBS, type JobRow, KEPT } from '../tables.ts';
+import type { JobKey, Tx } from '../tx.ts';
+import { bodyOf, countShelved, readExtra, writeJson } from './rows.ts';
 
 const BATCH = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;

@@ -1,6 +1,6 @@
-import { parseJson, stringifyJson } from '../../core/json.js';
-import { RECORDS } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { parseJson, stringifyJson } from '../../core/json.ts';
+import { RECORDS } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 /** A JSON document of some feature's, such as an incident or a cursor. Those of a kind sort by id. */
 export interface StoredRecord<Data = unknown> {

@@ -1,9 +1,9 @@
-import type { Body } from '../../core/body.js';
-import type { Cause, JobState, Progress } from '../../core/job.js';
-import { clip } from '../../core/key.js';
-import { groupOf } from '../../core/reason-group.js';
-import { BEHIND, CLAIMED, type JobExtra, type QueueRow, STAGE, type ShelfRow, type ShelfStatus } from '../tables.js';
-import type { Tx } from '../tx.js';
+import type { Body } from '../../core/body.ts';
+import type { Cause, JobState, Progress } from '../../core/job.ts';
+import { clip } from '../../core/key.ts';
+import { groupOf } from '../../core/reason-group.ts';
+import { BEHIND, CLAIMED, type JobExtra, type QueueRow, STAGE, type ShelfRow, type ShelfStatus } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 export const QUEUE_COLUMNS = 'id, flow, stage, rank, priority, since, size, lane, pass, progress';
 

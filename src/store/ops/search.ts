@@ -1,6 +1,6 @@
-import type { Body } from '../../core/body.js';
-import { type Cause, LETTER_STATES, type LetterState } from '../../core/job.js';
-import { maskReason } from '../../core/reason-group.js';
+import type { Body } from '../../core/body.ts';
+import { type Cause, LETTER_STATES, type LetterState } from '../../core/job.ts';
+import { maskReason } from '../../core/reason-group.ts';
 import {
   type ActionRow,
   type AttemptDetail,
@@ -11,12 +11,12 @@ import {
   KEPT,
   STAGE,
   type ShelfStatus,
-} from '../tables.js';
-import type { Parameter, Tx } from '../tx.js';
-import { LAST_TRY } from './holders.js';
-import { type StoredState, bodyOf, dueAt, readProgress, stateOf } from './rows.js';
-import { steps } from './steps.js';
-import { type Sought, confirmMatches, roughMatches } from './text-match.js';
+} from '../tables.ts';
+import type { Parameter, Tx } from '../tx.ts';
+import { LAST_TRY } from './holders.ts';
+import { type StoredState, bodyOf, dueAt, readProgress, stateOf } from './rows.ts';
+import { steps } from './steps.ts';
+import { type Sought, confirmMatches, roughMatches } from './text-match.ts';
 
 export interface JobSummary {
   id: number;
@@ -109,7 +109,13 @@ function summarise(row: SummaryRow): JobSummary {
   const state = stateOf(stage, row.status);
   const progress = readProgress(row.progress);
   return {
-    ...{ id, flow, key, state, cause, reason, receivedAt },
+    id,
+    flow,
+    key,
+    state,
+    cause,
+    reason,
+    receivedAt,
     letter: LETTER_STATES.find((letter) => letter === row.status) ?? null,
     group: row.reasonGroup,
     at: Math.round(Math.max(receivedAt, row.at ?? 0, row.triedAt ?? 0)),

@@ -1,15 +1,15 @@
-import { inherit } from '../../core/admission.js';
-import { observe } from '../../core/breaker.js';
-import type { Gate } from '../../core/gate.js';
-import type { Ending, Result } from '../../core/job.js';
-import { type Next, isNewTry, judge } from '../../core/judge.js';
-import { DONE } from '../../core/outcome.js';
-import type { FlowPolicy } from '../../core/policy.js';
-import { ATTEMPTS, type AttemptRow, DELIVERED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
-import type { Lanes } from './lanes.js';
-import { dropDetails, dropJobs } from './prune.js';
-import { putRecords } from './records.js';
+import { inherit } from '../../core/admission.ts';
+import { observe } from '../../core/breaker.ts';
+import type { Gate } from '../../core/gate.ts';
+import type { Ending, Result } from '../../core/job.ts';
+import { type Next, isNewTry, judge } from '../../core/judge.ts';
+import { DONE } from '../../core/outcome.ts';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { ATTEMPTS, type AttemptRow, DELIVERED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import type { Lanes } from './lanes.ts';
+import { dropDetails, dropJobs } from './prune.ts';
+import { putRecords } from './records.ts';
 import {
   QUEUE_COLUMNS,
   countShelved,
@@ -19,7 +19,7 @@ import {
   readProgress,
   supersededBy,
   writeJson,
-} from './rows.js';
+} from './rows.ts';
 
 /** A row taken out of the queue. `verdict` is a callback that arrived while the job was still claimed. */
 export type TakenRow = QueueRow & { verdict: string | null };
@@ -72,18 +72,20 @@ function withVerdict(result: Result, verdict: string | null): Result {
 
 /** Judges results and writes down where each job goes next. The rows must already be out of the queue. */
 export class Settlement {
+  readonly #tx: Tx;
+  readonly #lanes: Lanes;
   readonly #moves: { row: TakenRow; next: Next; policy: FlowPolicy; result: Result }[] = [];
   readonly #attempts: AttemptRow[] = [];
   readonly #finishedAttempts: AttemptRow[] = [];
   readonly #refunds: number[] = [];
 
-  constructor(
-    private readonly tx: Tx,
-    private readonly lanes: Lanes,
-  ) {}
+  constructor(tx: Tx, lanes: Lanes) {
+    this.#tx = tx;
+    this.#lanes = lanes;
+  }
 
-  add(row: TakenRow, reported: Result, gate: Gate, policy = this.tx.policy(row.flow)): void {
-    const { now, setting } = this.tx;
+  add(row: TakenRow, reported: Result, gate: Gate, policy = this.#tx.policy(row.flow)): void {
+    const { now, setting } = this.#tx;
     const { random } = setting;
     const result = withVerdict(reported, row.verdict);
     const ending = result.ending ?? DONE;
@@ -97,8 +99,8 @@ export class Settlement {
 
     const attempt = attemptRow(result, next.progress.tries ?? 0);
     if (isNewTry(ending, before)) {
-      countTry(this.tx, row.flow, result);
-      if (before.tries) this.tx.count(row.flow, 'retries');
+      countTry(this.#tx, row.flow, result);
+      if (before.tries) this.#tx.count(row.flow, 'retries');
       if (policy.mode !== 'stream' || next.to === 'dead') this.#attempts.push(attempt);
     } else if (before.awaiting && next.to !== 'awaiting') {
       const acceptedAt = before.awaiting.deadline - policy.destination.deadlineMs;
@@ -107,7 +109,8 @@ export class Settlement {
   }
 
   async write(): Promise<void> {
-    const { tx, lanes } = this;
+    const tx = this.#tx;
+    const lanes = this.#lanes;
     const successors = await this.#successors();
     const queued: QueueRow[] = [];
     const shelved: ShelfRow[] = [];
@@ -159,7 +162,7 @@ export class Settlement {
       ({ row, next, policy }) => (policy.mode === 'latest' && next.to !== 'done' && row.lane) || [],
     );
     if (lanes.length === 0) return new Map();
-    const rows = await this.tx.all<QueueRow>(`select ${QUEUE_COLUMNS} from queue where lane = any(?)`, lanes);
+    const rows = await this.#tx.all<QueueRow>(`select ${QUEUE_COLUMNS} from queue where lane = any(?)`, lanes);
     return new Map(rows.map((row) => [row.lane, row]));
   }
 
@@ -167,14 +170,14 @@ export class Settlement {
   async #rememberDelivered(): Promise<void> {
     const moves = this.#moves.filter(({ row, policy }) => policy.destination.skipsUnchanged && row.lane);
     if (moves.length === 0) return;
-    await this.tx.send(
+    await this.#tx.send(
       'delete from delivered where lane = any(?)',
       moves.map(({ row }) => row.lane as string),
     );
     const sent = moves.flatMap(({ row, next, result: { digest } }) =>
       next.to === 'done' && digest ? { lane: row.lane as string, job: row.id, digest } : [],
     );
-    await this.tx.insert(DELIVERED, sent);
+    await this.#tx.insert(DELIVERED, sent);
   }
 
   /** A state that went out with a stand-in value is sent again once its look-up is back. */
@@ -184,12 +187,12 @@ export class Settlement {
         ? result.fallbacks.map((lookup) => ({ id: `${lookup}/${row.lane}`, data: row.id }))
         : [],
     );
-    await putRecords(this.tx, 'fallback', notes);
+    await putRecords(this.#tx, 'fallback', notes);
   }
 
   async #refund(): Promise<void> {
     if (this.#refunds.length === 0) return;
-    const rows = await this.tx.all<QueueRow>(
+    const rows = await this.#tx.all<QueueRow>(
       `select ${QUEUE_COLUMNS} from queue where id = any(?) and stage in (${STAGE.retry}, ${STAGE.passed}) for update`,
       this.#refunds,
     );
@@ -198,10 +201,10 @@ export class Settlement {
       const spent = Math.max(0, (progress.spent ?? 0) - this.#refunds.filter((id) => id === row.id).length);
       return {
         ...row,
-        rank: Math.max(this.tx.now, progress.quietUntil ?? 0),
+        rank: Math.max(this.#tx.now, progress.quietUntil ?? 0),
         progress: writeJson({ ...progress, spent }),
       };
     });
-    await this.tx.insert(QUEUE, refunded, 'replace');
+    await this.#tx.insert(QUEUE, refunded, 'replace');
   }
 }

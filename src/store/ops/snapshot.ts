@@ -1,11 +1,11 @@
-import type { Gate } from '../../core/gate.js';
-import { BEHIND, CLAIMED, STAGE } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { gates } from './gates.js';
-import { type Hold, holds } from './holds.js';
-import { stateOf } from './rows.js';
-import { type Bucket, type Counts, series, totals } from './tallies.js';
-import { type WorkerInfo, workers } from './workers.js';
+import type { Gate } from '../../core/gate.ts';
+import { BEHIND, CLAIMED, STAGE } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { gates } from './gates.ts';
+import { type Hold, holds } from './holds.ts';
+import { stateOf } from './rows.ts';
+import { type Bucket, type Counts, series, totals } from './tallies.ts';
+import { type WorkerInfo, workers } from './workers.ts';
 
 export interface Backlog {
   waiting: number;

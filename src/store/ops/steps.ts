@@ -1,5 +1,5 @@
-import { STEPS } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { STEPS } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 /** A job's steps by name: the result as JSON, or null for one that was started and never finished. */
 export async function steps(tx: Tx, job: number): Promise<[name: string, result: string | null][]> {

@@ -1,6 +1,6 @@
-import { STAGE } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { dropDetails, dropJobs } from './prune.js';
+import { STAGE } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { dropDetails, dropJobs } from './prune.ts';
 
 const MOST_DROPPED = 5000;
 

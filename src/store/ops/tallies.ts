@@ -1,6 +1,6 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../core/units.js';
-import { TALLIES, TALLY_LOG } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/units.ts';
+import { TALLIES, TALLY_LOG } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 // Each commit appends its counts to a log, so that writers never wait for one another. A chore folds the log
 // into lifetime totals and into buckets of time. A scope is a flow's name, or `source:NAME`.

@@ -1,6 +1,6 @@
-import { withoutSecrets } from '../../core/secrets.js';
-import type { Parameter, Tx } from '../tx.js';
-import { countWithinBytes } from './pages.js';
+import { withoutSecrets } from '../../core/secrets.ts';
+import type { Parameter, Tx } from '../tx.ts';
+import { countWithinBytes } from './pages.ts';
 
 export interface Sought {
   /** Found in the key, the reason or the payload, whatever the case of its ASCII letters. */

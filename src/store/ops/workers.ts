@@ -1,9 +1,9 @@
-import type { FlowPolicy } from '../../core/policy.js';
-import { CLAIMED, RECORDS } from '../tables.js';
-import type { Tx } from '../tx.js';
-import { gates, saveGate } from './gates.js';
-import { Lanes } from './lanes.js';
-import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.js';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { CLAIMED, RECORDS } from '../tables.ts';
+import type { Tx } from '../tx.ts';
+import { gates, saveGate } from './gates.ts';
+import { Lanes } from './lanes.ts';
+import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 /** What a process says about itself with each heartbeat. */
 export interface WorkerReport {

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import { MINUTE, SECOND } from '../../core/units.js';
-import type { Backend } from '../backend.js';
-import type { StoreOptions } from '../index.js';
-import { type OperationKind, type OperationName, type Request, kindOf, perform } from '../operations.js';
-import { logCounts } from '../ops/tallies.js';
-import { Contention, type Setting, Tx } from '../tx.js';
-import { CLOCK, PostgresDialect, Statements } from './dialect.js';
-import { listen } from './listener.js';
-import { migrate } from './migrate.js';
-import { createPool } from './pool.js';
-import { splitExchange } from './split-exchange.js';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
+import type { Backend } from '../backend.ts';
+import type { StoreOptions } from '../index.ts';
+import { type OperationKind, type OperationName, type Request, kindOf, perform } from '../operations.ts';
+import { logCounts } from '../ops/tallies.ts';
+import { Contention, type Setting, Tx } from '../tx.ts';
+import { CLOCK, PostgresDialect, Statements } from './dialect.ts';
+import { listen } from './listener.ts';
+import { migrate } from './migrate.ts';
+import { createPool } from './pool.ts';
+import { splitExchange } from './split-exchange.ts';
 
 const DEADLOCK = '40P01';
 /** A prepared statement is there already, or is missing. */

@@ -1,4 +1,4 @@
-import type { ColumnType, Value } from '../tables.js';
+import type { ColumnType, Value } from '../tables.ts';
 
 const OIDS: Record<ColumnType, number> = { int8: 20, float8: 701, text: 25, bytea: 17 };
 const HEADER_BYTES = 20;

@@ -1,10 +1,10 @@
 import pg from 'pg';
-import { digestOf } from '../../core/key.js';
-import type { SqlClient } from '../backend.js';
-import type { Spelling } from '../migrations.js';
-import { JOBS, type JobRow, type Table, type Value, camelCase, valuesOf, varyingColumns } from '../tables.js';
-import type { Dialect, KeyIndex, Parameter } from '../tx.js';
-import { binaryArray } from './binary.js';
+import { digestOf } from '../../core/key.ts';
+import type { SqlClient } from '../backend.ts';
+import type { Spelling } from '../migrations.ts';
+import { JOBS, type JobRow, type Table, type Value, camelCase, valuesOf, varyingColumns } from '../tables.ts';
+import type { Dialect, KeyIndex, Parameter } from '../tx.ts';
+import { binaryArray } from './binary.ts';
 
 export const SPELLING: Spelling = {
   int: 'bigint',
@@ -50,9 +50,12 @@ const rowCountOf = ({ rowCount }: pg.QueryArrayResult) => rowCount ?? 0;
 
 /** Names tables with their schema, since a caller's own connection has a search path of its own. */
 export class Statements {
+  readonly schema: string;
   readonly #known = new Map<string, { name: string; text: string }>();
 
-  constructor(readonly schema: string) {}
+  constructor(schema: string) {
+    this.schema = schema;
+  }
 
   get(sql: string) {
     let statement = this.#known.get(sql);
@@ -69,24 +72,27 @@ export class Statements {
 }
 
 export class PostgresDialect implements Dialect, KeyIndex {
+  readonly #client: SqlClient;
+  readonly #statements: Statements;
+  /** Only for short queries on the store's own connections, which pipeline, and where one plan suits every call. */
+  readonly #isQuick: boolean;
   readonly isConcurrent = true;
   readonly keys: KeyIndex = this;
   readonly #sentOn: Promise<unknown>[] = [];
   #askedIds: Promise<number[]> | undefined;
 
-  constructor(
-    private readonly client: SqlClient,
-    private readonly statements: Statements,
-    /** Only for short queries on the store's own connections, which pipeline, and where one plan suits every call. */
-    private readonly isQuick: boolean,
-  ) {}
+  constructor(client: SqlClient, statements: Statements, isQuick: boolean) {
+    this.#client = client;
+    this.#statements = statements;
+    this.#isQuick = isQuick;
+  }
 
   /**
    * Only a failure that the server sees stops the commit. So `run` and `insert` are not `async`: a value that cannot be
    * sent must throw before it gets here.
    */
   sendOn(write: Promise<unknown>) {
-    if (!this.isQuick) return write;
+    if (!this.#isQuick) return write;
     write.catch(() => {});
     this.#sentOn.push(write);
     return Promise.resolve();
@@ -127,7 +133,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
     const asked = this.#askedIds;
     this.#askedIds = undefined;
     if (asked) return asked;
-    const sql = `select json_agg(nextval('${this.statements.schema}.job_ids')) from generate_series(1, ?::int)`;
+    const sql = `select json_agg(nextval('${this.#statements.schema}.job_ids')) from generate_series(1, ?::int)`;
     return JSON.parse((await this.query(sql, [count])).rows[0]?.[0] as string) as number[];
   }
 
@@ -150,8 +156,8 @@ export class PostgresDialect implements Dialect, KeyIndex {
   }
 
   #send(sql: string, values: unknown[]) {
-    const { name, text } = this.statements.get(sql);
-    const config = { name: this.isQuick ? name : undefined, text, values, rowMode: 'array', types: TYPES };
-    return this.client.query(config) as Promise<pg.QueryArrayResult<unknown[]>>;
+    const { name, text } = this.#statements.get(sql);
+    const config = { name: this.#isQuick ? name : undefined, text, values, rowMode: 'array', types: TYPES };
+    return this.#client.query(config) as Promise<pg.QueryArrayResult<unknown[]>>;
   }
 }

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { SECOND } from '../../core/units.js';
+import { SECOND } from '../../core/units.ts';
 
 const CHECK_EVERY_MS = 5 * SECOND;
 

@@ -1,7 +1,7 @@
 import type pg from 'pg';
-import { RefloatError } from '../../core/errors.js';
-import { FORMAT, migrationsFrom, missingStore } from '../migrations.js';
-import { SPELLING } from './dialect.js';
+import { RefloatError } from '../../core/errors.ts';
+import { FORMAT, migrationsFrom, missingStore } from '../migrations.ts';
+import { SPELLING } from './dialect.ts';
 
 export async function formatOf(client: pg.ClientBase, schema: string): Promise<number> {
   const { rowCount } = await client.query(`select from pg_tables where schemaname = $1 and tablename = 'format'`, [

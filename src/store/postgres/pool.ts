@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
-import { SECOND } from '../../core/units.js';
+import { SECOND } from '../../core/units.ts';
 
 /** Every use begins with a statement that is answered at once, so a dead connection shows this soon. */
 const FIRST_ANSWER_MS = 3 * SECOND;
@@ -27,7 +27,8 @@ export function createPool(config: pg.PoolConfig) {
   async function use<T>(limitMs: number, work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
     const client = await pool.connect();
     const { stream } = (client as unknown as pg.Client).connection;
-    let [isHeard, isOver] = [false, false];
+    let isHeard = false;
+    let isOver = false;
     const hear = () => (isHeard = true);
     // One turn later, in case the answer is waiting to be read and it is this process that was slow.
     const watch = (ms: number, isWell: () => boolean) =>

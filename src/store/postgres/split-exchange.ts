@@ -1,5 +1,5 @@
-import type { Request } from '../operations.js';
-import type { ExchangeReply, ExchangeRequest } from '../ops/exchange.js';
+import type { Request } from '../operations.ts';
+import type { ExchangeReply, ExchangeRequest } from '../ops/exchange.ts';
 
 /** Fewer results than this do not repay a transaction of their own. */
 export const FEWEST_SPLIT = 250;

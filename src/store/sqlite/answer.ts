@@ -1,4 +1,4 @@
-import { RefloatError, messageOf } from '../../core/errors.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
 
 /** Plain data, so that it can cross between threads. */
 export type Answer = { value: unknown } | { error: { code: string; message: string; hint?: string | undefined } };

@@ -1,8 +1,8 @@
-import type { Body } from '../../core/body.js';
-import type { Entry } from '../../core/job.js';
-import type { Request } from '../operations.js';
-import type { ExchangeReply } from '../ops/exchange.js';
-import type { Answer } from './answer.js';
+import type { Body } from '../../core/body.ts';
+import type { Entry } from '../../core/job.ts';
+import type { Request } from '../operations.ts';
+import type { ExchangeReply } from '../ops/exchange.ts';
+import type { Answer } from './answer.ts';
 
 // The payloads that pass through the store's thread, which has no further use for them once it has answered.
 

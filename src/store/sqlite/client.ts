@@ -1,26 +1,29 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { FlowPolicy } from '../../core/policy.js';
-import type { Backend } from '../backend.js';
-import { type Request, kindOf } from '../operations.js';
-import { type Answer, failureOf, valueOf } from './answer.js';
-import { ExitLatch, beforeExit } from './exit-latch.js';
-import type { ThreadMessage } from './thread.js';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { moduleBeside } from '../../io/package.ts';
+import type { Backend } from '../backend.ts';
+import { type Request, kindOf } from '../operations.ts';
+import { type Answer, failureOf, valueOf } from './answer.ts';
+import { ExitLatch, beforeExit } from './exit-latch.ts';
+import type { ThreadMessage } from './thread.ts';
 
 /** Nearly all that the thread makes is garbage by the next commit, and V8's default would keep 48 MB for it. */
 const LIMITS = { maxYoungGenerationSizeMb: 6 };
 
 /** A connection on a thread of its own. The thread starts on first use, and again if it dies. */
 class Thread {
+  readonly #path: string;
+  /** Only the first start of the first thread may. Later, a missing file has been taken away. */
+  #mayCreate: boolean;
   #worker: Worker | undefined;
   #waiters: ((answers: Answer[] | Answer) => void)[] = [];
   #policies: FlowPolicy[] = [];
 
-  constructor(
-    private readonly path: string,
-    /** Only the first start of the first thread may. Later, a missing file has been taken away. */
-    private mayCreate: boolean,
-  ) {}
+  constructor(path: string, mayCreate: boolean) {
+    this.#path = path;
+    this.#mayCreate = mayCreate;
+  }
 
   configure(policies: FlowPolicy[]): void {
     this.#policies = policies;
@@ -49,12 +52,12 @@ class Thread {
     const latch = new ExitLatch();
     const releaseExit = beforeExit(latch);
     // The host's own flags, such as a loader or --input-type, mean nothing here.
-    const worker = new Worker(new URL('./thread.js', import.meta.url), {
-      workerData: { path: this.path, mayCreate: this.mayCreate, shared: latch.shared },
+    const worker = new Worker(moduleBeside(import.meta, 'thread'), {
+      workerData: { path: this.#path, mayCreate: this.#mayCreate, shared: latch.shared },
       execArgv: [],
       resourceLimits: LIMITS,
     });
-    this.mayCreate = false;
+    this.#mayCreate = false;
     let failure = failureOf(new Error('its thread ended'));
     worker.once('message', ([opened]: [Answer]) => {
       if ('error' in opened) failure = opened;

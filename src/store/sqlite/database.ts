@@ -1,14 +1,14 @@
 import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import { FORMAT, migrationsFrom } from '../migrations.js';
-import { type Request, kindOf, perform } from '../operations.js';
-import { logCounts } from '../ops/tallies.js';
-import { type Setting, Tx } from '../tx.js';
-import { type Answer, failureOf } from './answer.js';
-import { SPELLING, SqliteDialect } from './dialect.js';
-import { followLinks, watchFiles } from './files.js';
+import { DatabaseSync } from 'node:sqlite';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { FORMAT, migrationsFrom } from '../migrations.ts';
+import { type Request, kindOf, perform } from '../operations.ts';
+import { logCounts } from '../ops/tallies.ts';
+import { type Setting, Tx } from '../tx.ts';
+import { type Answer, failureOf } from './answer.ts';
+import { SPELLING, SqliteDialect } from './dialect.ts';
+import { followLinks, watchFiles } from './files.ts';
 
 /** Marks the file as Refloat's: "RFLT". */
 export const APPLICATION_ID = 0x52464c54;
@@ -16,7 +16,7 @@ export const APPLICATION_ID = 0x52464c54;
 export const BACKUP_ID = 0x52464c42;
 const BUSY_TIMEOUT_MS = 5000;
 
-function migrate(db: DatabaseSyncInstance, path: string): void {
+function migrate(db: DatabaseSync, path: string): void {
   const pragma = (name: string) => Number((db.prepare(`pragma ${name}`).get() as Record<string, unknown>)[name]);
   const pending = () => {
     if (pragma('application_id') === BACKUP_ID) {
@@ -42,8 +42,8 @@ function migrate(db: DatabaseSyncInstance, path: string): void {
   db.exec(`pragma application_id = ${APPLICATION_ID}; pragma user_version = ${FORMAT}; commit`);
 }
 
-function connect(path: string): DatabaseSyncInstance {
-  let db: DatabaseSyncInstance | undefined;
+function connect(path: string): DatabaseSync {
+  let db: DatabaseSync | undefined;
   try {
     if (path !== ':memory:') {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -91,16 +91,16 @@ function createPrivately(path: string): void {
 
 /** One connection. Call `execute` only once the last call has finished. */
 export class SqliteDatabase {
-  readonly #db: DatabaseSyncInstance;
+  readonly setting: Setting;
+  readonly #now: () => number;
+  readonly #db: DatabaseSync;
   readonly #dialect: SqliteDialect;
   readonly #requireFiles: (() => void) | undefined;
   #hasWritten = false;
 
-  constructor(
-    path: string,
-    readonly setting: Setting,
-    private readonly now: () => number,
-  ) {
+  constructor(path: string, setting: Setting, now: () => number) {
+    this.setting = setting;
+    this.#now = now;
     const isFile = path !== ':memory:';
     this.#db = connect(isFile ? followLinks(path) : path);
     this.#dialect = new SqliteDialect(this.#db);
@@ -119,7 +119,7 @@ export class SqliteDatabase {
       db.exec(writes ? 'begin immediate' : 'begin');
       hasBegun = true;
       this.#dialect.keys.begin();
-      const tx = new Tx(this.#dialect, this.setting, Math.floor(this.now()));
+      const tx = new Tx(this.#dialect, this.setting, Math.floor(this.#now()));
       for (const request of requests) answers.push({ value: await perform(tx, request) });
       await logCounts(tx);
       db.exec('commit');

@@ -1,9 +1,9 @@
-import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import type { Spelling } from '../migrations.js';
-import { type Table, type Value, camelCase } from '../tables.js';
-import type { Dialect, Parameter } from '../tx.js';
-import { Inserter } from './inserter.js';
-import { KEY_INDEX_TABLES, SqliteKeyIndex } from './key-index.js';
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { Spelling } from '../migrations.ts';
+import { type Table, type Value, camelCase } from '../tables.ts';
+import type { Dialect, Parameter } from '../tx.ts';
+import { Inserter } from './inserter.ts';
+import { KEY_INDEX_TABLES, SqliteKeyIndex } from './key-index.ts';
 
 export const SPELLING: Spelling = {
   int: 'integer',
@@ -33,21 +33,23 @@ function translate(sql: string): string {
 }
 
 const bindable = (parameters: Parameter[]) =>
-  parameters.map((parameter) => (Array.isArray(parameter) ? JSON.stringify(parameter) : parameter));
+  parameters.map((parameter) => (Array.isArray(parameter) ? JSON.stringify(parameter) : (parameter as Value)));
 
 export class SqliteDialect implements Dialect {
+  readonly #db: DatabaseSync;
   readonly isConcurrent = false;
   readonly keys: SqliteKeyIndex = new SqliteKeyIndex(this);
-  readonly #statements = new Map<string, { statement: StatementSyncInstance; columns: string[] }>();
+  readonly #statements = new Map<string, { statement: StatementSync; columns: string[] }>();
   readonly #inserter: Inserter;
 
-  constructor(private readonly db: DatabaseSyncInstance) {
+  constructor(db: DatabaseSync) {
+    this.#db = db;
     this.#inserter = new Inserter(db);
   }
 
   query(sql: string, parameters: Parameter[]) {
     const { statement, columns } = this.#prepare(sql);
-    return Promise.resolve({ columns, rows: statement.all(...bindable(parameters)) as unknown[][] });
+    return Promise.resolve({ columns, rows: statement.all(...bindable(parameters)) as unknown as unknown[][] });
   }
 
   run(sql: string, parameters: Parameter[]) {
@@ -65,7 +67,7 @@ export class SqliteDialect implements Dialect {
   #prepare(sql: string) {
     let prepared = this.#statements.get(sql);
     if (!prepared) {
-      const statement = this.db.prepare(translate(sql));
+      const statement = this.#db.prepare(translate(sql));
       statement.setReturnArrays(true);
       prepared = { statement, columns: statement.columns().map(({ name }) => camelCase(name)) };
       this.#statements.set(sql, prepared);

@@ -1,4 +1,6 @@
-const [IDLE, BUSY, EXITING] = [0, 1, 2];
+const IDLE = 0;
+const BUSY = 1;
+const EXITING = 2;
 const LONGEST_WAIT_MS = 6000;
 
 /**
@@ -6,8 +8,12 @@ const LONGEST_WAIT_MS = 6000;
  * do. So an exit waits for the call, and no other starts.
  */
 export class ExitLatch {
+  readonly shared: Int32Array;
+
   /** It starts busy, because opening the database is such a call. */
-  constructor(readonly shared: Int32Array = new Int32Array(new SharedArrayBuffer(4)).fill(BUSY)) {}
+  constructor(shared: Int32Array = new Int32Array(new SharedArrayBuffer(4)).fill(BUSY)) {
+    this.shared = shared;
+  }
 
   enter(): boolean {
     return Atomics.compareExchange(this.shared, 0, IDLE, BUSY) === IDLE;

@@ -1,6 +1,6 @@
 import { copyFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { RefloatError, codeOf } from '../../core/errors.js';
+import { RefloatError, codeOf } from '../../core/errors.ts';
 
 const CHECK_EVERY_MS = 250;
 

@@ -1,8 +1,8 @@
-import type { Backend } from '../backend.js';
-import type { StoreOptions } from '../index.js';
-import type { Setting } from '../tx.js';
-import { valueOf } from './answer.js';
-import { SqliteDatabase } from './database.js';
+import type { Backend } from '../backend.ts';
+import type { StoreOptions } from '../index.ts';
+import type { Setting } from '../tx.ts';
+import { valueOf } from './answer.ts';
+import { SqliteDatabase } from './database.ts';
 
 /** SQLite on the calling thread. */
 export function openInline({ location, clock, random = Math.random }: StoreOptions): Backend {

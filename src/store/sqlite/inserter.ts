@@ -1,5 +1,5 @@
-import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import { type Table, type Value, varyingColumns } from '../tables.js';
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { type Table, type Value, varyingColumns } from '../tables.ts';
 
 /** Rows per statement. */
 const CHUNKS = [64, 8, 1];
@@ -11,9 +11,12 @@ const MOST_STATEMENTS = 200;
  * value that they all share, as most are, is bound once.
  */
 export class Inserter {
-  readonly #statements = new Map<string, StatementSyncInstance>();
+  readonly #db: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
 
-  constructor(private readonly db: DatabaseSyncInstance) {}
+  constructor(db: DatabaseSync) {
+    this.#db = db;
+  }
 
   insert(table: Table, values: Value[], onConflict: string): number {
     const width = table.columns.length;
@@ -41,7 +44,7 @@ export class Inserter {
       const later = columns.map((_, column) => ((varies?.[column] ?? true) ? '?' : `?${column + 1}`));
       const tuples = [columns.map(() => '?'), ...Array<string[]>(rows - 1).fill(later)].map((row) => `(${row.join()})`);
       // `or fail` spares SQLite a statement journal; any failure rolls the whole transaction back anyway.
-      statement = this.db.prepare(
+      statement = this.#db.prepare(
         `insert or fail into ${name} (${columns.join()}) values ${tuples.join()} ${onConflict}`,
       );
       this.#statements.set(id, statement);

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { scratchDir } from '../../../test/support/scratch.js';
-import { openStore } from '../index.js';
-import { MOST_UNINDEXED, hashOf } from './key-index.js';
+import { scratchDir } from '../../../test/support/scratch.ts';
+import { openStore } from '../index.ts';
+import { MOST_UNINDEXED, hashOf } from './key-index.ts';
 
 const policy = { name: 'f', mode: 'once', debounceMs: 0, destination: {} };
 const entry = (key, flow = 'f') => ({ flow, key: String(key), body: '{}' });
@@ -19,7 +19,8 @@ async function open(location) {
 
 test('two processes know each other’s keys, before and after these are written out', async () => {
   const location = join(scratchDir(), 'refloat.db');
-  const [one, other] = [await open(location), await open(location)];
+  const one = await open(location);
+  const other = await open(location);
   expect([await one.statuses('a'), await other.statuses('a', 'b'), await one.statuses('b')]).toEqual([
     ['added'],
     ['duplicate', 'added'],
@@ -37,7 +38,8 @@ test('two processes know each other’s keys, before and after these are written
 
 test('ids from a transaction that was rolled back hide nobody’s keys', async () => {
   const location = join(scratchDir(), 'refloat.db');
-  const [one, other] = [await open(location), await open(location)];
+  const one = await open(location);
+  const other = await open(location);
   await expect(one.add([entry('lost'), entry('x', 'no such flow')])).rejects.toThrow('not in the config');
   await other.statuses('theirs');
   expect(await one.statuses('theirs', 'lost')).toEqual(['duplicate', 'added']);

@@ -1,5 +1,5 @@
-import { JOBS, type JobRow, type Table, valuesOf } from '../tables.js';
-import type { Dialect, JobKey, KeyIndex } from '../tx.js';
+import { JOBS, type JobRow, type Table, valuesOf } from '../tables.ts';
+import type { Dialect, JobKey, KeyIndex } from '../tx.ts';
 
 // Keys arrive in no order, so an ordinary index would rewrite a whole page for each new job, at every commit.
 // Instead the newest jobs are indexed in memory, and written to `job_keys` in one sorted run when there are
@@ -36,6 +36,7 @@ export function hashOf(flow: string, key: string): number {
 const isKeyless = ({ key, slot, id }: JobKey) => key === '' && slot === id;
 
 export class SqliteKeyIndex implements KeyIndex {
+  readonly #sql: Pick<Dialect, 'query' | 'run' | 'insert'>;
   /** By hash: slot, id, slot, id… oldest first. */
   #recent = new Map<number, number[]>();
   #indexed = -1;
@@ -43,7 +44,9 @@ export class SqliteKeyIndex implements KeyIndex {
   #seenAtBegin = 0;
   #isCurrent = false;
 
-  constructor(private readonly sql: Pick<Dialect, 'query' | 'run' | 'insert'>) {}
+  constructor(sql: Pick<Dialect, 'query' | 'run' | 'insert'>) {
+    this.#sql = sql;
+  }
 
   /** Other processes may have added jobs since the last transaction. */
   begin(): void {
@@ -62,7 +65,7 @@ export class SqliteKeyIndex implements KeyIndex {
     if (this.#seen - this.#indexed >= MOST_UNINDEXED) await this.#writeOut();
     const first = this.#seen + 1;
     this.#seen += count;
-    await this.sql.run('update job_ids set last = ?', [this.#seen]);
+    await this.#sql.run('update job_ids set last = ?', [this.#seen]);
     return Array.from({ length: count }, (_, at) => first + at);
   }
 
@@ -78,7 +81,7 @@ export class SqliteKeyIndex implements KeyIndex {
       fresh.set(row.id, row);
       this.#remember(row, hash);
     }
-    return this.sql.insert(JOBS, valuesOf(JOBS, fresh.values()), '');
+    return this.#sql.insert(JOBS, valuesOf(JOBS, fresh.values()), '');
   }
 
   async find(flow: string, keys: string[], slot?: number): Promise<number[]> {
@@ -101,7 +104,7 @@ export class SqliteKeyIndex implements KeyIndex {
   async forget(jobs: JobKey[]): Promise<void> {
     for (const { flow, key, slot, id } of jobs) {
       // A job that was replaced is still indexed under the slot that it had.
-      await this.sql.run('delete from job_keys where hash = ? and slot in (0, ?) and id = ?', [
+      await this.#sql.run('delete from job_keys where hash = ? and slot in (0, ?) and id = ?', [
         hashOf(flow, key),
         slot,
         id,
@@ -110,7 +113,7 @@ export class SqliteKeyIndex implements KeyIndex {
   }
 
   async #column(sql: string, ...parameters: Parameters<Dialect['query']>[1]): Promise<number[]> {
-    return (await this.sql.query(sql, parameters)).rows.map(([value]) => value as number);
+    return (await this.#sql.query(sql, parameters)).rows.map(([value]) => value as number);
   }
 
   async #writtenAmong(hashes: number[]): Promise<Set<number>> {
@@ -160,18 +163,22 @@ export class SqliteKeyIndex implements KeyIndex {
 
   async #catchUp(): Promise<void> {
     if (this.#isCurrent) return;
-    const [last = 0, indexed = 0] = ((await this.sql.query('select last, indexed from job_ids', [])).rows[0] ??
+    const [last = 0, indexed = 0] = ((await this.#sql.query('select last, indexed from job_ids', [])).rows[0] ??
       []) as number[];
-    if (indexed !== this.#indexed)
-      [this.#recent, this.#indexed, this.#seen] = [new Map<number, number[]>(), indexed, indexed];
+    if (indexed !== this.#indexed) {
+      this.#recent = new Map<number, number[]>();
+      this.#indexed = indexed;
+      this.#seen = indexed;
+    }
     if (last > this.#seen) {
-      const { rows } = await this.sql.query('select id, flow, key, slot from jobs where id > ? order by id', [
+      const { rows } = await this.#sql.query('select id, flow, key, slot from jobs where id > ? order by id', [
         Math.max(this.#seen, indexed),
       ]);
       for (const [id, flow, key, slot] of rows as [number, string, string, number][])
         this.#remember({ id, flow, key, slot }, hashOf(flow, key));
     }
-    [this.#seen, this.#isCurrent] = [last, true];
+    this.#seen = last;
+    this.#isCurrent = true;
   }
 
   async #writeOut(): Promise<void> {
@@ -180,8 +187,9 @@ export class SqliteKeyIndex implements KeyIndex {
       const hints = this.#recent.get(hash) as number[];
       for (let at = 0; at < hints.length; at += 2) values.push(hash, hints[at] as number, hints[at + 1] as number);
     }
-    await this.sql.insert(JOB_KEYS, values, 'on conflict do nothing');
-    await this.sql.run('update job_ids set indexed = ?', [this.#seen]);
-    [this.#recent, this.#indexed] = [new Map<number, number[]>(), this.#seen];
+    await this.#sql.insert(JOB_KEYS, values, 'on conflict do nothing');
+    await this.#sql.run('update job_ids set indexed = ?', [this.#seen]);
+    this.#recent = new Map<number, number[]>();
+    this.#indexed = this.#seen;
   }
 }

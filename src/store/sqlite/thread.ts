@@ -1,12 +1,12 @@
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import type { FlowPolicy } from '../../core/policy.js';
-import { freeBuffers } from '../../io/garbage.js';
-import type { Request } from '../operations.js';
-import { failureOf } from './answer.js';
-import { addedBuffers, claimedBuffers } from './buffers.js';
-import { SqliteDatabase } from './database.js';
-import { ExitLatch } from './exit-latch.js';
-import { isAbsent, movedStore } from './files.js';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { freeBuffers } from '../../io/garbage.ts';
+import type { Request } from '../operations.ts';
+import { failureOf } from './answer.ts';
+import { addedBuffers, claimedBuffers } from './buffers.ts';
+import { SqliteDatabase } from './database.ts';
+import { ExitLatch } from './exit-latch.ts';
+import { isAbsent, movedStore } from './files.ts';
 
 /** Each list of requests is answered by one list of answers, in order. */
 export type ThreadMessage = Request[] | { policies: FlowPolicy[] } | 'close';

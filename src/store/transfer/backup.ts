@@ -2,16 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { backup as copyPages } from '@photostructure/sqlite';
-import { RefloatError, codeOf, messageOf } from '../../core/errors.js';
-import { isPostgres } from '../index.js';
-import { FORMAT, migrationsFrom } from '../migrations.js';
-import { putRecords } from '../ops/records.js';
-import { SPELLING } from '../sqlite/dialect.js';
-import type { Setting } from '../tx.js';
-import { copyTables, tablesOf } from './copy.js';
-import type { Session } from './session.js';
-import { connect, markAsBackup, openForWriting, sessionOn } from './sqlite.js';
+import { backup as copyPages } from 'node:sqlite';
+import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { isPostgres } from '../index.ts';
+import { FORMAT, migrationsFrom } from '../migrations.ts';
+import { putRecords } from '../ops/records.ts';
+import { SPELLING } from '../sqlite/dialect.ts';
+import type { Setting } from '../tx.ts';
+import { copyTables, tablesOf } from './copy.ts';
+import type { Session } from './session.ts';
+import { connect, markAsBackup, openForWriting, sessionOn } from './sqlite.ts';
 
 // A backup of either kind of store is a SQLite store, marked so that it can only be restored.
 
@@ -34,7 +34,7 @@ async function copySqlite(location: string, path: string): Promise<number> {
 }
 
 async function copyPostgres(location: string, path: string): Promise<number> {
-  const from = await (await import('./postgres.js')).openPostgresSession(location, 'read', NO_FLOWS);
+  const from = await (await import('./postgres.ts')).openPostgresSession(location, 'read', NO_FLOWS);
   let to: Session | undefined;
   try {
     const db = openForWriting(path);

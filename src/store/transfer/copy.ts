@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { countWithinBytes } from '../ops/pages.js';
-import type { ColumnType, Table, Value } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { countWithinBytes } from '../ops/pages.ts';
+import type { ColumnType, Table, Value } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 const ROWS_PER_PAGE = 5000;
 const TYPES: Record<string, ColumnType> = {

@@ -1,12 +1,12 @@
-import { wayToSend } from '../../core/doubt.js';
-import type { Progress } from '../../core/job.js';
-import type { FlowPolicy } from '../../core/policy.js';
-import { hold } from '../ops/holds.js';
-import { putRecords } from '../ops/records.js';
-import { QUEUE_COLUMNS, dueAt, placeInQueue, readProgress, writeJson } from '../ops/rows.js';
-import { retire, workers } from '../ops/workers.js';
-import { BEHIND, CLAIMED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.js';
-import type { Tx } from '../tx.js';
+import { wayToSend } from '../../core/doubt.ts';
+import type { Progress } from '../../core/job.ts';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { hold } from '../ops/holds.ts';
+import { putRecords } from '../ops/records.ts';
+import { QUEUE_COLUMNS, dueAt, placeInQueue, readProgress, writeJson } from '../ops/rows.ts';
+import { retire, workers } from '../ops/workers.ts';
+import { BEHIND, CLAIMED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import type { Tx } from '../tx.ts';
 
 const PAGE = 5000;
 

@@ -1,9 +1,9 @@
 import pg from 'pg';
-import { SECOND } from '../../core/units.js';
-import { readAddress } from '../postgres/backend.js';
-import { CLOCK, PostgresDialect, Statements } from '../postgres/dialect.js';
-import { type Setting, Tx } from '../tx.js';
-import type { Access, Session } from './session.js';
+import { SECOND } from '../../core/units.ts';
+import { readAddress } from '../postgres/backend.ts';
+import { CLOCK, PostgresDialect, Statements } from '../postgres/dialect.ts';
+import { type Setting, Tx } from '../tx.ts';
+import type { Access, Session } from './session.ts';
 
 /** Tables whose ids come from a sequence of their own. */
 const SERIAL_TABLES = ['actions', 'tally_log'];

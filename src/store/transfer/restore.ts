@@ -1,15 +1,15 @@
 import { type Stats, statSync } from 'node:fs';
-import { RefloatError, messageOf } from '../../core/errors.js';
-import type { FlowPolicy } from '../../core/policy.js';
-import { SECOND } from '../../core/units.js';
-import { isPostgres } from '../index.js';
-import { deleteRecords, getRecords } from '../ops/records.js';
-import { workers } from '../ops/workers.js';
-import type { Setting, Tx } from '../tx.js';
-import { copyTables, tablesOf } from './copy.js';
-import { type Doubted, putInDoubt } from './doubt.js';
-import type { Session } from './session.js';
-import { disconnect, markAsBackup, openForWriting, openSource, sessionOn } from './sqlite.js';
+import { RefloatError, messageOf } from '../../core/errors.ts';
+import type { FlowPolicy } from '../../core/policy.ts';
+import { SECOND } from '../../core/units.ts';
+import { isPostgres } from '../index.ts';
+import { deleteRecords, getRecords } from '../ops/records.ts';
+import { workers } from '../ops/workers.ts';
+import type { Setting, Tx } from '../tx.ts';
+import { copyTables, tablesOf } from './copy.ts';
+import { type Doubted, putInDoubt } from './doubt.ts';
+import type { Session } from './session.ts';
+import { disconnect, markAsBackup, openForWriting, openSource, sessionOn } from './sqlite.ts';
 
 export interface RestoreRequest {
   file: string;
@@ -53,7 +53,7 @@ async function whenTaken(tx: Tx, file: string): Promise<number> {
 
 async function openTarget(location: string, setting: Setting): Promise<Session> {
   if (!isPostgres(location)) return sessionOn(openForWriting(location), setting);
-  return (await import('./postgres.js')).openPostgresSession(location, 'write', setting);
+  return (await import('./postgres.ts')).openPostgresSession(location, 'write', setting);
 }
 
 async function fill(to: Session, from: Session, { file, who, isMove }: RestoreRequest): Promise<Restored> {

@@ -1,4 +1,4 @@
-import type { Tx } from '../tx.js';
+import type { Tx } from '../tx.ts';
 
 /** One long transaction on a connection of its own, free of the time limits of the store's operations. */
 export interface Session {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SPANISH } from './index.js';
+import { SPANISH } from './index.ts';
 
 const valuesIn = (text: string) => [...new Set(text.match(/\{\w+\}/g))].sort();
 

@@ -1,11 +1,11 @@
-import { COMMON } from './common.js';
-import { FINDINGS } from './findings.js';
-import { FLOWS } from './flows.js';
-import { HOST } from './host.js';
-import { LETTERS } from './letters.js';
-import { OVERVIEW } from './overview.js';
-import { RECONCILE } from './reconcile.js';
-import { RECOVER } from './recover.js';
+import { COMMON } from './common.ts';
+import { FINDINGS } from './findings.ts';
+import { FLOWS } from './flows.ts';
+import { HOST } from './host.ts';
+import { LETTERS } from './letters.ts';
+import { OVERVIEW } from './overview.ts';
+import { RECONCILE } from './reconcile.ts';
+import { RECOVER } from './recover.ts';
 
 /** Every phrase of the console, with its Spanish. The type checker refuses one that is not here. */
 export const SPANISH = { ...COMMON, ...FINDINGS, ...FLOWS, ...HOST, ...LETTERS, ...OVERVIEW, ...RECONCILE, ...RECOVER };

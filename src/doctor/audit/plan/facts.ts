@@ -1,5 +1,5 @@
-import type { Bound } from '../../../io/sql/connection.js';
-import type { Row } from '../../../io/sql/database.js';
+import type { Bound } from '../../../io/sql/connection.ts';
+import type { Row } from '../../../io/sql/database.ts';
 
 /** How one table is read. */
 export interface Scan {

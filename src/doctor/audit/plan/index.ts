@@ -1,11 +1,11 @@
-import type { Call } from '../../../core/ports/runtime.js';
-import { plural } from '../../../core/units.js';
-import { type Database, type Row, recordsOf } from '../../../io/sql/database.js';
-import type { Statement } from '../../../io/sql/statement.js';
-import { type Grouping, MANY_ROWS, type PlanFacts, type Scan } from './facts.js';
-import { mysqlPlans } from './mysql.js';
-import { postgresPlans } from './postgres.js';
-import { sqlitePlans } from './sqlite.js';
+import type { Call } from '../../../core/ports/runtime.ts';
+import { plural } from '../../../core/units.ts';
+import { type Database, type Row, recordsOf } from '../../../io/sql/database.ts';
+import type { Statement } from '../../../io/sql/statement.ts';
+import { type Grouping, MANY_ROWS, type PlanFacts, type Scan } from './facts.ts';
+import { mysqlPlans } from './mysql.ts';
+import { postgresPlans } from './postgres.ts';
+import { sqlitePlans } from './sqlite.ts';
 
 export interface QueryProblem {
   code: 'filter-not-pushed' | 'full-scan' | 'slow' | 'timed-out';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.js';
+import { isRecord } from '../../../core/json.ts';
 import {
   type Grouping,
   MANY_ROWS,
@@ -7,7 +7,7 @@ import {
   type PlanRequest,
   type Scan,
   tableCalled,
-} from './facts.js';
+} from './facts.ts';
 
 type Node = Record<string, unknown>;
 

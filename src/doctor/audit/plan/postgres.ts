@@ -1,5 +1,5 @@
-import { quoteName } from '../../../io/sql/statement.js';
-import type { Grouping, PlanReader, Scan } from './facts.js';
+import { quoteName } from '../../../io/sql/statement.ts';
+import type { Grouping, PlanReader, Scan } from './facts.ts';
 
 interface Node {
   'Node Type': string;
@@ -43,7 +43,8 @@ export const postgresPlans: PlanReader = {
     "SELECT viewname AS name, definition FROM pg_views WHERE schemaname NOT IN ('pg_catalog', 'information_schema')",
   async read({ statement, ask, mentionsKey }) {
     const [row] = await ask(`EXPLAIN (FORMAT JSON, VERBOSE) ${statement.sql}`, statement.values);
-    const all = nodesUnder((row?.['QUERY PLAN'] as [{ Plan: Node }])[0].Plan);
+    const [plan] = (row as { 'QUERY PLAN': [{ Plan: Node }] })['QUERY PLAN'];
+    const all = nodesUnder(plan.Plan);
     const scans = new Map<Node, Scan>();
     for (const node of all) {
       const table = node['Relation Name'];

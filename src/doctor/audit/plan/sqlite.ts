@@ -1,5 +1,5 @@
-import { quoteName } from '../../../io/sql/statement.js';
-import { type Grouping, type PlanReader, type Scan, tableCalled } from './facts.js';
+import { quoteName } from '../../../io/sql/statement.ts';
+import { type Grouping, type PlanReader, type Scan, tableCalled } from './facts.ts';
 
 interface Step {
   id: number;

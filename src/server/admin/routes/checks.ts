@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { RefloatError } from '../../../core/errors.js';
-import { suggest } from '../../../core/suggest.js';
-import type { Site } from '../../site.js';
-import { configCheck, equivalenceAudit, queryAudit } from '../shapes/checks.js';
-import { answers, listOf, text } from '../shapes/common.js';
-import { type Api, commit, name, whileAwaited } from './common.js';
+import { RefloatError } from '../../../core/errors.ts';
+import { suggest } from '../../../core/suggest.ts';
+import type { ServerContext } from '../../context.ts';
+import { configCheck, equivalenceAudit, queryAudit } from '../shapes/checks.ts';
+import { answers, listOf, text } from '../shapes/common.ts';
+import { type Api, commit, name, whileAwaited } from './common.ts';
 
 const tags = ['Checks'];
 const ofAudit = z.object({ audit: name });
 
 /** No request brings SQL, an address or a path: even a read-only query can read the files of a database's host. */
-export function checkRoutes(api: Api, { doctor: { audits }, check }: Site): void {
+export function checkRoutes(api: Api, { doctor: { audits }, check }: ServerContext): void {
   function auditNamed({ audit }: z.output<typeof ofAudit>) {
     const found = audits.get(audit);
     if (found) return found;

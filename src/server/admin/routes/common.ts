@@ -8,11 +8,11 @@ import type {
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { RefloatError } from '../../../core/errors.js';
-import { count } from '../../../core/schema.js';
-import { parseTime } from '../../../core/time.js';
-import type { Engine } from '../../../engine/model.js';
-import { DOCS } from '../shapes/common.js';
+import { RefloatError } from '../../../core/errors.ts';
+import { count } from '../../../core/schema.ts';
+import { parseTime } from '../../../core/time.ts';
+import type { Engine } from '../../../engine/model.ts';
+import { DOCS } from '../shapes/common.ts';
 
 export type Api = FastifyInstance<
   RawServerDefault,

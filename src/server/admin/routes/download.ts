@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import type { Engine } from '../../../engine/model.js';
+import type { Engine } from '../../../engine/model.ts';
 
 const TYPES = { csv: 'text/csv', jsonl: 'application/jsonl', md: 'text/markdown' };
 

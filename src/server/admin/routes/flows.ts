@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Idempotency } from '../../../core/ports/destination.js';
-import { checkFlowName } from '../../../engine/flows.js';
-import { pause, resume } from '../../../engine/holds.js';
-import type { Flow } from '../../../engine/model.js';
-import type { Site } from '../../site.js';
-import { answers, listOf, pageOf } from '../shapes/common.js';
-import { flowOutline, paused, resumed } from '../shapes/flows.js';
-import { action } from '../shapes/jobs.js';
-import { type Api, jobId, ofFlow, paging, words } from './common.js';
+import type { Idempotency } from '../../../core/ports/destination.ts';
+import { checkFlowName } from '../../../engine/flows.ts';
+import { pause, resume } from '../../../engine/holds.ts';
+import type { Flow } from '../../../engine/model.ts';
+import type { ServerContext } from '../../context.ts';
+import { answers, listOf, pageOf } from '../shapes/common.ts';
+import { flowOutline, paused, resumed } from '../shapes/flows.ts';
+import { action } from '../shapes/jobs.ts';
+import { type Api, jobId, ofFlow, paging, words } from './common.ts';
 
 const tags = ['Flows'];
 
@@ -22,16 +22,16 @@ export interface FlowOutline {
   canReadDestination: boolean;
 }
 
-export function flowRoutes(api: Api, { engine }: Site): void {
-  const outline = ({ name, owner, source, target, policy }: Flow): FlowOutline => ({
+export function flowRoutes(api: Api, { engine }: ServerContext): void {
+  const outline = ({ name, owner, source, destination, policy }: Flow): FlowOutline => ({
     name,
     owner: owner ?? engine.owner ?? null,
     source: source?.name ?? null,
-    destination: target.name,
+    destination: destination.name,
     mode: policy.mode,
-    idempotency: target.policy.idempotency,
+    idempotency: destination.policy.idempotency,
     canListSource: Boolean(source?.reader),
-    canReadDestination: Boolean(target.reader ?? target.finder),
+    canReadDestination: Boolean(destination.reader ?? destination.finder),
   });
 
   api.get(

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { RefloatError } from '../../../core/errors.js';
-import type { GuardConfig, GuardPorts } from '../../../guard/index.js';
-import type { Site } from '../../site.js';
-import { DOCS, answers } from '../shapes/common.js';
-import { guardReport, guardStatus, roundResult, simulation } from '../shapes/guard.js';
-import { type Api, name } from './common.js';
+import { RefloatError } from '../../../core/errors.ts';
+import type { GuardConfig, GuardPorts } from '../../../guard/index.ts';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers } from '../shapes/common.ts';
+import { guardReport, guardStatus, roundResult, simulation } from '../shapes/guard.ts';
+import { type Api, name } from './common.ts';
 
 const tags = ['Guard'];
-const load = () => import('../../../guard/index.js');
+const load = () => import('../../../guard/index.ts');
 
 function present<T>(part: T | undefined): T {
   if (part) return part;
@@ -20,7 +20,7 @@ async function preview(config: GuardConfig, ports: GuardPorts) {
 }
 
 /** They use only the configured policy: one named in a request could be any file or address. */
-export function guardRoutes(api: Api, { guard, guardSetup }: Site): void {
+export function guardRoutes(api: Api, { guard, guardSetup }: ServerContext): void {
   api.get(
     '/api/guard',
     {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import type { Site } from '../../site.js';
-import { DOCS, answers, pageOf, sends } from '../shapes/common.js';
-import { incident, proposal } from '../shapes/recovery.js';
-import { type Api, flag, name, ofFlow, ofRecord, paging, words } from './common.js';
-import { download } from './download.js';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers, pageOf, sends } from '../shapes/common.ts';
+import { incident, proposal } from '../shapes/recovery.ts';
+import { type Api, flag, name, ofFlow, ofRecord, paging, words } from './common.ts';
+import { download } from './download.ts';
 
 const tags = ['Incidents'];
 /** The report brings its own styles, and has no use for anything else. */
 const REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox allow-modals";
 
-export function incidentRoutes(api: Api, { engine, recovery }: Site): void {
+export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): void {
   api.get(
     '/api/incidents',
     {
@@ -51,7 +51,7 @@ export function incidentRoutes(api: Api, { engine, recovery }: Site): void {
       const report = await recovery.report(
         id,
         format,
-        language === 'es' ? (await import('../spanish/index.js')).spanish : undefined,
+        language === 'es' ? (await import('../spanish/index.ts')).spanish : undefined,
       );
       if (format === 'markdown') return download(engine, reply, [`incident-${id}`, 'md'], [report]);
       reply.type('text/html; charset=utf-8').header('content-security-policy', REPORT_POLICY);

@@ -1,17 +1,27 @@
-import { checkRoutes } from './checks.js';
-import { flowRoutes } from './flows.js';
-import { guardRoutes } from './guard.js';
-import { incidentRoutes } from './incidents.js';
-import { jobRoutes } from './jobs.js';
-import { letterRoutes } from './letters.js';
-import { longWorkRoutes } from './long-work.js';
-import { overviewRoutes } from './overview.js';
-import { reconciliationRoutes } from './reconciliations.js';
-import { twoFileRoutes } from './two-files.js';
-import { upkeepRoutes } from './upkeep.js';
-import { uploadRoutes } from './upload.js';
+import { checkRoutes } from './checks.ts';
+import { flowRoutes } from './flows.ts';
+import { guardRoutes } from './guard.ts';
+import { incidentRoutes } from './incidents.ts';
+import { jobRoutes } from './jobs.ts';
+import { letterRoutes } from './letters.ts';
+import { longWorkRoutes } from './long-work.ts';
+import { overviewRoutes } from './overview.ts';
+import { reconciliationRoutes } from './reconciliations.ts';
+import { twoFileRoutes } from './two-files.ts';
+import { upkeepRoutes } from './upkeep.ts';
+import { uploadRoutes } from './upload.ts';
 
 export const ROUTES = [
-  ...[overviewRoutes, flowRoutes, jobRoutes, uploadRoutes, upkeepRoutes, checkRoutes, guardRoutes],
-  ...[letterRoutes, longWorkRoutes, reconciliationRoutes, twoFileRoutes, incidentRoutes],
+  overviewRoutes,
+  flowRoutes,
+  jobRoutes,
+  uploadRoutes,
+  upkeepRoutes,
+  checkRoutes,
+  guardRoutes,
+  letterRoutes,
+  longWorkRoutes,
+  reconciliationRoutes,
+  twoFileRoutes,
+  incidentRoutes,
 ];

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { JOB_STATES } from '../../../core/job.js';
-import { addPayloads } from '../../../engine/adding.js';
-import { flowNamed } from '../../../engine/flows.js';
-import { cancelKey, listJobs, showJob } from '../../../engine/jobs.js';
-import type { Site } from '../../site.js';
-import { DOCS, answers, listOf, pageOf, truth } from '../shapes/common.js';
-import { added, job, jobSummary } from '../shapes/jobs.js';
-import { type Api, flag, key, name, ofFlow, ofJob, paging, period, withInstants } from './common.js';
+import { JOB_STATES } from '../../../core/job.ts';
+import { addPayloads } from '../../../engine/intake/adding.ts';
+import { flowNamed } from '../../../engine/flows.ts';
+import { cancelKey, listJobs, showJob } from '../../../engine/jobs.ts';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers, listOf, pageOf, truth } from '../shapes/common.ts';
+import { added, job, jobSummary } from '../shapes/jobs.ts';
+import { type Api, flag, key, name, ofFlow, ofJob, paging, period, withInstants } from './common.ts';
 
 const tags = ['Jobs'];
 
@@ -39,7 +39,7 @@ const adding = z
   )
   .refine((body) => body.key === undefined || !body.payloads, 'One `key` cannot serve several payloads.');
 
-export function jobRoutes(api: Api, { engine }: Site): void {
+export function jobRoutes(api: Api, { engine }: ServerContext): void {
   api.get(
     '/api/flows/:flow/jobs',
     {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { RefloatError } from '../../../core/errors.js';
-import { CAUSES, LETTER_STATES } from '../../../core/job.js';
-import { count, oneOrMany } from '../../../core/schema.js';
-import { showJob } from '../../../engine/jobs.js';
-import type { Site } from '../../site.js';
-import { DOCS, answers, counted, pageOf, sends } from '../shapes/common.js';
-import { job, letter, letterGroups } from '../shapes/jobs.js';
-import { replayPlan } from '../shapes/recovery.js';
-import { type Api, jobId, name, ofFlow, ofJob, paging, withInstants, words } from './common.js';
-import { download } from './download.js';
-import { searching } from './jobs.js';
+import { RefloatError } from '../../../core/errors.ts';
+import { CAUSES, LETTER_STATES } from '../../../core/job.ts';
+import { count, oneOrMany } from '../../../core/schema.ts';
+import { showJob } from '../../../engine/jobs.ts';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers, counted, pageOf, sends } from '../shapes/common.ts';
+import { job, letter, letterGroups } from '../shapes/jobs.ts';
+import { replayPlan } from '../shapes/recovery.ts';
+import { type Api, jobId, name, ofFlow, ofJob, paging, withInstants, words } from './common.ts';
+import { download } from './download.ts';
+import { searching } from './jobs.ts';
 
 const tags = ['Dead letters'];
 const CONCEALED = '[secret]';
@@ -32,7 +32,7 @@ export const agreeing = {
 };
 const closing = filtering.omit({ state: true }).extend(agreeing);
 
-export function letterRoutes(api: Api, { engine, recovery }: Site): void {
+export function letterRoutes(api: Api, { engine, recovery }: ServerContext): void {
   const filterOf = <Given extends z.output<typeof filtering>>(params: { flow: string }, given: Given) => ({
     ...withInstants(engine, given),
     ...params,

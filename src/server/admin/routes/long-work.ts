@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { count } from '../../../core/schema.js';
-import { parseWindow } from '../../../core/time.js';
-import { flowNamed } from '../../../engine/flows.js';
-import type { Incident, ReconcileProgress, Replay, Run } from '../../../recovery/types.js';
-import { requireAtMost } from '../../../recovery/letters.js';
-import type { Site } from '../../site.js';
-import type { Task } from '../tasks.js';
-import { DOCS, answers } from '../shapes/common.js';
-import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.js';
-import { type Api, ofFlow, period, withInstants, words } from './common.js';
-import { agreeing, letterFilter } from './letters.js';
+import { count } from '../../../core/schema.ts';
+import { parseWindow } from '../../../core/time.ts';
+import { flowNamed } from '../../../engine/flows.ts';
+import type { Incident, ReconcileProgress, Replay, Run } from '../../../recovery/types.ts';
+import { requireAtMost } from '../../../recovery/letters.ts';
+import type { ServerContext } from '../../context.ts';
+import type { Task } from '../tasks.ts';
+import { DOCS, answers } from '../shapes/common.ts';
+import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.ts';
+import { type Api, ofFlow, period, withInstants, words } from './common.ts';
+import { agreeing, letterFilter } from './letters.ts';
 
 const tags = ['Long work'];
 const wait = z.boolean().optional().register(DOCS, { description: 'Answers when the work ends, instead of at once.' });
@@ -33,7 +33,7 @@ export interface FlowWork {
   recover: Task<Incident, ReconcileProgress> | null;
 }
 
-export function longWorkRoutes(api: Api, { engine, recovery, work }: Site): void {
+export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerContext): void {
   const { reconciles, replays, recoveries } = work;
 
   const nameOf = (params: { flow: string }) => flowNamed(engine, params.flow).name;
@@ -54,7 +54,8 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: Site): void
       },
     },
     ({ params, body: { wait, dryRun, from, to }, member: { name: who } }) => {
-      const [flow, window] = [nameOf(params), windowOf({ from, to })];
+      const flow = nameOf(params);
+      const window = windowOf({ from, to });
       return reconciles.start(engine, flow, { who, wait }, (signal, onProgress) =>
         recovery.reconcile(flow, { ...window, who, dryRun, signal, onProgress }),
       );
@@ -108,7 +109,8 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: Site): void
       },
     },
     ({ params, body: { wait, from, to, ...options }, member: { name: who } }) => {
-      const [flow, window] = [nameOf(params), windowOf({ from, to })];
+      const flow = nameOf(params);
+      const window = windowOf({ from, to });
       return recoveries.start(engine, flow, { who, wait }, (signal, report) =>
         recovery.recover(flow, { ...options, ...window, who, signal, onProgress: (_, reading) => report(reading) }),
       );

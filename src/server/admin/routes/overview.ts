@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { MINUTE } from '../../../core/units.js';
-import { readStatus } from '../../../engine/status.js';
-import type { Site } from '../../site.js';
-import { RANGES, type Range, readActivity } from '../activity.js';
-import { DOCS, answers, byName, findings, sends } from '../shapes/common.js';
-import { activity, relayStatus, status } from '../shapes/flows.js';
-import { type Api, commit, flag } from './common.js';
+import { MINUTE } from '../../../core/units.ts';
+import { readStatus } from '../../../engine/status.ts';
+import type { ServerContext } from '../../context.ts';
+import { RANGES, type Range, readActivity } from '../activity.ts';
+import { DOCS, answers, byName, findings, sends } from '../shapes/common.ts';
+import { activity, relayStatus, status } from '../shapes/flows.ts';
+import { type Api, commit, flag } from './common.ts';
 
 const tags = ['Overview'];
 
-export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: Site): void {
+export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: ServerContext): void {
   let asked = { at: -Infinity, answered: Promise.resolve() };
   /** However many people watch, a sender is asked once a minute at most. */
   function askSenders(): Promise<void> {

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { RefloatError } from '../../../core/errors.js';
-import { formatSize } from '../../../core/units.js';
-import type { Api } from './common.js';
+import { RefloatError } from '../../../core/errors.ts';
+import { formatSize } from '../../../core/units.ts';
+import type { Api } from './common.ts';
 
 /** For routes that take their body as a stream, whatever its type. */
 export function withRawBodies(outer: Api, addRoutes: (api: Api) => void): void {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { DIFFERENCE_KINDS } from '../../../recovery/types.js';
-import type { Site } from '../../site.js';
-import { answers, counted, listOf, pageOf, sends } from '../shapes/common.js';
-import { difference, losses, run } from '../shapes/recovery.js';
-import { type Api, name, ofFlow, ofRecord, paging, period, withInstants, words } from './common.js';
-import { download } from './download.js';
+import { DIFFERENCE_KINDS } from '../../../recovery/types.ts';
+import type { ServerContext } from '../../context.ts';
+import { answers, counted, listOf, pageOf, sends } from '../shapes/common.ts';
+import { difference, losses, run } from '../shapes/recovery.ts';
+import { type Api, name, ofFlow, ofRecord, paging, period, withInstants, words } from './common.ts';
+import { download } from './download.ts';
 
 const tags = ['Reconciliations'];
 const kind = z.enum(DIFFERENCE_KINDS).optional();
 
-export function reconciliationRoutes(api: Api, { engine, recovery }: Site): void {
+export function reconciliationRoutes(api: Api, { engine, recovery }: ServerContext): void {
   api.get(
     '/api/reconciliations',
     { schema: { tags, summary: "Each flow's latest run", response: answers(listOf(run)) } },

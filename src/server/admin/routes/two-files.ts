@@ -2,17 +2,17 @@ import { appendFileSync, createReadStream } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { RefloatError } from '../../../core/errors.js';
-import { checkTimeZone } from '../../../core/time.js';
-import { fileOptions } from '../../../io/files/options.js';
-import { DIFFERENCES_HEAD, differenceRows } from '../../../recovery/reconcile/runs.js';
-import type { Difference } from '../../../recovery/types.js';
-import type { Site } from '../../site.js';
-import { DOCS, answers, text } from '../shapes/common.js';
-import { comparedFiles } from '../shapes/recovery.js';
-import { type Api, fileName, flag, name, whileAwaited } from './common.js';
-import { download } from './download.js';
-import { inScratchFolder, limited, withRawBodies } from './raw-body.js';
+import { RefloatError } from '../../../core/errors.ts';
+import { checkTimeZone } from '../../../core/time.ts';
+import { fileOptions } from '../../../io/files/options.ts';
+import { DIFFERENCES_HEAD, differenceRows } from '../../../recovery/reconcile/runs.ts';
+import type { Difference } from '../../../recovery/types.ts';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers, text } from '../shapes/common.ts';
+import { comparedFiles } from '../shapes/recovery.ts';
+import { type Api, fileName, flag, name, whileAwaited } from './common.ts';
+import { download } from './download.ts';
+import { inScratchFolder, limited, withRawBodies } from './raw-body.ts';
 
 /** A form is read in memory. */
 const MOST_BYTES = 50 * 1024 ** 2;
@@ -54,20 +54,22 @@ async function save(form: FormData | undefined, end: string, folder: string): Pr
   return path;
 }
 
-export function twoFileRoutes(outer: Api, { engine }: Site): void {
+export function twoFileRoutes(outer: Api, { engine }: ServerContext): void {
   withRawBodies(outer, (api) => {
     api.put('/api/comparison', { schema }, async ({ query, headers, body }, reply) => {
       const { key, compare, amount, timezone, csv, ...format } = query;
       const options = { key, amount, format, compare: compare?.split(','), zone: timezone && checkTimeZone(timezone) };
       const form = await readForm(body, headers['content-type']);
-      const { compareFiles } = await import('../../../recovery/reconcile/files.js');
+      const { compareFiles } = await import('../../../recovery/reconcile/files.ts');
       return inScratchFolder(async (folder) => {
         // The differences of two small files can be large, and only a whole comparison may be sent.
         const rows = join(folder, 'differences.csv');
         await writeFile(rows, DIFFERENCES_HEAD);
         const keep = (found: Difference[]) => appendFileSync(rows, differenceRows(found, engine.secrets.redact));
         const result = await compareFiles(await save(form, 'source', folder), await save(form, 'destination', folder), {
-          ...{ ...options, names: ['the source', 'the destination'], signal: whileAwaited(reply) },
+          ...options,
+          names: ['the source', 'the destination'],
+          signal: whileAwaited(reply),
           onDifferences: csv ? keep : undefined,
         });
         return csv ? await download(engine, reply, ['differences', 'csv'], createReadStream(rows, 'utf8')) : result;

@@ -1,15 +1,15 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { backup, countErasable, erase } from '../../../engine/upkeep/index.js';
-import type { Site } from '../../site.js';
-import { DOCS, answers } from '../shapes/common.js';
-import { backedUp, erasure } from '../shapes/jobs.js';
-import { type Api, key, name } from './common.js';
+import { backup, countErasable, erase } from '../../../engine/upkeep/index.ts';
+import type { ServerContext } from '../../context.ts';
+import { DOCS, answers } from '../shapes/common.ts';
+import { backedUp, erasure } from '../shapes/jobs.ts';
+import { type Api, key, name } from './common.ts';
 
 const tags = ['Upkeep'];
 
-export function upkeepRoutes(api: Api, { engine }: Site): void {
+export function upkeepRoutes(api: Api, { engine }: ServerContext): void {
   // The file stays on the server: it holds every payload, and the key that signs callbacks.
   api.post(
     '/api/backup',

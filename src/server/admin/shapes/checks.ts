@@ -1,14 +1,17 @@
 import { z } from 'zod';
-import type { EquivalenceAudit, RowDifference } from '../../../doctor/audit/equivalence.js';
-import type { QueryAudit } from '../../../doctor/audit/query.js';
-import type { Connection } from '../../../doctor/index.js';
-import type { ConfigCheck } from '../../site.js';
-import { amount, each, findingFields, findings, shape, text, texts, truth, whole } from './common.js';
+import type { EquivalenceAudit, RowDifference } from '../../../doctor/audit/equivalence.ts';
+import type { QueryAudit } from '../../../doctor/audit/query.ts';
+import type { Connection } from '../../../doctor/index.ts';
+import type { ConfigCheck } from '../../context.ts';
+import { amount, each, findingFields, findings, shape, text, texts, truth, whole } from './common.ts';
 
 const ROW_KINDS = ['onlyOriginal', 'onlyRewrite', 'different'] as const;
 
 export const configCheck = shape<ConfigCheck>({
-  ...{ config: text, ok: truth, relays: texts, findings },
+  config: text,
+  ok: truth,
+  relays: texts,
+  findings,
   flows: z.array(z.strictObject({ name: text, from: text.nullable(), to: text, idempotency: text })),
   warnings: z.array(
     shape<ConfigCheck['warnings'][number]>({ ...findingFields, path: z.array(z.union([text, whole])), at: text }),
@@ -24,7 +27,11 @@ export const queryAudit = shape<QueryAudit>({
   ms: z.strictObject(each(['p50', 'p95', 'max'], amount)).nullable(),
   scans: z.array(
     shape<QueryAudit['scans'][number]>({
-      ...{ table: text, isFull: truth, index: text.optional(), rows: amount.optional(), hasKey: truth.optional() },
+      table: text,
+      isFull: truth,
+      index: text.optional(),
+      rows: amount.optional(),
+      hasKey: truth.optional(),
     }),
   ),
   problems: z.array(
@@ -36,12 +43,15 @@ export const queryAudit = shape<QueryAudit>({
 });
 
 export const equivalenceAudit = shape<EquivalenceAudit>({
-  ...{ database: text, equivalent: truth, keys: whole.nullable() },
+  database: text,
+  equivalent: truth,
+  keys: whole.nullable(),
   columns: shape(each(['onlyOriginal', 'onlyRewrite'], texts)),
   counts: shape(each(['same', ...ROW_KINDS], whole)),
   examples: z.array(
     shape<RowDifference>({
-      ...{ kind: z.enum(ROW_KINDS), row: texts },
+      kind: z.enum(ROW_KINDS),
+      row: texts,
       fields: z.array(z.strictObject(each(['field', 'original', 'rewrite'], text))),
     }),
   ),

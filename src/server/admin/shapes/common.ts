@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Finding } from '../../../core/finding.js';
-import type { Problem } from '../problem.js';
+import type { Finding } from '../../../core/finding.ts';
+import type { Problem } from '../problem.ts';
 
 /** Ids and descriptions stay out of zod's global registry, which a program that mounts the API shares. */
 export const DOCS = z.registry<z.GlobalMeta>();
@@ -13,7 +13,7 @@ export type Fields<T> = { [Name in keyof Required<T>]: z.ZodType<T[Name]> };
  * One with an `id` is described once, under `components`.
  */
 export function shape<T>(fields: Fields<NoInfer<T>>, id?: string): z.ZodType<T> {
-  const schema = z.strictObject(fields as z.ZodRawShape);
+  const schema = z.strictObject(fields);
   return (id ? schema.register(DOCS, { id }) : schema) as unknown as z.ZodType<T>;
 }
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { JOB_STATES } from '../../../core/job.js';
-import type { Paused, Resumed } from '../../../engine/holds.js';
-import type { FlowStatus, HoldStatus, SourceStatus, Status } from '../../../engine/status.js';
-import { REFUSALS, type RelayStatus } from '../../../relay/status.js';
-import type { Activity, FlowActivity } from '../activity.js';
-import type { FlowOutline } from '../routes/flows.js';
-import { type Fields, amount, byName, each, idempotency, instant, shape, text, texts, truth, whole } from './common.js';
+import { JOB_STATES } from '../../../core/job.ts';
+import type { Paused, Resumed } from '../../../engine/holds.ts';
+import type { FlowStatus, HoldStatus, SourceStatus, Status } from '../../../engine/status.ts';
+import { REFUSALS, type RelayStatus } from '../../../relay/status.ts';
+import type { Activity, FlowActivity } from '../activity.ts';
+import type { FlowOutline } from '../routes/flows.ts';
+import { type Fields, amount, byName, each, idempotency, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const flowFields: Fields<FlowStatus> = {
   ...each([...JOB_STATES, 'accepted', 'duplicates', 'openLetters', 'conflicts', 'workers'], whole),

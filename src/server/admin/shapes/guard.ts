@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Link } from '../../../guard/check.js';
-import type { GuardReport, GuardStatus, RoundResult, SignalStatus, Simulation } from '../../../guard/index.js';
-import type { Notice } from '../../../guard/state.js';
-import { DOCS, type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.js';
+import type { Link } from '../../../guard/check.ts';
+import type { GuardReport, GuardStatus, RoundResult, SignalStatus, Simulation } from '../../../guard/index.ts';
+import type { Notice } from '../../../guard/state.ts';
+import { DOCS, type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const noticeFields = { at: instant, title: text, message: text, level: z.enum(['critical', 'warning', 'resolved']) };
 const notices = z.array(shape<Notice>({ id: text, ...noticeFields }, 'GuardAlert'));
@@ -10,9 +10,13 @@ const notices = z.array(shape<Notice>({ id: text, ...noticeFields }, 'GuardAlert
 const signals = z.array(
   shape<SignalStatus>(
     {
-      ...{ name: text, unit: text, threshold: amount, restoreBelow: amount },
+      name: text,
+      unit: text,
+      threshold: amount,
+      restoreBelow: amount,
       ...each(['value', 'emergency'], amount.nullable()),
-      ...{ pastSince: instant.nullable(), problem: text.optional() },
+      pastSince: instant.nullable(),
+      problem: text.optional(),
     },
     'Signal',
   ),
@@ -22,10 +26,15 @@ const statusFields: Fields<GuardStatus> = {
   ...each(['at', 'restoreAt'], instant.nullable()),
   health: shape({ ok: truth, pressure: truth, reason: text.exactOptional() }),
   policy: shape({ source: text, problem: text.optional() }),
-  ...{ places: texts, restore: truth, signals, neverDegrade: texts, history: notices },
+  places: texts,
+  restore: truth,
+  signals,
+  neverDegrade: texts,
+  history: notices,
   tiers: z.array(
     z.strictObject({
-      ...{ tier: whole, label: text },
+      tier: whole,
+      label: text,
       services: z.array(z.strictObject({ name: text, stoppedAt: instant.nullable() })),
     }),
   ),
@@ -38,12 +47,18 @@ export const roundResult = shape<RoundResult>({ ...statusFields, alerts: notices
 export const guardReport = shape<GuardReport>({
   chain: z.array(
     shape<Link>({
-      ...{ step: whole, tier: whole, label: text, service: text, needsEmergency: truth },
-      ...{ place: text.nullable(), watchdog: truth.nullable() },
+      step: whole,
+      tier: whole,
+      label: text,
+      service: text,
+      needsEmergency: truth,
+      place: text.nullable(),
+      watchdog: truth.nullable(),
       state: z.enum(['running', 'stopped', 'missing', 'unknown', 'unchecked']),
     }),
   ),
-  ...{ signals, findings },
+  signals,
+  findings,
   devices: z.array(z.strictObject({ name: text, powerOn: text.nullable() })),
 });
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { CAUSES, JOB_STATES, LETTER_STATES } from '../../../core/job.js';
-import type { FileAdded } from '../../../engine/add-file.js';
-import type { Added } from '../../../engine/adding.js';
-import type { JobView } from '../../../engine/jobs.js';
-import type { BackedUp, Erasure } from '../../../engine/upkeep/index.js';
-import type { Letter, LetterGroups } from '../../../recovery/types.js';
-import type { JobSummary } from '../../../store/ops/search.js';
-import type { ActionRow } from '../../../store/tables.js';
-import { type Fields, amount, byName, each, instant, shape, text, texts, truth, whole } from './common.js';
+import { CAUSES, JOB_STATES, LETTER_STATES } from '../../../core/job.ts';
+import type { FileAdded } from '../../../engine/intake/add-file.ts';
+import type { Added } from '../../../engine/intake/adding.ts';
+import type { JobView } from '../../../engine/jobs.ts';
+import type { BackedUp, Erasure } from '../../../engine/upkeep/index.ts';
+import type { Letter, LetterGroups } from '../../../recovery/types.ts';
+import type { JobSummary } from '../../../store/ops/search.ts';
+import type { ActionRow } from '../../../store/tables.ts';
+import { type Fields, amount, byName, each, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const ADMISSIONS = ['added', 'duplicate', 'conflict', 'filtered', 'superseded', 'dead'] as const;
 
@@ -30,7 +30,11 @@ const jobFields: Fields<JobSummary> = {
 const deed = { at: instant, who: text, action: text, note: text.nullable() };
 
 const attempt = shape<JobView['tries'][number]>({
-  ...{ number: whole, at: instant, ms: amount, outcome: text, status: whole.optional() },
+  number: whole,
+  at: instant,
+  ms: amount,
+  outcome: text,
+  status: whole.optional(),
   ...each(['reason', 'reply'], text.optional()),
   spans: byName(amount).optional(),
   fallbacks: texts.optional(),

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { ComparedFiles } from '../../../recovery/reconcile/files.js';
-import type * as Recovery from '../../../recovery/types.js';
-import { CLASSES, DIFFERENCE_KINDS } from '../../../recovery/types.js';
-import type { FlowWork } from '../routes/long-work.js';
-import type { Task } from '../tasks.js';
+import type { ComparedFiles } from '../../../recovery/reconcile/files.ts';
+import type * as Recovery from '../../../recovery/types.ts';
+import { CLASSES, DIFFERENCE_KINDS } from '../../../recovery/types.ts';
+import type { FlowWork } from '../routes/long-work.ts';
+import type { Task } from '../tasks.ts';
 import {
   type Fields,
   each,
@@ -16,7 +16,7 @@ import {
   texts,
   truth,
   whole,
-} from './common.js';
+} from './common.ts';
 
 const ENDS = ['source', 'destination'] as const;
 const VERDICTS = ['reconciled', 'listable', 'retrying', 'retried', 'gone'] as const;
@@ -92,7 +92,10 @@ export const losses = shape<Recovery.Losses>({
   window: stretch,
   sources: z.array(
     shape<Recovery.SourceLosses>({
-      ...{ source: text, flows: texts, stored: whole, summary: text },
+      source: text,
+      flows: texts,
+      stored: whole,
+      summary: text,
       verdict: z.enum(['stored', ...VERDICTS]),
       gaps: z.array(gap),
     }),
@@ -100,7 +103,10 @@ export const losses = shape<Recovery.Losses>({
 });
 
 const step = shape<Recovery.IncidentStep>({
-  ...{ number: whole, title: text, at: instant.nullable(), summary: text },
+  number: whole,
+  title: text,
+  at: instant.nullable(),
+  summary: text,
   state: z.enum(['todo', 'running', 'done', 'stopped']),
 });
 
@@ -109,8 +115,13 @@ export const incident = shape<Recovery.Incident>(
     ...each(['id', 'flow', 'owner'], text),
     state: z.enum(['open', 'closed', 'abandoned']),
     ...each(['closed', 'followsRestore'], truth),
-    ...{ openedAt: instant, endedAt: instant.nullable(), window: stretch, idempotency },
-    ...{ steps: z.array(step), stop: stop.nullable(), replay: replay.nullable() },
+    openedAt: instant,
+    endedAt: instant.nullable(),
+    window: stretch,
+    idempotency,
+    steps: z.array(step),
+    stop: stop.nullable(),
+    replay: replay.nullable(),
     ...each(['before', 'after'], run.nullable()),
     log: z.array(z.strictObject({ at: instant, who: text, text })),
   },
@@ -118,7 +129,11 @@ export const incident = shape<Recovery.Incident>(
 );
 
 export const proposal = shape<Recovery.Proposal>({
-  ...{ flow: text, owner: text.nullable(), idempotency, window: stretch.nullable(), evidence: texts },
+  flow: text,
+  owner: text.nullable(),
+  idempotency,
+  window: stretch.nullable(),
+  evidence: texts,
   hook: z.strictObject({ state: z.enum(['disabled', 'deleted']), detail: text }).nullable(),
   open: incident.nullable(),
 });
@@ -131,7 +146,11 @@ const reading = shape<Recovery.ReconcileProgress>({
 const taskOf = <Result, Progress>(result: z.ZodType<Result>, progress: z.ZodType<Progress | null>) =>
   shape<Task<Result, Progress>>({
     state: z.enum(['running', 'finished', 'failed']),
-    ...{ who: text, startedAt: instant, progress, result: result.nullable(), error: problem.nullable() },
+    who: text,
+    startedAt: instant,
+    progress,
+    result: result.nullable(),
+    error: problem.nullable(),
   });
 
 export const reconcileTask = taskOf(run, reading.nullable());

@@ -14,8 +14,14 @@ export type Entries = Record<string, string>;
 
 const NUMBER = String.raw`(?:\d+(?:[,.]\d+)*|#)`;
 const HOLES: Partial<Record<string, string>> = {
-  ...{ n: NUMBER, m: NUMBER, k: NUMBER, name: String.raw`\S+`, flow: String.raw`\S+` },
-  ...{ share: String.raw`\d+%?`, time: String.raw`\d[\d :+Z-]*`, counts: `${NUMBER} matched.*?` },
+  n: NUMBER,
+  m: NUMBER,
+  k: NUMBER,
+  name: String.raw`\S+`,
+  flow: String.raw`\S+`,
+  share: String.raw`\d+%?`,
+  time: String.raw`\d[\d :+Z-]*`,
+  counts: `${NUMBER} matched.*?`,
 };
 const MARKS = /\{(\w+)\}|\[([^\]|]*)(?:\|([^\]]*))?\]/g;
 /** The text after a reason's first sentence may be the destination's, unless that sentence ends in a word of ours. */
@@ -59,13 +65,14 @@ function find(entries: Entry[], text: string): Match | undefined {
 }
 
 export class Catalogue {
+  readonly tag: string;
+  readonly entries: { sentences: Entries; phrases: Entries };
   readonly #sentences: Entry[];
   readonly #phrases: Entry[];
 
-  constructor(
-    readonly tag: string,
-    readonly entries: { sentences: Entries; phrases: Entries },
-  ) {
+  constructor(tag: string, entries: { sentences: Entries; phrases: Entries }) {
+    this.tag = tag;
+    this.entries = entries;
     this.#sentences = compile(entries.sentences);
     this.#phrases = compile(entries.phrases);
   }

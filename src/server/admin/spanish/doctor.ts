@@ -1,4 +1,4 @@
-import type { Entries } from './catalogue.js';
+import type { Entries } from './catalogue.ts';
 
 /** The doctor's findings. */
 export const DOCTOR: Entries = {

@@ -1,11 +1,11 @@
-import { Catalogue } from './catalogue.js';
-import { DOCTOR } from './doctor.js';
-import { GUARD } from './guard.js';
-import { PHRASES } from './phrases.js';
-import { REASONS } from './reasons.js';
-import { RECONCILING } from './reconciling.js';
-import { RECOVERY } from './recovery.js';
-import { RELAYS } from './relays.js';
+import { Catalogue } from './catalogue.ts';
+import { DOCTOR } from './doctor.ts';
+import { GUARD } from './guard.ts';
+import { PHRASES } from './phrases.ts';
+import { REASONS } from './reasons.ts';
+import { RECONCILING } from './reconciling.ts';
+import { RECOVERY } from './recovery.ts';
+import { RELAYS } from './relays.ts';
 
 /** The Spanish of what the server writes, for the console and the report. It runs in the browser too. */
 export const spanish = new Catalogue('es', {

@@ -1,4 +1,4 @@
-import type { Entries } from './catalogue.js';
+import type { Entries } from './catalogue.ts';
 
 /** The items of lists, and the labels of the report. */
 export const PHRASES: Entries = {

@@ -1,4 +1,4 @@
-import type { Entries } from './catalogue.js';
+import type { Entries } from './catalogue.ts';
 
 /** Why a job failed or was set aside. */
 export const REASONS: Entries = {

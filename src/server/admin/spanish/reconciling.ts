@@ -1,4 +1,4 @@
-import type { Entries } from './catalogue.js';
+import type { Entries } from './catalogue.ts';
 
 /** Comparisons, losses and sources. */
 export const RECONCILING: Entries = {

@@ -1,4 +1,4 @@
-import type { Entries } from './catalogue.js';
+import type { Entries } from './catalogue.ts';
 
 /** Replays, incidents and their reports. */
 export const RECOVERY: Entries = {

@@ -1,0 +1,18 @@
+import { CONSOLE } from './console.ts';
+import { DOCTOR } from './doctor.ts';
+import { ERRORS } from './errors.ts';
+import { GUARD } from './guard.ts';
+import { REASONS } from './reasons.ts';
+import { RECOVERY } from './recovery.ts';
+import { RELAY } from './relay.ts';
+
+export const ENGLISH = {
+  paragraph: ({ texts }: { texts: string[] }) => texts.join(' '),
+  ...CONSOLE,
+  ...DOCTOR,
+  ...ERRORS,
+  ...GUARD,
+  ...REASONS,
+  ...RECOVERY,
+  ...RELAY,
+};

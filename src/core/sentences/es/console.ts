@@ -1,0 +1,3 @@
+import type { CONSOLE as ENGLISH } from '../en/console.ts';
+
+export const CONSOLE: typeof ENGLISH = {};

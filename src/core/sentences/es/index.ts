@@ -1,0 +1,19 @@
+import type { ENGLISH } from '../en/index.ts';
+import { CONSOLE } from './console.ts';
+import { DOCTOR } from './doctor.ts';
+import { ERRORS } from './errors.ts';
+import { GUARD } from './guard.ts';
+import { REASONS } from './reasons.ts';
+import { RECOVERY } from './recovery.ts';
+import { RELAY } from './relay.ts';
+
+export const SPANISH: typeof ENGLISH = {
+  paragraph: ({ texts }) => texts.join(' '),
+  ...CONSOLE,
+  ...DOCTOR,
+  ...ERRORS,
+  ...GUARD,
+  ...REASONS,
+  ...RECOVERY,
+  ...RELAY,
+};

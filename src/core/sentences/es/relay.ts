@@ -1,0 +1,3 @@
+import type { RELAY as ENGLISH } from '../en/relay.ts';
+
+export const RELAY: typeof ENGLISH = {};

@@ -1,0 +1,82 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { bodyText } from '../../core/body.ts';
+import { isRecord } from '../../core/json.ts';
+import { clip } from '../../core/key.ts';
+import { DONE, type Outcome } from '../../core/outcome.ts';
+import { readPayload } from '../../core/payload.ts';
+import type { Engine } from '../model.ts';
+import { CANNOT_STORE, type HttpAnswer, type Receiver, refuse } from '../intake/receiver.ts';
+
+const MOST_BODY_BYTES = 1024 * 1024;
+const EXPECTED = 'Send {"status": "done"}, or "failed" or "retry" with a "reason".';
+
+function outcomeOf(body: Buffer, contentType: string, redact: (text: string) => string): Outcome | undefined {
+  let report: unknown;
+  try {
+    report = readPayload(bodyText(body), { 'content-type': contentType });
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(report)) return undefined;
+  const reason = clip(redact(typeof report.reason === 'string' ? report.reason : 'no reason was given'), 500);
+  if (report.status === 'done') return DONE;
+  if (report.status === 'failed') return { kind: 'invalid', reason: `The destination reported a failure: ${reason}` };
+  return report.status === 'retry'
+    ? { kind: 'doubt', reason: `The destination asked for a retry: ${reason}` }
+    : undefined;
+}
+
+/** Addresses at which a destination reports how one try of one job ended. Every process on the store honours them. */
+export class Callbacks {
+  readonly #engine: Engine;
+  readonly #secret: string;
+
+  private constructor(engine: Engine, secret: string) {
+    this.#engine = engine;
+    this.#secret = secret;
+  }
+
+  static async open(engine: Engine): Promise<Callbacks> {
+    const read = async () => (await engine.store.getRecords('secret', ['callback']))[0]?.data as string | undefined;
+    if (!(await read())) await engine.store.swapRecord('secret', 'callback', 0, randomBytes(32).toString('hex'));
+    return new Callbacks(engine, (await read()) as string);
+  }
+
+  urlFor(job: number, attempt: number): string {
+    return `${this.#engine.publicUrl}/callbacks/${this.#token(job, attempt)}`;
+  }
+
+  /** Undefined unless this store signed the token. */
+  receiverFor(token: string): Receiver | undefined {
+    const [job = 0, attempt = 0] = token.split('.', 2).map(Number);
+    const given = Buffer.from(token);
+    const expected = Buffer.from(this.#token(job, attempt));
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
+    return {
+      maxBodyBytes: MOST_BODY_BYTES,
+      tooLarge: () => refuse(413, 'The report is too large.'),
+      receive: ({ method, body, headers }) =>
+        method === 'POST'
+          ? this.#report(job, attempt, body, String(headers['content-type']))
+          : Promise.resolve(refuse(405, `Use POST. ${EXPECTED}`)),
+    };
+  }
+
+  async #report(job: number, attempt: number, body: Buffer, contentType: string): Promise<HttpAnswer> {
+    const { store, secrets, flows } = this.#engine;
+    const outcome = outcomeOf(body, contentType, secrets.redact);
+    if (!outcome) return refuse(400, EXPECTED);
+    try {
+      const applied = await store.callback(job, attempt, outcome);
+      for (const flow of flows.values()) if (flow.destination.hasCallback) this.#engine.wake(flow.name);
+      return { status: 200, body: JSON.stringify({ applied }) };
+    } catch {
+      return CANNOT_STORE;
+    }
+  }
+
+  #token(job: number, attempt: number): string {
+    const subject = `${job}.${attempt}`;
+    return `${subject}.${createHmac('sha256', this.#secret).update(subject).digest('base64url').slice(0, 32)}`;
+  }
+}

@@ -1,0 +1,160 @@
+import { messageOf } from '../../core/errors.ts';
+import { requestSpacingMs } from '../../core/gate.ts';
+import type { Ending } from '../../core/job.ts';
+import { type Outcome, OutcomeError } from '../../core/outcome.ts';
+import type { InBatches, OneAtATime } from '../../core/ports/destination.ts';
+import { SECOND, formatDuration } from '../../core/units.ts';
+import { TimeoutError } from '../../io/call.ts';
+import { sleep } from '../../io/clock.ts';
+import { type Attempt, SendCall } from './attempt.ts';
+import type { Engine, ConfiguredDestination } from '../model.ts';
+import { needsPreparing, prepare, readFor, transform } from './preparation.ts';
+
+/** How long work that has been aborted gets to notice. */
+const LONGEST_GRACE_MS = 5 * SECOND;
+
+export interface ExecutorPorts {
+  /** By the store's clock. */
+  now(): number;
+  /** Whether a send may start at this moment: the lease holds, and nothing has stopped the flow. */
+  maySend(attempt: Attempt): Promise<boolean>;
+}
+
+const NO_OUTCOME: Outcome = { kind: 'doubt', reason: 'The connector gave no outcome.' };
+
+function endingOf(error: unknown): Outcome {
+  return error instanceof OutcomeError ? error.outcome : { kind: 'doubt', reason: messageOf(error) };
+}
+
+/** Takes claimed jobs to one destination, and leaves an ending on each that it tried. */
+export class Executor {
+  readonly #engine: Engine;
+  readonly #destination: ConfiguredDestination;
+  readonly #ports: ExecutorPorts;
+  /** Work that ignored its abort signal and is still going, as `flow/key`. */
+  readonly stuck = new Set<string>();
+
+  constructor(engine: Engine, destination: ConfiguredDestination, ports: ExecutorPorts) {
+    this.#engine = engine;
+    this.#destination = destination;
+    this.#ports = ports;
+  }
+
+  /** Never rejects. More than one attempt is a batch. */
+  async carry(attempts: Attempt[]): Promise<void> {
+    const first = attempts[0] as Attempt;
+    if (first.progress.awaiting) return this.#poll(first, first.progress.awaiting);
+    let ready = attempts;
+    if (this.stuck.size > 0 || attempts.some(needsPreparing)) {
+      await Promise.all(attempts.map((attempt) => this.#prepare(attempt)));
+      ready = attempts.filter((attempt) => !attempt.ending);
+      if (ready.length === 0 || !(await this.#ports.maySend(first))) return;
+    }
+    const { connector } = this.#destination;
+    if (connector.batchSize !== undefined) return this.#sendBatch(connector, ready);
+    first.ending = (await this.#bounded(first, ready, () =>
+      (connector as OneAtATime<Ending>).deliver(first, first),
+    )) as Ending;
+  }
+
+  async #prepare(attempt: Attempt): Promise<void> {
+    attempt.ending = this.stuck.has(`${attempt.flow}/${attempt.key}`)
+      ? { kind: 'stuck', reason: 'An earlier run ignored its abort signal and is still going.' }
+      : await prepare(this.#engine, attempt, this.#ports.now());
+  }
+
+  async #sendBatch(destination: InBatches<Ending>, attempts: Attempt[]): Promise<void> {
+    const call = new SendCall();
+    const unlink = attempts[0]?.onAbort((reason) => call.abort(reason));
+    for (const attempt of attempts) attempt.batch = call;
+    const answer = await this.#bounded(call, attempts, () => destination.deliverBatch(attempts, call));
+    unlink?.();
+    call.endSpans();
+    for (const attempt of attempts) for (const [label, ms] of call.spans ?? []) attempt.record(label, ms);
+
+    if (!Array.isArray(answer) && answer.kind === 'invalid' && attempts.length > 1) {
+      const middle = Math.ceil(attempts.length / 2);
+      for (const half of [attempts.slice(0, middle), attempts.slice(middle)]) {
+        const spacingMs = requestSpacingMs(this.#destination.policy);
+        if (spacingMs > 0) await sleep(this.#engine.clock, spacingMs);
+        if (await this.#ports.maySend(half[0] as Attempt)) await this.#sendBatch(destination, half);
+      }
+      return;
+    }
+    const miscounted: Ending = { kind: 'doubt', reason: 'The batch was answered without one outcome for each job.' };
+    attempts.forEach((attempt, at) => {
+      attempt.ending = Array.isArray(answer) ? (answer.length === attempts.length && answer[at]) || miscounted : answer;
+    });
+  }
+
+  /** Only the destination's own verdict ends the wait before the deadline. A poll that fails says nothing about the job. */
+  async #poll(attempt: Attempt, { receipt, deadline }: { receipt: string; deadline: number }): Promise<void> {
+    const engine = this.#engine;
+    const destination = this.#destination;
+    const { connector } = destination;
+    let answer: Ending | undefined;
+    if (connector.poll && !(await transform(engine, attempt))) {
+      answer = await readFor(engine, attempt, async (call) => connector.poll?.(attempt, receipt, call)).catch(
+        () => undefined,
+      );
+    }
+    if (answer?.kind === 'done' || answer?.kind === 'invalid') {
+      attempt.ending = answer;
+    } else if (this.#ports.now() >= deadline) {
+      attempt.ending = {
+        kind: 'doubt',
+        reason: `Accepted, but not finished within ${formatDuration(destination.policy.deadlineMs)}`,
+      };
+    } else {
+      attempt.ending = answer?.kind === 'accepted' ? answer : { kind: 'accepted', receipt };
+    }
+  }
+
+  /** Runs a send under the timeout, and gives up on it if it then ignores its signal. */
+  #bounded(call: SendCall, attempts: Attempt[], send: () => Promise<Ending | Ending[]>): Promise<Ending | Ending[]> {
+    const { clock } = this.#engine;
+    const { timeoutMs } = this.#destination.policy;
+    return new Promise((resolve) => {
+      let stuckKeys: string[] | undefined;
+      let cancel = clock.after(timeoutMs, () => call.abort(new TimeoutError(timeoutMs)));
+      call.afterAbort = () => {
+        cancel();
+        if (call.reason instanceof TimeoutError) for (const attempt of attempts) attempt.timedOut = true;
+        cancel = clock.after(Math.min(timeoutMs, LONGEST_GRACE_MS), () => {
+          stuckKeys = attempts.map(({ flow, key }) => `${flow}/${key}`);
+          for (const key of stuckKeys) this.stuck.add(key);
+          resolve({ kind: 'stuck', reason: `${call.reason?.message}, and it ignored its abort signal.` });
+        });
+      };
+      const end = (given: Ending | Ending[] | undefined) => {
+        const answer = given ?? NO_OUTCOME;
+        cancel();
+        call.afterAbort = undefined;
+        for (const key of stuckKeys ?? []) this.stuck.delete(key);
+        const { reason } = call;
+        if (!reason) resolve(answer);
+        else
+          resolve(
+            Array.isArray(answer)
+              ? answer.map((each) => afterAbort(each ?? NO_OUTCOME, reason))
+              : afterAbort(answer, reason),
+          );
+      };
+      try {
+        send().then(end, (error) => end(endingOf(error)));
+      } catch (error) {
+        end(endingOf(error));
+      }
+    });
+  }
+}
+
+function afterAbort(outcome: Ending, abort: Error): Ending {
+  if (outcome.kind !== 'doubt') return outcome;
+  if (!(abort instanceof TimeoutError)) return { kind: 'interrupted', reason: abort.message };
+  return {
+    ...outcome,
+    reason: outcome.reason.includes(abort.message) ? outcome.reason : abort.message,
+    stillWorking: true,
+  };
+}

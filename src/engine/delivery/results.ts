@@ -1,0 +1,81 @@
+import type { Ending, Result } from '../../core/job.ts';
+import { clip, storableText } from '../../core/key.ts';
+import type { Attempt } from './attempt.ts';
+import type { Engine } from '../model.ts';
+
+const LONGEST_REASON = 1000;
+const LONGEST_REPLY = 2000;
+const LONGEST_RECEIPT = 8192;
+const KINDS =
+  /^(done|accepted|unavailable|doubt|invalid|misconfigured|found|unchanged|lookup-failed|unsafe|unreadable|stuck|interrupted)$/;
+
+const finite = (value: unknown) => (Number.isFinite(value) ? Math.max(0, Math.ceil(value as number)) : undefined);
+
+/** An ending that can be stored, whatever a destination or a user's connector put in it. */
+function storable(ending: Ending, redact: (text: string) => string): Ending {
+  const { kind, status, reply, reason, receipt, retryAfterMs, pollAfterMs, stillWorking, final } = ending as Record<
+    string,
+    unknown
+  >;
+  if (typeof kind !== 'string' || !KINDS.test(kind)) return { kind: 'doubt', reason: 'The connector gave no outcome.' };
+  // Cut generously first, so that a huge text is not searched and a secret is not cut in half.
+  const words = (text: unknown, length: number) =>
+    typeof text === 'string' ? clip(redact(text.slice(0, length * 4)), length) : undefined;
+  const clean: Record<string, unknown> = { kind, status: finite(status), reply: words(reply, LONGEST_REPLY) };
+  if (kind === 'accepted')
+    Object.assign(clean, { receipt: String(receipt).slice(0, LONGEST_RECEIPT), pollAfterMs: finite(pollAfterMs) });
+  if (kind !== 'done' && kind !== 'accepted' && kind !== 'found' && kind !== 'unchanged') {
+    const wait = retryAfterMs === Infinity ? Number.MAX_SAFE_INTEGER : finite(retryAfterMs);
+    Object.assign(clean, {
+      reason: words(reason, LONGEST_REASON) ?? kind,
+      retryAfterMs: wait,
+      stillWorking: Boolean(stillWorking),
+      final: Boolean(final),
+    });
+  }
+  return clean as unknown as Ending;
+}
+
+function spansOf(spans: Map<string, number>): Record<string, number> {
+  const rounded: Record<string, number> = {};
+  for (const [label, ms] of spans)
+    if (Number.isFinite(ms)) rounded[storableText(label.slice(0, 120))] = Math.round(ms * 100) / 100;
+  return rounded;
+}
+
+/** What the store is told of a try. Only what is set is copied, since results cross to another thread. */
+export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, startedAt: number, ms: number): Result {
+  const result: Result = { id: attempt.id, startedAt, ms };
+  if (ending.kind !== 'done' || ending.reply !== undefined) result.ending = storable(ending, engine.secrets.redact);
+  else if (ending.status !== undefined) result.status = finite(ending.status);
+  if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
+  else if (ending.kind === 'done' && !attempt.claim.progress && attempt.definition.policy.mode === 'once')
+    result.plainIn = attempt.flow;
+  attempt.endSpans();
+  if (attempt.spans) result.spans = spansOf(attempt.spans);
+  if (attempt.clearedAs !== undefined) result.clearedAs = attempt.clearedAs;
+  if (attempt.timedOut) result.timedOut = true;
+  if (attempt.digest) result.digest = attempt.digest;
+  if (attempt.fallbacks) result.fallbacks = attempt.fallbacks;
+
+  const { flow, id: job } = attempt;
+  if (result.ending && 'reason' in result.ending) {
+    // The reason can quote the payload, so it stays in the store.
+    engine.log.warn(
+      { flow, job, attempt: attempt.attempt, outcome: ending.kind, status: ending.status },
+      'An attempt failed',
+    );
+  }
+  for (const listener of engine.tryListeners) {
+    listener({
+      flow,
+      job,
+      attempt: attempt.attempt,
+      outcome: ending.kind,
+      startedAt: engine.clock.now() - ms,
+      ms,
+      spans: result.spans,
+    });
+  }
+  return result;
+}

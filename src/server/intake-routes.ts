@@ -1,0 +1,46 @@
+import { type Receiver, createReceiver } from '../engine/intake/receiver.ts';
+import { Budget } from './body.ts';
+import type { ServerContext } from './context.ts';
+
+const ROUTE = /^\/(hooks|callbacks|relay)\/([^/]+)(\/.*)?$/;
+
+export interface IntakeRoute {
+  receiver: Receiver;
+  budget: Budget;
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/** Finds the route for a path: `/hooks/SOURCE`, `/callbacks/TOKEN` or `/relay/NAME/…`. */
+export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext) {
+  const budgets = new Map<string, Budget>();
+  const routeTo = (receiver: Receiver | undefined, name: string): IntakeRoute | undefined => {
+    if (receiver && !budgets.has(name)) budgets.set(name, new Budget());
+    return receiver && { receiver, budget: budgets.get(name) as Budget };
+  };
+  const hooks = new Map<string, IntakeRoute | undefined>();
+  for (const source of engine.sources.values()) {
+    const flows = [...engine.flows.values()].filter((flow) => flow.source === source);
+    const path = `/hooks/${source.name}`;
+    if (source.sender) hooks.set(path, routeTo(createReceiver(engine, source, flows), path));
+  }
+
+  return (path: string, isDirectLoopback: () => boolean): IntakeRoute | undefined => {
+    const hook = hooks.get(path);
+    if (hook) return hook;
+    const [, kind, segment = '', rest = ''] = ROUTE.exec(path) ?? [];
+    const name = decoded(segment);
+    if (kind === 'relay')
+      return routeTo(relays.receiverFor(name, { path: rest, isDirectLoopback: isDirectLoopback() }), `/relay/${name}`);
+    if (rest.length > 1) return undefined;
+    return kind === 'callbacks'
+      ? routeTo(callbacks?.receiverFor(name), kind)
+      : (kind && hooks.get(`/hooks/${name}`)) || undefined;
+  };
+}
