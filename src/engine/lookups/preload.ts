@@ -7,7 +7,9 @@ import { withCall } from '../../io/call.ts';
 import { sleep } from '../../io/clock.ts';
 import type { Chore, Engine } from '../model.ts';
 import type { PreloadSettings } from './options.ts';
-import { SNAPSHOT_STATE as STATE, snapshotKind } from './snapshots.ts';
+
+export const SNAPSHOT_STATE = 'preload';
+export const snapshotKind = (lookup: string) => `snapshot:${lookup}`;
 
 const CHECK_EVERY_MS = 30 * SECOND;
 const POLL_MS = 100;
@@ -50,7 +52,7 @@ export class Preload {
   }
 
   async state(): Promise<PreloadState> {
-    return (await this.#notes.get<PreloadState>(STATE)) ?? {};
+    return (await this.#notes.get<PreloadState>(SNAPSHOT_STATE)) ?? {};
   }
 
   /** Whether a whole load has been made with today's settings. Once one has, only a later one changes the rows. */
@@ -122,12 +124,12 @@ export class Preload {
       if (records === 0 && last && last.records > 0)
         throw new Error(`It gave no records, where there were ${plural(last.records, 'record')}.`);
       while ((await store.deleteRecords(this.#kind, { before: at })) > 0) signal.throwIfAborted();
-      await this.#notes.set(STATE, { loaded: { at, records, digest } } satisfies PreloadState);
+      await this.#notes.set(SNAPSHOT_STATE, { loaded: { at, records, digest } } satisfies PreloadState);
     } catch (error) {
       if (signal.aborted) return;
       if (!failure) log.warn({ lookup: this.#name }, 'A look-up could not be preloaded');
       const reason = clip(secrets.redact(messageOf(error)), LONGEST_REASON);
-      await this.#notes.set(STATE, { loaded, failure: reason } satisfies PreloadState);
+      await this.#notes.set(SNAPSHOT_STATE, { loaded, failure: reason } satisfies PreloadState);
     }
   }
 

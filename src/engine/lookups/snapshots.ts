@@ -2,9 +2,8 @@ import { stringifyJson } from '../../core/json.ts';
 import { DAY, HOUR } from '../../core/units.ts';
 import type { Chore, Engine } from '../model.ts';
 import type { ConfiguredLookup } from './lookup.ts';
+import { SNAPSHOT_STATE, snapshotKind } from './preload.ts';
 
-export const SNAPSHOT_STATE = 'preload';
-export const snapshotKind = (lookup: string) => `snapshot:${lookup}`;
 /** Long enough for a config that is changed back, or that another process has not reloaded yet. */
 const KEPT_UNUSED_MS = 7 * DAY;
 

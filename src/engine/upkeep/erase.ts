@@ -4,7 +4,8 @@ import type { Erasable } from '../../store/ops/erase.ts';
 import { mentionOf } from '../../store/ops/mentions.ts';
 import { groupBy } from '../../store/ops/rows.ts';
 import { checkFlowName } from '../flows.ts';
-import { searchSnapshots, snapshotKind } from '../lookups/snapshots.ts';
+import { snapshotKind } from '../lookups/preload.ts';
+import { searchSnapshots } from '../lookups/snapshots.ts';
 import type { Engine } from '../model.ts';
 import { RELAY_PREFIX } from '../status.ts';
 
