@@ -7,12 +7,8 @@ export { OptionsError, RefloatError } from './core/errors.ts';
 export type { AddOneOptions, AddOptions, Added } from './engine/intake/adding.ts';
 export type { BatchHandler, Handler, Job, Poller } from './engine/delivery/handler.ts';
 export type { StepContext, StepOptions } from './engine/delivery/steps.ts';
-export type { JobView } from './engine/jobs.ts';
-export type { FlowStatus, Status } from './engine/status.ts';
-export type { JobPage, JobQuery, JobSummary } from './store/ops/search.ts';
-export type { Finding } from './core/finding.ts';
-export type * from './recovery/types.ts';
-export type { Connection, Doctor, TimeUse } from './doctor/index.ts';
+export type { JobQuery } from './store/ops/search.ts';
+export type * from './library/types.ts';
 export type { FallbackFunction, FetchFunction, ReadFunction } from './engine/lookups/options.ts';
 export type { Hooks } from './server/hooks.ts';
 

@@ -1,9 +1,12 @@
 import { QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, useContext } from 'react';
-import type { Problem } from '../../src/server/admin/problem.ts';
+import type { Worded } from '../../src/core/sentences/index.ts';
+import type * as server from '../../src/server/admin/problem.ts';
 import type { Session } from '../../src/server/admin/sign-in.ts';
 import { type Query, withQuery } from './router.ts';
 import { t } from './words/index.ts';
+
+type Problem = Worded<server.Problem>;
 
 export const queries = new QueryClient({
   // Refloat is often on the local network, which works when the browser thinks that it is offline.

@@ -1,4 +1,4 @@
-import type { Finding } from '../../src/core/finding.ts';
+import type { Finding } from '../../src/library/types.ts';
 import type { FlowStatus, Status } from '../../src/engine/status.ts';
 import type { GuardStatus } from '../../src/guard/status.ts';
 import type { Activity } from '../../src/server/admin/activity.ts';

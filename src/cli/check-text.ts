@@ -1,7 +1,8 @@
 import { relative } from 'node:path';
 import type { ConfigReport } from '../config/check.ts';
+import type { Worded } from '../core/sentences/index.ts';
 import { plural } from '../core/units.ts';
-import type { Connection } from '../doctor/index.ts';
+import type { Connection } from '../library/types.ts';
 import { dim, green, plain, red, table, yellow } from './text.ts';
 
 function connectionLine({ name, ok, skipped, problem }: Connection): string {
@@ -9,7 +10,7 @@ function connectionLine({ name, ok, skipped, problem }: Connection): string {
   return ok ? `${green('ok')}         ${name}` : `${red('FAILED')}     ${name}: ${plain(problem ?? '')}`;
 }
 
-function verdict({ config, ok, warnings, connections, findings }: ConfigReport): string {
+function verdict({ config, ok, warnings, connections, findings }: Worded<ConfigReport>): string {
   const valid = `${relative('', config)} is valid${warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : ''}`;
   if (ok) return green(`${valid}.`);
   const failed = connections.filter(({ ok, skipped }) => !ok && !skipped).length;
@@ -20,7 +21,7 @@ function verdict({ config, ok, warnings, connections, findings }: ConfigReport):
   return red(`${valid}, but ${faults.filter(Boolean).join(' and ')}.`);
 }
 
-export function checkText(report: ConfigReport, commit: string | undefined): string {
+export function checkText(report: Worded<ConfigReport>, commit: string | undefined): string {
   const { flows, warnings, connections, findings } = report;
   const rows = flows.map(({ name, from, to, idempotency }) => [name, from ?? '', to, idempotency]);
   return [

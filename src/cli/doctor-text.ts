@@ -1,4 +1,4 @@
-import type { Finding } from '../core/finding.ts';
+import type { Finding } from '../library/types.ts';
 import { plural } from '../core/units.ts';
 import { bold, dim, green, plain, red, yellow } from './text.ts';
 

@@ -1,3 +1,4 @@
+import type { Worded } from '../core/sentences/index.ts';
 import { formatDuration } from '../core/units.ts';
 import type { GuardReport, RoundResult, SignalStatus, Simulation } from '../guard/index.ts';
 import { bold, dim, formatTime, green, plain, red, table, yellow } from './text.ts';
@@ -6,7 +7,7 @@ const COLOURS = { critical: red, warning: yellow, notice: dim, resolved: green }
 const sections = (...parts: (string | false)[]) => parts.filter(Boolean).join('\n\n');
 const indented = (text: string) => plain(text).replace(/^/gm, '  ');
 
-function signalsTable(signals: SignalStatus[], now?: number | null): string {
+function signalsTable(signals: Worded<SignalStatus>[], now?: number | null): string {
   const rows = signals.map(({ name, unit, value, threshold, emergency, restoreBelow, pastSince }) => {
     const shown = (level: number) => `${Number(level.toFixed(unit ? 1 : 3))}${unit}`;
     const lasted = now && pastSince !== null ? yellow(`past it for ${formatDuration(now - pastSince)}`) : '';
@@ -16,11 +17,11 @@ function signalsTable(signals: SignalStatus[], now?: number | null): string {
   return table(['Signal', 'Now', 'Threshold', 'Emergency', 'Restore below', ''], rows);
 }
 
-function alertText({ level, title, message }: Simulation['steps'][number]): string {
+function alertText({ level, title, message }: Worded<Simulation>['steps'][number]): string {
   return `${COLOURS[level](plain(title))}\n${indented(message)}`;
 }
 
-export function roundText(result: RoundResult, isDryRun: boolean): string {
+export function roundText(result: Worded<RoundResult>, isDryRun: boolean): string {
   const stopped = result.stopped.map(({ service }) => service).join(', ');
   return sections(
     isDryRun && bold('Dry run: nothing was changed. This is the next step if these readings last.'),
@@ -34,7 +35,7 @@ export function roundText(result: RoundResult, isDryRun: boolean): string {
   );
 }
 
-export function reportText({ chain, signals, devices, findings }: GuardReport): string {
+export function reportText({ chain, signals, devices, findings }: Worded<GuardReport>): string {
   const links = chain.map(({ step, tier, label, service, needsEmergency, place, state, watchdog }) => [
     step,
     plain(`${tier} ${label}${needsEmergency ? ' (emergency)' : ''}`),
@@ -55,7 +56,7 @@ export function reportText({ chain, signals, devices, findings }: GuardReport): 
   );
 }
 
-export function simulationText({ steps, stopped }: Simulation): string {
+export function simulationText({ steps, stopped }: Worded<Simulation>): string {
   return sections(
     ...steps.map(
       (step) => `${bold(step.at === 0 ? 'At once' : `After ${formatDuration(step.at)}`)}: ${alertText(step)}`,

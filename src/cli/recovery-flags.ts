@@ -6,7 +6,7 @@ import { parseWindow } from '../core/time.ts';
 import { parseDuration } from '../core/units.ts';
 import type { Refloat } from '../index.ts';
 import { currentUser } from '../io/machine.ts';
-import type { Delivering } from '../recovery/types.ts';
+import type { Delivering } from '../library/types.ts';
 import { wholeNumber } from './arguments.ts';
 import { stopSignal } from './command.ts';
 

@@ -1,3 +1,4 @@
+import type { Worded } from '../core/sentences/index.ts';
 import { HOUR, formatDuration, formatSize, plural } from '../core/units.ts';
 import { RELAY_PREFIX } from '../engine/status.ts';
 import type { RelayStatus } from '../relay/status.ts';
@@ -8,7 +9,7 @@ function outageText(ms: number | null): string {
   return ms < 10 * HOUR ? formatDuration(ms) : `${Math.floor(ms / HOUR).toLocaleString('en')}h`;
 }
 
-function lossNotes(flow: string, { dropped, droppedBytes, refused }: RelayStatus): string[] {
+function lossNotes(flow: string, { dropped, droppedBytes, refused }: Worded<RelayStatus>): string[] {
   const refusals = [
     refused.full > 0 && `${refused.full} while full (503)`,
     refused.forged > 0 && `${refused.forged} without the token (401)`,
@@ -24,7 +25,7 @@ function lossNotes(flow: string, { dropped, droppedBytes, refused }: RelayStatus
   ];
 }
 
-export function relayText(relays: Record<string, RelayStatus>): string {
+export function relayText(relays: Record<string, Worded<RelayStatus>>): string {
   const all = Object.entries(relays);
   if (all.length === 0) return '';
   const rows = all.map(([name, relay]) => [

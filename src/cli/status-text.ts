@@ -1,9 +1,10 @@
 import { JOB_STATES } from '../core/job.ts';
+import type { Worded } from '../core/sentences/index.ts';
 import { formatDuration, plural } from '../core/units.ts';
 import { type FlowStatus, type HoldStatus, RELAY_PREFIX, type SourceStatus, type Status } from '../engine/status.ts';
 import { dim, plain, red, table, yellow } from './text.ts';
 
-function holdText(flow: string, { name, since, who, reason }: HoldStatus, now: number): string {
+function holdText(flow: string, { name, since, who, reason }: Worded<HoldStatus>, now: number): string {
   const why = reason ? `: ${plain(reason).slice(0, 160)}` : '';
   const age = formatDuration(Math.max(0, now - since));
   if (name === 'breaker') return `${flow} has been held for ${age} because its destination is failing${why}`;
@@ -12,7 +13,7 @@ function holdText(flow: string, { name, since, who, reason }: HoldStatus, now: n
   return `${flow} has been paused for ${age} by ${plain(who ?? name)}${name === 'person' ? '' : ` (${name})`}${why}${next}`;
 }
 
-function flowNotes(flow: string, status: FlowStatus, now: number): string[] {
+function flowNotes(flow: string, status: Worded<FlowStatus>, now: number): string[] {
   const { openLetters, conflicts, holds, isConfigured } = status;
   return [
     ...holds.map((hold) => yellow(holdText(flow, hold, now))),
@@ -28,7 +29,7 @@ function flowNotes(flow: string, status: FlowStatus, now: number): string[] {
   ];
 }
 
-function sourceNote(source: string, { forged, tooLarge, unstored }: SourceStatus): string {
+function sourceNote(source: string, { forged, tooLarge, unstored }: Worded<SourceStatus>): string {
   const refusals = [
     forged > 0 && `${forged} with a bad signature (401)`,
     tooLarge > 0 && `${tooLarge} too large (413)`,
@@ -37,7 +38,7 @@ function sourceNote(source: string, { forged, tooLarge, unstored }: SourceStatus
   return refusals.some(Boolean) ? yellow(`${source} refused ${refusals.filter(Boolean).join(', ')}`) : '';
 }
 
-export function statusText({ at, flows, relays, sources, workers }: Status, relayTable: string): string {
+export function statusText({ at, flows, relays, sources, workers }: Worded<Status>, relayTable: string): string {
   const all = Object.entries(flows);
   const duration = (ms: number | null) => (ms === null ? '-' : formatDuration(ms));
   const rare = ['awaiting', 'filtered', 'superseded'];

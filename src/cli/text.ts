@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { styleText } from 'node:util';
 import type Table from 'cli-table3';
+import { type Text, inWords } from '../core/sentences/index.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -14,8 +15,8 @@ export const yellow = styled('yellow');
 export const green = styled('green');
 
 /** Outside text with its control characters made visible, so that it cannot drive the terminal. */
-export function plain(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
+export function plain(text: Text): string {
+  return inWords(text).replace(/[^\P{Cc}\n\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
 export function formatTime(ms: number): string {

@@ -1,6 +1,6 @@
 import { SECRET_NAME, Secrets } from '../core/secrets.ts';
 import { type Advice, warning } from '../library/check-advice.ts';
-import { type CheckOptions, type CheckReport, checkSetup } from '../library/check.ts';
+import { type CheckOptions, type CheckReport, inspectSetup } from '../library/check.ts';
 import { useConfig } from './open.ts';
 import { overriddenVariables } from './overrides.ts';
 import { type Config, readConfig } from './read.ts';
@@ -41,7 +41,7 @@ function writtenSecrets({ written }: Config): Advice[] {
 /** `checkSetup` for a config file. A mistake is thrown, with its line. */
 export async function checkConfig(path: string, wanted: CheckOptions = {}): Promise<ConfigReport> {
   const config = readConfig(path);
-  const report = await useConfig(config, (options, host) => checkSetup(options, host, wanted));
+  const report = await useConfig(config, (options, host) => inspectSetup(options, host, wanted));
   const warnings = [...report.warnings, ...writtenSecrets(config), ...overriddenVariables(config)]
     .map((advice) => ({ ...advice, at: config.placeOf(advice.path) }))
     .sort((a, b) => a.at.localeCompare(b.at, 'en', { numeric: true }));

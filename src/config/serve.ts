@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../core/errors.ts';
+import { inWords } from '../core/sentences/index.ts';
 import type { Host, Refloat, StartOptions } from '../index.ts';
 import { serve } from '../library/serve.ts';
 import { openConfig } from './open.ts';
@@ -8,7 +9,7 @@ import { overriddenVariables } from './overrides.ts';
 import { type Config, readConfig } from './read.ts';
 
 async function openToServe(config: Config, host: Host): Promise<Refloat> {
-  const warnings = new Set(overriddenVariables(config).map(({ evidence }) => evidence));
+  const warnings = new Set(overriddenVariables(config).map(({ evidence }) => inWords(evidence)));
   const app = await openConfig(config, {}, host);
   for (const text of warnings) app.engine.log.warn({}, text);
   return app;

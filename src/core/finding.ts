@@ -1,3 +1,5 @@
+import type { Text } from './sentences/index.ts';
+
 export type Severity = 'critical' | 'warning' | 'notice';
 
 /** Something that is going wrong, with the numbers that show it and the next step. */
@@ -7,6 +9,6 @@ export interface Finding {
   flow: string | null;
   /** What else it is about, such as a source or a host. With `code` and `flow` it identifies the finding. */
   subject?: string;
-  evidence: string;
-  advice: string;
+  evidence: Text;
+  advice: Text;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Finding } from '../core/finding.ts';
 import { parseOptions } from '../core/schema.ts';
+import { mapWords } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import type { Chore, Engine } from '../engine/model.ts';
 import { type EquivalenceAudit, auditEquivalence } from './audit/equivalence.ts';
@@ -37,7 +38,7 @@ export function scheduleAudits(engine: Engine, section: unknown) {
       const [last, at] = await Promise.all([lastRun(name), store.now()]);
       if (last && at - last.at < Math.min(options.every, last.findings.length > 0 ? RECHECK_MS : Infinity)) return;
       const findings = await auditFindings(name, options, { baseDir, clock, notes, signal });
-      for (const finding of findings) finding.evidence = engine.secrets.redact(finding.evidence);
+      for (const finding of findings) finding.evidence = mapWords(finding.evidence, engine.secrets.redact);
       await notes.set(`last:${name}`, { at, findings } satisfies LastRun);
     },
   }));

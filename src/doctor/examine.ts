@@ -1,5 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import type { Finding, Severity } from '../core/finding.ts';
+import { mapWords } from '../core/sentences/index.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import type { Engine } from '../engine/model.ts';
 import { withCall } from '../io/call.ts';
@@ -127,7 +128,7 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
     const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
     for (const [check, findings] of found.entries()) {
       for (const finding of findings)
-        provenance.of.set({ ...finding, evidence: engine.secrets.redact(finding.evidence) }, check);
+        provenance.of.set({ ...finding, evidence: mapWords(finding.evidence, engine.secrets.redact) }, check);
     }
     const findings = [...provenance.of.keys()].sort((a, b) => rank(a) - rank(b));
     return { snapshot, failure, findings, checks: provenance };

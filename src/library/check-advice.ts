@@ -1,6 +1,7 @@
 import { backoffMs } from '../core/backoff.ts';
 import type { OptionPath } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
+import type { Text } from '../core/sentences/index.ts';
 import { formatDuration } from '../core/units.ts';
 import type { Flow, Source, ConfiguredDestination } from '../engine/model.ts';
 import { flawOf, requireStrong } from '../server/admin/members.ts';
@@ -19,7 +20,7 @@ const COUNTER_NAME =
   /(^|_)(counter|count|sequence|seq|index|idx|attempts?|retry|retries|nonce|offset)(_(no|num|number))?$/;
 const CHANGING_FUNCTION = /\$(now|millis|random)\s*\(/;
 
-export function warning(code: string, path: OptionPath, evidence: string, advice: string): Advice {
+export function warning(code: string, path: OptionPath, evidence: Text, advice: Text): Advice {
   return { code, severity: 'warning', flow: path[0] === 'flows' ? String(path[1]) : null, path, evidence, advice };
 }
 

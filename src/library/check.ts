@@ -1,5 +1,6 @@
 import type { Finding } from '../core/finding.ts';
 import { parseOptions } from '../core/schema.ts';
+import { type Worded, worded } from '../core/sentences/index.ts';
 import { checkCommit } from '../doctor/commit.ts';
 import type { Connection } from '../doctor/index.ts';
 import { RELAY_PREFIX } from '../engine/status.ts';
@@ -52,11 +53,16 @@ export async function checkSetup(
   options: RefloatOptions,
   host: Host = {},
   wanted: CheckOptions = {},
-): Promise<CheckReport> {
+): Promise<Worded<CheckReport>> {
+  return worded(await inspectSetup(options, host, wanted));
+}
+
+/** `checkSetup`, for a reader of any language. */
+export async function inspectSetup(options: RefloatOptions, host: Host, wanted: CheckOptions): Promise<CheckReport> {
   const settings = parseOptions(rootSchema, options);
   const app = await createRefloat({ ...options, store: ':memory:', log: 'silent' }, host);
   try {
-    const { engine } = app;
+    const { engine, recovery, relays, doctor } = app.context;
     engine.secrets.addFrom(settings.store);
     const flows = [...engine.flows.values()].filter(({ name }) => !name.startsWith(RELAY_PREFIX));
     const destinations = [...new Set([...engine.flows.values()].map(({ destination }) => destination))];
@@ -64,12 +70,12 @@ export async function checkSetup(
     const warnings = [
       ...tokenAdvice(settings, checkAccess(app.context)),
       ...adviceOn(settings, flows, [...engine.sources.values()]),
-      ...app.recovery.advice().map((finding) => placed(finding, finding.flow === null ? 'sources' : 'flows')),
-      ...(await relayAdvice(app.relays, settings, engine.baseDir, wanted)).map((finding) => placed(finding, 'relays')),
+      ...recovery.advice().map((finding) => placed(finding, finding.flow === null ? 'sources' : 'flows')),
+      ...(await relayAdvice(relays, settings, engine.baseDir, wanted)).map((finding) => placed(finding, 'relays')),
     ];
     const findings = wanted.requireCommit === undefined ? [] : await checkCommit(engine.baseDir, wanted.requireCommit);
     const tries = wanted.connect
-      ? [tryConnections(engine, settings.store, destinations), app.doctor.checkConnections()]
+      ? [tryConnections(engine, settings.store, destinations), doctor.checkConnections()]
       : [];
     const connections = (await Promise.all(tries)).flat();
     return {

@@ -1,5 +1,6 @@
 import { RefloatError } from '../core/errors.ts';
 import { parseOptions } from '../core/schema.ts';
+import { type Worded, worded } from '../core/sentences/index.ts';
 import { SECOND, parseDuration } from '../core/units.ts';
 import type { AddFileOptions, FileAdded } from '../engine/intake/add-file.ts';
 import { type AddOneOptions, type AddOptions, type Added, addPayloads } from '../engine/intake/adding.ts';
@@ -8,9 +9,9 @@ import { startChores } from '../engine/upkeep/chores.ts';
 import { flowNamed } from '../engine/flows.ts';
 import { type Paused, type Resumed, pause, resume } from '../engine/holds.ts';
 import { housekeeping } from '../engine/upkeep/housekeeping.ts';
-import { type JobView, cancelKey, listJobs, showJob } from '../engine/jobs.ts';
+import { cancelKey, listJobs, showJob } from '../engine/jobs.ts';
 import { startSchedules } from '../engine/intake/scheduler.ts';
-import { type Status, readStatus } from '../engine/status.ts';
+import { readStatus } from '../engine/status.ts';
 import type { BackedUp, EraseQuery, Erasure } from '../engine/upkeep/index.ts';
 import { Worker } from '../engine/delivery/worker.ts';
 import { currentCommit } from '../io/git.ts';
@@ -20,12 +21,14 @@ import { adminToken, requireStrong } from '../server/admin/members.ts';
 import { LongWork } from '../server/admin/tasks.ts';
 import { type Hooks, createHooks } from '../server/hooks.ts';
 import type { ServerContext } from '../server/context.ts';
-import type { JobPage, JobQuery } from '../store/ops/search.ts';
+import type { JobQuery } from '../store/ops/search.ts';
 import { type OwnEngine, openEngine } from './engine.ts';
+import { type InEnglish, inEnglish } from './english.ts';
 import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './options.ts';
 import { type Parts, buildParts } from './parts.ts';
 import { type Settings, rootSchema } from './schemas.ts';
 import { type Serving, serve } from './serve.ts';
+import type { Doctor, JobPage, JobView, Recovery, Status } from './types.ts';
 
 export interface StartOptions {
   /** `intake` only receives, and `worker` only delivers. */
@@ -51,10 +54,10 @@ export class Refloat<Defined extends Flows = Flows> {
   readonly #parts: Parts;
   readonly #host: Host;
   readonly #callbacks: Callbacks | undefined;
-  readonly recovery: Parts['recovery'];
-  readonly doctor: Parts['doctor'];
-  readonly relays: Parts['relays'];
-  readonly guard: Parts['guard'];
+  readonly recovery: Recovery;
+  readonly doctor: Doctor;
+  readonly relays: InEnglish<Parts['relays']>;
+  readonly guard: InEnglish<Parts['guard']>;
   /** The webhook, callback and relay routes, to mount in a server of your own. */
   readonly hooks: Hooks;
   /** @internal */
@@ -74,7 +77,10 @@ export class Refloat<Defined extends Flows = Flows> {
     this.#parts = parts;
     this.#host = host;
     this.#callbacks = callbacks;
-    ({ recovery: this.recovery, doctor: this.doctor, relays: this.relays, guard: this.guard } = parts);
+    this.recovery = inEnglish(parts.recovery);
+    this.doctor = inEnglish(parts.doctor);
+    this.relays = inEnglish(parts.relays);
+    this.guard = parts.guard && inEnglish(parts.guard);
     const { check, environment = process.env } = host;
     this.context = { engine, ...parts, callbacks, check, environment, access: settings.access, work: new LongWork() };
     this.hooks = createHooks(this.context);
@@ -114,24 +120,24 @@ export class Refloat<Defined extends Flows = Flows> {
   }
 
   /** Resolves once no worker will start another of the flow's jobs. Intake goes on. */
-  pause(flow: keyof Defined & string, { who = currentUser(), reason }: Signed = {}): Promise<Paused> {
-    return pause(this.engine, flow, { who, reason });
+  pause(flow: keyof Defined & string, { who = currentUser(), reason }: Signed = {}): Promise<Worded<Paused>> {
+    return pause(this.engine, flow, { who, reason }).then(worded);
   }
 
-  resume(flow: keyof Defined & string, { who = currentUser() }: Signed = {}): Promise<Resumed> {
-    return resume(this.engine, flow, { who });
+  resume(flow: keyof Defined & string, { who = currentUser() }: Signed = {}): Promise<Worded<Resumed>> {
+    return resume(this.engine, flow, { who }).then(worded);
   }
 
   status(): Promise<Status> {
-    return readStatus(this.engine);
+    return readStatus(this.engine).then(worded);
   }
 
   jobs(query: JobQuery): Promise<JobPage> {
-    return listJobs(this.engine, query);
+    return listJobs(this.engine, query).then(worded);
   }
 
   job(id: number): Promise<JobView> {
-    return showJob(this.engine, id);
+    return showJob(this.engine, id).then(worded);
   }
 
   /** Writes a consistent copy of the store to a new file, while it runs. */

@@ -1,4 +1,5 @@
-import type { Finding, Severity } from '../../../src/core/finding.ts';
+import type { Severity } from '../../../src/core/finding.ts';
+import type { Finding } from '../../../src/library/types.ts';
 import { RELAY_PREFIX } from '../data.ts';
 import { href, path } from '../router.ts';
 import { Badge, Prose, type Tone } from '../ui/layout.tsx';

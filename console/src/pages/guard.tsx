@@ -1,4 +1,4 @@
-import type { Finding } from '../../../src/core/finding.ts';
+import type { Finding } from '../../../src/library/types.ts';
 import type { GuardStatus, SignalStatus } from '../../../src/guard/status.ts';
 import { useGuard } from '../data.ts';
 import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.tsx';

@@ -1,3 +1,4 @@
+import type { Worded } from '../../../src/core/sentences/index.ts';
 import type { Incident, IncidentStep } from '../../../src/recovery/types.ts';
 import type { FlowWork } from '../../../src/server/admin/routes/long-work.ts';
 import { post, useApi } from '../api.ts';
@@ -32,7 +33,7 @@ export function IncidentBadge({ incident }: { incident: Incident }) {
   return <Badge tone={tone}>{t(name)}</Badge>;
 }
 
-function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefined }) {
+function Steps({ incident, work }: { incident: Incident; work: Worded<FlowWork> | undefined }) {
   const { steps, before, flow } = incident;
   const reading = work?.recover?.progress;
   // The incident is stored between steps, and its replay after every batch.

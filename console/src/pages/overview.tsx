@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Finding } from '../../../src/core/finding.ts';
+import type { Finding } from '../../../src/library/types.ts';
 import type { Status } from '../../../src/engine/status.ts';
 import type { Incident, Losses, Run } from '../../../src/recovery/types.ts';
 import { useApi } from '../api.ts';

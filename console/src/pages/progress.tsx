@@ -1,3 +1,4 @@
+import type { Worded } from '../../../src/core/sentences/index.ts';
 import type { ReconcileProgress, Replay, Stop } from '../../../src/recovery/types.ts';
 import type { Task } from '../../../src/server/admin/tasks.ts';
 import { ApiError, post, useAction } from '../api.ts';
@@ -26,7 +27,7 @@ export function StopButton({ flow }: { flow: string }) {
   );
 }
 
-export function TaskFailure({ task }: { task: Task | null | undefined }) {
+export function TaskFailure({ task }: { task: Worded<Task> | null | undefined }) {
   return <Failure error={task?.error ? new ApiError(task.error) : null} />;
 }
 

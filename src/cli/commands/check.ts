@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { worded } from '../../core/sentences/index.ts';
 import type { CheckOptions } from '../../library/check.ts';
 import { checkText } from '../check-text.ts';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
@@ -9,7 +10,7 @@ export function register(program: Command): void {
     .option('--require-commit <sha>', "fail unless the config's git checkout contains this commit")
     .action(async (flags: CommonFlags & CheckOptions) => {
       const { checkConfig } = await import('../../config/check.ts');
-      const report = await checkConfig(flags.config, flags);
+      const report = worded(await checkConfig(flags.config, flags));
       print(flags, report, () => checkText(report, flags.requireCommit), report.ok ? EXIT.fine : EXIT.foundProblem);
     });
 }

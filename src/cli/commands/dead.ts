@@ -5,7 +5,7 @@ import { CAUSES, type Cause, LETTER_STATES } from '../../core/job.ts';
 import { plural } from '../../core/units.ts';
 import type { Refloat } from '../../index.ts';
 import { decodeText } from '../../io/text.ts';
-import type { Letter, LetterFilter } from '../../recovery/types.ts';
+import type { Letter, LetterFilter } from '../../library/types.ts';
 import { wholeNumber } from '../arguments.ts';
 import { type CommonFlags, EXIT, addCommand, confirm, print } from '../command.ts';
 import { cell, jobText } from '../job-text.ts';

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { codeOf } from '../../core/errors.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { storeFailure } from '../../doctor/findings/store.ts';
 import type { Refloat } from '../../index.ts';
 import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
@@ -17,7 +18,7 @@ export function register(program: Command): void {
     .action(async (flags: CommonFlags & { requireCommit?: string }) => {
       const findings = await withExisting(flags, (app) => examine(app, flags)).catch((error: unknown) => {
         if (codeOf(error) !== 'store_failed') throw error;
-        return [storeFailure('store-down', error)];
+        return [worded(storeFailure('store-down', error))];
       });
       print(flags, { findings }, () => findingsText(findings), findings.length > 0 ? EXIT.foundProblem : EXIT.fine);
     });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { codeOf } from '../../core/errors.ts';
+import { worded } from '../../core/sentences/index.ts';
 import type { Guard, GuardReport, RoundResult } from '../../guard/index.ts';
 import { EXIT, addCommand, print, stopSignal } from '../command.ts';
 import type { GuardFlags } from '../guard-config.ts';
@@ -29,7 +30,7 @@ function exitOfReport({ findings }: GuardReport): number {
 
 async function runOnce(guard: Guard, flags: RunFlags): Promise<void> {
   const { roundText } = await load();
-  const result = await (flags.dryRun ? guard.preview() : guard.round());
+  const result = worded(await (flags.dryRun ? guard.preview() : guard.round()));
   print(flags, result, () => roundText(result, Boolean(flags.dryRun)), exitOfRound(result));
   await guard.standIn();
 }
@@ -41,7 +42,7 @@ async function runUntil(ended: Promise<unknown>, guard: Guard, flags: RunFlags):
     if (codeOf(error) === 'invalid_policy') throw error;
   });
   await ended;
-  if (flags.json) print(flags, guard.status(), () => '');
+  if (flags.json) print(flags, worded(guard.status()), () => '');
 }
 
 async function run(flags: RunFlags, command: Command): Promise<void> {
@@ -55,13 +56,15 @@ async function run(flags: RunFlags, command: Command): Promise<void> {
 
 async function check(flags: GuardFlags, command: Command): Promise<void> {
   const { checkGuard, withGuardConfig, reportText } = await load();
-  const report = await withGuardConfig(flags, command, 'warn', checkGuard);
+  const report = await withGuardConfig(flags, command, 'warn', checkGuard).then(worded);
   print(flags, report, () => reportText(report), exitOfReport(report));
 }
 
 async function simulate(series: string[], flags: GuardFlags, command: Command): Promise<void> {
   const { simulateGuard, withGuardConfig, simulationText } = await load();
-  const result = await withGuardConfig(flags, command, 'warn', (config, ports) => simulateGuard(config, ports, series));
+  const result = await withGuardConfig(flags, command, 'warn', (config, ports) =>
+    simulateGuard(config, ports, series).then(worded),
+  );
   print(flags, result, () => simulationText(result));
 }
 

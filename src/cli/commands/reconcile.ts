@@ -1,11 +1,13 @@
 import { appendFileSync, statSync, writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { RefloatError } from '../../core/errors.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { checkTimeZone, describeWindow } from '../../core/time.ts';
 import { plural } from '../../core/units.ts';
 import type { Refloat } from '../../index.ts';
+import type { Comparison, DifferenceKind, Run } from '../../library/types.ts';
 import { caveatsOf } from '../../recovery/incident/wording.ts';
-import { type Comparison, DIFFERENCE_KINDS, type DifferenceKind, type Run } from '../../recovery/types.ts';
+import { DIFFERENCE_KINDS } from '../../recovery/types.ts';
 import { type CommonFlags, EXIT, addCommand, print, stopSignal } from '../command.ts';
 import { type FileFlags, addFileFlags, fileOptionsOf } from '../file-flags.ts';
 import { withApp, withExisting } from '../open.ts';
@@ -60,7 +62,9 @@ async function compareTwoFiles(source: string, destination: string, flags: Flags
       if (csv) appendFileSync(csv, differenceRows(found));
       hasHead = true;
     },
-  }).finally(progress.clear);
+  })
+    .then(worded)
+    .finally(progress.clear);
   const scope =
     flags.compare || flags.amount ? '' : dim('Only keys were compared. Add --compare FIELDS or --amount FIELD.');
   print(

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { describeWindow } from '../../core/time.ts';
 import type { Refloat } from '../../index.ts';
 import { replayText } from '../../recovery/incident/wording.ts';
-import type { Incident, Proposal } from '../../recovery/types.ts';
+import type { Incident, Proposal } from '../../library/types.ts';
 import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.ts';
 import { withApp, withExisting } from '../open.ts';
 import { progressLine } from '../progress.ts';

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { outlineOfConfig, storeLocation } from '../../config/outline.ts';
 import { readConfig } from '../../config/read.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { statusOf } from '../../engine/status.ts';
 import { relayStatusOf } from '../../relay/status.ts';
 import { openStore } from '../../store/index.ts';
@@ -24,7 +25,7 @@ export function register(program: Command): void {
           const status = statusOf(snapshot, outlineOfConfig(config));
           const relays = await relayStatusOf(store, snapshot, status.relays, config.options.relays);
           if (stop && process.stdout.isTTY) console.clear();
-          print(flags, { ...status, relays }, () => statusText(status, relayText(relays)));
+          print(flags, worded({ ...status, relays }), () => statusText(worded(status), relayText(worded(relays))));
         } finally {
           await store.close();
         }

@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND, plural } from '../../core/units.ts';
 import type { FlowStatus } from '../../index.ts';
 import { sleep, systemClock } from '../../io/clock.ts';
 import { replayText } from '../../recovery/incident/wording.ts';
-import type { Incident } from '../../recovery/types.ts';
+import type { Incident } from '../../library/types.ts';
 import { stepText } from '../recovery-text.ts';
 import { FLOW, type Stage } from './stage.ts';
 

@@ -1,5 +1,6 @@
 import type { Finding } from '../../core/finding.ts';
 import type { Alert } from '../../core/ports/notifier.ts';
+import { inWords } from '../../core/sentences/index.ts';
 import { DAY, MINUTE, SECOND, formatDuration } from '../../core/units.ts';
 import type { Provenance } from '../examine.ts';
 import { waitsForPerson } from '../findings/failures.ts';
@@ -48,11 +49,11 @@ export function troubleOf(findings: Finding[], owner: string | undefined, since:
 export function raised(trouble: Trouble, findings: Finding[], prefix = ''): Message {
   const lines = findings
     .slice(0, MOST_LINES)
-    .map(({ flow, evidence }) => (findings.length > 1 && flow ? `${flow}: ${evidence}` : evidence));
+    .map(({ flow, evidence }) => (findings.length > 1 && flow ? `${flow}: ${inWords(evidence)}` : inWords(evidence)));
   return {
     level: findings.some(({ severity }) => severity === 'critical') ? 'critical' : 'warning',
     title: prefix + trouble.title,
-    message: [...lines, findings[0]?.advice, footer(trouble)].join('\n'),
+    message: [...lines, inWords(findings[0]?.advice ?? ''), footer(trouble)].join('\n'),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Finding } from '../../core/finding.ts';
+import { inWords } from '../../core/sentences/index.ts';
 import { formatDuration, plural } from '../../core/units.ts';
 import type { Hold } from '../../store/ops/holds.ts';
 import type { Snapshot } from '../../store/ops/snapshot.ts';
@@ -12,7 +13,7 @@ const STORM = { least: 10, share: 0.3 };
 const PROBING_STOPPED = 'A probe ended in doubt, so probing has stopped.';
 
 /** A breaker's hold that will not lift by itself. */
-export const waitsForPerson = ({ advice }: Finding) => advice.startsWith(PROBING_STOPPED);
+export const waitsForPerson = ({ advice }: Finding) => inWords(advice).startsWith(PROBING_STOPPED);
 
 function liftAdvice({ flow, name }: Hold): string {
   if (name === 'guard') return 'The guard lifts it once the host has room.';

@@ -1,5 +1,6 @@
 import { RefloatError } from '../../core/errors.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
+import { inWords, worded } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import { GUESSING_WINDOW_MS } from './gatekeeper.ts';
@@ -23,8 +24,9 @@ function concealed(value: unknown, redact: (text: string) => string): unknown {
   );
 }
 
-/** Every JSON answer keeps its large integers and loses its secrets, and every error has one shape. */
+/** Every JSON answer is put into words, keeps its large integers and loses its secrets, and every error has one shape. */
 export function shapeAnswers(api: Api, { secrets, log }: Engine): void {
+  api.addHook('preSerialization', (request, _reply, payload, done) => done(null, worded(payload, request.language)));
   api.setReplySerializer((payload) => stringifyJson(concealed(payload, secrets.redact)));
   // A route's `response` only describes its answer. The type checker holds the two together.
   api.setSerializerCompiler(() => stringifyJson);
@@ -35,8 +37,11 @@ export function shapeAnswers(api: Api, { secrets, log }: Engine): void {
     const [status, error] = problemOf(thrown);
     if (status === 401) reply.header('www-authenticate', 'Bearer');
     if (status === 429) reply.header('retry-after', GUESSING_WINDOW_MS / SECOND);
-    if (status >= 500) log.error({ route: request.routeOptions.url, reason: error.message }, 'A request failed');
+    if (status >= 500)
+      log.error({ route: request.routeOptions.url, reason: inWords(error.message) }, 'A request failed');
     reply.status(status).type('application/json; charset=utf-8');
-    return reply.send(ECHOES.test(error.code) ? Buffer.from(stringifyJson({ error })) : { error });
+    return reply.send(
+      ECHOES.test(error.code) ? Buffer.from(stringifyJson(worded({ error }, request.language))) : { error },
+    );
   });
 }

@@ -1,10 +1,11 @@
 import type { FastifyError } from 'fastify';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import type { Text } from '../../core/sentences/index.ts';
 
 export interface Problem {
   code: string;
-  message: string;
-  hint?: string | undefined;
+  message: Text;
+  hint?: Text | undefined;
 }
 
 const STATUSES: [RegExp, number][] = [
@@ -19,8 +20,8 @@ const STATUSES: [RegExp, number][] = [
 
 export function problemOf(error: unknown): [status: number, Problem] {
   if (error instanceof RefloatError) {
-    const { code, message, hint } = error;
-    return [STATUSES.find(([codes]) => codes.test(code))?.[1] ?? 409, { code, message, hint }];
+    const { code, texts } = error;
+    return [STATUSES.find(([codes]) => codes.test(code))?.[1] ?? 409, { code, ...texts }];
   }
   const { statusCode = 500 } = codeOf(error)?.startsWith('FST_') ? (error as FastifyError) : {};
   return [statusCode, { code: statusCode < 500 ? 'invalid_request' : 'failed', message: messageOf(error) }];

@@ -13,6 +13,7 @@ import { MOST_PAYLOAD_BYTES } from '../../engine/intake/adding.ts';
 import { VERSION } from '../../io/package.ts';
 import type { ServerContext } from '../context.ts';
 import { shapeAnswers } from './answers.ts';
+import { readLanguage } from './language.ts';
 import type { Member } from './members.ts';
 import { servePages } from './pages.ts';
 import type { Api } from './routes/common.ts';
@@ -82,6 +83,7 @@ export async function createServer(context: ServerContext, members: Member[]): P
     reply.headers(HEADERS);
     done();
   });
+  readLanguage(api);
   readRequests(api);
   shapeAnswers(api, context.engine);
   requireSignIn(api, context, members);

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { RefloatError } from '../../core/errors.ts';
+import { inWords } from '../../core/sentences/index.ts';
 import type { Engine } from '../../engine/model.ts';
 import type { Incident, ReconcileProgress, Replay, Run } from '../../recovery/types.ts';
 import { type Problem, problemOf } from './problem.ts';
@@ -59,7 +60,7 @@ class Tasks<Result, Progress = never> {
       (thrown: unknown) => {
         const [status, error] = problemOf(stop.signal.aborted ? stop.signal.reason : thrown);
         Object.assign(task, { state: 'failed', error });
-        if (status >= 500) log.error({ flow, reason: error.message }, `There was a fault in ${this.#doing}`);
+        if (status >= 500) log.error({ flow, reason: inWords(error.message) }, `There was a fault in ${this.#doing}`);
       },
     );
     this.#latest.set(flow, { task, stop, ended });

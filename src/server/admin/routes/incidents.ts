@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LANGUAGES } from '../../../core/sentences/index.ts';
 import type { ServerContext } from '../../context.ts';
 import { DOCS, answers, pageOf, sends } from '../shapes/common.ts';
 import { incident, proposal } from '../shapes/recovery.ts';
@@ -43,11 +44,11 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
         params: ofRecord,
         querystring: z.strictObject({
           format: z.enum(['html', 'markdown']).default('html'),
-          language: z.enum(['en', 'es']).default('en'),
+          language: z.enum(LANGUAGES).optional(),
         }),
       },
     },
-    async ({ params: { id }, query: { format, language } }, reply) => {
+    async ({ params: { id }, query: { format }, language }, reply) => {
       const report = await recovery.report(
         id,
         format,
