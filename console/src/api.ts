@@ -1,12 +1,9 @@
 import { QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, useContext } from 'react';
-import type { Worded } from '../../src/core/sentences/index.ts';
-import type * as server from '../../src/server/admin/problem.ts';
-import type { Session } from '../../src/server/admin/sign-in.ts';
+import type { Problem, Session } from './answers.ts';
+import { preferences } from './preferences.ts';
 import { type Query, withQuery } from './router.ts';
-import { t } from './words/index.ts';
-
-type Problem = Worded<server.Problem>;
+import { t } from './words.ts';
 
 export const queries = new QueryClient({
   // Refloat is often on the local network, which works when the browser thinks that it is offline.
@@ -24,9 +21,13 @@ export class ApiError extends Error {
 
 export async function call<Answer>(method: string, address: string, body?: unknown): Promise<Answer> {
   const unreachable = (): never => {
-    throw new ApiError({ code: 'unreachable', message: t('Refloat does not answer.') });
+    throw new ApiError({ code: 'unreachable', message: t('console.noAnswer') });
   };
-  const headers = { 'refloat-console': '1', 'content-type': 'application/json' };
+  const headers = {
+    'refloat-console': '1',
+    'refloat-language': preferences.language,
+    'content-type': 'application/json',
+  };
   const response = await fetch(`api${address}`, { method, headers, body: JSON.stringify(body) }).catch(unreachable);
   const answer: unknown = await response.json().catch(unreachable);
   if (response.ok) return answer as Answer;

@@ -1,8 +1,4 @@
-import type { Finding } from '../../src/library/types.ts';
-import type { FlowStatus, Status } from '../../src/engine/status.ts';
-import type { GuardStatus } from '../../src/guard/status.ts';
-import type { Activity } from '../../src/server/admin/activity.ts';
-import type { FlowOutline } from '../../src/server/admin/routes/flows.ts';
+import type { Activity, Finding, FlowOutline, FlowStatus, GuardStatus, Status } from './answers.ts';
 import { useApi } from './api.ts';
 import { withQuery } from './router.ts';
 

@@ -1,6 +1,6 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import type { Session } from '../../src/server/admin/sign-in.ts';
+import type { Session } from './answers.ts';
 import { SessionContext, call, queries } from './api.ts';
 import { SignInPage } from './pages/sign-in.tsx';
 import { usePreferences } from './preferences.ts';

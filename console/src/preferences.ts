@@ -1,7 +1,8 @@
 import { useSyncExternalStore } from 'react';
+import type { Language } from '../../src/core/sentences/index.ts';
 
 export interface Preferences {
-  language: 'en' | 'es';
+  language: Language;
   theme: 'auto' | 'light' | 'dark';
 }
 

@@ -6,15 +6,15 @@ import { Boundary } from './ui/boundary.tsx';
 import { Icon, type IconName } from './ui/icon.tsx';
 import { Notice } from './ui/layout.tsx';
 import { AccountMenu } from './ui/settings.tsx';
-import { type Phrase, moment, number, t } from './words/index.ts';
+import { moment, named, number, t } from './words.ts';
 
-const PLACES: [section: string, name: Phrase, icon: IconName][] = [
-  ['', 'Overview', 'pulse'],
-  ['dead', 'Dead letters', 'tray'],
-  ['reconcile', 'Reconcile', 'compare'],
-  ['recover', 'Recover', 'buoy'],
-  ['guard', 'Guard', 'shield'],
-  ['relays', 'Relays', 'relay'],
+const PLACES: [section: string, icon: IconName][] = [
+  ['', 'pulse'],
+  ['dead', 'tray'],
+  ['reconcile', 'compare'],
+  ['recover', 'buoy'],
+  ['guard', 'shield'],
+  ['relays', 'relay'],
 ];
 
 export function Shell({ children }: { children: ReactNode }) {
@@ -37,17 +37,17 @@ export function Shell({ children }: { children: ReactNode }) {
     <>
       <header className="top">
         <button className="skip" onClick={() => main.current?.focus()}>
-          {t('Skip to the content')}
+          {t('console.skipToContent')}
         </button>
         <a className="brand" href={href('/')}>
           <img src={logo} alt="" width="26" height="26" />
           Refloat
         </a>
-        <nav className="places" aria-label={t('Sections')}>
-          {PLACES.map(([section, name, icon]) => (
+        <nav className="places" aria-label={t('console.sections')}>
+          {PLACES.map(([section, icon]) => (
             <a key={section} href={href(`/${section}`)} aria-current={section === current ? 'page' : undefined}>
               <Icon name={icon} />
-              <span>{t(name)}</span>
+              <span>{named('section', section || 'overview')}</span>
               {section === 'dead' && letters > 0 && <b>{letters > 999 ? '999+' : number(letters)}</b>}
             </a>
           ))}
@@ -57,7 +57,7 @@ export function Shell({ children }: { children: ReactNode }) {
       <main ref={main} key={address} tabIndex={-1}>
         {error && status && (
           <Notice tone="bad" title={error.message}>
-            {t('What you see is from {time}. Trying again…', { time: moment(dataUpdatedAt, true) })}
+            {t('console.stale', { time: moment(dataUpdatedAt, true) })}
           </Notice>
         )}
         <Boundary>{children}</Boundary>

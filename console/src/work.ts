@@ -1,18 +1,15 @@
 import { useEffect, useRef } from 'react';
-import type { Worded } from '../../src/core/sentences/index.ts';
-import type { FlowWork } from '../../src/server/admin/routes/long-work.ts';
+import type { FlowWork } from './answers.ts';
 import { refresh, useApi } from './api.ts';
 import { LIVE_MS, WORKING_MS } from './data.ts';
 import { path } from './router.ts';
 
-const isWorking = ({ isBusy, reconcile, replay, recover }: Worded<FlowWork>) =>
+const isWorking = ({ isBusy, reconcile, replay, recover }: FlowWork) =>
   isBusy || [reconcile, replay, recover].some((task) => task?.state === 'running');
 
 /** Follows a flow's long work closely while there is any, and reads the page again when it ends. */
 export function useWork(flow: string) {
-  const { data: work } = useApi<Worded<FlowWork>>(path`/flows/${flow}/work`, (now) =>
-    isWorking(now) ? WORKING_MS : LIVE_MS,
-  );
+  const { data: work } = useApi<FlowWork>(path`/flows/${flow}/work`, (now) => (isWorking(now) ? WORKING_MS : LIVE_MS));
   const isRunning = work !== undefined && isWorking(work);
   const wasRunning = useRef(false);
   useEffect(() => {

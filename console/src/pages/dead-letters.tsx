@@ -1,11 +1,10 @@
-import type { Letter, LetterGroups } from '../../../src/recovery/types.ts';
+import type { Letter, LetterGroups } from '../answers.ts';
 import { useApi, usePages } from '../api.ts';
 import { CALM_MS } from '../data.ts';
 import { type Query, path, useRoute, withQuery } from '../router.ts';
 import { Badge, Empty, Section, Span, Time } from '../ui/layout.tsx';
 import { Loaded, PagedList } from '../ui/loading.tsx';
-import { number, t, why } from '../words/index.ts';
-import { CAUSES, LETTERS } from '../words/names.ts';
+import { number, t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { ForFlow } from './for-flow.tsx';
 import { JobRow, SearchForm, useSearch } from './job-list.tsx';
@@ -14,11 +13,7 @@ import { ReplayProgress, StopButton, Stopped, TaskFailure } from './progress.tsx
 
 /** How long a replay that ended well stays at the top of the page. */
 const NEWS_MS = 3_600_000;
-const REPLAY_STATES = {
-  running: ['Running', 'busy'],
-  finished: ['Finished', 'good'],
-  stopped: ['Stopped', 'warning'],
-} as const;
+const REPLAY_TONES = { running: 'busy', finished: 'good', stopped: 'warning' } as const;
 
 function LastReplay({ flow, hasLetters }: { flow: string; hasLetters: boolean }) {
   const { work } = useWork(flow);
@@ -26,13 +21,14 @@ function LastReplay({ flow, hasLetters }: { flow: string; hasLetters: boolean })
   const isNews = replay && (Date.now() - replay.updatedAt < NEWS_MS || (replay.state !== 'finished' && hasLetters));
   const failure = <TaskFailure task={work?.replay} />;
   if (!isNews) return failure;
-  const [state, tone] = REPLAY_STATES[replay.state];
   return (
     <section className="card stack">
       <div className="spread">
         <div className="cluster">
-          <h2>{t('Replay of {n} job|Replay of {n} jobs', { n: replay.total })}</h2>
-          <Badge tone={replay.failed > 0 ? 'warning' : tone}>{t(state)}</Badge>
+          <h2>{t('letters.replayOf', { n: replay.total })}</h2>
+          <Badge tone={replay.failed > 0 ? 'warning' : REPLAY_TONES[replay.state]}>
+            {t(`replayState.${replay.state}`)}
+          </Badge>
           <small className="muted">
             {replay.who} · <Time at={replay.startedAt} />
           </small>
@@ -53,12 +49,12 @@ function Groups({ flow, groups }: { flow: string; groups: LetterGroups['groups']
         <li key={group} className="spread finding">
           <div>
             <h3 className="cluster">
-              <span className="reading">{number(count)}</span> <a href={changed({ group })}>{t(CAUSES[cause][0])}</a>
+              <span className="reading">{number(count)}</span> <a href={changed({ group })}>{t(`cause.${cause}`)}</a>
             </h3>
-            <p>{why(pattern)}</p>
+            <p>{pattern}</p>
             <p className="muted">
               <small>
-                <Span window={{ from: firstAt, to: lastAt }} /> · {t(CAUSES[cause][1])}
+                <Span window={{ from: firstAt, to: lastAt }} /> · {t(`causeAdvice.${cause}`)}
               </small>
             </p>
           </div>
@@ -75,7 +71,7 @@ function Exports({ flow, filter }: Chosen) {
   const link = (format: string) => `api${withQuery(path`/flows/${flow}/dead/export`, { ...filter, format })}`;
   return (
     <small className="muted">
-      {t('Export')}: <a href={link('csv')}>CSV</a> · <a href={link('jsonl')}>JSON Lines</a>
+      {t('console.export')}: <a href={link('csv')}>CSV</a> · <a href={link('jsonl')}>JSON Lines</a>
     </small>
   );
 }
@@ -89,26 +85,27 @@ function Letters({ flow, filter, isNarrowed }: Chosen & { isNarrowed: boolean })
   const letters = usePages<Letter>(path`/flows/${flow}/dead`, { ...filter, limit: 20 });
   const { state, ...open } = filter;
   const choices: [string, string][] = [
-    ...Object.entries(LETTERS).map(([each, name]): [string, string] => [each === 'pending' ? '' : each, t(name)]),
-    ['filtered', t('Filtered out')],
-    ['conflict', t('Conflict')],
+    ['', t('letter.pending')],
+    ['replayed', t('letter.replayed')],
+    ['resolved', t('letter.resolved')],
+    ['discarded', t('letter.discarded')],
+    ['filtered', t('state.filtered')],
+    ['conflict', t('state.conflict')],
   ];
   const empty = isNarrowed ? (
-    <Empty icon="search" title={t('No job matches')} />
+    <Empty icon="search" title={t('console.noJobMatches')} />
   ) : (
-    <Empty icon="check" title={t('No dead letters')}>
-      {t(
-        'A job that runs out of attempts, or whose data is refused, waits here with its payload until you replay or discard it.',
-      )}
+    <Empty icon="check" title={t('letters.noDeadLetters')}>
+      {t('letters.whatALetterIs')}
     </Empty>
   );
   const hasSome = Boolean(letters.items?.length);
   return (
-    <Section title={t('One by one')} actions={hasSome && <Exports flow={flow} filter={filter} />}>
-      <SearchForm choice={['state', t('State'), choices]} />
+    <Section title={t('letters.oneByOne')} actions={hasSome && <Exports flow={flow} filter={filter} />}>
+      <SearchForm choice={['state', t('console.state'), choices]} />
       {hasSome && isNarrowed && (!state || state === 'filtered') && (
         <div className="cluster">
-          <span className="muted">{t('All that match:')}</span>
+          <span className="muted">{t('letters.allThatMatch')}</span>
           {state ? <ReplayButton flow={flow} filter={filter} /> : <LetterActions flow={flow} filter={open} />}
         </div>
       )}
@@ -124,9 +121,9 @@ function DeadLetters({ flow }: { flow: string }) {
   const shown = (all: LetterGroups) => all.groups.filter(({ group }) => group === (query.group ?? group));
   const actions = (all: LetterGroups) =>
     query.group ? (
-      <a href={changed({ group: '' })}>{t('Show every cause')}</a>
+      <a href={changed({ group: '' })}>{t('letters.showEveryCause')}</a>
     ) : (
-      all.groups.length > 1 && <ReplayButton flow={flow} filter={{}} label={t('Replay all {n}', { n: all.total })} />
+      all.groups.length > 1 && <ReplayButton flow={flow} filter={{}} label={t('letters.replayAll', { n: all.total })} />
     );
   return (
     <>
@@ -134,7 +131,7 @@ function DeadLetters({ flow }: { flow: string }) {
       <Loaded from={grouping}>
         {(all) =>
           (all.total > 0 || query.group) && (
-            <Section title={t('By cause')} actions={actions(all)}>
+            <Section title={t('letters.byCause')} actions={actions(all)}>
               {shown(all).length > 0 && <Groups flow={flow} groups={shown(all)} />}
             </Section>
           )
@@ -147,12 +144,7 @@ function DeadLetters({ flow }: { flow: string }) {
 
 export function DeadLettersPage({ flow }: { flow: string | undefined }) {
   return (
-    <ForFlow
-      section="dead"
-      flow={flow}
-      title={t('Dead letters')}
-      lead={t('Jobs that need a person. Each keeps its whole payload.')}
-    >
+    <ForFlow section="dead" flow={flow} title={t('console.deadLetters')} lead={t('letters.lead')}>
       {(name) => <DeadLetters flow={name} />}
     </ForFlow>
   );

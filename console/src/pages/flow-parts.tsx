@@ -1,30 +1,28 @@
-import type { FlowStatus } from '../../../src/engine/status.ts';
-import type { Activity, FlowActivity } from '../../../src/server/admin/activity.ts';
+import type { Activity, FlowActivity, FlowStatus } from '../answers.ts';
 import { href, path } from '../router.ts';
 import { Chart } from '../ui/chart.tsx';
 import { Badge, type Figure } from '../ui/layout.tsx';
-import { duration, named, rate, t } from '../words/index.ts';
-import { HOLDS } from '../words/names.ts';
+import { duration, named, rate, t } from '../words.ts';
 
 export const backlogOf = ({ waiting, running, awaiting }: FlowStatus) => waiting + running + awaiting;
 
 export function FlowBadge({ status }: { status: FlowStatus }) {
   const [hold] = status.holds;
-  if (!status.isConfigured) return <Badge tone="warning">{t('Not in the config')}</Badge>;
-  if (hold) return <Badge tone={hold.name === 'breaker' ? 'bad' : 'warning'}>{named(HOLDS, hold.name)}</Badge>;
-  if (status.workers === 0) return <Badge tone="bad">{t('No worker')}</Badge>;
-  if (status.outPerSecond > 0) return <Badge tone="good">{t('Delivering')}</Badge>;
-  return <Badge>{backlogOf(status) > 0 ? t('Waiting') : t('Idle')}</Badge>;
+  if (!status.isConfigured) return <Badge tone="warning">{t('flows.notInConfig')}</Badge>;
+  if (hold) return <Badge tone={hold.name === 'breaker' ? 'bad' : 'warning'}>{named('hold', hold.name)}</Badge>;
+  if (status.workers === 0) return <Badge tone="bad">{t('flows.noWorker')}</Badge>;
+  if (status.outPerSecond > 0) return <Badge tone="good">{t('flows.delivering')}</Badge>;
+  return <Badge>{backlogOf(status) > 0 ? t('flows.waiting') : t('flows.idle')}</Badge>;
 }
 
 export function mainFigures(flow: string, status: FlowStatus): Figure[] {
   const { openLetters, oldestAgeMs, outPerSecond } = status;
   return [
-    { label: t('Backlog'), value: backlogOf(status) },
-    { label: t('Rate'), value: rate(outPerSecond) },
-    { label: t('Oldest'), value: oldestAgeMs === null ? '–' : duration(oldestAgeMs) },
+    { label: t('flows.backlog'), value: backlogOf(status) },
+    { label: t('flows.rate'), value: rate(outPerSecond) },
+    { label: t('flows.oldest'), value: oldestAgeMs === null ? '–' : duration(oldestAgeMs) },
     {
-      label: t('Dead letters'),
+      label: t('console.deadLetters'),
       value: openLetters,
       ...(openLetters > 0 && { tone: 'bad', href: href(path`/dead/${flow}`) }),
     },
@@ -50,9 +48,9 @@ export function TrafficChart({ activity: { times, stepMs }, of, ...chart }: Char
       {...chart}
       times={times.slice(0, -1)}
       lines={[
-        { label: t('In'), tone: 'plain', values: perMinute(of.received) },
-        { label: t('Out'), tone: 'busy', values: perMinute(of.delivered) },
-        { label: t('Failed'), tone: 'bad', values: onlyAroundEvents(perMinute(of.failed)) },
+        { label: t('flows.in'), tone: 'plain', values: perMinute(of.received) },
+        { label: t('flows.out'), tone: 'busy', values: perMinute(of.delivered) },
+        { label: t('console.failed'), tone: 'bad', values: onlyAroundEvents(perMinute(of.failed)) },
       ]}
     />
   );
@@ -60,6 +58,10 @@ export function TrafficChart({ activity: { times, stepMs }, of, ...chart }: Char
 
 export function BacklogChart({ activity, of, ...chart }: ChartProps) {
   return (
-    <Chart {...chart} times={activity.times} lines={[{ label: t('Backlog'), tone: 'warning', values: of.backlog }]} />
+    <Chart
+      {...chart}
+      times={activity.times}
+      lines={[{ label: t('flows.backlog'), tone: 'warning', values: of.backlog }]}
+    />
   );
 }

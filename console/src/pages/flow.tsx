@@ -1,7 +1,4 @@
-import type { FlowStatus } from '../../../src/engine/status.ts';
-import type { FlowActivity } from '../../../src/server/admin/activity.ts';
-import type { JobSummary } from '../../../src/store/ops/search.ts';
-import type { ActionRow } from '../../../src/store/tables.ts';
+import type { ActionRow, FlowActivity, FlowStatus, JobSummary } from '../answers.ts';
 import { post, useAction, usePages } from '../api.ts';
 import { backlogOf, BacklogChart, FlowBadge, TrafficChart, mainFigures } from './flow-parts.tsx';
 import { flowsAndRelays, useActivity, useFindings, useFlows, useStatus } from '../data.ts';
@@ -9,10 +6,9 @@ import { href, path, useRoute } from '../router.ts';
 import { Act, ActionForm, Ask, Field } from '../ui/forms.tsx';
 import { Bar, Empty, Figures, Notice, Page, Section, Tabs, Time } from '../ui/layout.tsx';
 import { Failure, Loaded, PagedList } from '../ui/loading.tsx';
-import { duration, moment, named, percent, t, why } from '../words/index.ts';
-import { ACTIONS, HOLDS, STATES } from '../words/names.ts';
+import { duration, moment, named, percent, t } from '../words.ts';
 import { FindingList } from './findings.tsx';
-import { JobRow, SearchForm, useSearch } from './job-list.tsx';
+import { JobRow, STATE_TONES, SearchForm, useSearch } from './job-list.tsx';
 import { NotFound } from './not-found.tsx';
 
 const RANGES = { '10m': '10 min', '1h': '1 h', '24h': '24 h', '7d': '7 d' };
@@ -20,14 +16,17 @@ const MOST_SPANS = 8;
 
 function PauseButton({ flow, status }: { flow: string; status: FlowStatus }) {
   return (
-    <Ask label={t('Pause')} title={t('Pause {flow}?', { flow })}>
+    <Ask label={t('flows.pause')} title={t('flows.askPause', { flow })}>
       {(close) => (
-        <ActionForm submit={t('Pause')} onClose={close} act={(values) => post(path`/flows/${flow}/pause`, values)}>
+        <ActionForm
+          submit={t('flows.pause')}
+          onClose={close}
+          act={(values) => post(path`/flows/${flow}/pause`, values)}
+        >
           <p>
-            {t('{n} job will wait.|{n} jobs will wait.', { n: backlogOf(status) })}{' '}
-            {t('New events are still received and kept, so nothing is lost.')}
+            {t('flows.jobsWillWait', { n: backlogOf(status) })} {t('flows.pauseLosesNothing')}
           </p>
-          <Field label={t('Reason (optional)')}>
+          <Field label={t('console.optionalReason')}>
             <input name="reason" />
           </Field>
         </ActionForm>
@@ -45,20 +44,20 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
     if (hold === 'incident')
       return (
         <a className="button" href={href(path`/recover/${flow}`)}>
-          {t('Continue the recovery')}
+          {t('console.continueRecovery')}
         </a>
       );
     return (
       <Act className="primary" aria-busy={resume.isPending} onClick={() => resume.mutate()}>
-        {hold === 'breaker' ? t('Try it now') : t('Resume')}
+        {hold === 'breaker' ? t('flows.tryItNow') : t('flows.resume')}
       </Act>
     );
   };
   return (
     <>
       {status.holds.map(({ name, since, who, reason }) => (
-        <Notice key={name} title={named(HOLDS, name)} actions={actionFor(name)}>
-          {[t('Since {time}', { time: moment(since) }), who, why(reason)].filter(Boolean).join(' · ')}
+        <Notice key={name} title={named('hold', name)} actions={actionFor(name)}>
+          {[t('flows.since', { time: moment(since) }), who, reason].filter(Boolean).join(' · ')}
         </Notice>
       ))}
       <Failure error={resume.error} />
@@ -67,11 +66,11 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
 }
 
 function TimeSpent({ time: { attempts, ms, spans } }: { time: FlowActivity['time'] }) {
-  if (attempts === 0) return <p className="muted">{t('No attempts in this period.')}</p>;
+  if (attempts === 0) return <p className="muted">{t('flows.noAttempts')}</p>;
   return (
     <>
       <p className="muted">
-        {t('{n} attempt, of {time}.|{n} attempts, of {time} on average.', {
+        {t('flows.averageAttempt', {
           n: attempts,
           time: duration(ms / attempts),
         })}
@@ -100,7 +99,7 @@ function Traffic({ flow }: { flow: string }) {
     isCurrent: each === range,
   }));
   return (
-    <Section title={t('Traffic')} actions={<Tabs label={t('Period')} items={ranges} />}>
+    <Section title={t('flows.traffic')} actions={<Tabs label={t('console.period')} items={ranges} />}>
       <Loaded from={useActivity(range)}>
         {(activity) => {
           const of = activity.flows[flow];
@@ -108,10 +107,10 @@ function Traffic({ flow }: { flow: string }) {
             of && (
               <div className="card stack">
                 <div className="columns roomy">
-                  <TrafficChart title={t('Jobs a minute')} activity={activity} of={of} />
-                  <BacklogChart title={t('Unfinished jobs')} activity={activity} of={of} />
+                  <TrafficChart title={t('flows.jobsMinute')} activity={activity} of={of} />
+                  <BacklogChart title={t('flows.unfinishedJobs')} activity={activity} of={of} />
                 </div>
-                <h3>{t('Where the time goes')}</h3>
+                <h3>{t('flows.whereTimeGoes')}</h3>
                 <TimeSpent time={of.time} />
               </div>
             )
@@ -125,20 +124,23 @@ function Traffic({ flow }: { flow: string }) {
 function Jobs({ flow }: { flow: string }) {
   const search = { ...useSearch(), state: useRoute().query.state };
   const jobs = usePages<JobSummary>(path`/flows/${flow}/jobs`, { ...search, limit: 20 });
-  const states = Object.entries(STATES).filter(([state]) => state !== 'duplicate');
-  const options = states.map(([state, [name]]): [string, string] => [state, t(name)]);
+  const states = Object.keys(STATE_TONES).filter((state) => state !== 'duplicate');
+  const options = states.map((state): [string, string] => [state, named('state', state)]);
   const empty = Object.values(search).some(Boolean) ? (
-    <Empty icon="search" title={t('No job matches')}>
-      {t('An event that never arrived is not here. Reconciling finds those.')}
+    <Empty icon="search" title={t('console.noJobMatches')}>
+      {t('flows.neverArrivedIsNotHere')}
     </Empty>
   ) : (
-    <Empty icon="tray" title={t('No jobs yet')} example={`refloat add ${flow} orders.csv`}>
-      {t('Each event that the source sends becomes a job here. You can also add a file:')}
+    <Empty icon="tray" title={t('flows.noJobsYet')} example={`refloat add ${flow} orders.csv`}>
+      {t('flows.howJobsCome')}
     </Empty>
   );
   return (
-    <Section title={t('Jobs')} actions={<button onClick={() => void jobs.refetch()}>{t('Refresh')}</button>}>
-      <SearchForm choice={['state', t('State'), [['', t('Any state')], ...options]]} />
+    <Section
+      title={t('flows.jobs')}
+      actions={<button onClick={() => void jobs.refetch()}>{t('flows.refresh')}</button>}
+    >
+      <SearchForm choice={['state', t('console.state'), [['', t('flows.anyState')], ...options]]} />
       <PagedList from={jobs} empty={empty} row={(job) => <JobRow key={job.id} job={job} />} />
     </Section>
   );
@@ -149,18 +151,18 @@ function History({ flow }: { flow: string }) {
   const row = ({ id, job, at, who, action, note }: ActionRow & { id: number }) => (
     <li key={id} className="spread">
       <span>
-        <strong>{named(ACTIONS, action)}</strong>{' '}
-        {job !== null && <a href={href(path`/jobs/${job}`)}>{t('Job {id}', { id: String(job) })}</a>}{' '}
-        <span className="muted">{why(note)}</span>
+        <strong>{named('action', action)}</strong>{' '}
+        {job !== null && <a href={href(path`/jobs/${job}`)}>{t('flows.job', { id: String(job) })}</a>}{' '}
+        <span className="muted">{note}</span>
       </span>
       <small className="muted">
         {who} · <Time at={at} />
       </small>
     </li>
   );
-  const empty = <p className="muted">{t('Pauses, replays and discards are listed here, with who did them.')}</p>;
+  const empty = <p className="muted">{t('flows.whatHistoryHolds')}</p>;
   return (
-    <Section title={t('History')}>
+    <Section title={t('console.history')}>
       <PagedList from={actions} empty={empty} row={row} />
     </Section>
   );
@@ -179,19 +181,19 @@ export function FlowPage({ flow }: { flow: string }) {
         return (
           <Page
             title={flow}
-            back={[t('Overview'), href('/')]}
+            back={[t('console.overview'), href('/')]}
             badge={<FlowBadge status={status} />}
-            lead={[way, outline?.owner && t('Owner: {name}', { name: outline.owner })].filter(Boolean).join(' · ')}
+            lead={[way, outline?.owner && t('console.owner', { name: outline.owner })].filter(Boolean).join(' · ')}
             actions={
               <>
                 {!status.holds.some(({ name }) => name === 'person') && <PauseButton flow={flow} status={status} />}
                 {outline && (
                   <>
                     <a className="button" href={href(path`/reconcile/${flow}`)}>
-                      {t('Reconcile')}
+                      {t('console.reconcile')}
                     </a>
                     <a className="button" href={href(path`/recover/${flow}`)}>
-                      {t('Recover')}
+                      {t('console.recover')}
                     </a>
                   </>
                 )}
@@ -200,7 +202,7 @@ export function FlowPage({ flow }: { flow: string }) {
           >
             <Holds flow={flow} status={status} />
             {findings.length > 0 && (
-              <Section title={t('Needs attention')}>
+              <Section title={t('console.needsAttention')}>
                 <FindingList findings={findings} />
               </Section>
             )}
@@ -208,10 +210,10 @@ export function FlowPage({ flow }: { flow: string }) {
               <Figures
                 items={[
                   ...mainFigures(flow, status),
-                  { label: t('Clears in'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
-                  { label: t('Received'), value: accepted },
-                  { label: t('Done'), value: done },
-                  { label: t('Repeats'), value: duplicates },
+                  { label: t('console.clearsIn'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
+                  { label: t('flows.received'), value: accepted },
+                  { label: t('console.done'), value: done },
+                  { label: t('flows.repeats'), value: duplicates },
                 ]}
               />
             </div>

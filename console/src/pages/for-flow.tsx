@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import type { FlowStatus } from '../../../src/engine/status.ts';
+import type { FlowStatus } from '../answers.ts';
 import { flowsAndRelays, useStatus } from '../data.ts';
 import { href, path } from '../router.ts';
 import { Empty, Page, Redirect, Tabs } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { number, t } from '../words/index.ts';
+import { number, t } from '../words.ts';
 import { NotFound } from './not-found.tsx';
 
 const MOST_TABS = 4;
@@ -12,8 +12,8 @@ const FIRST_FLOW = 'flows:\n  invoices:\n    from: shop\n    to: invoicing\n    
 
 export function NoFlows() {
   return (
-    <Empty icon="pulse" title={t('No flows yet')} example={FIRST_FLOW}>
-      {t('A flow carries events from a source to a destination. Add one to refloat.yml:')}
+    <Empty icon="pulse" title={t('console.noFlows')} example={FIRST_FLOW}>
+      {t('console.whatAFlowIs')}
     </Empty>
   );
 }
@@ -24,10 +24,10 @@ function FlowChoice({ section, flow, flows }: { section: string; flow: string; f
     href: href(path`/${section}/${name}`),
     isCurrent: name === flow,
   }));
-  if (items.length <= MOST_TABS) return <Tabs label={t('Flow')} items={items} />;
+  if (items.length <= MOST_TABS) return <Tabs label={t('console.flow')} items={items} />;
   const current = items.find(({ isCurrent }) => isCurrent)?.href;
   return (
-    <select aria-label={t('Flow')} value={current} onChange={({ target }) => location.assign(target.value)}>
+    <select aria-label={t('console.flow')} value={current} onChange={({ target }) => location.assign(target.value)}>
       {items.map((item) => (
         <option key={item.href} value={item.href}>
           {item.text}

@@ -1,11 +1,8 @@
-import type { Finding } from '../../../src/library/types.ts';
-import type { GuardStatus, SignalStatus } from '../../../src/guard/status.ts';
+import type { Finding, GuardStatus, SignalStatus } from '../answers.ts';
 import { useGuard } from '../data.ts';
 import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { type Phrase, moment, named, number, prose, t } from '../words/index.ts';
-
-const SIGNALS: Record<string, Phrase> = { ram: 'Memory', cpu: 'Processor', temperature: 'Temperature', disk: 'Disk' };
+import { moment, named, number, t } from '../words.ts';
 
 /** The guard has alerts of its own, so the doctor does not report on it. */
 export function guardFindings(guard: GuardStatus | null | undefined): Finding[] {
@@ -29,7 +26,7 @@ function Signal({ signal }: { signal: SignalStatus }) {
   return (
     <div className="card stack tight">
       <div className="spread">
-        <h3>{named(SIGNALS, name)}</h3>
+        <h3>{named('signal', name)}</h3>
         <span className={`reading ${tone}`}>{value === null ? '–' : reading(value)}</span>
       </div>
       <Bar
@@ -38,9 +35,9 @@ function Signal({ signal }: { signal: SignalStatus }) {
         marks={[threshold, emergency ?? threshold].map((mark) => mark / scale)}
       />
       <small className="muted">
-        {t('Limit {value}', { value: reading(threshold) })}
-        {emergency !== null && ` · ${t('Emergency {value}', { value: reading(emergency) })}`}
-        {pastSince !== null && ` · ${t('Past it since {time}', { time: moment(pastSince) })}`}
+        {t('host.limit', { value: reading(threshold) })}
+        {emergency !== null && ` · ${t('host.emergency', { value: reading(emergency) })}`}
+        {pastSince !== null && ` · ${t('host.pastLimitSince', { time: moment(pastSince) })}`}
       </small>
       {problem && (
         <small>
@@ -55,23 +52,21 @@ function Condition({ guard: { health, policy, places, stopped, restoreAt } }: { 
   return (
     <>
       {!health.ok && (
-        <Notice tone="bad" title={t('The guard is calling the watchdog')}>
+        <Notice tone="bad" title={t('host.callingWatchdog')}>
           <Prose>{health.reason ?? ''}</Prose>
         </Notice>
       )}
       {policy.problem && (
-        <Notice title={t('The policy could not be read')}>
+        <Notice title={t('host.policyUnreadable')}>
           <Prose>{policy.problem}</Prose>
         </Notice>
       )}
       {stopped.length > 0 && (
-        <Notice title={t('{n} service is stopped|{n} services are stopped', { n: stopped.length })}>
-          {restoreAt !== null && t('Restoring begins at {time} if the host stays calm.', { time: moment(restoreAt) })}
+        <Notice title={t('host.servicesStopped', { n: stopped.length })}>
+          {restoreAt !== null && t('host.restoringBegins', { time: moment(restoreAt) })}
         </Notice>
       )}
-      {places.length === 0 && (
-        <Notice tone="plain" title={t('It only watches: it has been given nowhere to stop services.')} />
-      )}
+      {places.length === 0 && <Notice tone="plain" title={t('host.onlyWatches')} />}
     </>
   );
 }
@@ -83,7 +78,7 @@ function Guard({ guard }: { guard: GuardStatus }) {
       <Condition guard={guard} />
       {signals.length > 0 && (
         <Section
-          title={t('Readings')}
+          title={t('host.readings')}
           actions={
             guard.at !== null && (
               <small className="muted">
@@ -100,17 +95,17 @@ function Guard({ guard }: { guard: GuardStatus }) {
         </Section>
       )}
       {tiers.length > 0 && (
-        <Section title={t('Tiers, first to stop at the top')}>
+        <Section title={t('host.tiers')}>
           <ul className="card rows">
             {tiers.map(({ tier, label, services }) => (
               <li key={tier} className="spread">
                 <span>
-                  <strong>{t('Tier {n}', { n: tier })}</strong> <span className="muted">{label}</span>
+                  <strong>{t('host.tier', { n: tier })}</strong> <span className="muted">{label}</span>
                 </span>
                 <span className="cluster badges">
                   {services.map(({ name, stoppedAt }) => (
                     <Badge key={name} tone={stoppedAt === null ? 'plain' : 'warning'}>
-                      {stoppedAt === null ? name : t('{name}: stopped {time}', { name, time: moment(stoppedAt) })}
+                      {stoppedAt === null ? name : t('host.stoppedAt', { name, time: moment(stoppedAt) })}
                     </Badge>
                   ))}
                 </span>
@@ -118,7 +113,7 @@ function Guard({ guard }: { guard: GuardStatus }) {
             ))}
             {neverDegrade.length > 0 && (
               <li className="spread">
-                <strong>{t('Never stopped')}</strong>
+                <strong>{t('host.neverStopped')}</strong>
                 <span className="cluster badges">
                   {neverDegrade.map((name) => (
                     <Badge key={name} tone="good">
@@ -132,12 +127,12 @@ function Guard({ guard }: { guard: GuardStatus }) {
         </Section>
       )}
       {history.length > 0 && (
-        <Section title={t('History')}>
+        <Section title={t('console.history')}>
           <ul className="card rows">
             {history.toReversed().map(({ at, title, message }, index) => (
               <li key={index}>
                 <div className="spread">
-                  <strong>{prose(title)}</strong>
+                  <strong>{title}</strong>
                   <small className="muted">
                     <Time at={at} />
                   </small>
@@ -156,14 +151,14 @@ function Guard({ guard }: { guard: GuardStatus }) {
 
 export function GuardPage() {
   return (
-    <Page title={t('Guard')} lead={t('When the host runs short, the guard stops the least important services first.')}>
+    <Page title={t('host.guard')} lead={t('host.guardLead')}>
       <Loaded from={useGuard()}>
         {({ guard }) =>
           guard ? (
             <Guard guard={guard} />
           ) : (
-            <Empty icon="shield" title={t('No guard is set up')} example={'guard:\n  policy: degradation_policy.yml'}>
-              {t('List your services by tier in a policy, and name it in refloat.yml:')}
+            <Empty icon="shield" title={t('host.noGuard')} example={'guard:\n  policy: degradation_policy.yml'}>
+              {t('host.howToAddGuard')}
             </Empty>
           )
         }

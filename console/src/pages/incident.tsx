@@ -1,6 +1,4 @@
-import type { Worded } from '../../../src/core/sentences/index.ts';
-import type { Incident, IncidentStep } from '../../../src/recovery/types.ts';
-import type { FlowWork } from '../../../src/server/admin/routes/long-work.ts';
+import type { FlowWork, Incident, IncidentStep } from '../answers.ts';
 import { post, useApi } from '../api.ts';
 import { LIVE_MS, WORKING_MS } from '../data.ts';
 import { preferences } from '../preferences.ts';
@@ -9,18 +7,14 @@ import { ActionForm, Ask, Field, type Values } from '../ui/forms.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, Notice, Page, Prose, Section, Span, Time, type Tone } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { t } from '../words/index.ts';
-import { STEPS } from '../words/names.ts';
+import { t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { Differences, RunCounts, hasDifferences } from './differences.tsx';
 import { AcceptDuplicates } from './letter-actions.tsx';
 import { ReplayProgress, StopButton, Stopped, TaskFailure, readingText } from './progress.tsx';
 
-const INCIDENT_STATES = {
-  open: ['In progress', 'warning'],
-  closed: ['Closed', 'good'],
-  abandoned: ['Abandoned', 'plain'],
-} as const;
+export const STEPS = ['hold', 'window', 'repeats', 'reconcile', 'replay', 'count'] as const;
+const INCIDENT_TONES = { open: 'warning', closed: 'good', abandoned: 'plain' } as const;
 const STEP_TONES: Record<IncidentStep['state'], Tone> = {
   todo: 'plain',
   running: 'busy',
@@ -29,43 +23,42 @@ const STEP_TONES: Record<IncidentStep['state'], Tone> = {
 };
 
 export function IncidentBadge({ incident }: { incident: Incident }) {
-  const [name, tone] = INCIDENT_STATES[incident.state];
-  return <Badge tone={tone}>{t(name)}</Badge>;
+  return <Badge tone={INCIDENT_TONES[incident.state]}>{t(`incidentState.${incident.state}`)}</Badge>;
 }
 
-function Steps({ incident, work }: { incident: Incident; work: Worded<FlowWork> | undefined }) {
+function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefined }) {
   const { steps, before, flow } = incident;
   const reading = work?.recover?.progress;
   // The incident is stored between steps, and its replay after every batch.
   const replay = work?.lastReplay?.state === 'running' && incident.state === 'open' ? work.lastReplay : incident.replay;
   return (
     <ol className="card steps">
-      {STEPS.map(([title, purpose], at) => {
+      {STEPS.map((name, at) => {
         const step = steps[at];
         const state = step?.state ?? 'todo';
-        const hasFigures = title === 'Replay, a few first' && replay && replay.total > 0;
+        const hasFigures = name === 'replay' && replay && replay.total > 0;
         const summary = hasFigures && state === 'done' ? undefined : step?.summary;
         return (
           <li
-            key={title}
+            key={name}
             className={STEP_TONES[state]}
             aria-current={state === 'running' || state === 'stopped' ? 'step' : undefined}
           >
             <span className="disc">{state === 'done' ? <Icon name="check" /> : at + 1}</span>
             <div className="stack tight">
               <div>
-                <strong>{t(title)}</strong>
-                {state === 'done' && <span className="unseen">{t('Done')}</span>}
+                <strong>{t(`step.${name}`)}</strong>
+                {state === 'done' && <span className="unseen">{t('console.done')}</span>}
                 <p className="muted">
                   {state === 'running' && reading ? (
                     readingText(reading)
                   ) : summary ? (
                     <Prose>{summary}</Prose>
                   ) : (
-                    t(purpose)
+                    t(`stepPurpose.${name}`)
                   )}{' '}
-                  {title === 'Reconcile' && before && (
-                    <a href={href(path`/reconcile/${flow}/${before.id}`)}>{t('See the differences')}</a>
+                  {name === 'reconcile' && before && (
+                    <a href={href(path`/reconcile/${flow}/${before.id}`)}>{t('console.seeDifferences')}</a>
                   )}
                 </p>
               </div>
@@ -82,16 +75,16 @@ function CarryOn({ incident: { flow, stop, replay } }: { incident: Incident }) {
   const carryOn = ({ acceptDuplicates, checked }: Values) =>
     post(path`/flows/${flow}/recover`, { checked, acceptDuplicates: Boolean(acceptDuplicates) });
   return (
-    <ActionForm submit={t('Carry on')} act={carryOn}>
-      {stop ? <Stopped stop={stop} /> : <Notice title={t('It was interrupted. It carries on from where it was.')} />}
+    <ActionForm submit={t('recover.carryOn')} act={carryOn}>
+      {stop ? <Stopped stop={stop} /> : <Notice title={t('recover.interrupted')} />}
       {(stop?.code === 'in-doubt' || stop?.code === 'differences') && (
-        <a href={href(path`/dead/${flow}`)}>{t('Review dead letters')}</a>
+        <a href={href(path`/dead/${flow}`)}>{t('console.reviewDeadLetters')}</a>
       )}
       {(Boolean(replay?.inDoubt) || stop?.code === 'in-doubt' || stop?.code === 'empty-destination') && (
         <AcceptDuplicates />
       )}
       {stop?.code === 'unverified' && (
-        <Field label={t('What you counted at the destination')}>
+        <Field label={t('recover.whatYouCounted')}>
           <input name="checked" required />
         </Field>
       )}
@@ -101,16 +94,16 @@ function CarryOn({ incident: { flow, stop, replay } }: { incident: Incident }) {
 
 function Abandon({ flow }: { flow: string }) {
   return (
-    <Ask label={t('Abandon')} title={t('Abandon this recovery?')}>
+    <Ask label={t('recover.abandon')} title={t('recover.askAbandon')}>
       {(close) => (
         <ActionForm
-          submit={t('Abandon')}
+          submit={t('recover.abandon')}
           isDangerous
           onClose={close}
           act={(values) => post(path`/flows/${flow}/abandon`, values)}
         >
-          <p>{t('Delivery resumes, and what is still missing stays missing.')}</p>
-          <Field label={t('Reason')}>
+          <p>{t('recover.whatAbandoningDoes')}</p>
+          <Field label={t('console.reason')}>
             <input name="reason" required />
           </Field>
         </ActionForm>
@@ -125,11 +118,11 @@ function Ending({ incident: { id, closed } }: { incident: Incident }) {
   return (
     <Notice
       tone={closed ? 'good' : 'plain'}
-      title={closed ? t('Recovered') : t('Abandoned')}
+      title={closed ? t('recover.recovered') : t('recover.abandoned')}
       actions={
         <>
           <a className="button primary" href={report('html')} target="_blank">
-            {t('Open the report')}
+            {t('recover.openReport')}
           </a>
           <a className="button" href={report('markdown')}>
             Markdown
@@ -137,7 +130,7 @@ function Ending({ incident: { id, closed } }: { incident: Incident }) {
         </>
       }
     >
-      {closed && t('Every difference is gone or explained, and the hold is lifted.')}
+      {closed && t('recover.allAccountedFor')}
     </Notice>
   );
 }
@@ -150,36 +143,40 @@ function Guided({ incident }: { incident: Incident }) {
   const task = state === 'open' ? work?.recover : undefined;
   return (
     <Page
-      title={t('Recovery of {flow}', { flow })}
-      back={[t('Recover'), href(path`/recover/${flow}`)]}
+      title={t('recover.recoveryOf', { flow })}
+      back={[t('console.recover'), href(path`/recover/${flow}`)]}
       badge={<IncidentBadge incident={incident} />}
       lead={
         <>
-          <Span window={incident.window} /> · {t('Owner: {name}', { name: owner })}
+          <Span window={incident.window} /> · {t('console.owner', { name: owner })}
         </>
       }
     >
       {state !== 'open' && <Ending incident={incident} />}
       {state === 'open' && isRunning && (
-        <Notice tone="busy" title={t('Working…')} actions={task?.state === 'running' && <StopButton flow={flow} />}>
-          {t('This runs in the server, so you can close the page.')}
+        <Notice
+          tone="busy"
+          title={t('recover.working')}
+          actions={task?.state === 'running' && <StopButton flow={flow} />}
+        >
+          {t('console.runsInServer')}
         </Notice>
       )}
       <TaskFailure task={task} />
       {isWaiting && <CarryOn incident={incident} />}
       {isWaiting && stop?.code === 'differences' && differences}
-      <Section title={t('The six steps')}>
+      <Section title={t('recover.sixSteps')}>
         <Steps incident={incident} work={work} />
       </Section>
       {after && (
-        <Section title={t('The count')}>
+        <Section title={t('recover.count')}>
           <div className="card">
             <RunCounts run={after} />
           </div>
         </Section>
       )}
       {state !== 'open' && differences}
-      <Section title={t('History')}>
+      <Section title={t('console.history')}>
         <ul className="card rows">
           {log.map(({ at, who, text }, index) => (
             <li key={index} className="spread finding">

@@ -1,19 +1,33 @@
-import type { JobSummary } from '../../../src/store/ops/search.ts';
+import type { JobSummary } from '../answers.ts';
 import { href, path, useRoute } from '../router.ts';
 import { Field, TimeField, withValues } from '../ui/forms.tsx';
 import { Icon } from '../ui/icon.tsx';
-import { Badge, Time } from '../ui/layout.tsx';
-import { t, why } from '../words/index.ts';
-import { LETTERS, STATES } from '../words/names.ts';
+import { Badge, Time, type Tone } from '../ui/layout.tsx';
+import { t } from '../words.ts';
+
+export const STATE_TONES: Record<JobSummary['state'], Tone> = {
+  waiting: 'plain',
+  running: 'busy',
+  awaiting: 'busy',
+  done: 'good',
+  dead: 'bad',
+  filtered: 'plain',
+  superseded: 'plain',
+  conflict: 'warning',
+  duplicate: 'plain',
+};
 
 export function JobBadges({ job: { state, letter, doubt, isEdited } }: { job: JobSummary }) {
-  const [name, tone] = letter === 'discarded' ? ([LETTERS[letter], 'plain'] as const) : STATES[state];
   return (
     <span className="cluster badges">
-      <Badge tone={tone}>{t(name)}</Badge>
-      {(letter === 'replayed' || letter === 'resolved') && <Badge>{t(LETTERS[letter])}</Badge>}
-      {doubt && <Badge tone="warning">{t('In doubt')}</Badge>}
-      {isEdited && <Badge>{t('Edited')}</Badge>}
+      {letter === 'discarded' ? (
+        <Badge>{t('letter.discarded')}</Badge>
+      ) : (
+        <Badge tone={STATE_TONES[state]}>{t(`state.${state}`)}</Badge>
+      )}
+      {(letter === 'replayed' || letter === 'resolved') && <Badge>{t(`letter.${letter}`)}</Badge>}
+      {doubt && <Badge tone="warning">{t('console.inDoubt')}</Badge>}
+      {isEdited && <Badge>{t('flows.edited')}</Badge>}
     </span>
   );
 }
@@ -22,10 +36,10 @@ export function JobRow({ job }: { job: JobSummary }) {
   return (
     <li className="job-row">
       <a className="key" href={href(path`/jobs/${job.id}`)}>
-        {job.key || t('No key')}
+        {job.key || t('console.noKey')}
       </a>
       <JobBadges job={job} />
-      <span className="muted reason">{why(job.reason)}</span>
+      <span className="muted reason">{job.reason}</span>
       <small className="muted">
         <Time at={job.receivedAt} seconds />
       </small>
@@ -57,8 +71,8 @@ export function SearchForm({ choice }: { choice: [name: string, label: string, o
           type="search"
           name="text"
           defaultValue={text}
-          aria-label={t('Search')}
-          placeholder={t('Key, reason or payload')}
+          aria-label={t('flows.search')}
+          placeholder={t('flows.searchHint')}
         />
         <select
           name={name}
@@ -72,18 +86,18 @@ export function SearchForm({ choice }: { choice: [name: string, label: string, o
             </option>
           ))}
         </select>
-        <button aria-label={t('Search')}>
+        <button aria-label={t('flows.search')}>
           <Icon name="search" />
         </button>
       </div>
       <details open={Boolean(key ?? from ?? to)}>
-        <summary>{t('By exact key or time')}</summary>
+        <summary>{t('flows.byKeyOrTime')}</summary>
         <div className="columns" key={[key, from, to].join()}>
-          <Field label={t('Key')}>
+          <Field label={t('flows.key')}>
             <input name="key" defaultValue={key} autoCapitalize="off" />
           </Field>
-          <TimeField label={t('From')} name="from" at={from} />
-          <TimeField label={t('To')} name="to" at={to} />
+          <TimeField label={t('console.from')} name="from" at={from} />
+          <TimeField label={t('console.to')} name="to" at={to} />
         </div>
       </details>
     </form>

@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'react';
-import type { JobView } from '../../../src/engine/jobs.ts';
+import type { JobView } from '../answers.ts';
 import { post, useApi } from '../api.ts';
 import { LIVE_MS } from '../data.ts';
 import { indented } from '../json-text.ts';
@@ -7,8 +7,7 @@ import { href, path } from '../router.ts';
 import { ActionForm, Ask, Field } from '../ui/forms.tsx';
 import { Facts, Notice, Page, Section } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { t, why } from '../words/index.ts';
-import { CAUSES } from '../words/names.ts';
+import { t } from '../words.ts';
 import { JobBadges } from './job-list.tsx';
 import { LetterActions, ReplayButton } from './letter-actions.tsx';
 import { Timeline } from './timeline.tsx';
@@ -24,17 +23,17 @@ function Payload({ text, label }: { text: string; label: string }) {
       <pre className="card payload" tabIndex={0} role="group" aria-label={label}>
         {laidOut.slice(0, length)}
       </pre>
-      {laidOut.length > length && <button onClick={() => setLength(length * 4)}>{t('Show more')}</button>}
+      {laidOut.length > length && <button onClick={() => setLength(length * 4)}>{t('flows.showMore')}</button>}
     </>
   );
 }
 
 function EditButton({ job, isPrimary }: { job: JobView; isPrimary: boolean }) {
   return (
-    <Ask label={t('Edit')} title={t('Edit the payload')} className={isPrimary ? 'primary' : undefined}>
+    <Ask label={t('flows.edit')} title={t('flows.editPayload')} className={isPrimary ? 'primary' : undefined}>
       {(close) => (
-        <ActionForm submit={t('Save')} onClose={close} act={(values) => post(path`/jobs/${job.id}/edit`, values)}>
-          <Field label={t('Payload')} hint={t('The original is kept. Nothing is sent until you replay it.')}>
+        <ActionForm submit={t('flows.save')} onClose={close} act={(values) => post(path`/jobs/${job.id}/edit`, values)}>
+          <Field label={t('flows.payload')} hint={t('flows.originalIsKept')}>
             <textarea
               name="body"
               rows={12}
@@ -44,7 +43,7 @@ function EditButton({ job, isPrimary }: { job: JobView; isPrimary: boolean }) {
               defaultValue={indented(job.editedBody ?? job.body ?? '')}
             />
           </Field>
-          <Field label={t('Reason (optional)')}>
+          <Field label={t('console.optionalReason')}>
             <input name="reason" />
           </Field>
         </ActionForm>
@@ -68,34 +67,34 @@ function Actions({ job }: { job: JobView }) {
 }
 
 function Contents({ job: { body, editedBody, bodyEncoding, kept, headers, steps } }: { job: JobView }) {
-  const title = editedBody === null ? t('Payload') : t('Original payload');
+  const title = editedBody === null ? t('flows.payload') : t('flows.originalPayload');
   return (
     <div className="stack">
       {editedBody !== null && (
-        <Section title={t('Edited payload')}>
-          <Payload text={editedBody} label={t('Edited payload')} />
+        <Section title={t('flows.editedPayload')}>
+          <Payload text={editedBody} label={t('flows.editedPayload')} />
         </Section>
       )}
       <Section title={bodyEncoding === 'base64' ? `${title} (base64)` : title}>
         {body === null ? (
-          <p className="muted">{kept === 'erased' ? t('Erased') : t('No longer kept')}</p>
+          <p className="muted">{kept === 'erased' ? t('flows.erased') : t('flows.noLongerKept')}</p>
         ) : (
           <Payload text={body} label={title} />
         )}
       </Section>
       {steps.length > 0 && (
-        <Section title={t('Steps')}>
+        <Section title={t('flows.steps')}>
           <Facts
             items={steps.map(({ name, result }) => [
               name,
-              result === null ? t('Started, not finished') : t('Finished'),
+              result === null ? t('console.startedNotFinished') : t('console.finished'),
             ])}
           />
         </Section>
       )}
       {Object.keys(headers).length > 0 && (
         <details>
-          <summary>{t('Headers')}</summary>
+          <summary>{t('flows.headers')}</summary>
           <Facts items={Object.entries(headers)} />
         </details>
       )}
@@ -109,21 +108,21 @@ export function JobPage({ id }: { id: string }) {
     <Loaded from={useApi<JobView>(path`/jobs/${id}`, (job) => isUnfinished(job) && LIVE_MS)}>
       {(job) => (
         <Page
-          title={job.key || t('No key')}
+          title={job.key || t('console.noKey')}
           back={[job.flow, href(path`/flows/${job.flow}`)]}
           badge={<JobBadges job={job} />}
-          lead={t('Job {id}', { id: String(job.id) })}
+          lead={t('flows.job', { id: String(job.id) })}
           actions={<Actions job={job} />}
         >
           {job.letter === 'pending' && job.cause ? (
-            <Notice tone="bad" title={t(CAUSES[job.cause][0])}>
-              {why(job.reason)}
+            <Notice tone="bad" title={t(`cause.${job.cause}`)}>
+              {job.reason}
             </Notice>
           ) : (
-            !job.letter && job.reason && <Notice tone="plain" title={why(job.reason)} />
+            !job.letter && job.reason && <Notice tone="plain" title={job.reason} />
           )}
           <div className="columns wide">
-            <Section title={t('What happened')}>
+            <Section title={t('flows.whatHappened')}>
               <Timeline job={job} />
             </Section>
             <Contents job={job} />

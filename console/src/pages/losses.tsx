@@ -1,21 +1,21 @@
-import type { Losses, SourceLosses } from '../../../src/recovery/types.ts';
+import type { Losses, SourceLosses } from '../answers.ts';
 import { useApi } from '../api.ts';
 import { href, path, useRoute, withQuery } from '../router.ts';
-import { Badge, Empty, Page, Prose, Span, Tabs, type Tone } from '../ui/layout.tsx';
+import { Badge, Empty, Page, Prose, Span, Tabs } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { type Phrase, t } from '../words/index.ts';
+import { t } from '../words.ts';
 
-const VERDICTS: Record<SourceLosses['verdict'], [Phrase, Tone]> = {
-  stored: ['All stored here', 'good'],
-  reconciled: ['Reconciled since', 'good'],
-  listable: ['Can be asked for again', 'warning'],
-  retrying: ['The sender is still retrying', 'warning'],
-  retried: ['The sender retried', 'plain'],
-  gone: ['Gone', 'bad'],
-};
+const VERDICT_TONES = {
+  stored: 'good',
+  reconciled: 'good',
+  listable: 'warning',
+  retrying: 'warning',
+  retried: 'plain',
+  gone: 'bad',
+} as const;
 
 function Verdict({ of }: { of: SourceLosses['verdict'] }) {
-  return <Badge tone={VERDICTS[of][1]}>{t(VERDICTS[of][0])}</Badge>;
+  return <Badge tone={VERDICT_TONES[of]}>{t(`loss.${of}`)}</Badge>;
 }
 
 function Source({ losses: { source, flows, verdict, summary, gaps } }: { losses: SourceLosses }) {
@@ -34,7 +34,7 @@ function Source({ losses: { source, flows, verdict, summary, gaps } }: { losses:
         {gaps.some((gap) => gap.verdict === 'listable') &&
           flows.map((flow) => (
             <a key={flow} className="button" href={href(path`/recover/${flow}`)}>
-              {t('Recover {flow}', { flow })}
+              {t('overview.recoverFlow', { flow })}
             </a>
           ))}
       </li>
@@ -65,18 +65,18 @@ export function LossesPage() {
   }));
   return (
     <Page
-      title={t('Was anything lost?')}
-      lead={t('The times when Refloat could not take events, and what became of them.')}
-      back={[t('Overview'), href('/')]}
-      actions={<Tabs label={t('Period')} items={periods} />}
+      title={t('overview.wasAnythingLost')}
+      lead={t('overview.lossesLead')}
+      back={[t('console.overview'), href('/')]}
+      actions={<Tabs label={t('console.period')} items={periods} />}
     >
       <Loaded from={useApi<Losses>(withQuery('/losses', { from }))}>
         {({ sources }) =>
           sources.length > 0 ? (
             sources.map((losses) => <Source key={losses.source} losses={losses} />)
           ) : (
-            <Empty icon="check" title={t('No source sends events here')}>
-              {t('A job that your own code adds is on disk before the call returns.')}
+            <Empty icon="check" title={t('overview.noSources')}>
+              {t('overview.ownJobsAreSafe')}
             </Empty>
           )
         }

@@ -1,7 +1,7 @@
 import { href } from '../router.ts';
 import { Page } from '../ui/layout.tsx';
-import { t } from '../words/index.ts';
+import { t } from '../words.ts';
 
 export function NotFound() {
-  return <Page title={t('There is nothing at this address')} back={[t('Overview'), href('/')]} />;
+  return <Page title={t('console.notFound')} back={[t('console.overview'), href('/')]} />;
 }

@@ -1,16 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Finding } from '../../../src/library/types.ts';
-import type { Status } from '../../../src/engine/status.ts';
-import type { Incident, Losses, Run } from '../../../src/recovery/types.ts';
+import type { Finding, Incident, Losses, Run, Status } from '../answers.ts';
 import { useApi } from '../api.ts';
 import { CALM_MS, sum, useActivity, useFindings, useGuard, useStatus } from '../data.ts';
 import { href, path } from '../router.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Figures, Section, type Tone, useTitle } from '../ui/layout.tsx';
 import { Failure, Loaded } from '../ui/loading.tsx';
-import { moment, named, t } from '../words/index.ts';
-import { FINDINGS } from '../words/names.ts';
-import { FindingList, SEVERITIES, placeOf } from './findings.tsx';
+import { moment, named, t } from '../words.ts';
+import { FindingList, SEVERITY_TONES, placeOf } from './findings.tsx';
 import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.tsx';
 import { NoFlows } from './for-flow.tsx';
 import { guardFindings } from './guard.tsx';
@@ -24,14 +21,14 @@ interface Answer {
   link?: [label: string, href: string] | undefined;
 }
 
-const rankOf = ({ severity }: Finding) => Object.keys(SEVERITIES).indexOf(severity);
-const titleOf = ({ code, flow }: Finding) => [named(FINDINGS, code), flow].filter(Boolean).join(' · ');
+const rankOf = ({ severity }: Finding) => Object.keys(SEVERITY_TONES).indexOf(severity);
+const titleOf = ({ code, flow }: Finding) => [named('findingTitle', code), flow].filter(Boolean).join(' · ');
 
 function whatIsWrong(findings: Finding[]): Answer {
   const [worst] = findings;
-  if (!worst) return { tone: 'good', text: t('Nothing is wrong'), detail: t('The doctor has no findings.') };
-  const text = t('{n} thing needs attention|{n} things need attention', { n: findings.length });
-  return { tone: SEVERITIES[worst.severity][1], text, detail: titleOf(worst) };
+  if (!worst) return { tone: 'good', text: t('overview.nothingIsWrong'), detail: t('overview.noFindings') };
+  const text = t('overview.thingsNeedAttention', { n: findings.length });
+  return { tone: SEVERITY_TONES[worst.severity], text, detail: titleOf(worst) };
 }
 
 /** A source that is only polled is `listable` too, with no gap to worry about. */
@@ -42,13 +39,13 @@ const sourcesWith = ({ sources }: Losses, ...verdicts: string[]) =>
 function confirmation({ sources }: Losses, runs: Run[]): string {
   const flows = sources.flatMap((source) => source.flows);
   const whole = runs.filter((run) => flows.includes(run.flow) && run.complete && run.verified && run.sourceListed);
-  if (whole.length < flows.length) return t('Not yet confirmed by reconciling.');
+  if (whole.length < flows.length) return t('overview.notYetConfirmed');
   if (whole.length === 0) return '';
-  return t('Last reconciled {time}.', { time: moment(Math.min(...whole.map(({ endedAt }) => endedAt))) });
+  return t('overview.lastReconciled', { time: moment(Math.min(...whole.map(({ endedAt }) => endedAt))) });
 }
 
 function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Finding[]): Answer {
-  const link: Answer['link'] = [t('See each source'), href('/losses')];
+  const link: Answer['link'] = [t('overview.seeEachSource'), href('/losses')];
   const names = (...verdicts: string[]) =>
     sourcesWith(losses, ...verdicts)
       .map(({ source }) => source)
@@ -62,57 +59,51 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
   );
   const dropping = findings.find(({ code }) => code === 'relay-dropping' || code === 'poll-gap');
   if (gone) {
-    const detail = t('Refloat could not take events from {names} for a time, and they cannot be asked for again.', {
+    const detail = t('overview.goneFrom', {
       names: gone,
     });
-    return { tone: 'bad', text: t('Some events may be gone'), detail, link };
+    return { tone: 'bad', text: t('overview.mayBeGone'), detail, link };
   }
-  if (dropping) return { tone: 'bad', text: named(FINDINGS, dropping.code), link: placeOf(dropping) };
+  if (dropping) return { tone: 'bad', text: named('findingTitle', dropping.code), link: placeOf(dropping) };
   if (lacking[0]) {
-    const found = lacking[0].isDryRun
-      ? 'Found by a dry run, {time}. Reconcile again so that they can be replayed.'
-      : 'Found by reconciling, {time}. They can be replayed.';
+    const found = lacking[0].isDryRun ? 'overview.foundByDryRun' : 'overview.foundByReconciling';
     return {
       tone: 'warning',
-      text: t('{n} record was missing|{n} records were missing', { n: sum(lacking, ({ counts }) => counts.missing) }),
+      text: t('overview.recordsMissing', { n: sum(lacking, ({ counts }) => counts.missing) }),
       detail: t(found, { time: moment(lacking[0].endedAt) }),
-      link: [t('See the differences'), href(path`/reconcile/${lacking[0].flow}/${lacking[0].id}`)],
+      link: [t('console.seeDifferences'), href(path`/reconcile/${lacking[0].flow}/${lacking[0].id}`)],
     };
   }
   if (findable) {
-    const detail = t('Some events from {names} may not have arrived. They can be recovered.', { names: findable });
-    return { tone: 'warning', text: t('Not for good'), detail, link };
+    const detail = t('overview.findableFrom', { names: findable });
+    return { tone: 'warning', text: t('overview.notForGood'), detail, link };
   }
   const kept = sum(Object.values(status.flows), (flow) => backlogOf(flow) + flow.openLetters);
-  const detail = [
-    kept > 0 && t('{n} unfinished job is safe on disk.|{n} unfinished jobs are safe on disk.', { n: kept }),
-    confirmation(losses, runs),
-  ];
-  return { tone: 'good', text: t('No sign of a loss'), detail: detail.filter(Boolean).join(' '), link };
+  const detail = [kept > 0 && t('overview.safeOnDisk', { n: kept }), confirmation(losses, runs)];
+  return { tone: 'good', text: t('overview.noSignOfLoss'), detail: detail.filter(Boolean).join(' '), link };
 }
 
 function whatToDo(findings: Finding[], losses: Losses | undefined, incidents: Incident[], isEmpty = false): Answer {
   const [open] = incidents;
   if (open) {
-    const link: Answer['link'] = [t('Continue the recovery'), href(path`/recover/${open.flow}/${open.id}`)];
-    return { tone: 'busy', text: t('Finish recovering {flow}', { flow: open.flow }), link };
+    const link: Answer['link'] = [t('console.continueRecovery'), href(path`/recover/${open.flow}/${open.id}`)];
+    return { tone: 'busy', text: t('overview.finishRecovering', { flow: open.flow }), link };
   }
   const [worst] = findings;
   const flow = losses && sourcesWith(losses, 'listable')[0]?.flows[0];
   if (flow && worst?.severity !== 'critical') {
-    const detail = t('Six guided steps find what is missing and send it once.');
-    const link: Answer['link'] = [t('Go to the recovery'), href(path`/recover/${flow}`)];
-    return { tone: 'busy', text: t('Recover {flow}', { flow }), detail, link };
+    const detail = t('overview.whatRecoveryDoes');
+    const link: Answer['link'] = [t('overview.goToRecovery'), href(path`/recover/${flow}`)];
+    return { tone: 'busy', text: t('overview.recoverFlow', { flow }), detail, link };
   }
-  if (!worst && isEmpty)
-    return { tone: 'busy', text: t('Add a flow'), detail: t('Nothing is protected until there is one.') };
-  if (!worst) return { tone: 'good', text: t('Nothing'), detail: t('This page keeps itself up to date.') };
+  if (!worst && isEmpty) return { tone: 'busy', text: t('overview.addFlow'), detail: t('overview.nothingProtected') };
+  if (!worst) return { tone: 'good', text: t('overview.nothing'), detail: t('overview.keepsUpToDate') };
   const link = placeOf(worst);
   return {
     tone: 'busy',
-    text: t('Start with the first finding'),
+    text: t('overview.startWithFirst'),
     link,
-    ...(!link && { detail: t('Its next step is below.') }),
+    ...(!link && { detail: t('overview.nextStepIsBelow') }),
   };
 }
 
@@ -155,7 +146,7 @@ function Flows({ status }: { status: Status }) {
           </div>
           <Figures items={mainFigures(flow, counts)} />
           {activity?.flows[flow] && (
-            <TrafficChart title={t('Last 10 minutes')} activity={activity} of={activity.flows[flow]} isSmall />
+            <TrafficChart title={t('console.lastTenMinutes')} activity={activity} of={activity.flows[flow]} isSmall />
           )}
         </article>
       ))}
@@ -164,7 +155,7 @@ function Flows({ status }: { status: Status }) {
 }
 
 export function OverviewPage() {
-  useTitle(t('Overview'));
+  useTitle(t('console.overview'));
   const status = useStatus();
   const doctor = useFindings();
   const losses = useApi<Losses>('/losses', SLOW_MS);
@@ -174,29 +165,29 @@ export function OverviewPage() {
   const findings = doctor.data && [...doctor.data.findings, ...guard].sort((a, b) => rankOf(a) - rankOf(b));
   const isEmpty = status.data && Object.keys({ ...status.data.flows, ...status.data.relays }).length === 0;
   // An answer that could not be renewed may no longer be true.
-  const unknown: Answer = { tone: 'plain', text: t('Cannot tell right now') };
+  const unknown: Answer = { tone: 'plain', text: t('overview.cannotTellRightNow') };
   const lost =
     losses.data && runs.data && status.data && whatWasLost(losses.data, runs.data.items, status.data, findings ?? []);
   const toDo = findings && !losses.isPending ? whatToDo(findings, losses.data, incidents ?? [], isEmpty) : undefined;
   const isCut = Boolean(status.error);
   return (
     <>
-      <h1 className="unseen">{t('Overview')}</h1>
+      <h1 className="unseen">{t('console.overview')}</h1>
       <div className="card questions">
         <Question
-          ask={t('Is anything wrong?')}
+          ask={t('overview.isAnythingWrong')}
           answer={doctor.error || (isCut && !findings?.length) ? unknown : findings && whatIsWrong(findings)}
         />
-        <Question ask={t('Was anything lost?')} answer={isCut || losses.error || runs.error ? unknown : lost} />
-        <Question ask={t('What do I do now?')} answer={isCut || doctor.error ? unknown : toDo} isAction />
+        <Question ask={t('overview.wasAnythingLost')} answer={isCut || losses.error || runs.error ? unknown : lost} />
+        <Question ask={t('overview.whatDoIDoNow')} answer={isCut || doctor.error ? unknown : toDo} isAction />
       </div>
       {!isCut && <Failure error={doctor.error} />}
       {findings && findings.length > 0 && (
-        <Section title={t('Needs attention')}>
+        <Section title={t('console.needsAttention')}>
           <FindingList findings={findings} />
         </Section>
       )}
-      <Section title={t('Flows')}>
+      <Section title={t('overview.flows')}>
         <Loaded from={status}>{(now) => <Flows status={now} />}</Loaded>
       </Section>
     </>

@@ -1,24 +1,18 @@
 import { useState } from 'react';
-import type { Run } from '../../../src/recovery/types.ts';
+import type { Run } from '../answers.ts';
 import { post, usePages } from '../api.ts';
 import { CALM_MS, useFlows } from '../data.ts';
 import { href, path } from '../router.ts';
 import { ActionForm, Field, TimeField, type Values } from '../ui/forms.tsx';
 import { Empty, Notice, Section, Span, Time } from '../ui/layout.tsx';
 import { PagedList } from '../ui/loading.tsx';
-import { type Phrase, t } from '../words/index.ts';
+import { t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { RunBadge } from './differences.tsx';
 import { ForFlow } from './for-flow.tsx';
 import { StopButton, TaskFailure, readingText } from './progress.tsx';
 
-const PERIODS: Record<string, Phrase> = {
-  '24h': 'The last 24 hours',
-  '7d': 'The last 7 days',
-  '30d': 'The last 30 days',
-  all: 'Everything',
-  other: 'Choose the times',
-};
+const PERIODS = ['24h', '7d', '30d', 'all', 'other'] as const;
 const LISTING = 'sources:\n  shop:\n    list:\n      http:\n        url: https://…?from={from}&to={to}';
 
 function NewRun({ flow }: { flow: string }) {
@@ -30,32 +24,30 @@ function NewRun({ flow }: { flow: string }) {
     return (
       <Notice
         tone="busy"
-        title={task.progress ? readingText(task.progress) : t('Comparing…')}
+        title={task.progress ? readingText(task.progress) : t('console.comparing')}
         actions={<StopButton flow={flow} />}
       >
-        {t('This runs in the server, so you can close the page.')}
+        {t('console.runsInServer')}
       </Notice>
     );
   }
   return (
     <div className="card stack">
-      <ActionForm submit={t('Compare now')} act={start}>
+      <ActionForm submit={t('reconcile.compareNow')} act={start}>
         <div className="columns thirds">
-          <Field label={t('Period')}>
+          <Field label={t('console.period')}>
             <select value={period} onChange={({ target }) => setPeriod(target.value)}>
-              {Object.entries(PERIODS).map(([value, name]) => (
+              {PERIODS.map((value) => (
                 <option key={value} value={value}>
-                  {t(name)}
+                  {t(`period.${value}`)}
                 </option>
               ))}
             </select>
           </Field>
-          {period === 'other' && <TimeField label={t('From')} name="from" required />}
-          {period === 'other' && <TimeField label={t('To')} name="to" />}
+          {period === 'other' && <TimeField label={t('console.from')} name="from" required />}
+          {period === 'other' && <TimeField label={t('console.to')} name="to" />}
         </div>
-        <p className="muted">
-          {t('Nothing is written to the destination. What is missing becomes a dead letter, for you to replay.')}
-        </p>
+        <p className="muted">{t('reconcile.writesNothing')}</p>
       </ActionForm>
       <TaskFailure task={task} />
     </div>
@@ -66,16 +58,16 @@ function Runs({ flow }: { flow: string }) {
   const canList = useFlows().data?.items.find(({ name }) => name === flow)?.canListSource ?? true;
   const runs = usePages<Run>(path`/flows/${flow}/reconciliations`, { limit: 20 }, CALM_MS);
   const empty = canList ? (
-    <Empty icon="compare" title={t('Never reconciled')}>
-      {t('An event that never arrived leaves no error behind. Comparing the two ends is the only way to find it.')}
+    <Empty icon="compare" title={t('reconcile.neverReconciled')}>
+      {t('reconcile.whyReconcile')}
     </Empty>
   ) : (
-    <Empty icon="compare" title={t('Never reconciled')} example={LISTING}>
-      {t('To find events that never arrived, tell Refloat how to list the source:')}
+    <Empty icon="compare" title={t('reconcile.neverReconciled')} example={LISTING}>
+      {t('reconcile.howToList')}
     </Empty>
   );
   return (
-    <Section title={t('Past comparisons')}>
+    <Section title={t('reconcile.pastComparisons')}>
       <PagedList
         from={runs}
         empty={empty}
@@ -88,8 +80,8 @@ function Runs({ flow }: { flow: string }) {
               <RunBadge run={run} />
             </span>
             <small className="muted">
-              {t('{n} matched', { n: run.counts.matched })} · {run.who === 'schedule' ? t('Scheduled') : run.who} ·{' '}
-              <Time at={run.endedAt} />
+              {t('reconcile.matchedCount', { n: run.counts.matched })} ·{' '}
+              {run.who === 'schedule' ? t('reconcile.scheduled') : run.who} · <Time at={run.endedAt} />
             </small>
           </li>
         )}
@@ -100,12 +92,7 @@ function Runs({ flow }: { flow: string }) {
 
 export function ReconcilePage({ flow }: { flow: string | undefined }) {
   return (
-    <ForFlow
-      section="reconcile"
-      flow={flow}
-      title={t('Reconcile')}
-      lead={t('Compare what the source has with what the destination has.')}
-    >
+    <ForFlow section="reconcile" flow={flow} title={t('console.reconcile')} lead={t('reconcile.lead')}>
       {(name) => (
         <>
           <NewRun flow={name} />

@@ -1,16 +1,14 @@
-import type { FlowStatus } from '../../../src/engine/status.ts';
-import type { Incident, Proposal } from '../../../src/recovery/types.ts';
+import type { FlowStatus, Incident, Proposal } from '../answers.ts';
 import { call, post, useApi, usePages, useSession } from '../api.ts';
 import { LIVE_MS } from '../data.ts';
 import { go, href, path, withQuery } from '../router.ts';
 import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.tsx';
 import { Notice, Prose, Section, Span, Time } from '../ui/layout.tsx';
 import { Loaded, PagedList } from '../ui/loading.tsx';
-import { t } from '../words/index.ts';
-import { STEPS } from '../words/names.ts';
+import { t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { ForFlow } from './for-flow.tsx';
-import { IncidentBadge } from './incident.tsx';
+import { IncidentBadge, STEPS } from './incident.tsx';
 import { TaskFailure } from './progress.tsx';
 
 const DAY_MS = 86_400_000;
@@ -24,7 +22,7 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
     if (newest) go(path`/recover/${flow}/${newest.id}`);
   }
   return (
-    <ActionForm submit={t('Start the recovery')} act={start}>
+    <ActionForm submit={t('recover.startRecovery')} act={start}>
       {window ? (
         <ul className="bullets">
           {evidence.map((line) => (
@@ -34,32 +32,25 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
           ))}
         </ul>
       ) : (
-        <p className="muted">{t('No trouble is on record for this flow. Choose the period that you doubt.')}</p>
+        <p className="muted">{t('recover.noTroubleOnRecord')}</p>
       )}
       <div className="columns">
-        <TimeField label={t('From')} name="from" at={window?.from ?? Date.now() - DAY_MS} required />
-        <TimeField label={t('To (now, if empty)')} name="to" at={hook ? undefined : window?.to} />
+        <TimeField label={t('console.from')} name="from" at={window?.from ?? Date.now() - DAY_MS} required />
+        <TimeField label={t('recover.toOrNow')} name="to" at={hook ? undefined : window?.to} />
       </div>
-      <Field label={t('Who answers for it')} hint={t('A person, not a department. The name goes into the report.')}>
+      <Field label={t('recover.owner')} hint={t('recover.ownerHint')}>
         <input name="owner" required defaultValue={owner ?? (name === 'admin' ? '' : name)} />
       </Field>
       {hook && (
         <Check name="enableHook" defaultChecked>
-          {t("Turn the sender's webhook on again.")} <Prose>{hook.detail}</Prose>
+          {t('recover.enableHook')} <Prose>{hook.detail}</Prose>
         </Check>
       )}
       {idempotency === 'none' && (
-        <Notice title={t('This destination is not safe from repeats')}>
-          {t('The recovery will stop at step 3, and say how to fix that.')}
-        </Notice>
+        <Notice title={t('recover.notSafeFromRepeats')}>{t('recover.stopsAtStepThree')}</Notice>
       )}
       <p className="muted">
-        {openLetters === 0
-          ? t('It replays whatever reconciling finds missing.')
-          : t(
-              'It replays up to {n} dead letter, and whatever reconciling finds missing.|It replays up to {n} dead letters, and whatever reconciling finds missing.',
-              { n: openLetters },
-            )}
+        {openLetters === 0 ? t('recover.replaysMissing') : t('recover.replaysLetters', { n: openLetters })}
       </p>
     </ActionForm>
   );
@@ -68,7 +59,7 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
 function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
   return (
     <div className="columns wide">
-      <Section title={t('When did it go wrong?')}>
+      <Section title={t('recover.when')}>
         <div className="card stack">
           <Loaded from={useApi<Proposal>(path`/flows/${flow}/proposal`)}>
             {(proposal) => <StartForm proposal={proposal} openLetters={openLetters} />}
@@ -77,16 +68,16 @@ function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
         </div>
       </Section>
       <Section
-        title={t('The six steps')}
-        actions={<a href={`api${path`/flows/${flow}/runbook`}`}>{t('Download the runbook')}</a>}
+        title={t('recover.sixSteps')}
+        actions={<a href={`api${path`/flows/${flow}/runbook`}`}>{t('recover.downloadRunbook')}</a>}
       >
         <ol className="card steps">
-          {STEPS.map(([title, purpose], at) => (
-            <li key={title} className="plain">
+          {STEPS.map((name, at) => (
+            <li key={name} className="plain">
               <span className="disc">{at + 1}</span>
               <div>
-                <strong>{t(title)}</strong>
-                <p className="muted">{t(purpose)}</p>
+                <strong>{t(`step.${name}`)}</strong>
+                <p className="muted">{t(`stepPurpose.${name}`)}</p>
               </div>
             </li>
           ))}
@@ -119,20 +110,20 @@ function Recover({ flow, status }: { flow: string; status: FlowStatus }) {
           {newest?.state === 'open' ? (
             <Notice
               tone="busy"
-              title={t('An incident is open')}
+              title={t('console.incidentIsOpen')}
               actions={
                 <a className="button primary" href={linkTo(newest)}>
-                  {t('Continue the recovery')}
+                  {t('console.continueRecovery')}
                 </a>
               }
             >
-              {t('Delivery is held until it is closed or abandoned.')}
+              {t('recover.heldUntilEnded')}
             </Notice>
           ) : (
             <Start flow={flow} openLetters={status.openLetters} />
           )}
           {newest && (
-            <Section title={t('Incidents')}>
+            <Section title={t('recover.incidents')}>
               <PagedList from={incidents} empty={null} row={row} />
             </Section>
           )}
@@ -144,12 +135,7 @@ function Recover({ flow, status }: { flow: string; status: FlowStatus }) {
 
 export function RecoverPage({ flow }: { flow: string | undefined }) {
   return (
-    <ForFlow
-      section="recover"
-      flow={flow}
-      title={t('Recover')}
-      lead={t('After an outage: find what is missing, send it once, and prove it by counting.')}
-    >
+    <ForFlow section="recover" flow={flow} title={t('console.recover')} lead={t('recover.lead')}>
       {(name, status) => <Recover flow={name} status={status} />}
     </ForFlow>
   );

@@ -1,10 +1,10 @@
-import type { RelayStatus } from '../../../src/relay/status.ts';
+import type { RelayStatus } from '../answers.ts';
 import { useApi } from '../api.ts';
 import { LIVE_MS, RELAY_PREFIX, sum, useActivity, useFindings } from '../data.ts';
 import { href, path } from '../router.ts';
 import { Bar, Empty, Figures, Page, Section } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { duration, size, t } from '../words/index.ts';
+import { duration, size, t } from '../words.ts';
 import { FindingList } from './findings.tsx';
 import { BacklogChart, FlowBadge, mainFigures } from './flow-parts.tsx';
 
@@ -27,22 +27,22 @@ function Relay({ name, status }: { name: string; status: RelayStatus }) {
       </div>
       <div>
         <div className="spread">
-          <span>{t('{size} on disk', { size: size(usedBytes) })}</span>
-          {roomBytes !== null && <span className="muted">{t('{size} free', { size: size(roomBytes) })}</span>}
+          <span>{t('host.onDisk', { size: size(usedBytes) })}</span>
+          {roomBytes !== null && <span className="muted">{t('host.free', { size: size(roomBytes) })}</span>}
         </div>
         <Bar share={share} tone={share > NEARLY_FULL ? 'bad' : 'busy'} />
       </div>
       <Figures
         items={[
           ...mainFigures(flow, status),
-          { label: t('Clears in'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
-          { label: t('Room for'), value: outageFitsMs === null ? '–' : duration(outageFitsMs) },
-          { label: t('Dropped'), value: dropped, tone: dropped > 0 && 'bad' },
-          { label: t('Refused'), value: refused, tone: refused > 0 && 'warning' },
+          { label: t('console.clearsIn'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
+          { label: t('host.roomFor'), value: outageFitsMs === null ? '–' : duration(outageFitsMs) },
+          { label: t('host.dropped'), value: dropped, tone: dropped > 0 && 'bad' },
+          { label: t('host.refused'), value: refused, tone: refused > 0 && 'warning' },
         ]}
       />
       {activity?.flows[flow] && (
-        <BacklogChart title={t('Last 10 minutes')} activity={activity} of={activity.flows[flow]} isSmall />
+        <BacklogChart title={t('console.lastTenMinutes')} activity={activity} of={activity.flows[flow]} isSmall />
       )}
     </article>
   );
@@ -51,17 +51,17 @@ function Relay({ name, status }: { name: string; status: RelayStatus }) {
 export function RelaysPage() {
   const findings = useFindings().data?.findings.filter(({ flow }) => flow?.startsWith(RELAY_PREFIX)) ?? [];
   return (
-    <Page title={t('Relays')} lead={t('Metrics and logs wait here, in batches, while their back end is out of reach.')}>
+    <Page title={t('host.relays')} lead={t('host.relaysLead')}>
       {findings.length > 0 && (
-        <Section title={t('Needs attention')}>
+        <Section title={t('console.needsAttention')}>
           <FindingList findings={findings} />
         </Section>
       )}
       <Loaded from={useApi<{ relays: Record<string, RelayStatus> }>('/relays', LIVE_MS)}>
         {({ relays }) =>
           Object.keys(relays).length === 0 ? (
-            <Empty icon="relay" title={t('No relays are set up')} example={FIRST_RELAY}>
-              {t('Name a back end in refloat.yml, and point your agent at /relay/NAME:')}
+            <Empty icon="relay" title={t('host.noRelays')} example={FIRST_RELAY}>
+              {t('host.howToAddRelay')}
             </Empty>
           ) : (
             <div className="columns wide">

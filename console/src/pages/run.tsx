@@ -1,9 +1,9 @@
-import type { Run } from '../../../src/recovery/types.ts';
+import type { Run } from '../answers.ts';
 import { useApi } from '../api.ts';
 import { href, path } from '../router.ts';
 import { Notice, Page, Span, Time } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { t } from '../words/index.ts';
+import { t } from '../words.ts';
 import { Differences, RunBadge, RunCounts, hasDifferences } from './differences.tsx';
 
 export function RunPage({ id }: { id: string }) {
@@ -11,8 +11,8 @@ export function RunPage({ id }: { id: string }) {
     <Loaded from={useApi<Run>(path`/reconciliations/${id}`)}>
       {(run) => (
         <Page
-          title={t('Comparison of {flow}', { flow: run.flow })}
-          back={[t('Reconcile'), href(path`/reconcile/${run.flow}`)]}
+          title={t('reconcile.comparisonOf', { flow: run.flow })}
+          back={[t('console.reconcile'), href(path`/reconcile/${run.flow}`)]}
           badge={<RunBadge run={run} />}
           lead={
             <>
@@ -23,10 +23,10 @@ export function RunPage({ id }: { id: string }) {
           {run.filed > 0 && (
             <Notice
               tone="busy"
-              title={t('{n} was filed as a dead letter|{n} were filed as dead letters', { n: run.filed })}
+              title={t('reconcile.filed', { n: run.filed })}
               actions={
                 <a className="button" href={href(path`/dead/${run.flow}`)}>
-                  {t('Review dead letters')}
+                  {t('console.reviewDeadLetters')}
                 </a>
               }
             />

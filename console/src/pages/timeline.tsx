@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
-import type { JobView } from '../../../src/engine/jobs.ts';
+import type { JobView } from '../answers.ts';
 import { indented } from '../json-text.ts';
 import { Time, type Tone } from '../ui/layout.tsx';
-import { duration, named, t, why } from '../words/index.ts';
-import { ACTIONS, OUTCOMES } from '../words/names.ts';
+import { duration, named, t } from '../words.ts';
 
 interface Moment {
   at: number;
@@ -28,18 +27,18 @@ function momentOfTry(attempt: JobView['tries'][number]): Moment {
   const parts = Object.entries(spans).map(([label, spent]) => `${label} ${duration(spent)}`);
   return {
     at,
-    title: named(OUTCOMES, outcome),
+    title: named('outcome', outcome),
     tone: TONES[outcome] ?? 'bad',
-    aside: [t('Attempt {n}', { n: attempt.number }), status && `HTTP ${status}`, duration(ms)]
+    aside: [t('flows.attempt', { n: attempt.number }), status && `HTTP ${status}`, duration(ms)]
       .filter(Boolean)
       .join(' · '),
     detail: (
       <>
-        {reason && !(reply && reason.endsWith(reply)) && <p>{why(reason)}</p>}
-        {fallbacks && <p>{t('A fallback stood in for: {names}', { names: fallbacks.join(', ') })}</p>}
+        {reason && !(reply && reason.endsWith(reply)) && <p>{reason}</p>}
+        {fallbacks && <p>{t('flows.fallbackUsed', { names: fallbacks.join(', ') })}</p>}
         {reply && (
           <figure>
-            <figcaption className="muted">{t('What the destination said')}</figcaption>
+            <figcaption className="muted">{t('flows.whatDestinationSaid')}</figcaption>
             <pre>{indented(reply)}</pre>
           </figure>
         )}
@@ -53,14 +52,14 @@ export function Timeline({ job }: { job: JobView }) {
   const past = [
     ...job.tries.map(momentOfTry),
     ...job.actions.map(({ at, who, action, note }): Moment => {
-      return { at, title: named(ACTIONS, action), tone: 'busy', aside: who, detail: note && <p>{why(note)}</p> };
+      return { at, title: named('action', action), tone: 'busy', aside: who, detail: note && <p>{note}</p> };
     }),
   ];
   const moments: Moment[] = [
-    { at: job.receivedAt, title: t('Received'), tone: 'plain' },
+    { at: job.receivedAt, title: t('flows.received'), tone: 'plain' },
     ...past.sort((a, b) => a.at - b.at),
   ];
-  if (job.nextAt !== null) moments.push({ at: job.nextAt, title: t('Next attempt'), tone: 'plain' });
+  if (job.nextAt !== null) moments.push({ at: job.nextAt, title: t('flows.nextAttempt'), tone: 'plain' });
   return (
     <ol className="card timeline">
       {moments.map(({ at, title, tone, aside, detail }, index) => (

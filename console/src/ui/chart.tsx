@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'react';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
-import { formatTime, moment, number } from '../words/index.ts';
+import { formatTime, moment, number } from '../words.ts';
 import type { Tone } from './layout.tsx';
 
 export interface Line {

@@ -1,6 +1,6 @@
 import { type ComponentProps, type ReactNode, type SyntheticEvent, useEffect, useId, useRef, useState } from 'react';
 import { useAction, useSession } from '../api.ts';
-import { t } from '../words/index.ts';
+import { t } from '../words.ts';
 import { Failure } from './loading.tsx';
 
 export type Values = Partial<Record<string, string>>;
@@ -54,7 +54,7 @@ export function TimeField(props: { label: string; name: string; at?: number | st
 /** A button that changes something, which a read-only token sees but cannot press. */
 export function Act(button: ComponentProps<'button'>) {
   const isReadOnly = useSession().role !== 'operator';
-  return <button {...button} {...(isReadOnly && { disabled: true, title: t('Your token is read-only.') })} />;
+  return <button {...button} {...(isReadOnly && { disabled: true, title: t('console.tokenIsReadOnly') })} />;
 }
 
 interface FormProps {
@@ -82,7 +82,7 @@ export function ActionForm({ submit, act, isDangerous, isBlocked, onClose, child
       <div className="cluster buttons">
         {onClose && (
           <button type="button" onClick={onClose}>
-            {t('Cancel')}
+            {t('console.cancel')}
           </button>
         )}
         <Act className={isDangerous ? 'danger' : 'primary'} disabled={isBlocked} aria-busy={isPending}>

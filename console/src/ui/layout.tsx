@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
-import { formatTime, moment, number, period, prose, t } from '../words/index.ts';
+import { formatTime, moment, number, period, t } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'good' | 'warning' | 'bad' | 'busy' | 'plain';
@@ -158,9 +158,9 @@ export function Time({ at, seconds }: { at: number; seconds?: boolean }) {
 
 const MARKED = /`([^`]+)`|(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d))/;
 
-/** The server's own words, translated, with its `commands` marked and its times in the reader's zone. */
+/** The server's own words, with its `commands` marked and its times in the reader's zone. */
 export function Prose({ children }: { children: string }) {
-  const parts = prose(children)
+  const parts = children
     .replace(/: (refloat [^`]+)$/, ': `$1`')
     .replace(/^([\d :+Z-]{20,}?) {2}/, '$1 · ')
 
@@ -180,6 +180,7 @@ export function Redirect({ to }: { to: string }) {
 }
 
 export function Span({ window: { from, to } }: { window: { from?: number | undefined; to?: number | undefined } }) {
-  if (from === undefined) return to === undefined ? t('Everything') : t('Until {time}', { time: moment(to) });
-  return to === undefined ? t('Since {time}', { time: moment(from) }) : period(from, to);
+  if (from === undefined)
+    return to === undefined ? t('reconcile.everything') : t('console.until', { time: moment(to) });
+  return to === undefined ? t('flows.since', { time: moment(from) }) : period(from, to);
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ApiError, type Pages } from '../api.ts';
-import { t } from '../words/index.ts';
+import { t } from '../words.ts';
 import { Prose } from './layout.tsx';
 
 export function Failure({ error }: { error: Error | null }) {
@@ -28,7 +28,7 @@ interface Reading<Answer> {
 export function Loaded<Answer>({ from, children }: { from: Reading<Answer>; children: (data: Answer) => ReactNode }) {
   if (from.data !== undefined) return children(from.data);
   if (from.error) return <Failure error={from.error} />;
-  return <div className="card skeleton" role="status" aria-label={t('Loading…')} />;
+  return <div className="card skeleton" role="status" aria-label={t('console.loading')} />;
 }
 
 /** A list that grows by cursor. A text search can come back empty and still have further to look. */
@@ -39,11 +39,11 @@ export function PagedList<Item>(props: { from: Pages<Item>; empty: ReactNode; ro
       {(found) => (
         <>
           {found.length > 0 && <ul className="card rows">{found.map(props.row)}</ul>}
-          {found.length === 0 && (hasNextPage ? <p className="muted">{t('Nothing so far.')}</p> : props.empty)}
+          {found.length === 0 && (hasNextPage ? <p className="muted">{t('console.nothingSoFar')}</p> : props.empty)}
           <Failure error={error} />
           {hasNextPage && (
             <button className="more" aria-busy={isFetchingNextPage} onClick={() => void fetchNextPage()}>
-              {found.length > 0 ? t('Show more') : t('Search further back')}
+              {found.length > 0 ? t('flows.showMore') : t('console.searchFurtherBack')}
             </button>
           )}
         </>

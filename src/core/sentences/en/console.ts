@@ -1,1 +1,22 @@
-export const CONSOLE = {};
+import { COMMON } from './console/common.ts';
+import { FINDINGS } from './console/findings.ts';
+import { FLOWS } from './console/flows.ts';
+import { HOST } from './console/host.ts';
+import { LETTERS } from './console/letters.ts';
+import { NAMES } from './console/names.ts';
+import { OVERVIEW } from './console/overview.ts';
+import { RECONCILE } from './console/reconcile.ts';
+import { RECOVER } from './console/recover.ts';
+
+/** The part of the catalogue that is worded in the browser. The server loads the rest, and neither loads both. */
+export const CONSOLE = {
+  ...COMMON,
+  ...FINDINGS,
+  ...FLOWS,
+  ...HOST,
+  ...LETTERS,
+  ...NAMES,
+  ...OVERVIEW,
+  ...RECONCILE,
+  ...RECOVER,
+};

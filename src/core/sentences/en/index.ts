@@ -1,4 +1,3 @@
-import { CONSOLE } from './console.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
@@ -8,7 +7,6 @@ import { RELAY } from './relay.ts';
 
 export const ENGLISH = {
   paragraph: ({ texts }: { texts: string[] }) => texts.join(' '),
-  ...CONSOLE,
   ...DOCTOR,
   ...ERRORS,
   ...GUARD,

@@ -1,5 +1,4 @@
 import type { ENGLISH } from '../en/index.ts';
-import { CONSOLE } from './console.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
@@ -9,7 +8,6 @@ import { RELAY } from './relay.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
-  ...CONSOLE,
   ...DOCTOR,
   ...ERRORS,
   ...GUARD,

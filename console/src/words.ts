@@ -1,32 +1,30 @@
-import { spanish } from '../../../src/server/admin/spanish/index.ts';
-import { preferences } from '../preferences.ts';
-import { SPANISH } from './es/index.ts';
+import { CONSOLE as ENGLISH } from '../../src/core/sentences/en/console.ts';
+import { CONSOLE as SPANISH } from '../../src/core/sentences/es/console.ts';
+import type { Language } from '../../src/core/sentences/index.ts';
+import { preferences } from './preferences.ts';
 
-/** English text that has a translation. `one|many` is chosen by the value `n`. */
-export type Phrase = keyof typeof SPANISH;
+type Catalogue = typeof ENGLISH;
+type Code = keyof Catalogue;
+type ParamsOf<Entry> = Entry extends (params: infer Params) => string ? [params: Params] : [];
+
+const CATALOGUES: Record<Language, Catalogue> = { en: ENGLISH, es: SPANISH };
+
+/** @example t('letters.replayJobs', { n: 8 }) */
+export function t<Chosen extends Code>(code: Chosen, ...[params]: ParamsOf<Catalogue[Chosen]>): string {
+  const entry = CATALOGUES[preferences.language][code] as string | ((params: unknown) => string);
+  return typeof entry === 'string' ? entry : entry(params);
+}
+
+type Kind = Code extends `${infer Prefix}.${string}` ? Prefix : never;
+
+/** The name of one of the server's words. A newer server may use a word that has none. */
+export function named(kind: Kind, word: string, otherwise = word): string {
+  const entry = CATALOGUES[preferences.language][`${kind}.${word}` as Code];
+  return typeof entry === 'string' ? entry : otherwise;
+}
 
 /** The browser's own variety of the chosen language, for its way with dates and numbers. */
 const locale = () => navigator.languages.find((tag) => tag.startsWith(preferences.language)) ?? preferences.language;
-
-export function t(phrase: Phrase, values: Record<string, string | number> = {}): string {
-  const forms = (preferences.language === 'es' ? SPANISH[phrase] : phrase).split('|');
-  return (forms.at(values.n === 1 ? 0 : -1) as string).replace(/\{(\w+)\}/g, (_, name: string) => {
-    const value = values[name];
-    return typeof value === 'number' ? number(value) : (value ?? '');
-  });
-}
-
-/** Prose that the server wrote, in the reader's language. */
-export const prose = (text: string) => (preferences.language === 'es' ? spanish.translate(text) : text);
-
-/** Why a job failed or is held. What a destination or a person said stays as it is. */
-export const why = (reason: string | null | undefined) =>
-  reason && preferences.language === 'es' ? spanish.translateReason(reason) : (reason ?? '');
-
-/** The phrase for one of the server's words, or that word if it is new. */
-export function named(names: Partial<Record<string, Phrase>>, word: string): string {
-  return Object.hasOwn(names, word) ? t(names[word] as Phrase) : word;
-}
 
 export const number = (value: number) => value.toLocaleString(locale(), { maximumFractionDigits: value < 10 ? 2 : 0 });
 export const percent = (share: number) => share.toLocaleString(locale(), { style: 'percent' });

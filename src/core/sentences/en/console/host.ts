@@ -1,0 +1,31 @@
+import { number } from '../grammar.ts';
+
+export const HOST = {
+  'host.callingWatchdog': 'The guard is calling the watchdog',
+  'host.dropped': 'Dropped',
+  'host.emergency': ({ value }: { value: string }) => `Emergency ${value}`,
+  'host.free': ({ size }: { size: string }) => `${size} free`,
+  'host.guard': 'Guard',
+  'host.guardLead': 'When the host runs short, the guard stops the least important services first.',
+  'host.howToAddGuard': 'List your services by tier in a policy, and name it in refloat.yml:',
+  'host.howToAddRelay': 'Name a back end in refloat.yml, and point your agent at /relay/NAME:',
+  'host.limit': ({ value }: { value: string }) => `Limit ${value}`,
+  'host.neverStopped': 'Never stopped',
+  'host.noGuard': 'No guard is set up',
+  'host.noRelays': 'No relays are set up',
+  'host.onDisk': ({ size }: { size: string }) => `${size} on disk`,
+  'host.onlyWatches': 'It only watches: it has been given nowhere to stop services.',
+  'host.pastLimitSince': ({ time }: { time: string }) => `Past it since ${time}`,
+  'host.policyUnreadable': 'The policy could not be read',
+  'host.readings': 'Readings',
+  'host.refused': 'Refused',
+  'host.relays': 'Relays',
+  'host.relaysLead': 'Metrics and logs wait here, in batches, while their back end is out of reach.',
+  'host.restoringBegins': ({ time }: { time: string }) => `Restoring begins at ${time} if the host stays calm.`,
+  'host.roomFor': 'Room for',
+  'host.servicesStopped': ({ n }: { n: number }) =>
+    n === 1 ? '1 service is stopped' : `${number(n)} services are stopped`,
+  'host.stoppedAt': ({ name, time }: { name: string; time: string }) => `${name}: stopped ${time}`,
+  'host.tier': ({ n }: { n: number }) => `Tier ${number(n)}`,
+  'host.tiers': 'Tiers, first to stop at the top',
+};

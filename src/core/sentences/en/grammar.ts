@@ -1,0 +1,3 @@
+export { plural } from '../../units.ts';
+
+export const number = (value: number) => value.toLocaleString('en');

@@ -1,0 +1,31 @@
+import type { HOST as ENGLISH } from '../../en/console/host.ts';
+import { number } from '../grammar.ts';
+
+export const HOST: typeof ENGLISH = {
+  'host.callingWatchdog': 'El guardián está llamando al watchdog',
+  'host.dropped': 'Desechados',
+  'host.emergency': ({ value }) => `Emergencia ${value}`,
+  'host.free': ({ size }) => `${size} libres`,
+  'host.guard': 'Guardián',
+  'host.guardLead': 'Cuando al equipo le faltan recursos, el guardián detiene primero los servicios menos importantes.',
+  'host.howToAddGuard': 'Ordena tus servicios por niveles en una política, e indícala en refloat.yml:',
+  'host.howToAddRelay': 'Indica un destino en refloat.yml, y apunta tu agente a /relay/NOMBRE:',
+  'host.limit': ({ value }) => `Límite ${value}`,
+  'host.neverStopped': 'Nunca se detienen',
+  'host.noGuard': 'No hay guardián configurado',
+  'host.noRelays': 'No hay relés configurados',
+  'host.onDisk': ({ size }) => `${size} en disco`,
+  'host.onlyWatches': 'Solo observa: no se le ha indicado dónde detener servicios.',
+  'host.pastLimitSince': ({ time }) => `Superado desde ${time}`,
+  'host.policyUnreadable': 'No se pudo leer la política',
+  'host.readings': 'Lecturas',
+  'host.refused': 'Rechazados',
+  'host.relays': 'Relés',
+  'host.relaysLead': 'Las métricas y los logs esperan aquí, por lotes, mientras su destino no está accesible.',
+  'host.restoringBegins': ({ time }) => `Se empezará a restaurar (${time}) si el equipo sigue tranquilo.`,
+  'host.roomFor': 'Aguanta',
+  'host.servicesStopped': ({ n }) => (n === 1 ? 'Hay 1 servicio detenido' : `Hay ${number(n)} servicios detenidos`),
+  'host.stoppedAt': ({ name, time }) => `${name}: detenido ${time}`,
+  'host.tier': ({ n }) => `Nivel ${number(n)}`,
+  'host.tiers': 'Niveles, por orden de parada',
+};
