@@ -1,3 +1,4 @@
+import type { ErrorCode } from './error-codes.ts';
 import { type Text, inWords } from './sentences/index.ts';
 
 export interface ErrorDetails {
@@ -9,11 +10,11 @@ export interface ErrorDetails {
 /** An error meant for a person: a stable code, the cause and a next step. */
 export class RefloatError extends Error {
   override name = 'RefloatError';
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly hint: string | undefined;
   readonly #texts: { message: Text; hint: Text | undefined };
 
-  constructor(code: string, message: Text, { hint, cause }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, message: Text, { hint, cause }: ErrorDetails = {}) {
     super(inWords(message), cause === undefined ? undefined : { cause });
     this.code = code;
     this.hint = hint && inWords(hint);

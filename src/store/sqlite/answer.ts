@@ -1,10 +1,12 @@
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { RefloatError, messageOf } from '../../core/errors.ts';
+import type { Text } from '../../core/sentences/index.ts';
 
 /** Plain data, so that it can cross between threads. */
-export type Answer = { value: unknown } | { error: { code: string; message: string; hint?: string | undefined } };
+export type Answer = { value: unknown } | { error: { code: ErrorCode; message: Text; hint?: Text | undefined } };
 
 export function failureOf(error: unknown): Answer {
-  if (error instanceof RefloatError) return { error: { code: error.code, message: error.message, hint: error.hint } };
+  if (error instanceof RefloatError) return { error: { code: error.code, ...error.texts } };
   return { error: { code: 'store_failed', message: `The store failed: ${messageOf(error)}` } };
 }
 
