@@ -43,8 +43,8 @@ export async function withGuardConfig<T>(
   work: (config: GuardConfig, ports: GuardPorts) => Promise<T>,
 ): Promise<T> {
   const hasConfig = command.getOptionValueSource('config') !== 'default' || existsSync(flags.config);
-  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts']) : undefined;
-  const { guard = {}, alerts } = file?.options ?? {};
+  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts', 'language']) : undefined;
+  const { guard = {}, alerts, language } = file?.options ?? {};
   const policy = flags.policy && { policy: isAddress(flags.policy) ? flags.policy : resolve(flags.policy) };
   const options = isRecord(guard) || guard === null ? { ...guard, ...policy } : guard;
 
@@ -55,7 +55,7 @@ export async function withGuardConfig<T>(
   const flows = file && flowsOnDemand(flags, file);
   try {
     const ports = { baseDir: file?.baseDir ?? process.cwd(), log, conceal: secrets.add.bind(secrets), flows };
-    return await work({ options, alerts }, ports);
+    return await work({ options, alerts, language }, ports);
   } catch (error) {
     throw file ? file.explain(error) : error;
   } finally {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../core/errors.ts';
 import type { Notifier } from '../core/ports/notifier.ts';
 import type { Logger } from '../core/ports/runtime.ts';
+import { type Language, type Text, worded } from '../core/sentences/index.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import { type CallLimits, withCall } from '../io/call.ts';
 import type { State } from './state.ts';
@@ -22,7 +23,7 @@ export function raise(state: State, now: number, words: Words): (words: Words) =
 }
 
 /** Tracks a lasting trouble, which gets one alert however long it lasts. No `message` means that it is over. */
-export function trouble(state: State, now: number, name: string, title: string, message: string | undefined): void {
+export function trouble(state: State, now: number, name: string, title: Text, message: Text | undefined): void {
   if (message === undefined) return void delete state.troubles[name];
   if (state.troubles[name] === undefined) raise(state, now, { level: 'critical', title, message });
   state.troubles[name] = message;
@@ -30,6 +31,7 @@ export function trouble(state: State, now: number, name: string, title: string, 
 
 export interface AlertSender {
   notifiers: ReadonlyMap<string, Notifier>;
+  language: Language;
   limits: CallLimits;
   log: Logger;
   redact(text: string): string;
@@ -38,7 +40,7 @@ export interface AlertSender {
 
 /** Gives each notifier what it has not taken yet, oldest first. What fails waits for the next round. */
 export async function sendAlerts(state: State, now: number, sender: AlertSender): Promise<void> {
-  const { notifiers, limits, log } = sender;
+  const { notifiers, language, limits, log } = sender;
   const names = [...notifiers.keys()];
   const isOpen = (alert: State['outbox'][number]) =>
     now - alert.at < GIVE_UP_MS && names.some((name) => !alert.sentTo.includes(name));
@@ -53,7 +55,7 @@ export async function sendAlerts(state: State, now: number, sender: AlertSender)
     try {
       await withCall({ ...limits, timeoutMs: SEND_TIMEOUT_MS }, async (call) => {
         for (const alert of open.filter(({ sentTo }) => !sentTo.includes(name))) {
-          const { id, level, title, message } = alert;
+          const { id, level, title, message } = worded(alert, language);
           await notifier.send({ id, level, title, message: sender.redact(message) }, call, triedBefore.has(alert));
           alert.sentTo.push(name);
         }

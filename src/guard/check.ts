@@ -1,5 +1,6 @@
 import { codeOf, messageOf } from '../core/errors.ts';
 import type { Finding, Severity } from '../core/finding.ts';
+import { inWords } from '../core/sentences/index.ts';
 import { withCall } from '../io/call.ts';
 import { SECOND } from '../core/units.ts';
 import { lossFromStopping } from './dependencies.ts';
@@ -52,7 +53,12 @@ async function checkChain(policy: Policy, parts: Parts, report: Report): Promise
     const refusal = sighting?.kind === 'found' && refusalOf(sighting, policy);
     const loss = lossFromStopping(link.service, parts);
     if (refusal)
-      report('critical', 'unstoppable', `${link.service} would not be stopped: ${refusal}.`, 'Change the policy.');
+      report(
+        'critical',
+        'unstoppable',
+        `${link.service} would not be stopped: ${inWords(refusal)}.`,
+        'Change the policy.',
+      );
     if (loss) {
       const evidence = `The chain stops ${link.service}, which seems to serve the guard's own ${loss}.`;
       report('warning', 'stops_own_dependency', evidence, 'Move it to never_degrade.');
@@ -73,7 +79,7 @@ async function checkChain(policy: Policy, parts: Parts, report: Report): Promise
     const advice = 'Check the spelling, and that the guard has the right to see them.';
     report('critical', 'missing_service', `Not found at ${places.join(' or ')}: ${missing}.`, advice);
   }
-  for (const reason of new Set(sightings.flatMap((each) => (each.kind === 'unknown' ? [each.reason] : [])))) {
+  for (const reason of new Set(sightings.flatMap((each) => (each.kind === 'unknown' ? [inWords(each.reason)] : [])))) {
     report('critical', 'unreachable', reason, 'Check guard.services.');
   }
   if (beyondWatchdog) {
@@ -90,10 +96,10 @@ async function checkChain(policy: Policy, parts: Parts, report: Report): Promise
 async function checkSignals(policy: Policy, { gauge, limits }: Parts, report: Report): Promise<SignalStatus[]> {
   const state = { ...emptyState(), ...(await takeReadings(gauge, policy, limits)) };
   const blind = blindness(state);
-  if (blind) report('critical', 'unreachable', blind, 'Check guard.metrics.');
+  if (blind) report('critical', 'unreachable', inWords(blind), 'Check guard.metrics.');
   for (const [signal, reason] of blind ? [] : Object.entries(state.unknown)) {
     const advice = `It never counts as pressure. To stop reading it, set "${signal}: off" under thresholds.`;
-    report('notice', 'unknown_signal', `${signal} cannot be read: ${reason}`, advice);
+    report('notice', 'unknown_signal', `${signal} cannot be read: ${inWords(reason)}`, advice);
   }
   return signalsOf(policy, state);
 }

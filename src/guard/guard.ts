@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { rename } from 'node:fs/promises';
 import { type IncomingMessage, type Server, type ServerResponse, createServer } from 'node:http';
 import { resolve } from 'node:path';
-import { RefloatError, messageOf } from '../core/errors.ts';
+import { RefloatError, messageOf, textOf } from '../core/errors.ts';
+import { type Text, inWords, mapWords, paragraph, say } from '../core/sentences/index.ts';
 import { sleep } from '../io/clock.ts';
 import { raise, sendAlerts, trouble } from './alerts.ts';
 import type { Parts } from './parts.ts';
@@ -91,7 +92,7 @@ export class Guard {
 
   /** Answers `GET /guard/health` and `POST /guard/round`. False for any other path. */
   readonly handle = (request: IncomingMessage, response: ServerResponse): boolean =>
-    route(this, this.#parts.settings.token, request, response);
+    route(this, this.#parts.settings.token, this.#parts.language, request, response);
 
   async #listen({ host, port }: { host: string; port: number }): Promise<void> {
     this.#server = createServer((request, response) => this.handle(request, response) || response.writeHead(404).end());
@@ -121,9 +122,10 @@ export class Guard {
     const work = async () => void (alerts = await this.#play());
     if (dryRun) await work();
     else if (!(await whileLocked(this.#path, work))) {
-      throw new RefloatError('guard_busy', `Another guard is in the middle of a round on ${this.#path}.`);
+      throw new RefloatError('guard_busy', say('guard.busy', { path: this.#path }));
     }
-    if (!this.#policy) throw new RefloatError('invalid_policy', this.#state.troubles.policy ?? 'There is no policy.');
+    if (!this.#policy)
+      throw new RefloatError('invalid_policy', this.#state.troubles.policy ?? say('guard.noValidPolicy'));
     return { ...this.status(), alerts };
   }
 
@@ -132,7 +134,7 @@ export class Guard {
     const damage = await this.#recall();
     const state = this.#state;
     const known = new Set(state.history);
-    if (damage) raise(state, clock.now(), { level: 'critical', title: 'The guard lost its memory', message: damage });
+    if (damage) raise(state, clock.now(), { level: 'critical', title: say('guard.lostMemory'), message: damage });
     const save = () => this.#save();
 
     const policy = (this.#policy = await this.#loadPolicy());
@@ -141,13 +143,13 @@ export class Guard {
       const waits = this.#isImpatient && { sustainMs: 0, cpuSustainMs: 0 };
       await new Round({ ...policy, ...waits }, state, { ...settings, clock, inventory, save }).play(readings);
     } else {
-      state.needsWatchdog = 'There is no valid policy.';
+      state.needsWatchdog = say('guard.noValidPolicy');
     }
 
     const raised = state.history.filter((notice) => !known.has(notice));
     for (const notice of raised) {
-      notice.message = redact(notice.message);
-      log.info({ severity: notice.level, detail: notice.message }, notice.title);
+      notice.message = mapWords(notice.message, redact);
+      log.info({ severity: notice.level, detail: inWords(notice.message) }, inWords(notice.title));
     }
     await sendAlerts(state, clock.now(), { ...this.#parts, save });
     await save();
@@ -155,7 +157,7 @@ export class Guard {
   }
 
   /** Reads the state afresh, since `guard run --once` may have moved it on. Says so if it was lost. */
-  async #recall(): Promise<string | undefined> {
+  async #recall(): Promise<Text | undefined> {
     if (this.#isUnsaved) return undefined;
     try {
       this.#state = (await readState(this.#path)) ?? this.#state;
@@ -163,7 +165,7 @@ export class Guard {
     } catch (error) {
       if (!this.#parts.dryRun) await rename(this.#path, `${this.#path}.damaged`).catch(() => {});
       const isRemembered = this.#state.aliveAt !== undefined;
-      return isRemembered ? undefined : `${messageOf(error)} Start by hand whatever it had stopped.`;
+      return isRemembered ? undefined : paragraph(textOf(error), say('guard.startByHand'));
     }
   }
 
@@ -177,8 +179,8 @@ export class Guard {
       return policy;
     } catch (error) {
       const kept = lastGoodPolicy(state);
-      const title = kept ? 'The guard keeps its last good policy' : 'The guard has no policy';
-      trouble(state, clock.now(), 'policy', title, redact(messageOf(error)));
+      const title = say(kept ? 'guard.keepsPolicy' : 'guard.hasNoPolicy');
+      trouble(state, clock.now(), 'policy', title, mapWords(textOf(error), redact));
       return kept;
     }
   }
@@ -190,7 +192,7 @@ export class Guard {
     this.#isUnsaved = true;
     if (dryRun) return;
     const problem = await writeState(this.#path, this.#state).then(() => undefined, messageOf);
-    trouble(this.#state, clock.now(), 'state', 'The guard cannot save its state', problem);
+    trouble(this.#state, clock.now(), 'state', say('guard.cannotSave'), problem);
     this.#isUnsaved = problem !== undefined;
   }
 }

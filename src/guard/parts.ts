@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { z } from 'zod';
 import { createNotifiers } from '../connectors/notifiers.ts';
 import { createRole } from '../connectors/registry.ts';
 import { OptionsError } from '../core/errors.ts';
@@ -6,6 +7,7 @@ import type { Switch } from '../core/ports/host.ts';
 import type { Clock, Logger } from '../core/ports/runtime.ts';
 import { parseOptions } from '../core/schema.ts';
 import { Secrets } from '../core/secrets.ts';
+import { LANGUAGES } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { systemClock } from '../io/clock.ts';
 import { createHttpClient } from '../io/http.ts';
@@ -16,10 +18,11 @@ import { byConnector, parseSettings } from './options.ts';
 import { policySource } from './policy-source.ts';
 import { type GuardFlows, flowSwitch, pretendSwitch } from './switches.ts';
 
-/** The `guard` and `alerts` sections of the config, as written. */
+/** The `guard`, `alerts` and `language` settings of the config, as written. */
 export interface GuardConfig {
   options?: unknown;
   alerts?: unknown;
+  language?: unknown;
 }
 
 export interface GuardPorts {
@@ -48,6 +51,7 @@ export async function assemble(config: GuardConfig, ports: GuardPorts) {
   const { baseDir, clock = systemClock, log = silentLogger, flows, dryRun = false } = ports;
   const settings = parseSettings(config.options);
   const alerts = parseOptions(byConnector, config.alerts ?? {}, ['alerts']);
+  const language = parseOptions(z.enum(LANGUAGES).default('en'), config.language, ['language']);
   const secrets = new Secrets();
   secrets.addFrom(config.options);
   secrets.addFrom(alerts);
@@ -82,6 +86,7 @@ export async function assemble(config: GuardConfig, ports: GuardPorts) {
 
   return {
     alerts,
+    language,
     settings,
     baseDir,
     clock,

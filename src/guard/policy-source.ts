@@ -2,8 +2,9 @@ import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { accepted } from '../io/service-api.ts';
-import { RefloatError, messageOf } from '../core/errors.ts';
+import { RefloatError, textOf } from '../core/errors.ts';
 import type { ConnectorContext } from '../core/ports/connector.ts';
+import { say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { plainAddress } from '../io/http-read.ts';
 import { MOST_POLICY_BYTES, parsePolicy } from './policy-text.ts';
@@ -44,9 +45,11 @@ export function policySource(
   return {
     async load() {
       const text = await read().then(String, (cause: unknown) => {
-        throw new RefloatError('unreadable_policy', `The policy ${name} cannot be read: ${messageOf(cause)}`, {
-          cause,
-        });
+        throw new RefloatError(
+          'unreadable_policy',
+          say('guard.unreadablePolicy', { source: name, reason: textOf(cause) }),
+          { cause },
+        );
       });
       if (last?.text !== text) last = { policy: parsePolicy(text, name), text };
       return last;

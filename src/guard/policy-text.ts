@@ -2,6 +2,7 @@ import { type Document, type ErrorCode, LineCounter, isNode, isScalar, parseDocu
 import { type OptionPath, OptionsError, RefloatError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { clip } from '../core/key.ts';
+import { type Text, say } from '../core/sentences/index.ts';
 import { formatSize } from '../core/units.ts';
 import { type Policy, toPolicy } from './policy.ts';
 
@@ -64,14 +65,15 @@ function offsetOf(document: Document, path: OptionPath): number {
 
 /** Reads a policy file's text. Throws a RefloatError that names `source` and the line of each mistake. */
 export function parsePolicy(text: string, source: string): Policy {
-  const refusal = (message: string) => new RefloatError('invalid_policy', message);
+  const refusal = (message: Text) => new RefloatError('invalid_policy', message);
+  const whole = (reason: Text) => refusal(say('guard.about', { subject: source, reason }));
   if (Buffer.byteLength(text) > MOST_POLICY_BYTES) {
-    throw refusal(`${source}: A policy may take up to ${formatSize(MOST_POLICY_BYTES)}.`);
+    throw whole(say('guard.policyTooLarge', { size: formatSize(MOST_POLICY_BYTES) }));
   }
   // eslint-disable-next-line no-control-regex
-  if (/[\0-\x08\v\f\x0e-\x1f]/.test(text)) throw refusal(`${source}: This is not plain text. Save it as UTF-8.`);
-  if (text.trimStart().startsWith('<')) throw refusal(`${source}: This is a web page, such as a login, not a policy.`);
-  if (/^```/m.test(text)) throw refusal(`${source}: Remove the \`\`\` lines around the policy.`);
+  if (/[\0-\x08\v\f\x0e-\x1f]/.test(text)) throw whole(say('guard.policyNotText'));
+  if (text.trimStart().startsWith('<')) throw whole(say('guard.policyIsPage'));
+  if (/^```/m.test(text)) throw whole(say('guard.policyIsFenced'));
 
   // Text copied from a web page has no-break spaces.
   const { yaml, lineNumbers } = spreadTiers(text.replace(/^\ufeff/, '').replaceAll('\u00a0', ' '));
@@ -84,7 +86,7 @@ export function parsePolicy(text: string, source: string): Policy {
   const beyond = beyondTheWatchdog(document, yaml);
   if (beyond) throw refusal(`${at(beyond.offset)} ${beyond.what}`);
   const content: unknown = document.toJS();
-  if (!isRecord(content)) throw refusal(`${source}: This is not a policy: it has no degradation_order.`);
+  if (!isRecord(content)) throw whole(say('guard.policyHasNoOrder'));
 
   try {
     return toPolicy(content);

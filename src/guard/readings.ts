@@ -1,6 +1,7 @@
-import { messageOf } from '../core/errors.ts';
+import { RefloatError, textOf } from '../core/errors.ts';
 import { type Gauge, HOST_SIGNALS, type Reading } from '../core/ports/host.ts';
 import type { Call } from '../core/ports/runtime.ts';
+import { type Text, say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { type CallLimits, withCall } from '../io/call.ts';
 import type { Policy } from './policy.ts';
@@ -13,7 +14,9 @@ export type Readings = Pick<State, 'readings' | 'unknown'>;
 function read(gauge: Gauge, signal: string, query: string | undefined, call: Call): Promise<Reading> {
   if (query !== undefined && gauge.query) return gauge.query(query, call);
   const builtIn = HOST_SIGNALS.find((each) => each === signal);
-  return builtIn ? gauge.read(builtIn, call) : Promise.reject(new Error('A query needs guard.metrics.prometheus.'));
+  return builtIn
+    ? gauge.read(builtIn, call)
+    : Promise.reject(new RefloatError('no_reading', say('guard.queryNeedsPrometheus')));
 }
 
 /** Every signal of the policy. One that cannot be read is unknown, never zero. */
@@ -27,9 +30,9 @@ export async function takeReadings(gauge: Gauge, policy: Policy, limits: CallLim
       );
       // Thresholds have three decimals, and 90.00000000000001 is not past 90.
       if (Number.isFinite(value)) taken.readings[signal] = { value: Number(value.toFixed(3)), at };
-      else taken.unknown[signal] = `The value is ${value}.`;
+      else taken.unknown[signal] = say('guard.notANumber', { value: String(value) });
     } catch (error) {
-      taken.unknown[signal] = messageOf(error);
+      taken.unknown[signal] = textOf(error);
     }
   });
   await Promise.all(each);
@@ -38,8 +41,8 @@ export async function takeReadings(gauge: Gauge, policy: Policy, limits: CallLim
 }
 
 /** Why the guard cannot do its job, if so. Many hosts lack a temperature, but none lacks RAM. */
-export function blindness({ readings, unknown }: Readings): string | undefined {
-  if (unknown.ram) return `RAM cannot be read: ${unknown.ram}`;
+export function blindness({ readings, unknown }: Readings): Text | undefined {
+  if (unknown.ram) return say('guard.ramUnreadable', { reason: unknown.ram });
   const [reason] = Object.values(unknown);
-  return reason && Object.keys(readings).length === 0 ? `Nothing can be read: ${reason}` : undefined;
+  return reason && Object.keys(readings).length === 0 ? say('guard.nothingReadable', { reason }) : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Clock } from '../core/ports/runtime.ts';
-import { MINUTE, formatDuration } from '../core/units.ts';
+import { type Text, paragraph, say } from '../core/sentences/index.ts';
+import { MINUTE } from '../core/units.ts';
 import { raise, trouble } from './alerts.ts';
 import { type Step, chainOf, nextToStart } from './chain.ts';
 import type { Found, Inventory, Sighting } from './inventory.ts';
@@ -8,7 +9,7 @@ import type { Policy } from './policy.ts';
 import { type Verdict, countRelapse, startSettling, weigh } from './pressure.ts';
 import { type Readings, blindness } from './readings.ts';
 import type { Claim, State } from './state.ts';
-import { describePressure, describeReturn, describeStep, tierName } from './wording.ts';
+import { type NamedStep, describeInterruption, describePressure, describeReturn, describeStep } from './wording.ts';
 
 /** A service that fails to turn, or comes back twice by itself, is passed over for this long. */
 const PASS_OVER_MS = 30 * MINUTE;
@@ -37,9 +38,9 @@ export function isAmong(service: string, names: readonly (string | undefined)[])
 }
 
 /** Why a service that the policy lists must be left running after all. */
-export function refusalOf({ service }: Found, policy: Policy): string | undefined {
+export function refusalOf({ service }: Found, policy: Policy): Text | undefined {
   const dragged = service.alsoStops?.find((name) => protectionOf(name, policy.neverDegrade));
-  return service.refusal ?? (dragged && `that would also stop ${dragged}, which is protected`);
+  return service.refusal ?? (dragged && say('guard.wouldDrag', { service: dragged }));
 }
 
 /** Weighs one set of readings and takes at most one step, up or down the chain. */
@@ -76,17 +77,17 @@ export class Round {
     if (!state.isPressed) delete state.troubles.self;
   }
 
-  #noteBlindness(): string | undefined {
+  #noteBlindness(): Text | undefined {
     const state = this.#state;
     const reason = blindness(state);
     state.blindSince = reason ? (state.blindSince ?? this.#now) : undefined;
     const hasLasted = this.#now - (state.blindSince ?? this.#now) >= BLIND_ALERT_AFTER_MS;
-    trouble(state, this.#now, 'readings', 'The guard has no readings', hasLasted ? reason : undefined);
+    trouble(state, this.#now, 'readings', say('guard.noReadings'), hasLasted ? reason : undefined);
     return reason;
   }
 
   /** Looks up these services and all that the guard stopped. Gives the reason if some could not be. */
-  async #look(services: string[]): Promise<string | undefined> {
+  async #look(services: string[]): Promise<Text | undefined> {
     const places = new Map<string, string | undefined>(services.map((service) => [service, undefined]));
     for (const { service, place } of this.#state.stopped) places.set(service, place);
     const sightings = [...places].map(
@@ -95,7 +96,7 @@ export class Round {
     this.#sightings = new Map(await Promise.all(sightings));
     const reason = [...this.#sightings.values()].find((sighting) => sighting.kind === 'unknown')?.reason;
     if (reason || services.length > 0 || !this.#state.isPressed) {
-      trouble(this.#state, this.#now, 'services', 'The guard cannot reach some services', reason);
+      trouble(this.#state, this.#now, 'services', say('guard.unreachable'), reason);
     }
     return reason;
   }
@@ -118,7 +119,7 @@ export class Round {
     return this.#state.tries[service]?.count ?? 0;
   }
 
-  async #shed({ pressure, isEmergency }: Verdict, unreachable: string | undefined): Promise<void> {
+  async #shed({ pressure, isEmergency }: Verdict, unreachable: Text | undefined): Promise<void> {
     const policy = this.#policy;
     const state = this.#state;
     const isLeft = (service: string) => this.#running(service) && this.#triesAt(service) < MOST_TRIES;
@@ -129,26 +130,25 @@ export class Round {
 
     if ([...this.#sightings.values()].every(({ kind }) => kind === 'missing')) {
       // A health check that passed would keep the watchdog idle too, and nobody would act.
-      state.needsWatchdog = `${why} The guard finds none of the policy's services under guard.services.`;
-      trouble(state, this.#now, 'self', 'The guard hands over to the watchdog', state.needsWatchdog);
+      state.needsWatchdog = paragraph(why, say('guard.findsNone'));
+      trouble(state, this.#now, 'self', say('guard.handsOver'), state.needsWatchdog);
     } else if (!step) {
       state.needsWatchdog ??= unreachable;
     } else if (step.services.some((service) => isAmong(service, this.#around.self))) {
       // Only what stopped a service starts it again, and the guard could not do that for itself.
-      state.needsWatchdog = `${why} Only ${step.services.join()} is left to stop, and the guard runs there.`;
-      trouble(state, this.#now, 'self', 'The guard hands over to the watchdog', state.needsWatchdog);
+      state.needsWatchdog = paragraph(why, say('guard.onlyItself', { services: step.services }));
+      trouble(state, this.#now, 'self', say('guard.handsOver'), state.needsWatchdog);
     } else {
       countRelapse(policy, state, this.#now);
       const missing = step.services.filter((service) => this.#sightings.get(service)?.kind === 'missing');
       const context = [why, describeReturn(policy, state, pressure)];
-      if (missing.length > 0) context.push(`Not found: ${missing.join(', ')}.`);
-      if (later.length === 0)
-        context.push(`Nothing else can be stopped${isEmergency ? '' : ' short of an emergency'}.`);
+      if (missing.length > 0) context.push(say('guard.notFound', { services: missing }));
+      if (later.length === 0) context.push(say(isEmergency ? 'guard.nothingElse' : 'guard.nothingElseYet'));
       await this.#step('stop', step, step.services.filter(isLeft), context, (name) => this.#stop(name, step, pressure));
     }
   }
 
-  async #stop(service: string, { tier, rank }: Step, causes: string[]): Promise<string | undefined> {
+  async #stop(service: string, { tier, rank }: Step, causes: string[]): Promise<Text | undefined> {
     const found = this.#running(service);
     const refusal = found && refusalOf(found, this.#policy);
     if (!found || refusal) return refusal;
@@ -167,17 +167,17 @@ export class Round {
       isConfirmed && this.#sightings.get(service)?.kind !== 'unknown' && this.#triesAt(`start ${service}`) < MOST_TRIES;
     const claims = nextToStart(state.stopped.filter(isReady));
     if (!claims[0]) return;
-    const context = [`The host has been calm for ${formatDuration(this.#now - (state.calmSince ?? this.#now))}.`];
+    const context = [say('guard.calmFor', { ms: this.#now - (state.calmSince ?? this.#now) })];
     const services = claims.map((claim) => claim.service);
     await this.#step('start', { tier: claims[0].tier }, services, context, (service) => this.#start(service));
     state.restoredAt = this.#now;
   }
 
-  async #start(service: string): Promise<string | undefined> {
+  async #start(service: string): Promise<Text | undefined> {
     const sighting = this.#sightings.get(service);
     await this.#around.save();
     const isThere = sighting?.kind === 'found';
-    const failure = isThere ? await this.#around.inventory.turn(service, sighting, 'start') : 'it no longer exists';
+    const failure = isThere ? await this.#around.inventory.turn(service, sighting, 'start') : say('guard.gone');
     if (isThere && failure) return failure;
     this.#state.stopped = this.#state.stopped.filter((claim) => claim.service !== service);
     delete this.#state.tries[service];
@@ -186,20 +186,16 @@ export class Round {
 
   async #step(
     action: 'stop' | 'start',
-    tier: Parameters<typeof describeStep>[1],
+    tier: NamedStep,
     services: string[],
-    context: string[],
-    turn: (service: string) => Promise<string | undefined>,
+    context: Text[],
+    turn: (service: string) => Promise<Text | undefined>,
   ): Promise<void> {
     const policy = this.#policy;
     const state = this.#state;
     // These words go out only if the process ends before the step does.
-    const reword = raise(state, this.#now, {
-      level: 'critical',
-      title: `Interrupted while about to ${action} ${tierName(tier)}: ${services.join(', ')}`,
-      message: context.join('\n'),
-    });
-    const failures = new Map<string, string | undefined>();
+    const reword = raise(state, this.#now, describeInterruption(action, tier, services, context));
+    const failures = new Map<string, Text | undefined>();
     for (const service of services) {
       startSettling(policy, state, this.#now);
       const failure = await turn(service);

@@ -1,9 +1,10 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { JSON_HEADERS } from '../core/body.ts';
-import { codeOf, messageOf } from '../core/errors.ts';
+import { codeOf, textOf } from '../core/errors.ts';
 import { stringifyJson } from '../core/json.ts';
 import { digestOf } from '../core/key.ts';
+import { type Language, worded } from '../core/sentences/index.ts';
 import type { GuardHealth } from './status.ts';
 
 interface Routed {
@@ -17,6 +18,7 @@ const digest = (text: string) => Buffer.from(digestOf(text));
 export function route(
   guard: Routed,
   token: string | undefined,
+  language: Language,
   request: IncomingMessage,
   response: ServerResponse,
 ): boolean {
@@ -26,7 +28,7 @@ export function route(
   const answer = (status: number, body: unknown, headers = {}) =>
     void response
       .writeHead(status, { ...JSON_HEADERS, 'cache-control': 'no-store', ...headers })
-      .end(stringifyJson(body));
+      .end(stringifyJson(worded(body, language)));
   const offered = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
   const isTrusted = token !== undefined && timingSafeEqual(digest(offered), digest(token));
 
@@ -42,7 +44,7 @@ export function route(
   } else {
     guard.round().then(
       (result) => answer(200, result),
-      (error: unknown) => answer(codeOf(error) === 'guard_busy' ? 409 : 503, { error: messageOf(error) }),
+      (error: unknown) => answer(codeOf(error) === 'guard_busy' ? 409 : 503, { error: textOf(error) }),
     );
   }
   return true;

@@ -2,6 +2,7 @@ import { mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/pr
 import { dirname } from 'node:path';
 import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
 import { parseJson, stringifyJson } from '../core/json.ts';
+import { say } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import { type State, stateSchema } from './state.ts';
 
@@ -15,8 +16,10 @@ export async function readState(path: string): Promise<State | undefined> {
     return stateSchema.parse(parseJson(await readFile(path, 'utf8')));
   } catch (cause) {
     if (codeOf(cause) === 'ENOENT' || codeOf(cause) === 'ENOTDIR') return undefined;
-    const why = codeOf(cause) ? messageOf(cause) : 'it is damaged.';
-    throw new RefloatError('unreadable_state', `The guard's state in ${path} cannot be read: ${why}`, { cause });
+    const why = codeOf(cause)
+      ? say('guard.unreadableState', { path, reason: messageOf(cause) })
+      : say('guard.damagedState', { path });
+    throw new RefloatError('unreadable_state', why, { cause });
   }
 }
 

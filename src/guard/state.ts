@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { type Text, isSentence } from '../core/sentences/index.ts';
 
 const time = z.number();
+/** Earlier releases stored English. */
+const text = z.custom<Text>((value) => typeof value === 'string' || isSentence(value));
 const byName = <T extends z.ZodType>(value: T) => z.record(z.string(), value).default(() => ({}));
 const list = <T extends z.ZodType>(item: T) => z.array(item).default(() => []);
 const reading = z.object({ value: z.number(), at: time });
@@ -8,8 +11,8 @@ const alert = z.object({
   id: z.string(),
   at: time,
   level: z.enum(['critical', 'warning', 'resolved']),
-  title: z.string(),
-  message: z.string(),
+  title: text,
+  message: text,
 });
 
 /** A service that the guard stopped, and so may start again. */
@@ -37,7 +40,7 @@ export const stateSchema = z.object({
   readAt: time.optional(),
   readings: byName(reading),
   /** Why a signal has no reading. */
-  unknown: byName(z.string()),
+  unknown: byName(text),
   blindSince: time.optional(),
   pastSince: byName(time),
   emergencySince: byName(time),
@@ -55,10 +58,10 @@ export const stateSchema = z.object({
   /** How many restores in a row brought the pressure back. */
   relapses: z.number().default(0),
   /** Why the guard is failing its health check so that the watchdog acts. */
-  needsWatchdog: z.string().optional(),
+  needsWatchdog: text.optional(),
 
   /** Lasting troubles that have had their one alert. */
-  troubles: byName(z.string()),
+  troubles: byName(text),
   history: list(alert),
   /** Alerts that some notifier has yet to take. */
   outbox: list(alert.extend({ sentTo: z.array(z.string()), wasTried: z.boolean() })),

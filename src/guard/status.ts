@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { MINUTE, formatDuration } from '../core/units.ts';
+import { type Text, say } from '../core/sentences/index.ts';
+import { MINUTE } from '../core/units.ts';
 import { type Settings, parseSettings } from './options.ts';
 import { nameOfSource } from './policy-source.ts';
 import { parsePolicy } from './policy-text.ts';
@@ -17,7 +18,7 @@ export interface GuardHealth {
   ok: boolean;
   /** Some signal is past its threshold, so the watchdog starts nothing. */
   pressure: boolean;
-  reason?: string;
+  reason?: Text;
 }
 
 export interface SignalStatus {
@@ -29,14 +30,14 @@ export interface SignalStatus {
   restoreBelow: number;
   pastSince: number | null;
   /** Why there is no value. */
-  problem?: string | undefined;
+  problem?: Text | undefined;
 }
 
 export interface GuardStatus {
   /** When the readings were taken. */
   at: number | null;
   health: GuardHealth;
-  policy: { source: string; problem?: string | undefined };
+  policy: { source: string; problem?: Text | undefined };
   /** Where it may stop services. With none it only watches. */
   places: string[];
   restore: boolean;
@@ -51,11 +52,10 @@ export interface GuardStatus {
 }
 
 export function healthOf(state: State, { every }: Settings, now: number): GuardHealth {
-  const failing = (reason: string, pressure = false) => ({ ok: false, pressure, reason });
-  if (state.aliveAt === undefined) return failing('No round has run yet.');
+  const failing = (reason: Text, pressure = false) => ({ ok: false, pressure, reason });
+  if (state.aliveAt === undefined) return failing(say('guard.noRoundYet'));
   const idleMs = now - state.aliveAt;
-  if (idleMs > Math.max(SHORTEST_STALL_MS, 3 * every))
-    return failing(`No round has run for ${formatDuration(idleMs)}.`);
+  if (idleMs > Math.max(SHORTEST_STALL_MS, 3 * every)) return failing(say('guard.noRoundFor', { ms: idleMs }));
   return state.needsWatchdog ? failing(state.needsWatchdog, state.isPressed) : { ok: true, pressure: state.isPressed };
 }
 

@@ -1,57 +1,89 @@
-import type { Alert } from '../core/ports/notifier.ts';
-import { formatDuration } from '../core/units.ts';
+import { type Sentence, type Text, paragraph, say } from '../core/sentences/index.ts';
 import type { Policy } from './policy.ts';
 import { calmPeriod } from './pressure.ts';
-import type { State } from './state.ts';
+import type { Notice, State } from './state.ts';
 
-export type Words = Omit<Alert, 'id'>;
+export type Words = Omit<Notice, 'id' | 'at'>;
 
 const SIGNALS = new Map([
-  ['ram', { title: 'RAM', unit: '%' }],
-  ['cpu', { title: 'CPU', unit: '%' }],
-  ['temperature', { title: 'Temperature', unit: '°C' }],
-  ['disk', { title: 'Disk', unit: '%' }],
+  ['ram', { title: say('guard.ram'), unit: '%' }],
+  ['cpu', { title: say('guard.cpu'), unit: '%' }],
+  ['temperature', { title: say('guard.temperature'), unit: '°C' }],
+  ['disk', { title: say('guard.disk'), unit: '%' }],
 ]);
 
+const ACTIONS = {
+  stop: {
+    done: 'guard.stopped',
+    failed: 'guard.couldNotStop',
+    interrupted: 'guard.stopInterrupted',
+    reason: 'guard.didNotStop',
+  },
+  start: {
+    done: 'guard.started',
+    failed: 'guard.couldNotStart',
+    interrupted: 'guard.startInterrupted',
+    reason: 'guard.didNotStart',
+  },
+} as const;
+
+export interface NamedStep {
+  tier: number;
+  label?: string;
+  needsEmergency?: boolean;
+}
+
 export const unitOf = (signal: string) => SIGNALS.get(signal)?.unit ?? '';
-const titleOf = (signal: string) => SIGNALS.get(signal)?.title ?? signal;
+const rounded = (signal: string, value = NaN) => Number(value.toFixed(unitOf(signal) ? 1 : 3));
+export const tierName = ({ tier, label = '' }: NamedStep) => say('guard.tier', { tier, label });
 
-function amount(signal: string, value = NaN): string {
-  return `${Number(value.toFixed(unitOf(signal) ? 1 : 3))}${unitOf(signal)}`;
+function levelOf(signal: string, value: number | undefined) {
+  return { signal: SIGNALS.get(signal)?.title ?? signal, value: rounded(signal, value), unit: unitOf(signal) };
 }
 
-export function tierName({ tier, label }: { tier: number; label?: string }): string {
-  return label ? `tier ${tier} (${label})` : `tier ${tier}`;
-}
-
-export function describePressure(policy: Policy, state: State, signals: string[]): string {
+export function describePressure(policy: Policy, state: State, signals: string[]): Sentence {
   const sentences = signals.map((signal) => {
-    const value = amount(signal, state.readings[signal]?.value);
-    return `${titleOf(signal)} is at ${value}, past ${amount(signal, policy.limits.get(signal)?.threshold)}.`;
+    const threshold = rounded(signal, policy.limits.get(signal)?.threshold);
+    return say('guard.past', { ...levelOf(signal, state.readings[signal]?.value), threshold });
   });
-  return sentences.join(' ');
+  return paragraph(...sentences);
 }
 
-export function describeReturn(policy: Policy, state: State, signals: string[]): string {
-  if (!policy.restore) return 'The policy has no "restore: true", so start them by hand.';
-  const levels = signals.map((each) => `${titleOf(each)} below ${amount(each, policy.limits.get(each)?.restoreBelow)}`);
-  return `Restoring begins after ${formatDuration(calmPeriod(policy, state))} with ${levels.join(' and ')}.`;
+export function describeReturn(policy: Policy, state: State, signals: string[]): Sentence {
+  if (!policy.restore) return say('guard.noRestore');
+  const levels = signals.map((each) => say('guard.levelBelow', levelOf(each, policy.limits.get(each)?.restoreBelow)));
+  return say('guard.restoresAfter', { ms: calmPeriod(policy, state), levels });
+}
+
+export function describeInterruption(
+  action: 'stop' | 'start',
+  step: NamedStep,
+  services: string[],
+  context: Text[],
+): Words {
+  return {
+    level: 'critical',
+    title: say(ACTIONS[action].interrupted, { tier: tierName(step), services }),
+    message: say('guard.lines', { lines: context }),
+  };
 }
 
 /** The one alert of a step. `failures` has a reason, or undefined, for each service that was tried. */
 export function describeStep(
   action: 'stop' | 'start',
-  step: { tier: number; label?: string; needsEmergency?: boolean },
-  failures: Map<string, string | undefined>,
-  context: string[],
+  step: NamedStep,
+  failures: Map<string, Text | undefined>,
+  context: Text[],
 ): Words {
-  const done = [...failures.keys()].filter((service) => !failures.get(service));
-  const failed = [...failures].filter(([, reason]) => reason);
-  const verb = done.length === 0 ? `Could not ${action}` : action === 'stop' ? 'Stopped' : 'Started';
+  const codes = ACTIONS[action];
+  const tier = tierName(step);
+  const tried = [...failures.keys()];
+  const done = tried.filter((service) => !failures.get(service));
+  const reasons = [...failures].flatMap(([service, reason]) => (reason ? say(codes.reason, { service, reason }) : []));
   const usualLevel = action === 'start' ? 'resolved' : step.needsEmergency ? 'critical' : 'warning';
   return {
-    level: failed.length > 0 ? 'critical' : usualLevel,
-    title: `${verb} ${tierName(step)}: ${(done.length > 0 ? done : [...failures.keys()]).join(', ')}`,
-    message: [...failed.map(([service, reason]) => `${service} did not ${action}: ${reason}`), ...context].join('\n'),
+    level: reasons.length > 0 ? 'critical' : usualLevel,
+    title: done.length > 0 ? say(codes.done, { tier, services: done }) : say(codes.failed, { tier, services: tried }),
+    message: say('guard.lines', { lines: [...reasons, ...context] }),
   };
 }

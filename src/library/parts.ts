@@ -1,3 +1,4 @@
+import { inWords, say } from '../core/sentences/index.ts';
 import { type Doctor, createDoctor } from '../doctor/index.ts';
 import { pause, resume } from '../engine/holds.ts';
 import { createLookups } from '../engine/lookups/index.ts';
@@ -22,7 +23,7 @@ export interface Parts {
 
 /** The flows as services that the guard can stop, under a hold of its own. */
 export function flowsForGuard(engine: Engine): GuardFlows {
-  const request = { name: 'guard', who: 'guard', reason: 'The host is short of resources.' };
+  const request = { name: 'guard', who: 'guard', reason: inWords(say('guard.hold'), engine.language) };
   return {
     names: () => [...engine.flows.keys()],
     pause: async (flow) => void (await pause(engine, flow, request)),
@@ -32,11 +33,11 @@ export function flowsForGuard(engine: Engine): GuardFlows {
   };
 }
 
-function guardSetupOf(engine: Engine, { guard, alerts }: Settings): Parts['guardSetup'] {
+function guardSetupOf(engine: Engine, { guard, alerts, language }: Settings): Parts['guardSetup'] {
   if (guard === undefined) return undefined;
   const { baseDir, clock, log, secrets } = engine;
   return [
-    { options: guard, alerts },
+    { options: guard, alerts, language },
     { baseDir, clock, log, conceal: (secret) => secrets.add(secret), flows: flowsForGuard(engine) },
   ];
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { worded } from '../../src/core/sentences/index.ts';
 import { checkGuard, simulateGuard } from '../../src/guard/index.ts';
 import { serveHttp } from '../support/http.ts';
 import { CHAIN, pretendHost } from './host.ts';
@@ -9,7 +10,7 @@ const check = (host, options = {}, ports = {}) =>
   checkGuard(
     { options: { ...host.options, ...options }, alerts: host.alerts },
     { baseDir: host.dir, clock: host.clock, ...ports },
-  );
+  ).then(worded);
 const found = ({ findings }) => findings.map(({ severity, code, evidence }) => `${severity} ${code}: ${evidence}`);
 
 test('a sound set-up has no findings, and checking changes nothing', async () => {
@@ -85,7 +86,7 @@ test('reads the power-on default of Shelly relays of both generations', async ()
 
 test('a simulation gives each step its time, and touches nothing', async () => {
   const host = await pretendHost({ policy: `${CHAIN}restore: true` });
-  const simulate = (...series) => simulateGuard({ options: host.options }, { baseDir: host.dir }, series);
+  const simulate = (...series) => simulateGuard({ options: host.options }, { baseDir: host.dir }, series).then(worded);
   const { steps, stopped } = await simulate('ram=94@100s', 'ram=unknown,cpu=99@5m', 'ram=60@10m15s');
   expect(steps.map(({ at, title }) => `${at / 1000} ${title.split(':')[0]}`)).toEqual([
     '60 Stopped tier 5 (Efímeros)',

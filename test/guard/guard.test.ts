@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { readGuardStatus } from '../../src/guard/index.ts';
+import { worded } from '../../src/core/sentences/index.ts';
+import { createGuard, readGuardStatus } from '../../src/guard/index.ts';
 import { freePort, serveHttp } from '../support/http.ts';
 import { TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.ts';
 
@@ -68,7 +69,7 @@ describe('the policy', () => {
     const host = await pretendHost({ policy: 'degradation_order: [' });
     const guard = await host.guard();
     await expect(guard.round()).rejects.toThrow('policy.yml:1');
-    expect(guard.health()).toMatchObject({ ok: false, reason: 'There is no valid policy.' });
+    expect(worded(guard.health())).toMatchObject({ ok: false, reason: 'There is no valid policy.' });
   });
 });
 
@@ -135,7 +136,32 @@ test('each notifier gets a step once, through an outage, a lost reply and a rest
   expect([host.ntfy.messages.length, host.matrix.messages.length]).toEqual([1, 1]);
 });
 
+test('alerts are in the configured language', async () => {
+  const host = await pretendHost({ policy: chainOf('sonarr') });
+  const config = { options: host.options, alerts: host.alerts, language: 'es' };
+  const guard = await createGuard(config, { baseDir: host.dir, clock: host.clock });
+  host.set({ ram: 94.5 });
+  await host.rounds(guard, 2).finally(() => guard.stop());
+  expect(host.ntfy.messages).toMatchObject([
+    { title: 'Detenido el nivel 5: sonarr', message: expect.stringContaining('RAM está en 94,5%') },
+  ]);
+});
+
 describe('its memory', () => {
+  test('of release 0.1.0, which holds English, is gone on from', async () => {
+    const host = await pretendHost({ policy: chainOf('sonarr'), guests: { sonarr: { status: 'stopped' } } });
+    const alert = { id: 'guard-1', at: host.now, level: 'warning', title: 'Stopped tier 5: sonarr', message: 'RAM.' };
+    const claim = { service: 'sonarr', place: 'proxmox', tier: 5, rank: 5, at: host.now, causes: ['ram'] };
+    const stored = {
+      stopped: [{ ...claim, isConfirmed: true }],
+      history: [alert],
+      outbox: [{ ...alert, sentTo: [], wasTried: false }],
+    };
+    host.write('refloat-guard.json', JSON.stringify(stored));
+    await host.rounds(await host.guard(), 3);
+    expect(host.titles()).toEqual(['Stopped tier 5: sonarr', 'Started tier 5: sonarr']);
+  });
+
   test('holds a service that was still stopping when the guard ended', async () => {
     const host = await pretendHost({ policy: chainOf('sonarr') });
     const slow = await serveHttp((seen, response) => {
@@ -230,7 +256,7 @@ describe('its health check', () => {
     const host = await pretendHost();
     const guard = await host.guard({ metrics: { prometheus: { url: `http://127.0.0.1:${await freePort()}` } } });
     await host.rounds(guard, 5);
-    expect(guard.health()).toMatchObject({ ok: false, reason: expect.stringContaining('RAM cannot be read') });
+    expect(worded(guard.health())).toMatchObject({ ok: false, reason: expect.stringContaining('RAM cannot be read') });
     expect(host.titles()).toEqual(['The guard has no readings']);
   });
 });

@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { RefloatError } from '../../src/core/errors.ts';
+import { inWords } from '../../src/core/sentences/index.ts';
 import { chainOf } from '../../src/guard/chain.ts';
 import { parsePolicy } from '../../src/guard/policy-text.ts';
 import { tierName } from '../../src/guard/wording.ts';
@@ -30,7 +31,7 @@ function guardReads(text: string): string {
       calm: policy.calmMs,
     };
     const timing = Object.entries(waits).map(([name, ms]) => `${name}: ${ms / 1000}s`);
-    const chain = chainOf(policy).map((step) => `${tierName(step)}: ${step.services.join(' ')}`);
+    const chain = chainOf(policy).map((step) => `${inWords(tierName(step))}: ${step.services.join(' ')}`);
     return [...limits, `restore: ${policy.restore}`, ...timing, ...chain].join('\n');
   } catch (error) {
     if (!(error instanceof RefloatError)) throw error;

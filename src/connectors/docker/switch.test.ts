@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createRole } from '../../../test/support/connector.ts';
 import { scratchDir } from '../../../test/support/scratch.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { AbortableCall } from '../../io/call.ts';
 
 const call = new AbortableCall();
@@ -52,6 +53,6 @@ test('leaves paused and self-deleting containers alone, and passes on a failure'
     container('stuck', 'restarting', { isStuck: true }),
   ]);
   expect(await find('paused')).toMatchObject([{ isRunning: false }]);
-  expect(await find('once')).toMatchObject([{ refusal: expect.stringContaining('--rm') }]);
+  expect(worded(await find('once'))).toMatchObject([{ refusal: expect.stringContaining('--rm') }]);
   await expect((await find('stuck'))[0].stop(call)).rejects.toThrow('did not receive an exit event');
 });

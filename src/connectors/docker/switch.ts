@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { role } from '../../core/ports/connector.ts';
 import type { Switch } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import { createHttpClient } from '../../io/http.ts';
 import { accepted } from '../../io/service-api.ts';
 
@@ -37,7 +38,7 @@ export const containers = role({
         return [
           {
             isRunning: State.Status === 'running' || State.Status === 'restarting',
-            refusal: HostConfig?.AutoRemove ? 'it was started with --rm, so stopping would delete it' : undefined,
+            refusal: HostConfig?.AutoRemove ? say('guard.autoRemoved') : undefined,
             stop: (call) => post(address(Id, 'stop'), call),
             start: (call) => post(address(Id, 'start'), call),
           },

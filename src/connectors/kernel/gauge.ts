@@ -6,6 +6,7 @@ import { role } from '../../core/ports/connector.ts';
 import { CPU_CHIPS, type Gauge, IMPOSSIBLE_CELSIUS, type Reading } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { oneOrMany } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { MINUTE } from '../../core/units.ts';
 import { sleep } from '../../io/clock.ts';
 
@@ -34,7 +35,7 @@ async function ramUsed(proc: string): Promise<number> {
   // ZFS gives its cache back on demand, but the kernel does not count it as available.
   const available = kilobytes('MemAvailable') + Math.max(0, arc('size') - arc('c_min'));
   const share = available / kilobytes('MemTotal');
-  if (!Number.isFinite(share)) throw new RefloatError('no_reading', `${proc}/meminfo lacks MemTotal or MemAvailable.`);
+  if (!Number.isFinite(share)) throw new RefloatError('no_reading', say('guard.noMeminfo', { proc }));
   return Math.max(0, 100 * (1 - share));
 }
 
@@ -53,7 +54,7 @@ async function temperature(sys: string): Promise<number> {
   }
   const zones = (await entries(join(sys, 'class/thermal'), /^thermal_zone/)).map((zone) => join(zone, 'temp'));
   const value = (await hottest(ofCpu)) ?? (await hottest(others)) ?? (await hottest(zones));
-  if (value === undefined) throw new RefloatError('no_reading', 'This host has no temperature sensor.');
+  if (value === undefined) throw new RefloatError('no_reading', say('guard.noSensor'));
   return value;
 }
 
@@ -84,7 +85,7 @@ export const gauge = role({
         await sleep(clock, FIRST_CPU_WINDOW_MS, call.signal);
       }
       last = await ticks();
-      if (!(last.total > from.total)) throw new RefloatError('no_reading', `The counters in ${proc}/stat stand still.`);
+      if (!(last.total > from.total)) throw new RefloatError('no_reading', say('guard.countersStill', { proc }));
       return { value: 100 * (1 - (last.idle - from.idle) / (last.total - from.total)), at: from.at };
     }
 

@@ -4,7 +4,8 @@ import { role } from '../../core/ports/connector.ts';
 import type { Gauge } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { httpUrl, oneOrMany, positiveDuration, secret } from '../../core/schema.ts';
-import { MINUTE, SECOND, formatDuration } from '../../core/units.ts';
+import { type Text, say } from '../../core/sentences/index.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
 import { accepted, authorization, below } from '../../io/service-api.ts';
 import { hostQueries, windowOf } from './queries.ts';
 
@@ -25,7 +26,7 @@ const options = z.strictObject({
 const sample = z.tuple([z.number(), z.string()]);
 const answer = z.object({ data: z.object({ result: z.union([sample, z.array(z.object({ value: sample }))]) }) });
 
-const noReading = (reason: string) => new RefloatError('no_reading', reason);
+const noReading = (reason: Text) => new RefloatError('no_reading', reason);
 
 /** Prometheus, VictoriaMetrics or anything else with their query API. */
 export const gauge = role({
@@ -40,13 +41,13 @@ export const gauge = role({
       // Without this VictoriaMetrics answers for 30 s ago, and does not say so.
       url.searchParams.set('nocache', '1');
       const reply = answer.safeParse(accepted(await http.request({ url, headers }, call), clock).json());
-      if (!reply.success) throw noReading('The reply holds no instant value.');
+      if (!reply.success) throw noReading(say('guard.noInstantValue'));
       const { result } = reply.data.data;
       const values = result.flatMap((each) => (typeof each === 'number' ? [] : [each]));
       const [only, ...more] = values.map((each) => (typeof each === 'string' ? each : each.value[1]));
-      if (only === undefined) throw noReading('No series matches.');
-      if (more.length > 0) throw noReading(`${values.length} series match. Pick one host by its labels.`);
-      if (!Number.isFinite(Number(only))) throw noReading(`The value is ${only}.`);
+      if (only === undefined) throw noReading(say('guard.noSeries'));
+      if (more.length > 0) throw noReading(say('guard.manySeries', { count: values.length }));
+      if (!Number.isFinite(Number(only))) throw noReading(say('guard.notANumber', { value: only }));
       return Number(only);
     }
 
@@ -56,7 +57,7 @@ export const gauge = role({
         const askedAt = clock.now();
         // The age comes first, so that a scrape between the two can only make the value newer than stated.
         const ageMs = Math.max(0, await evaluate(age, call)) * SECOND;
-        if (ageMs > given.maxAge) throw noReading(`The newest sample is ${formatDuration(ageMs)} old.`);
+        if (ageMs > given.maxAge) throw noReading(say('guard.staleSample', { ms: ageMs }));
         return { at: askedAt - ageMs - windowOf(value), value: await evaluate(value, call) };
       },
       query: async (expression, call) => ({

@@ -6,6 +6,7 @@ import { role } from '../../core/ports/connector.ts';
 import type { Service, Switch } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { httpUrl, secret } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { sleep } from '../../io/clock.ts';
 import { createHttpClient } from '../../io/http.ts';
@@ -58,14 +59,11 @@ export const guests = role({
       const nodes = [...new Set(all.map((guest) => guest.node))];
       // Stopping a guest on another node would free nothing here.
       if (!node && nodes.length > 1) {
-        throw new RefloatError('which_node', `Set "node" to the host being guarded: ${nodes.join(' or ')}.`);
+        throw new RefloatError('which_node', say('guard.whichNode', { nodes }));
       }
       const here = all.filter((guest) => !guest.template && guest.node === (node ?? guest.node));
       if (here.length > 0) return here;
-      throw new RefloatError(
-        'no_guests',
-        `Proxmox lists no guest${node ? ` on ${node}` : ''}. Has the token VM.Audit?`,
-      );
+      throw new RefloatError('no_guests', say('guard.noGuests', { node: node ?? '' }));
     }
 
     async function service(guest: Guest, call: Call): Promise<Service> {
@@ -101,7 +99,7 @@ export const guests = role({
         const all = await (listing ??= list(call).finally(() => (listing = undefined)));
         const named = all.filter((guest) => guest.name?.toLowerCase() === name.toLowerCase());
         if (named.length === 0 && all.some((guest) => guest.name === undefined)) {
-          throw new RefloatError('no_names', 'Proxmox lists guests without their names. Is pvestatd running?');
+          throw new RefloatError('no_names', say('guard.noGuestNames'));
         }
         return Promise.all(named.map((guest) => service(guest, call)));
       },

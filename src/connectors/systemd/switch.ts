@@ -4,6 +4,7 @@ import { RefloatError } from '../../core/errors.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Switch } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 
 /** A target, slice or mount takes much of the host with it, so any other name is read as a service's. */
 const STOPPABLE = /\.(service|timer|socket|path)$/;
@@ -54,7 +55,7 @@ export const units = role({
         return [
           {
             isRunning: !words('ActiveState').some((state) => state === 'inactive' || state === 'failed'),
-            refusal: words('Transient').includes('yes') ? 'it is transient, so stopping would delete it' : undefined,
+            refusal: words('Transient').includes('yes') ? say('guard.transient') : undefined,
             alsoStops: [...words('Names'), ...(await withDependents(words(...DEPENDENTS), call))],
             stop: async (call) => void (await systemctl(['stop'], [unit], call)),
             start: async (call) => void (await systemctl(['start'], [unit], call)),

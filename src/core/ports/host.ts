@@ -1,3 +1,4 @@
+import type { Text } from '../sentences/index.ts';
 import type { Call } from './runtime.ts';
 
 /** What every gauge can measure: percent used, or °C. */
@@ -26,7 +27,7 @@ export interface Service {
   /** At the time of `find`. One that somebody paused is not running. */
   readonly isRunning: boolean;
   /** Why stopping it would do lasting harm. */
-  readonly refusal?: string | undefined;
+  readonly refusal?: Text | undefined;
   /** Its other names, and what goes down with it. */
   readonly alsoStops?: readonly string[];
   /** Resolves once the work is over. The caller confirms the result with `find`. */
