@@ -1,18 +1,19 @@
+import { inWords, say } from '../core/sentences/index.ts';
 import { describeTime, describeWindow } from '../core/time.ts';
 import { plural } from '../core/units.ts';
-import { className, replayText } from '../recovery/incident/wording.ts';
-import {
-  CLASSES,
-  type Comparison,
-  type Difference,
-  type IncidentStep,
-  type LetterGroups,
-  type Losses,
-  type ReconcileProgress,
-  type Replay,
-  type ReplayPlan,
-  type Stop,
-} from '../recovery/types.ts';
+import type {
+  Comparison,
+  Difference,
+  IncidentStep,
+  LetterGroups,
+  Losses,
+  ReconcileProgress,
+  Replay,
+  ReplayPlan,
+  Stop,
+} from '../library/types.ts';
+import { replayText } from '../recovery/incident/wording.ts';
+import { CLASSES } from '../recovery/types.ts';
 import { cell } from './job-text.ts';
 import { bold, dim, green, plain, red, table, yellow } from './text.ts';
 
@@ -65,7 +66,7 @@ export function planText({
 export function replayedText(replay: Replay): string {
   const { flow, failures, inDoubt, stop } = replay;
   return paragraphs(
-    replayText(replay),
+    inWords(replayText(replay)),
     failures.length > 0 &&
       table(
         ['id', 'key', 'failed'],
@@ -106,7 +107,10 @@ export function comparisonText(comparison: Comparison, differences: Difference[]
   }
   return paragraphs(
     lines(
-      table(CLASSES.map(className), [CLASSES.map((name) => counts[name])]),
+      table(
+        CLASSES.map((name) => inWords(say(`class.${name}`))),
+        [CLASSES.map((name) => counts[name])],
+      ),
       dim(
         `Read ${plural(read.source, 'record')} at the source and ${plural(read.destination, 'record')} at the destination.`,
       ),

@@ -1,6 +1,7 @@
 import { RefloatError } from './errors.ts';
 import { clip } from './key.ts';
 import type { Window } from './ports/reader.ts';
+import { inWords, say, type Text } from './sentences/index.ts';
 import { fromWallClock, instantsShowing, isTimeZone, offsetText, toWallClock } from './time-zone.ts';
 import { DAY, HOUR, MINUTE, SECOND, formatDuration, parseDuration } from './units.ts';
 
@@ -148,9 +149,14 @@ export function describeTime(instant: number, zone = 'UTC'): string {
 }
 
 /** `2027-01-02 22:00:00+01:00 to 2027-01-04 10:00:00+01:00 (Europe/Madrid, 1d 12h)` */
-export function describeWindow({ from, to }: Window, zone = 'UTC'): string {
-  if (from === undefined) return to === undefined ? 'all time' : `up to ${describeTime(to, zone)}`;
-  if (to === undefined) return `since ${describeTime(from, zone)}`;
+export function windowText({ from, to }: Window, zone = 'UTC'): Text {
+  if (from === undefined)
+    return to === undefined ? say('window.all') : say('window.upTo', { to: describeTime(to, zone) });
+  if (to === undefined) return say('window.since', { from: describeTime(from, zone) });
   const details = [zone !== 'UTC' && zone, formatDuration(to - from)].filter(Boolean).join(', ');
-  return `${describeTime(from, zone)} to ${describeTime(to, zone)} (${details})`;
+  return say('window.between', { from: describeTime(from, zone), to: describeTime(to, zone), details });
+}
+
+export function describeWindow(window: Window, zone?: string): string {
+  return inWords(windowText(window, zone));
 }

@@ -31,6 +31,7 @@ export type ReplayPlan = Worded<recovery.ReplayPlan>;
 export type Stop = Worded<recovery.Stop>;
 export type Run = Worded<recovery.Run>;
 export type Comparison = Worded<recovery.Comparison>;
+export type Explanation = Worded<recovery.Explanation>;
 export type Difference = Worded<recovery.Difference>;
 export type Incident = Worded<recovery.Incident>;
 export type IncidentStep = Worded<recovery.IncidentStep>;

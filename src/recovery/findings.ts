@@ -1,30 +1,32 @@
 import type { Finding } from '../core/finding.ts';
+import { paragraph, say, type Text } from '../core/sentences/index.ts';
 import { describeTime } from '../core/time.ts';
-import { HOUR, MINUTE, formatDuration, plural } from '../core/units.ts';
+import { HOUR, MINUTE, formatDuration } from '../core/units.ts';
 import type { Engine, Source } from '../engine/model.ts';
+import type { FlowContext } from './flow-context.ts';
 import { hookFailureOf, hookStateOf } from './hooks.ts';
 import { openIncident } from './incident/proposal.ts';
 import { countsText } from './incident/wording.ts';
 import { LOOK_BACK_MS } from './losses.ts';
 import { pollStateOf } from './poll.ts';
-import { UNFINISHED_RUN } from './reconcile/index.ts';
+import { isUnfinishedRun } from './reconcile/runs.ts';
 import { coverageOf } from './reconcile/schedule.ts';
+import type { Run } from './reconcile/types.ts';
+import { newestRecords } from './records.ts';
 import { canBeRead, flowsOf } from './settings.ts';
-import { type Subject, newestRecords } from './subject.ts';
-import type { Run } from './types.ts';
 
 const FAILED_POLLS = 3;
 const FAILED_INSPECTIONS = 3;
 const FORGOTTEN_INCIDENT_MS = HOUR;
 
-async function flowFindings(subject: Subject, now: number): Promise<Finding[]> {
-  const { engine, settings } = subject;
-  const flow = subject.flow.name;
+async function flowFindings(context: FlowContext, now: number): Promise<Finding[]> {
+  const { engine, settings } = context;
+  const flow = context.flow.name;
   const findings: Finding[] = [];
-  const warn = (code: string, evidence: string, advice: string) =>
+  const warn = (code: string, evidence: Text, advice: Text) =>
     findings.push({ code, severity: 'warning', flow, evidence, advice });
   const [coverage, runs, incident] = await Promise.all([
-    coverageOf(subject),
+    coverageOf(context),
     newestRecords<Run>(engine, 'run', flow, 5),
     openIncident(engine, flow),
   ]);
@@ -35,35 +37,39 @@ async function flowFindings(subject: Subject, now: number): Promise<Finding[]> {
     coverage &&
     now - coverage.until > everyMs * 1.5 + Math.min(marginMs, everyMs) + Math.min(MINUTE, everyMs)
   ) {
-    const age = formatDuration(now - coverage.until);
+    const span = formatDuration(now - coverage.until);
     warn(
       'reconcile-overdue',
-      `The last ${age} of ${flow} have not been reconciled, though that is due every ${formatDuration(everyMs)}.`,
-      `See why with: refloat reconcile ${flow}`,
+      say('reconcile.overdue', { span, flow, period: formatDuration(everyMs) }),
+      say('reconcile.overdueAdvice', { flow }),
     );
   }
   if (incident) {
     if (now - incident.openedAt < FORGOTTEN_INCIDENT_MS) return findings;
-    const evidence = `${incident.owner}'s incident has held ${flow} for ${formatDuration(now - incident.openedAt)}. ${incident.stop?.reason ?? ''}`;
-    warn('incident-open', evidence.trim(), `Carry on with: refloat recover ${flow}`);
+    const held = say('incident.forgotten', {
+      owner: incident.owner,
+      flow,
+      span: formatDuration(now - incident.openedAt),
+    });
+    warn('incident-open', paragraph(held, incident.stop?.reason), say('incident.forgottenAdvice', { flow }));
     return findings;
   }
-  const run = runs.find(({ problem }) => problem?.message !== UNFINISHED_RUN);
+  const run = runs.find((each) => !isUnfinishedRun(each));
   if (run?.problem && run.who === 'schedule') {
     warn(
       'reconcile-incomplete',
-      `Reconciling ${flow} could not finish. ${run.problem.message}`,
-      run.problem.hint ?? 'It is tried again by itself. Check that both ends can be read.',
+      say('reconcile.incomplete', { flow, problem: run.problem.message }),
+      run.problem.hint ?? say('reconcile.incompleteAdvice'),
     );
   }
   // What was filed shows as dead letters, and clears when they do.
   const filed =
-    run && !run.isDryRun ? run.counts.missing + (subject.flow.policy.mode === 'latest' ? run.counts.mismatched : 0) : 0;
+    run && !run.isDryRun ? run.counts.missing + (context.flow.policy.mode === 'latest' ? run.counts.mismatched : 0) : 0;
   if (run && run.unexplained > filed) {
     warn(
       'reconcile-differences',
-      `The last reconciliation of ${flow} found ${countsText(run)}.`,
-      `Correct or explain each: refloat reconcile ${flow} --last`,
+      say('reconcile.differences', { flow, counts: countsText(run) }),
+      say('reconcile.differencesAdvice', { flow }),
     );
   }
   return findings;
@@ -75,13 +81,14 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
   const { failing, gaps } = (source.poll ? await pollStateOf(engine, source) : undefined) ?? {};
   const gap = gaps?.findLast(({ at }) => now - at < LOOK_BACK_MS);
   if (gap && !source.sender) {
-    const [from, to] = [gap.from, gap.to].map((at) => describeTime(at, engine.timezone));
+    const from = describeTime(gap.from, engine.timezone);
+    const to = describeTime(gap.to, engine.timezone);
     findings.push({
       code: 'poll-gap',
       severity: 'warning',
       ...about,
-      evidence: `${source.name} no longer listed its records from ${from} to ${to} when it was next polled.`,
-      advice: `Ask it for an export of that time, and add it with \`refloat add ${about.flow} FILE\`.`,
+      evidence: say('poll.gap', { source: source.name, from, to }),
+      advice: say('poll.gapAdvice', { flow: about.flow ?? '' }),
     });
   }
   if (failing && failing.times >= FAILED_POLLS) {
@@ -89,9 +96,13 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
       code: 'poll-failing',
       severity: 'warning',
       ...about,
-      evidence: `${plural(failing.times, 'poll')} of ${source.name} failed in ${formatDuration(now - failing.since)}. ${failing.message}`,
-      advice:
-        failing.hint ?? 'Check its `list`. Nothing is skipped: the next poll starts where the last whole one did.',
+      evidence: say('poll.failing', {
+        times: failing.times,
+        source: source.name,
+        span: formatDuration(now - failing.since),
+        problem: failing.message,
+      }),
+      advice: failing.hint ?? say('poll.failingAdvice'),
     });
   }
   const hook = source.reader?.hook && (await hookStateOf(engine, source));
@@ -100,8 +111,8 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
       code: `hook-${hook.state}`,
       severity: 'critical',
       ...about,
-      evidence: `${source.name} no longer sends its events. ${hook.detail}`,
-      advice: `Turn it on again and fetch what was missed: refloat recover ${about.flow} --enable-hook`,
+      evidence: say('hook.off', { source: source.name, detail: hook.detail }),
+      advice: say('hook.offAdvice', { flow: about.flow ?? '' }),
     });
   }
   const unasked = source.reader?.hook && (await hookFailureOf(engine, source));
@@ -110,59 +121,60 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
       code: 'hook-unchecked',
       severity: 'warning',
       ...about,
-      evidence: `Asking ${source.name} whether its webhook is on failed ${unasked.times} times in a row. ${unasked.message}`,
-      advice: unasked.hint ?? 'Check that the credentials of its `list` may read webhooks.',
+      evidence: say('hook.unchecked', { source: source.name, times: unasked.times, problem: unasked.message }),
+      advice: unasked.hint ?? say('hook.uncheckedAdvice'),
     });
   }
   return findings;
 }
 
 /** It reads only the store, so that it can be asked often. */
-export async function findings(engine: Engine, subjects: Subject[]): Promise<Finding[]> {
+export async function findings(engine: Engine, contexts: FlowContext[]): Promise<Finding[]> {
   const now = await engine.store.now();
   const found = await Promise.all([
-    ...subjects.map((subject) => flowFindings(subject, now)),
+    ...contexts.map((context) => flowFindings(context, now)),
     ...[...engine.sources.values()].map((source) => sourceFindings(engine, source, now)),
   ]);
   return found.flat();
 }
 
 /** Weak spots in the set-up. */
-export function advice(engine: Engine, subjects: Subject[]): Finding[] {
+export function advice(engine: Engine, contexts: FlowContext[]): Finding[] {
   const found: Finding[] = [];
   for (const source of engine.sources.values()) {
     const about = { severity: 'warning', flow: null, subject: source.name } as const;
     if (!source.reader) {
       const retries =
-        source.retriesForMs > 0 ? `gives up after ${formatDuration(source.retriesForMs)}` : 'never retries';
+        source.retriesForMs > 0
+          ? say('hook.givesUp', { period: formatDuration(source.retriesForMs) })
+          : say('hook.neverRetries');
       found.push({
         code: 'can-lose-events',
         ...about,
-        evidence:
-          `${source.name} ${retries} and cannot be listed, so it can lose events while Refloat is down. ${source.sender?.disablesHook ?? ''}`.trim(),
-        advice: `Give it a \`list\`.${source.retriesForMs > 0 ? '' : ' If it does retry, say for how long with `retriesFor`.'}`,
+        evidence: paragraph(say('hook.canLose', { source: source.name, retries }), source.sender?.disablesHook),
+        advice: paragraph(say('hook.giveList'), source.retriesForMs === 0 && say('hook.sayRetries')),
       });
     } else if (!source.sender && !source.poll) {
       found.push({
         code: 'never-read',
         ...about,
-        evidence: `${source.name} has no webhook and is not polled, so its records arrive only by reconciling.`,
-        advice: 'Add `poll: 5m` to its `list`.',
+        evidence: say('poll.never', { source: source.name }),
+        advice: say('poll.neverAdvice'),
       });
     }
   }
-  for (const { flow, settings } of subjects) {
+  for (const { flow, settings } of contexts) {
     if (settings.everyMs || !flow.source) continue;
     const needs = [
-      !flow.source.reader && `\`list\` to ${flow.source.name}`,
-      !canBeRead(flow) && `\`list\` or \`find\` to ${flow.destination.name}`,
-    ].filter(Boolean);
+      !flow.source.reader && say('reconcile.needsList', { source: flow.source.name }),
+      !canBeRead(flow) && say('reconcile.needsRead', { destination: flow.destination.name }),
+    ].filter((need) => need !== false);
     found.push({
       code: 'never-reconciled',
       severity: 'warning',
       flow: flow.name,
-      evidence: `${flow.name} is never reconciled, so nobody would notice an event that did not arrive.`,
-      advice: needs.length > 0 ? `Add ${needs.join(', and ')}.` : 'Set `reconcile: {every: 1d}`.',
+      evidence: say('reconcile.never', { flow: flow.name }),
+      advice: needs.length > 0 ? say('reconcile.add', { needs }) : say('reconcile.setEvery'),
     });
   }
   return found;

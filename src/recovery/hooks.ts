@@ -1,7 +1,8 @@
 import { MINUTE, SECOND } from '../core/units.ts';
 import type { Chore, Engine, Source } from '../engine/model.ts';
 import { withCall } from '../io/call.ts';
-import { problemOf, readRecord, writeRecord } from './subject.ts';
+import { problemOf, type Problem } from './problem.ts';
+import { readRecord, writeRecord } from './records.ts';
 
 export interface HookState {
   state: 'active' | 'disabled' | 'deleted';
@@ -21,7 +22,7 @@ export const hookStateOf = (engine: Engine, source: Source) => readRecord<HookSt
 
 /** Why the sender could not be asked, the last so many times. */
 export const hookFailureOf = (engine: Engine, source: Source) =>
-  readRecord<ReturnType<typeof problemOf> & { times: number }>(engine, 'hook-failure', source.name);
+  readRecord<Problem & { times: number }>(engine, 'hook-failure', source.name);
 
 const limitsOf = ({ clock }: Engine, signal?: AbortSignal) => ({ timeoutMs: MINUTE, clock, signal });
 

@@ -1,29 +1,16 @@
 import { bodyBytes } from '../core/body.ts';
-import { RefloatError, messageOf } from '../core/errors.ts';
+import { RefloatError, textOf } from '../core/errors.ts';
 import { type Cause, isDeadForItsData } from '../core/job.ts';
 import { parseJson, stringifyJson } from '../core/json.ts';
-import { plural } from '../core/units.ts';
+import { say, worded } from '../core/sentences/index.ts';
 import { checkFlowName } from '../engine/flows.ts';
 import { listJobs, storeFilter } from '../engine/jobs.ts';
 import type { Engine } from '../engine/model.ts';
 import { CSV_START, csvRow } from '../io/files/csv-writer.ts';
 import type { JobFilter, JobSummary } from '../store/ops/search.ts';
-import { allJobs } from './subject.ts';
-import type { Letter, LetterFilter, LetterGroups, Recovery } from './types.ts';
-
-const ADVICE: Record<Cause, string> = {
-  invalid: 'refused for their data, need a look',
-  unreadable: 'could not be read, need a look',
-  misconfigured: 'the set-up was wrong: mend it, then replay as they are',
-  exhausted: 'destination failing, replay as they are',
-  held: 'destination down, replay as they are',
-  'in-doubt': 'may have been delivered: check the destination',
-  crashed: 'kept killing their worker, need a look',
-  stuck: 'their handler would not stop: check the destination',
-  missing: 'not at the destination, replay as they are',
-  mismatched: 'differ at the destination, replay as they are',
-  cancelled: 'cancelled by a person',
-};
+import type { Paging } from './records.ts';
+import type { Letter, LetterFilter, LetterGroups } from './replay/types.ts';
+import { allJobs } from './stored-jobs.ts';
 
 function nextFor(cause: Cause): LetterGroups['groups'][number]['next'] {
   if (isDeadForItsData(cause) || cause === 'crashed') return 'look';
@@ -40,7 +27,7 @@ function letterOf({ letter, state, ...job }: JobSummary): Letter {
   return { ...job, state: letter ?? (state as Letter['state']) };
 }
 
-export const listLetters = async (engine: Engine, query: Parameters<Recovery['letters']>[0]) => {
+export const listLetters = async (engine: Engine, query: LetterFilter & Paging) => {
   const { limit, cursor } = query;
   const { items, next } = await listJobs(engine, { ...jobFilterOf(engine, query), limit, cursor, oldestFirst: true });
   return { items: items.map(letterOf), next };
@@ -56,7 +43,7 @@ export async function groupLetters(engine: Engine, filter: LetterFilter): Promis
   const groups = await engine.store.groupLetters(jobFilterOf(engine, filter));
   return {
     total,
-    groups: groups.map((group) => ({ ...group, next: nextFor(group.cause), advice: ADVICE[group.cause] })),
+    groups: groups.map((group) => ({ ...group, next: nextFor(group.cause), advice: say(`letters.${group.cause}`) })),
   };
 }
 
@@ -94,7 +81,7 @@ export async function* exportLetters(
       const { body = null, editedBody = null } = payloads.get(job.id) ?? {};
       const isBinary = body instanceof Uint8Array;
       const row: Record<string, unknown> = {
-        ...letterOf(job),
+        ...worded(letterOf(job)),
         receivedAt: new Date(job.receivedAt),
         changedAt: new Date(job.at),
         bodyEncoding: isBinary ? 'base64' : 'utf8',
@@ -112,17 +99,17 @@ export async function editLetter(engine: Engine, id: number, body: string, who: 
   try {
     parseJson(body);
   } catch (cause) {
-    throw new RefloatError('invalid_payload', `The edited payload is not JSON: ${messageOf(cause)}`, { cause });
+    throw new RefloatError('invalid_payload', say('letters.notJson', { problem: textOf(cause) }), { cause });
   }
   if (!(await engine.store.editLetter({ id, body, who, note }))) {
-    throw new RefloatError('not_open', `Job ${id} is not an open dead letter.`);
+    throw new RefloatError('not_open', say('letters.notOpen', { job: id }));
   }
 }
 
 /** A person agrees to a number of letters, and more may have died since. */
 export function requireAtMost(atMost: number | undefined, found: number): void {
   if (atMost === undefined || found <= atMost) return;
-  throw new RefloatError('count_changed', `That is now ${plural(found, 'dead letter')}, so nothing was done.`);
+  throw new RefloatError('count_changed', say('letters.countChanged', { count: found }));
 }
 
 export async function closeLetters(

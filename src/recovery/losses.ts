@@ -1,15 +1,16 @@
 import type { Window } from '../core/ports/reader.ts';
+import { say, type Text } from '../core/sentences/index.ts';
 import { describeTime } from '../core/time.ts';
-import { DAY, SECOND, formatDuration, plural } from '../core/units.ts';
+import { DAY, SECOND, formatDuration } from '../core/units.ts';
 import type { Engine, Source } from '../engine/model.ts';
 import { SPANS } from '../store/ops/tallies.ts';
 import type { Uptime } from '../store/ops/workers.ts';
 import { hookStateOf } from './hooks.ts';
 import { pollStateOf } from './poll.ts';
 import { isAlive } from './presence.ts';
+import type { Run } from './reconcile/types.ts';
+import { lastRestore, newestRecords } from './records.ts';
 import { flowsOf } from './settings.ts';
-import { lastRestore, newestRecords } from './subject.ts';
-import type { Run } from './types.ts';
 
 /** A stretch in which a source's events could not be stored. */
 export interface Gap {
@@ -22,7 +23,7 @@ export interface Gap {
   verdict: 'reconciled' | 'listable' | 'retrying' | 'retried' | 'gone';
   /** For `retrying`. */
   retriesUntil: number | null;
-  summary: string;
+  summary: Text;
 }
 
 export interface SourceLosses {
@@ -32,7 +33,7 @@ export interface SourceLosses {
   stored: number;
   /** The worst of its gaps, or `stored` if it has none. */
   verdict: 'stored' | Gap['verdict'];
-  summary: string;
+  summary: Text;
   gaps: Gap[];
 }
 
@@ -47,16 +48,6 @@ type Trouble = Pick<Gap, 'from' | 'to' | 'cause' | 'requests'>;
 export const LOOK_BACK_MS = 7 * DAY;
 const REFUSALS = ['unstored', 'forged', 'tooLarge'] as const;
 const WORST_FIRST = ['gone', 'listable', 'retrying', 'retried', 'reconciled'] as const;
-
-const CAUSES: Record<Gap['cause'], string> = {
-  down: 'Refloat was not running',
-  restored: 'The store was restored from a backup made before this',
-  hook: 'The sender had turned its webhook off',
-  unpolled: 'No poll succeeded',
-  unstored: 'The store could not write',
-  forged: 'The signature was wrong (a stranger, or a changed secret)',
-  tooLarge: 'The body was past `maxBody`',
-};
 
 async function uptimes({ store }: Engine, now: number): Promise<Uptime[]> {
   const live = (await store.workers()).map((worker) => ({
@@ -109,32 +100,31 @@ function judge(source: Source, trouble: Trouble, now: number, zone: string | und
     ...[retriedFrom, listedFrom].filter((at) => at > trouble.from && at < trouble.to),
     trouble.to,
   ].sort((a, b) => a - b);
-  const refused = trouble.requests === null ? '' : `: ${plural(trouble.requests, 'request')} refused`;
+  const { requests } = trouble;
+  const cause = say(`losses.${trouble.cause}`);
+  const what = requests === null ? cause : say('losses.refused', { cause, requests });
 
   return cuts.slice(1).map((to, at): Gap => {
     const from = cuts[at] as number;
     const until = (trouble.to < now ? to : from) + retriesForMs;
-    const gap = (verdict: Gap['verdict'], words: string, retriesUntil: number | null = null) => ({
+    const gap = (verdict: Gap['verdict'], fate: Text, retriesUntil: number | null = null) => ({
       ...trouble,
       from,
       to,
       verdict,
       retriesUntil,
-      summary: `${CAUSES[trouble.cause]}${refused}. ${words}`,
+      summary: say('losses.gap', { cause: what, fate }),
     });
-    if (from >= listedFrom) return gap('listable', 'The source can be listed again.');
+    if (from >= listedFrom) return gap('listable', say('losses.gapListable'));
     if (from >= retriedFrom) {
       const period = formatDuration(retriesForMs);
-      if (until < now) return gap('retried', `The sender retries for ${period}, so these should have come again.`);
-      return gap('retrying', `The sender retries these until ${describeTime(until, zone)}.`, until);
+      if (until < now) return gap('retried', say('losses.gapRetried', { period }));
+      return gap('retrying', say('losses.gapRetrying', { until: describeTime(until, zone) }), until);
     }
     const sender = isRetried
-      ? `The sender gives up after ${formatDuration(retriesForMs)}`
-      : 'The sender does not send these again';
-    return gap(
-      'gone',
-      `${sender}, and the source ${reader ? 'no longer lists them' : 'cannot be listed'}: whatever it sent is gone.`,
-    );
+      ? say('losses.senderGivesUp', { period: formatDuration(retriesForMs) })
+      : say('losses.senderNeverRetries');
+    return gap('gone', say('losses.gapGone', { sender, hasList: reader !== undefined }));
   });
 }
 
@@ -149,27 +139,15 @@ async function markReconciled(engine: Engine, flows: string[], gaps: Gap[]): Pro
     Math.min(run.window.to ?? Infinity, run.startedAt) >= gap.to;
   for (const gap of gaps) {
     if (gap.verdict !== 'listable' || !runs.every((ofFlow) => ofFlow.some(covers(gap)))) continue;
-    Object.assign(gap, { verdict: 'reconciled', summary: `${CAUSES[gap.cause]}. It has been reconciled since.` });
+    gap.verdict = 'reconciled';
+    gap.summary = say('losses.gap', { cause: say(`losses.${gap.cause}`), fate: say('losses.gapReconciled') });
   }
 }
 
-function summaryOf(
-  source: Source,
-  verdict: SourceLosses['verdict'],
-  hasRun: boolean,
-  flow: string | undefined,
-): string {
-  if (!source.sender && verdict !== 'gone') return 'It is listed, not pushed, so its records wait at the source.';
-  if (source.sender && !hasRun)
-    return `Refloat has never received for it${source.reader ? ', but it can be listed' : ''}.`;
-  return {
-    stored: 'Refloat was receiving all the time: everything that reached it is stored.',
-    listable: `Nothing is lost for good. To fetch what did not arrive: refloat recover ${flow}`,
-    retrying: 'Nothing is lost yet, provided that Refloat is receiving before the sender gives up.',
-    retried: "The sender's retries outlasted every gap.",
-    reconciled: 'Every gap has been reconciled since: what was missing is in Refloat now.',
-    gone: 'Events may be gone. Only the sender can tell which: ask it for an export.',
-  }[verdict];
+function summaryOf(source: Source, verdict: SourceLosses['verdict'], hasRun: boolean, flow = ''): Text {
+  if (!source.sender && verdict !== 'gone') return say('losses.notPushed');
+  if (source.sender && !hasRun) return say('losses.neverReceived', { hasList: source.reader !== undefined });
+  return verdict === 'listable' ? say('losses.listable', { flow }) : say(`losses.${verdict}`);
 }
 
 /** For each source, what became of the events of a window. */

@@ -4,14 +4,16 @@ import { parseTime } from '../core/time.ts';
 import { MINUTE } from '../core/units.ts';
 import { entriesFor, eventOfValue } from '../engine/intake/entries.ts';
 import type { Chore, Engine, Flow, Source } from '../engine/model.ts';
+import { problemOf, type Problem } from './problem.ts';
+import { readPages } from './reads.ts';
+import { lastRestore, readRecord, writeRecord } from './records.ts';
 import { type PollSettings, flowsOf } from './settings.ts';
-import { lastRestore, problemOf, readPages, readRecord, writeRecord } from './subject.ts';
 
 export interface PollState {
   /** When the last whole read began. Before the first one, where to start; null is the beginning. */
   cursor: number | null;
   triedAt: number;
-  failing?: { since: number; times: number; message: string; hint: string | null };
+  failing?: Problem & { since: number; times: number };
   /** The latest stretches that the source had forgotten before a poll could read them, and when that was seen. */
   gaps?: { from: number; to: number; at: number }[] | undefined;
 }

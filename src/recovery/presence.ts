@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { RefloatError } from '../core/errors.ts';
+import { say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { withLease } from '../engine/upkeep/chores.ts';
 import type { Engine } from '../engine/model.ts';
 import { hasExited, machineId } from '../io/machine.ts';
-import { readRecord, writeRecord } from './subject.ts';
+import { readRecord, writeRecord } from './records.ts';
 
 interface Process {
   machine?: string | undefined;
@@ -71,7 +72,7 @@ export async function exclusively<T>(
     }
   });
   if (result) return result.value;
-  throw new RefloatError('busy', `Another replay or recovery of ${flow} is running.`, {
-    hint: 'Wait for it, or stop it there. If its process died, try again in 15 seconds.',
+  throw new RefloatError('busy', say('replay.busy', { flow }), {
+    hint: say('replay.busyHint'),
   });
 }

@@ -3,6 +3,7 @@ import { OptionsError, RefloatError } from '../core/errors.ts';
 import { type Expression, compileExpression } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
 import { duration, expression, parseOptions, positiveDuration, readText } from '../core/schema.ts';
+import { inWords, say, type Text } from '../core/sentences/index.ts';
 import { parseTime } from '../core/time.ts';
 import type { Engine, Flow, Source } from '../engine/model.ts';
 
@@ -64,10 +65,10 @@ export const pollSchema = z.strictObject({
 export const canBeRead = ({ destination }: Flow): boolean => Boolean(destination.reader ?? destination.finder);
 
 /** Why listed records would not take the same path through a flow as its webhooks do. */
-export function whyNotListable(flow: Flow): { setting: string; message: string } | undefined {
+export function whyNotListable(flow: Flow): { setting: string; message: Text } | undefined {
   const { source } = flow;
   if (flow.key === 'hash' && source?.sender) {
-    return { setting: 'key', message: 'A listed record would not have the same hash as its webhook.' };
+    return { setting: 'key', message: say('reconcile.hashDiffers') };
   }
   const supplied = ['content-type', ...(source?.reader?.headerNames ?? [])];
   const settings = ['key', 'filter', 'split', 'transform', 'version', 'order', 'priority'] as const;
@@ -78,7 +79,7 @@ export function whyNotListable(flow: Flow): { setting: string; message: string }
   for (const [setting, rule] of rules) {
     const paths = typeof rule === 'function' ? rule.paths : [];
     const lacking = paths.find(([root, name]) => root === 'headers' && !supplied.includes(name ?? ''));
-    if (lacking) return { setting, message: `This reads ${lacking.join('.')}, which listed records do not have.` };
+    if (lacking) return { setting, message: say('reconcile.headerNotListed', { path: lacking.join('.') }) };
   }
   return undefined;
 }
@@ -87,7 +88,7 @@ function requireListable(flow: Flow, wayOut: string): void {
   const why = whyNotListable(flow);
   if (!why) return;
   const hint = `Use a field of the body, or ${wayOut}.`;
-  throw new OptionsError([{ path: ['flows', flow.name, why.setting], message: why.message, hint }]);
+  throw new OptionsError([{ path: ['flows', flow.name, why.setting], message: inWords(why.message), hint }]);
 }
 
 export function reconcileSettings(flow: Flow): ReconcileSettings {

@@ -1,33 +1,22 @@
 import type { Finding } from '../core/finding.ts';
 import type { Window } from '../core/ports/reader.ts';
+import type { Language } from '../core/sentences/index.ts';
 import type { Chore } from '../engine/model.ts';
 import type { Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
 import type { Losses } from './losses.ts';
 import type { Difference, DifferenceKind, ReconcileOptions, Run } from './reconcile/types.ts';
+import type { Paged, Paging } from './records.ts';
 import type { Agreed, Letter, LetterFilter, LetterGroups, Replay, ReplayOptions, ReplayPlan } from './replay/types.ts';
+import type { Signature } from './signature.ts';
 
 // Every result is plain JSON, and every time is Unix milliseconds.
 
 export * from './incident/types.ts';
 export type { Gap, Losses, SourceLosses } from './losses.ts';
 export * from './reconcile/types.ts';
+export type { Paged, Paging } from './records.ts';
 export type * from './replay/types.ts';
-
-export interface Paging {
-  limit?: number | undefined;
-  /** The `next` of the page before. */
-  cursor?: string | undefined;
-}
-
-export interface Paged<Item> {
-  items: Item[];
-  next: string | null;
-}
-
-export interface Signature {
-  who: string;
-  reason: string;
-}
+export type { Signature } from './signature.ts';
 
 /** Dead letters, replay, reconciling, losses and incidents. */
 export interface Recovery {
@@ -76,8 +65,8 @@ export interface Recovery {
   /** Asks senders whether their webhooks are still on. Where one does not answer in 3 s, its last answer stands. */
   askSenders(): Promise<void>;
 
-  /** The flow's half-page plan, as Markdown. */
-  runbook(flow: string): string;
+  /** The flow's half-page plan, as Markdown. Like a report, it is in the config's `language` unless told otherwise. */
+  runbook(flow: string, language?: Language): string;
   propose(flow: string, signal?: AbortSignal): Promise<Proposal>;
   /** Opens an incident or carries on the open one. Resolves when it is closed or needs a person. */
   recover(flow: string, options: RecoverOptions): Promise<Incident>;
@@ -85,7 +74,7 @@ export interface Recovery {
   /** Newest first, of one flow or of all. */
   incidents(query?: Paging & { flow?: string | undefined; open?: boolean | undefined }): Promise<Paged<Incident>>;
   incident(id: string): Promise<Incident>;
-  report(incident: string, format: ReportOptions['format'], language?: ReportOptions['language']): Promise<string>;
+  report(incident: string, format: ReportOptions['format'], language?: Language): Promise<string>;
   /** Whether some process is replaying or recovering the flow now. */
   isBusy(flow: string): Promise<boolean>;
 

@@ -118,7 +118,7 @@ async function reconcileFlow(app: Refloat, flow: string, flags: Flags): Promise<
   );
   const title = lines(
     bold(`${flow}: ${describeWindow(run.window, app.engine.timezone)}`),
-    ...caveatsOf(run).map(yellow),
+    ...worded(caveatsOf(run)).map(yellow),
   );
   print(flags, { ...run, differences }, () => paragraphs(title, comparisonText(run, differences), next), exitOf(run));
 }

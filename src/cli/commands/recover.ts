@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { inWords } from '../../core/sentences/index.ts';
 import { describeWindow } from '../../core/time.ts';
 import type { Refloat } from '../../index.ts';
 import { replayText } from '../../recovery/incident/wording.ts';
@@ -88,7 +89,7 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
         shown = ended.length;
         hasBegun = steps[0]?.state === 'done';
         if (reading) progress.show(readingText(reading));
-        else if (replay?.state === 'running') progress.show(replayText(replay));
+        else if (replay?.state === 'running') progress.show(inWords(replayText(replay)));
       },
     })
     .finally(progress.clear)

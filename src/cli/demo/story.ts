@@ -1,5 +1,6 @@
 import { Total } from '../../core/decimal.ts';
 import { RefloatError } from '../../core/errors.ts';
+import { inWords } from '../../core/sentences/index.ts';
 import { HOUR, MINUTE, SECOND, plural } from '../../core/units.ts';
 import type { FlowStatus } from '../../index.ts';
 import { sleep, systemClock } from '../../io/clock.ts';
@@ -92,7 +93,8 @@ export async function playBadDay(stage: Stage, narrator: Narrator, signal: Abort
       reason: 'Asked the customer.',
     });
   }
-  narrator.say(`Edited and replayed. ${replayText(await app.recovery.replay({ flow: FLOW }, { who: WHO, signal }))}`);
+  const replay = await app.recovery.replay({ flow: FLOW }, { who: WHO, signal });
+  narrator.say(`Edited and replayed. ${inWords(replayText(replay))}`);
 
   narrator.scene('The shop takes 12 orders and sends no webhook');
   times(12, () => shop.take());

@@ -1,11 +1,11 @@
 import type { JobFilter, JobSummary } from '../../store/ops/search.ts';
+import type { FlowContext } from '../flow-context.ts';
 import { checkCanary, requireSoundBatch } from '../replay/canary.ts';
 import { CANARY, withoutFound } from '../replay/checks.ts';
+import type { Delivering } from '../replay/types.ts';
 import { isUnfinished, watch } from '../replay/watch.ts';
-import type { Subject } from '../subject.ts';
-import type { Delivering } from '../types.ts';
 
-async function oldest({ engine, flow }: Subject, limit: number, filter: Omit<JobFilter, 'flow'>) {
+async function oldest({ engine, flow }: FlowContext, limit: number, filter: Omit<JobFilter, 'flow'>) {
   return (await engine.store.listJobs({ ...filter, flow: flow.name, oldestFirst: true, limit })).items;
 }
 
@@ -15,47 +15,47 @@ const firstInLine = (to: number) => ({ state: 'waiting', to, headsOnly: true }) 
 const CANDIDATES = 1000;
 
 /** Those that are due first, since one that waits for a late retry would keep the whole backlog back. */
-async function nextCanary(subject: Subject, receivedBy: number, now: number): Promise<JobSummary[]> {
-  const jobs = await oldest(subject, CANDIDATES, firstInLine(receivedBy));
+async function nextCanary(context: FlowContext, receivedBy: number, now: number): Promise<JobSummary[]> {
+  const jobs = await oldest(context, CANDIDATES, firstInLine(receivedBy));
   const dueAt = ({ nextAt }: JobSummary) => Math.max(now, nextAt ?? 0);
   const due = jobs.filter((job) => dueAt(job) === now);
   return (due.length > 0 ? due : jobs.sort((a, b) => dueAt(a) - dueAt(b))).slice(0, CANARY);
 }
 
 /** Lets waiting jobs through, five at a time, until some have been sent and checked. */
-export async function sendBacklogCanary(subject: Subject, options: Delivering, receivedBy: number) {
-  const { store } = subject.engine;
-  const flow = subject.flow.name;
+export async function sendBacklogCanary(context: FlowContext, options: Delivering, receivedBy: number) {
+  const { store } = context.engine;
+  const flow = context.flow.name;
   for (let passed = 0; ;) {
     const sentAt = await store.now();
-    const before = new Map((await nextCanary(subject, receivedBy, sentAt)).map((job) => [job.id, job]));
+    const before = new Map((await nextCanary(context, receivedBy, sentAt)).map((job) => [job.id, job]));
     if (before.size === 0) return { passed, isVerified: false };
     const ids = [...before.keys()];
     await store.passBacklog(flow, receivedBy, ids);
     passed += ids.length;
     let jobs: JobSummary[] = [];
-    await watch(subject, options, {
+    await watch(context, options, {
       ids,
       unfinished: async () => (jobs = await store.jobsById(ids)).filter(isUnfinished),
       isCanary: true,
     });
     const done = jobs.filter(({ state }) => state === 'done');
-    const delivered = await withoutFound(subject, done, before);
+    const delivered = await withoutFound(context, done, before);
     requireSoundBatch(jobs, delivered, true);
     if (delivered.length === 0) continue;
     const remaining = await store.countJobs({ flow, state: 'waiting', to: receivedBy });
-    return { passed, isVerified: await checkCanary(subject, { delivered, sentAt, remaining }, options.signal) };
+    return { passed, isVerified: await checkCanary(context, { delivered, sentAt, remaining }, options.signal) };
   }
 }
 
 /** Lets through, and waits for, the jobs that were received by then. Gives how many there were. */
-export async function drain(subject: Subject, options: Delivering, receivedBy: number): Promise<number> {
-  const letThrough = () => subject.engine.store.passBacklog(subject.flow.name, receivedBy);
+export async function drain(context: FlowContext, options: Delivering, receivedBy: number): Promise<number> {
+  const letThrough = () => context.engine.store.passBacklog(context.flow.name, receivedBy);
   const backlog = await letThrough();
   if (backlog === 0) return 0;
-  const sample = (filter: Omit<JobFilter, 'flow'>) => oldest(subject, 200, filter);
+  const sample = (filter: Omit<JobFilter, 'flow'>) => oldest(context, 200, filter);
   const moving = [{ state: 'running' }, { state: 'awaiting' }, firstInLine(receivedBy)] as const;
-  await watch(subject, options, {
+  await watch(context, options, {
     async unfinished() {
       // The count is one atomic read, where a job can slip between two samples.
       while ((await letThrough()) > 0) {

@@ -1,12 +1,14 @@
-export type Block = { heading: string } | { text: string } | { head: string[]; rows: (string | number)[][] };
+import type { Text } from '../../core/sentences/index.ts';
+export type Block<Words = string> =
+  { heading: Words } | { text: Words } | { head: Words[]; rows: (Words | number)[][] };
 
-/** Changes every text before it is escaped. */
-export function mapTexts(blocks: Block[], change: (text: string) => string): Block[] {
-  const cell = (value: string | number) => (typeof value === 'string' ? change(value) : value);
+/** Puts every text into words before it is escaped. */
+export function mapTexts(blocks: Block<Text>[], words: (text: Text) => string): Block[] {
+  const cell = (value: Text | number) => (typeof value === 'number' ? value : words(value));
   return blocks.map((block) => {
-    if ('heading' in block) return { heading: change(block.heading) };
-    if ('text' in block) return { text: change(block.text) };
-    return { head: block.head.map(change), rows: block.rows.map((row) => row.map(cell)) };
+    if ('heading' in block) return { heading: words(block.heading) };
+    if ('text' in block) return { text: words(block.text) };
+    return { head: block.head.map(words), rows: block.rows.map((row) => row.map(cell)) };
   });
 }
 

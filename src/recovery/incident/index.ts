@@ -1,33 +1,36 @@
 import { RefloatError } from '../../core/errors.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { pause, resume } from '../../engine/holds.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
-import { type Subject, claimId, requireReason, writeRecord } from '../subject.ts';
-import type { Incident, RecoverOptions, Signature } from '../types.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { claimId, writeRecord } from '../records.ts';
+import { requireReason, type Signature } from '../signature.ts';
 import { Pass, RESTORE_HOLD, freshSteps } from './pass.ts';
 import { openIncident, proposeWindow } from './proposal.ts';
 import { keepEvidence } from './report.ts';
+import type { Incident, RecoverOptions } from './types.ts';
 
-async function open(subject: Subject, options: RecoverOptions): Promise<Incident> {
-  const { engine, flow } = subject;
+async function open(context: FlowContext, options: RecoverOptions): Promise<Incident> {
+  const { engine, flow } = context;
   const owner = (options.owner ?? flow.owner)?.trim();
   if (!owner) {
-    throw new RefloatError('owner_required', 'A recovery needs an owner: one person, by name.', {
-      hint: 'Add --owner "Your Name", or set `owner` in the config.',
+    throw new RefloatError('owner_required', say('incident.needsOwner'), {
+      hint: say('incident.needsOwnerHint'),
     });
   }
   const now = await engine.store.now();
-  const proposed = options.from === undefined ? await proposeWindow(subject) : undefined;
+  const proposed = options.from === undefined ? await proposeWindow(context) : undefined;
   const from = options.from ?? proposed?.window?.from;
   if (from === undefined || from > (options.to ?? Infinity)) {
-    throw new RefloatError(
-      'window_required',
-      `No failure or downtime of ${flow.name} is on record to start the window from.`,
-      {
-        hint: 'Say when the trouble began, as in --from 36h.',
-      },
-    );
+    throw new RefloatError('window_required', say('incident.needsWindow', { flow: flow.name }), {
+      hint: say('incident.needsWindowHint'),
+    });
   }
-  const log = ['Opened.', ...(proposed?.evidence ?? [])].map((text) => ({ at: now, who: options.who, text }));
+  const log = [say('incident.opened'), ...(proposed?.evidence ?? [])].map((text) => ({
+    at: now,
+    who: options.who,
+    text,
+  }));
   return claimId<Incident>(engine, 'incident', { flow: flow.name, at: now }, (id) => ({
     id,
     flow: flow.name,
@@ -50,35 +53,35 @@ async function open(subject: Subject, options: RecoverOptions): Promise<Incident
 
 /** The hold goes first: a crash in between leaves an open incident, never a hold that nobody owns. */
 async function end(
-  { engine, flow }: Subject,
+  { engine, flow }: FlowContext,
   incident: Incident,
   state: 'closed' | 'abandoned',
-  { who, reason }: Signature,
+  { who, text }: { who: string; text: Text },
 ) {
   await keepEvidence(engine, incident);
   await resume(engine, flow.name, { name: INCIDENT_HOLD, who });
   const at = await engine.store.now();
-  incident.log.push({ at, who, text: reason });
+  incident.log.push({ at, who, text });
   Object.assign(incident, { state, closed: state === 'closed', endedAt: at, stop: null });
   await writeRecord(engine, 'incident', incident.id, incident);
 }
 
-export async function recover(subject: Subject, options: RecoverOptions): Promise<Incident> {
-  const incident = (await openIncident(subject.engine, subject.flow.name)) ?? (await open(subject, options));
-  if (await new Pass(subject, options, incident).run()) {
-    await end(subject, incident, 'closed', { who: options.who, reason: 'Closed, and delivery resumed.' });
+export async function recover(context: FlowContext, options: RecoverOptions): Promise<Incident> {
+  const incident = (await openIncident(context.engine, context.flow.name)) ?? (await open(context, options));
+  if (await new Pass(context, options, incident).run()) {
+    await end(context, incident, 'closed', { who: options.who, text: say('incident.closed') });
     options.onProgress?.(incident);
   }
   return incident;
 }
 
-export async function abandon(subject: Subject, by: Signature): Promise<Incident> {
-  const { engine, flow } = subject;
-  requireReason(by, 'Abandoning an incident');
+export async function abandon(context: FlowContext, by: Signature): Promise<Incident> {
+  const { engine, flow } = context;
+  requireReason(by, say('deed.abandoning'));
   const incident = await openIncident(engine, flow.name);
-  if (!incident) throw new RefloatError('no_incident', `${flow.name} has no open incident.`);
+  if (!incident) throw new RefloatError('no_incident', say('incident.noneOpen', { flow: flow.name }));
   if (incident.followsRestore)
     await pause(engine, flow.name, { name: RESTORE_HOLD, who: by.who, reason: 'The store was restored.' });
-  await end(subject, incident, 'abandoned', { who: by.who, reason: `Abandoned: ${by.reason}` });
+  await end(context, incident, 'abandoned', { who: by.who, text: say('incident.abandoned', { reason: by.reason }) });
   return incident;
 }

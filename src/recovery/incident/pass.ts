@@ -1,33 +1,38 @@
-import { describeWindow } from '../../core/time.ts';
-import { plural } from '../../core/units.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
+import { windowText } from '../../core/time.ts';
 import { pause } from '../../engine/holds.ts';
 import type { Source } from '../../engine/model.ts';
 import { sleep, systemClock } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
+import type { FlowContext } from '../flow-context.ts';
 import { enableHook, inspectHook } from '../hooks.ts';
+import { problemOf } from '../problem.ts';
 import { reconcile } from '../reconcile/index.ts';
 import { allDifferences } from '../reconcile/runs.ts';
 import { noteCoverage } from '../reconcile/schedule.ts';
+import type { Run } from '../reconcile/types.ts';
+import { writeRecord } from '../records.ts';
 import { replay } from '../replay/index.ts';
 import { INTERRUPTED, selectLetters } from '../replay/plan.ts';
 import { Stopped, holdsOn } from '../replay/watch.ts';
-import { type Subject, problemOf, writeRecord } from '../subject.ts';
-import { type Incident, type IncidentStep, type RecoverOptions, type Run, STEP_TITLES } from '../types.ts';
 import { drain, sendBacklogCanary } from './backlog.ts';
+import { STEPS, type Incident, type IncidentStep, type RecoverOptions } from './types.ts';
 import { requireAgreement } from './verdict.ts';
-import { IDEMPOTENCY, countsText, idempotencyFix, replayText } from './wording.ts';
+import { countsText, replayText } from './wording.ts';
 
 export const RESTORE_HOLD = 'restore';
 /** Counting is repeated this often while all that stands in the way is work in flight. */
 const MOST_COUNTS = 3;
 
+const countsSentence = (run: Run) => say('counts.sentence', { counts: countsText(run) });
+
 export const freshSteps = (): IncidentStep[] =>
-  STEP_TITLES.map((title, at) => ({ number: at + 1, title, state: 'todo', at: null, summary: '' }));
+  STEPS.map((name, at) => ({ number: at + 1, title: say(`step.${name}`), state: 'todo', at: null, summary: '' }));
 
 /** One pass through the six steps. Each is safe to repeat, so carrying on is simply another pass. */
 export class Pass {
-  readonly #subject: Subject;
+  readonly #context: FlowContext;
   readonly #options: RecoverOptions;
   readonly #incident: Incident;
   #run: Run | undefined;
@@ -36,8 +41,8 @@ export class Pass {
   /** A canary was seen at the destination, so the rest may follow. */
   #isProved = false;
 
-  constructor(subject: Subject, options: RecoverOptions, incident: Incident) {
-    this.#subject = subject;
+  constructor(context: FlowContext, options: RecoverOptions, incident: Incident) {
+    this.#context = context;
     this.#options = options;
     this.#incident = incident;
   }
@@ -63,9 +68,9 @@ export class Pass {
         await this.#mark(step, 'running', '');
         await this.#mark(step, 'done', await work());
       } catch (error) {
-        const failure = { ...INTERRUPTED, reason: problemOf(this.#subject.engine, error).message };
+        const failure = { ...INTERRUPTED, reason: problemOf(this.#context.engine, error).message };
         incident.stop = error instanceof Stopped ? error.stop : failure;
-        await this.#log(`Stopped at step ${step.number}: ${incident.stop.reason}`);
+        await this.#log(say('incident.stopped', { step: step.number, reason: incident.stop.reason }));
         await this.#mark(step, 'stopped', incident.stop.reason);
         if (error instanceof Stopped) return false;
         throw error;
@@ -75,67 +80,68 @@ export class Pass {
   }
 
   async #save(): Promise<void> {
-    await writeRecord(this.#subject.engine, 'incident', this.#incident.id, this.#incident);
+    await writeRecord(this.#context.engine, 'incident', this.#incident.id, this.#incident);
     this.#options.onProgress?.(this.#incident);
   }
 
-  async #mark(step: IncidentStep, state: IncidentStep['state'], summary: string): Promise<void> {
-    Object.assign(step, { state, summary, at: await this.#subject.engine.store.now() });
+  async #mark(step: IncidentStep, state: IncidentStep['state'], summary: Text): Promise<void> {
+    Object.assign(step, { state, summary, at: await this.#context.engine.store.now() });
     await this.#save();
   }
 
-  async #log(text: string): Promise<void> {
-    this.#incident.log.push({ at: await this.#subject.engine.store.now(), who: this.#options.who, text });
+  async #log(text: Text): Promise<void> {
+    this.#incident.log.push({ at: await this.#context.engine.store.now(), who: this.#options.who, text });
   }
 
-  async #hold(): Promise<string> {
-    const { engine, flow } = this.#subject;
+  async #hold(): Promise<Text> {
+    const { engine, flow } = this.#context;
     const { who } = this.#options;
     await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason: `${this.#incident.owner} is recovering it.` });
-    if ((await holdsOn(this.#subject)).includes(RESTORE_HOLD)) {
+    if ((await holdsOn(this.#context)).includes(RESTORE_HOLD)) {
       this.#incident.followsRestore = true;
       await this.#save();
       await engine.store.lift({ flow: flow.name, name: RESTORE_HOLD, who });
     }
-    const trouble = this.#options.enableHook && flow.source ? await this.#enableHook(flow.source) : '';
-    return `Delivery is held. Events are still received and stored. ${trouble}`.trim();
+    const trouble = this.#options.enableHook && flow.source ? await this.#enableHook(flow.source) : undefined;
+    return paragraph(say('incident.held'), trouble);
   }
 
   /** Gives why it could not, which is no reason to leave what was missed unfetched. */
-  async #enableHook(source: Source): Promise<string> {
-    const { engine } = this.#subject;
+  async #enableHook(source: Source): Promise<Text | undefined> {
+    const { engine } = this.#context;
     const { signal, to } = this.#options;
     try {
-      if (((await inspectHook(engine, source, signal))?.state ?? 'active') === 'active') return '';
+      if (((await inspectHook(engine, source, signal))?.state ?? 'active') === 'active') return undefined;
       await enableHook(engine, source, signal);
     } catch (error) {
       signal?.throwIfAborted();
       const { message, hint } = problemOf(engine, error);
-      const trouble = `The webhook of ${source.name} could not be turned on. ${message} ${hint ?? ''}`.trim();
+      const trouble = paragraph(say('hook.notEnabled', { source: source.name }), message, hint);
       await this.#log(trouble);
       return trouble;
     }
-    await this.#log(`Turned the webhook of ${source.name} on again.`);
+    await this.#log(say('hook.enabled', { source: source.name }));
     // Until this moment it was still losing events.
     if (to === undefined) this.#incident.window.to = Math.max(this.#incident.window.to, await engine.store.now());
-    return '';
+    return undefined;
   }
 
   /** A later pass can only widen it. */
-  #fixWindow(): Promise<string> {
+  #fixWindow(): Promise<Text> {
     const { window } = this.#incident;
     const { from = window.from, to = window.to, owner } = this.#options;
     if (owner?.trim()) this.#incident.owner = owner.trim();
     Object.assign(window, { from: Math.min(from, window.from), to: Math.max(to, window.to) });
-    return Promise.resolve(describeWindow(window, this.#subject.engine.timezone));
+    return Promise.resolve(windowText(window, this.#context.engine.timezone));
   }
 
-  #confirmIdempotency(): Promise<string> {
-    const { name, idempotency } = this.#subject.flow.destination.policy;
+  #confirmIdempotency(): Promise<Text> {
+    const { name, idempotency } = this.#context.flow.destination.policy;
     this.#incident.idempotency = idempotency;
-    if (idempotency === 'none')
-      throw new Stopped('not-idempotent', IDEMPOTENCY.none, `${idempotencyFix(name)} Then run this again.`);
-    return Promise.resolve(IDEMPOTENCY[idempotency]);
+    const meaning = say(`idempotency.${idempotency}`);
+    if (idempotency !== 'none') return Promise.resolve(meaning);
+    const advice = paragraph(say('idempotency.fix', { destination: name }), say('incident.thenAgain'));
+    throw new Stopped('not-idempotent', meaning, advice);
   }
 
   async #compare(): Promise<Run> {
@@ -143,71 +149,67 @@ export class Pass {
     const options = this.#options;
     const onProgress: Parameters<typeof reconcile>[1]['onProgress'] = (reading) =>
       options.onProgress?.(incident, reading);
-    const run = await reconcile(this.#subject, {
+    const run = await reconcile(this.#context, {
       ...incident.window,
       who: options.who,
       signal: options.signal,
       onProgress,
     });
     if (run.problem)
-      throw new Stopped(
-        'incomplete',
-        run.problem.message,
-        run.problem.hint ?? 'Run this again once both ends can be read.',
-      );
+      throw new Stopped('incomplete', run.problem.message, run.problem.hint ?? say('incident.onceReadable'));
     incident.before ??= run;
     return (this.#run = incident.after = run);
   }
 
-  async #reconcile(): Promise<string> {
+  async #reconcile(): Promise<Text> {
     const run = await this.#compare();
-    return `${countsText(run)}.${run.filed > 0 ? ` Filed ${plural(run.filed, 'dead letter')}.` : ''}`;
+    return paragraph(countsSentence(run), run.filed > 0 && say('incident.filed', { count: run.filed }));
   }
 
   /** The open letters that arrived in the window, or whose key differs in it. */
   async #letters(): Promise<JobSummary[]> {
-    const { engine, flow } = this.#subject;
+    const { engine, flow } = this.#context;
     const { from, to } = this.#incident.window;
     const keys = new Set<string>();
     for await (const page of allDifferences(engine, this.#run as Run)) for (const { key } of page) keys.add(key);
-    const letters = await selectLetters(this.#subject, { flow: flow.name });
+    const letters = await selectLetters(this.#context, { flow: flow.name });
     return letters.filter(({ key, receivedAt }) => keys.has(key) || (receivedAt >= from && receivedAt <= to));
   }
 
-  async #replay(): Promise<string> {
-    const subject = this.#subject;
+  async #replay(): Promise<Text> {
+    const context = this.#context;
     const options = this.#options;
     const incident = this.#incident;
     const onProgress = (replay: Incident['replay']) => {
       incident.replay = replay;
       options.onProgress?.(incident);
     };
-    const result = await replay(subject, await this.#letters(), {
+    const result = await replay(context, await this.#letters(), {
       ...options,
       note: `Incident ${incident.id}`,
       onProgress,
     });
-    if (result.total > 0) await this.#log(`Replayed ${replayText(result)}`);
+    if (result.total > 0) await this.#log(say('incident.replayed', { replay: replayText(result) }));
     if (result.stop) throw new Stopped(result.stop.code, result.stop.reason, result.stop.advice);
-    this.#backlogUntil = await subject.engine.store.now();
+    this.#backlogUntil = await context.engine.store.now();
     this.#isProved ||= result.canary?.isVerified ?? false;
     const backlog = await this.#sendBacklog(incident.window.to);
     this.#hasSent = result.total + backlog > 0;
-    return replayText(result) + (backlog > 0 ? ` Then sent a backlog of ${plural(backlog, 'job')}.` : '');
+    return paragraph(replayText(result), backlog > 0 && say('incident.sentBacklog', { count: backlog }));
   }
 
   /** Gives how many jobs that was. */
   async #sendBacklog(until: number): Promise<number> {
-    const subject = this.#subject;
+    const context = this.#context;
     const options = this.#options;
     const receivedBy = Math.min(until, this.#backlogUntil);
-    const canary = this.#isProved ? undefined : await sendBacklogCanary(subject, options, receivedBy);
+    const canary = this.#isProved ? undefined : await sendBacklogCanary(context, options, receivedBy);
     this.#isProved ||= canary?.isVerified ?? false;
-    return (canary?.passed ?? 0) + (await drain(subject, options, receivedBy));
+    return (canary?.passed ?? 0) + (await drain(context, options, receivedBy));
   }
 
-  async #count(): Promise<string> {
-    const { checked } = this.#options;
+  async #count(): Promise<Text> {
+    const { checked = '' } = this.#options;
     let run = this.#run as Run;
     // A window that ends in the future takes in new events for ever. Those simply wait for the hold to lift.
     const isUnsettled = () => run.inFlight !== null && run.inFlight.from <= this.#backlogUntil;
@@ -218,13 +220,15 @@ export class Pass {
       run = await this.#compare();
     }
     const letters = await this.#letters();
-    if (isUnsettled()) throw new Stopped('in-flight', `${countsText(run)}.`, 'Run this again once they have finished.');
+    if (isUnsettled()) throw new Stopped('in-flight', countsSentence(run), say('incident.onceFinished'));
     requireAgreement(run, letters, { inDoubt: this.#incident.replay?.inDoubt, checked });
-    if (!run.verified) await this.#log(`Checked the destination by hand: ${checked}`);
-    await noteCoverage(this.#subject, run);
-    const totals = run.totals
-      ? ` ${run.totals.field}: ${run.totals.source} at the source, ${run.totals.destination} at the destination.`
-      : '';
-    return `${countsText(run)}.${totals}${run.verified ? '' : ' Unverified: closed on a count by hand.'}`;
+    if (!run.verified) await this.#log(say('incident.checkedByHand', { checked }));
+    await noteCoverage(this.#context, run);
+    const { totals } = run;
+    return paragraph(
+      countsSentence(run),
+      totals && say('incident.totals', { field: totals.field, source: totals.source, destination: totals.destination }),
+      !run.verified && say('incident.unverified'),
+    );
   }
 }

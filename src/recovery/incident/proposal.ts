@@ -1,20 +1,22 @@
+import { say, type Text } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
-import { plural } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import { SPANS } from '../../store/ops/tallies.ts';
+import type { FlowContext } from '../flow-context.ts';
 import { inspectHook } from '../hooks.ts';
 import { LOOK_BACK_MS, losses } from '../losses.ts';
-import { type Subject, lastRestore, newestRecords } from '../subject.ts';
-import type { Incident, Proposal, Run } from '../types.ts';
+import type { Run } from '../reconcile/types.ts';
+import { lastRestore, newestRecords } from '../records.ts';
+import type { Incident, Proposal } from './types.ts';
 
 interface Sign {
   from: number;
-  text: string;
+  text: Text;
 }
 
 /** Signs of trouble since the last incident that was closed, and whatever is still unfinished from any time. */
-async function signsOfTrouble(subject: Subject, since: number): Promise<Sign[]> {
-  const { engine, flow } = subject;
+async function signsOfTrouble(context: FlowContext, since: number): Promise<Sign[]> {
+  const { engine, flow } = context;
   const { store } = engine;
   const signs: Sign[] = [];
   const source = (await losses(engine, { from: since })).sources.find((each) => each.source === flow.source?.name);
@@ -22,32 +24,31 @@ async function signsOfTrouble(subject: Subject, since: number): Promise<Sign[]> 
     if (to > since && cause !== 'tooLarge') signs.push({ from, text: summary });
   }
   const restore = await lastRestore(engine);
-  if (restore && restore.at > since)
-    signs.push({ from: restore.takenAt, text: 'The backup that was restored was taken.' });
+  if (restore && restore.at > since) signs.push({ from: restore.takenAt, text: say('sign.backup') });
   const buckets = await store.series({ span: 'coarse', from: since, names: ['failed'] });
   const failures = buckets.filter(
     ({ scope, at, counts }) => scope === flow.name && counts.failed && at + SPANS.coarse > since,
   );
   const failed = failures.reduce((sum, { counts }) => sum + (counts.failed ?? 0), 0);
-  if (failures[0]) signs.push({ from: Math.max(since, failures[0].at), text: `${plural(failed, 'attempt')} failed.` });
+  if (failures[0]) signs.push({ from: Math.max(since, failures[0].at), text: say('sign.failures', { count: failed }) });
 
-  for (const [which, describe] of [
-    [{ letter: 'pending' }, (count: number) => `The oldest of ${plural(count, 'open dead letter')} arrived.`],
-    [{ state: 'waiting' }, (count: number) => `The oldest of ${plural(count, 'waiting job')} arrived.`],
+  for (const [which, code] of [
+    [{ letter: 'pending' }, 'sign.oldestLetter'],
+    [{ state: 'waiting' }, 'sign.oldestWaiting'],
   ] as const) {
     const filter = { flow: flow.name, ...which };
     const [oldest] = (await store.listJobs({ ...filter, oldestFirst: true, limit: 1 })).items;
     if (oldest)
       signs.push({
         from: oldest.receivedAt,
-        text: describe(await store.countJobs(filter)),
+        text: say(code, { count: await store.countJobs(filter) }),
       });
   }
   for (const run of await newestRecords<Run>(engine, 'run', flow.name, 1)) {
     if (run.unexplained > 0 && run.window.from !== undefined && run.startedAt > since) {
       signs.push({
         from: run.window.from,
-        text: `Reconciling from here found ${plural(run.unexplained, 'difference')}.`,
+        text: say('sign.differences', { count: run.unexplained }),
       });
     }
   }
@@ -59,22 +60,24 @@ export async function openIncident(engine: Engine, flow: string): Promise<Incide
 }
 
 /** From the first sign of trouble, less the margin, until now: too wide costs only time. */
-export async function proposeWindow(subject: Subject): Promise<Pick<Proposal, 'window' | 'evidence'>> {
-  const { engine, flow, settings } = subject;
+export async function proposeWindow(context: FlowContext): Promise<Pick<Proposal, 'window' | 'evidence'>> {
+  const { engine, flow, settings } = context;
   const now = await engine.store.now();
   const closed = (await newestRecords<Incident>(engine, 'incident', flow.name, 20)).find((each) => each.closed);
   const signs = await signsOfTrouble(
-    subject,
+    context,
     Math.max(now - LOOK_BACK_MS, Math.min(closed?.window.to ?? 0, closed?.openedAt ?? 0)),
   );
   return {
     window: signs[0] ? { from: signs[0].from - settings.marginMs, to: now } : null,
-    evidence: signs.slice(0, 10).map(({ from, text }) => `${describeTime(from, engine.timezone)}  ${text}`),
+    evidence: signs
+      .slice(0, 10)
+      .map(({ from, text }) => say('sign.at', { time: describeTime(from, engine.timezone), sign: text })),
   };
 }
 
-export async function propose(subject: Subject, signal?: AbortSignal): Promise<Proposal> {
-  const { engine, flow } = subject;
+export async function propose(context: FlowContext, signal?: AbortSignal): Promise<Proposal> {
+  const { engine, flow } = context;
   // A sender that cannot be asked shows up when the source is read.
   const hook = flow.source && (await inspectHook(engine, flow.source, signal).catch(() => undefined));
   const open = (await openIncident(engine, flow.name)) ?? null;
@@ -83,7 +86,7 @@ export async function propose(subject: Subject, signal?: AbortSignal): Promise<P
     idempotency: flow.destination.policy.idempotency,
     open,
     owner: open?.owner ?? flow.owner ?? null,
-    ...(open ? { window: open.window, evidence: [] } : await proposeWindow(subject)),
+    ...(open ? { window: open.window, evidence: [] } : await proposeWindow(context)),
     hook: hook && hook.state !== 'active' ? { state: hook.state, detail: hook.detail } : null,
   };
 }

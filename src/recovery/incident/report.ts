@@ -1,19 +1,28 @@
-import { describeTime, describeWindow } from '../../core/time.ts';
+import { inWords, paragraph, say, type Text } from '../../core/sentences/index.ts';
+import { describeTime, windowText } from '../../core/time.ts';
 import type { Engine } from '../../engine/model.ts';
 import { allDifferences } from '../reconcile/runs.ts';
-import { readRecord, writeRecord } from '../subject.ts';
-import { CLASSES, type Difference, type Incident, type ReportOptions, type Run } from '../types.ts';
+import { CLASSES, type Difference, type Run } from '../reconcile/types.ts';
+import { readRecord, writeRecord } from '../records.ts';
 import { type Block, mapTexts, toHtml, toMarkdown } from './document.ts';
-import { caveatsOf, className, countsText } from './wording.ts';
+import type { Incident, ReportOptions } from './types.ts';
+import { caveatsOf, countsText } from './wording.ts';
 
 const MOST_ROWS = 200;
 
-type Say = (text: string) => string;
+const DECISIONS = ['edit', 'resolve', 'discard'] as const;
+
+type Row = (Text | number)[];
 
 interface Evidence {
   found: Difference[];
   remaining: Difference[];
-  decisions: { at: number; who: string; action: string; key: string; note: string }[];
+  decisions: { at: number; who: string; action: string; key: string; note: Text }[];
+}
+
+function decisionText(action: string): Text | undefined {
+  const decision = DECISIONS.find((each) => each === action);
+  return decision && say(`report.${decision}`);
 }
 
 async function firstDifferences(engine: Engine, run: Run | null): Promise<Difference[]> {
@@ -27,7 +36,7 @@ async function gather(engine: Engine, { flow, openedAt, before, after }: Inciden
   const { store } = engine;
   const deeds = [];
   for (let page = await store.listActions(flow, 1000); page.length > 0 && deeds.length <= MOST_ROWS;) {
-    deeds.push(...page.filter(({ at, action }) => at >= openedAt && ['edit', 'resolve', 'discard'].includes(action)));
+    deeds.push(...page.filter(({ at, action }) => at >= openedAt && decisionText(action)));
     const last = page.at(-1);
     page = last && last.at >= openedAt ? await store.listActions(flow, 1000, last.id) : [];
   }
@@ -46,90 +55,103 @@ export async function keepEvidence(engine: Engine, incident: Incident): Promise<
   await writeRecord(engine, 'evidence', incident.id, await gather(engine, incident));
 }
 
-function verdict({ state, stop, after }: Incident): string {
-  if (state === 'abandoned') return 'Abandoned. Nothing here shows that the two ends agree.';
-  if (state === 'open' || !after)
-    return `Still open, and delivery is held. ${stop ? `${stop.reason} ${stop.advice}` : ''}`;
-  const gap = after.totals?.difference;
-  const sums =
-    Number(gap ?? 0) === 0 ? '' : ` The sums differ by ${gap}, which comes from the keys that are not matched.`;
-  return `Closed on ${after.verified ? 'counts' : "a person's count"} at the destination: ${countsText(after)}. No difference is unexplained.${sums}`;
+function verdict({ state, stop, after }: Incident): Text {
+  if (state === 'abandoned') return say('report.abandoned');
+  if (state === 'open' || !after) return paragraph(say('report.stillOpen'), stop?.reason, stop?.advice);
+  const amount = after.totals?.difference ?? '0';
+  return paragraph(
+    say(after.verified ? 'report.closed' : 'report.closedByHand', { counts: countsText(after) }),
+    say('report.allExplained'),
+    Number(amount) !== 0 && say('report.sumsDiffer', { amount }),
+  );
 }
 
-function section(say: Say, heading: string, head: string[], rows: (string | number)[][]): Block[] {
-  const more = rows.length > MOST_ROWS ? [{ text: say(`Only the first ${MOST_ROWS} are shown.`) }] : [];
-  const table = { head: head.map(say), rows: rows.slice(0, MOST_ROWS) };
-  return rows.length === 0 ? [] : [{ heading: say(heading) }, table, ...more];
+function section(heading: Text, head: Text[], rows: Row[]): Block<Text>[] {
+  const more = rows.length > MOST_ROWS ? [{ text: say('report.onlyFirst', { count: MOST_ROWS }) }] : [];
+  return rows.length === 0 ? [] : [{ heading }, { head, rows: rows.slice(0, MOST_ROWS) }, ...more];
 }
 
-function countRows(say: Say, runs: Run[]): (string | number)[][] {
-  const rows = CLASSES.map((name) => [say(className(name)), ...runs.map(({ counts }) => counts[name])]);
+function countRows(runs: Run[]): Row[] {
+  const rows = CLASSES.map((name) => [say(`class.${name}`), ...runs.map(({ counts }) => counts[name])]);
   const field = runs.at(-1)?.totals?.field;
+  if (!field) return rows;
   const totals = (end: 'source' | 'destination' | 'difference') => runs.map((run) => run.totals?.[end] ?? '');
-  const sums = [
-    [say(`sum of "${field}" at the source`), ...totals('source')],
-    [say(`sum of "${field}" at the destination`), ...totals('destination')],
-    [say('difference of the sums'), ...totals('difference')],
+  return [
+    ...rows,
+    [say('report.sumAt', { field, end: say('end.source') }), ...totals('source')],
+    [say('report.sumAt', { field, end: say('end.destination') }), ...totals('destination')],
+    [say('report.sumsDifference'), ...totals('difference')],
   ];
-  return runs.length === 0 ? [] : [...rows, ...(field ? sums : [])];
 }
 
-function blocksOf(incident: Incident, evidence: Evidence, say: Say, zone: string | undefined): Block[] {
+function differenceSection(heading: Text, differences: Difference[]): Block<Text>[] {
+  return section(
+    heading,
+    [say('report.kind'), say('report.key'), say('report.detail'), say('report.explanation')],
+    differences.map(({ kind, key, detail, explanation }) => [
+      say(`class.${kind}`),
+      key,
+      detail,
+      explanation ? say('report.signed', { reason: explanation.reason, who: explanation.who }) : '',
+    ]),
+  );
+}
+
+function blocksOf(incident: Incident, evidence: Evidence, zone: string | undefined): Block<Text>[] {
   const { id, owner, window, openedAt, endedAt, steps, before, after, log } = incident;
   const time = (at: number | null) => (at === null ? '' : describeTime(at, zone));
-  const differences = (heading: string, list: Difference[]) =>
-    section(
-      say,
-      heading,
-      ['Kind', 'Key', 'Detail', 'Explanation'],
-      list.map(({ kind, key, detail, explanation }) => [
-        say(kind),
-        key,
-        say(detail),
-        explanation ? `${explanation.reason} (${explanation.who})` : '',
-      ]),
-    );
   return [
-    ...[verdict(incident), ...(after ? caveatsOf(after) : [])].map((text) => ({ text: say(text) })),
+    ...[verdict(incident), ...(after ? caveatsOf(after) : [])].map((text) => ({ text })),
     {
-      head: [say('Incident'), id],
+      head: [say('report.incident'), id],
       rows: [
-        [say('Owner'), owner],
-        [say('Window'), say(describeWindow(window, zone))],
-        [say('Opened'), time(openedAt)],
-        [say('Ended'), time(endedAt)],
+        [say('report.owner'), owner],
+        [say('report.window'), windowText(window, zone)],
+        [say('report.opened'), time(openedAt)],
+        [say('report.ended'), time(endedAt)],
       ],
     },
-    ...section(say, 'Counts', ['Keys', 'Before', 'After'], countRows(say, before && after ? [before, after] : [])),
     ...section(
-      say,
-      'Steps',
-      ['Step', 'State', 'At', 'Result'],
-      steps.map((step) => [`${step.number}. ${say(step.title)}`, say(step.state), time(step.at), say(step.summary)]),
-    ),
-    ...differences('Differences found', evidence.found),
-    ...differences('Differences that remain', evidence.remaining),
-    ...section(
-      say,
-      'Decisions on dead letters',
-      ['At', 'Who', 'Action', 'Key', 'Reason'],
-      evidence.decisions.map(({ at, who, action, key, note }) => [time(at), who, say(action), key, note]),
+      say('report.counts'),
+      [say('report.keys'), say('report.before'), say('report.after')],
+      before && after ? countRows([before, after]) : [],
     ),
     ...section(
-      say,
-      'History',
-      ['At', 'Who', 'What'],
-      log.map(({ at, who, text }) => [time(at), who, say(text)]),
+      say('report.steps'),
+      [say('report.step'), say('report.state'), say('report.at'), say('report.result')],
+      steps.map(({ number, title, state, at, summary }) => [
+        say('report.numbered', { place: number, title }),
+        say(`report.${state}`),
+        time(at),
+        summary,
+      ]),
+    ),
+    ...differenceSection(say('report.found'), evidence.found),
+    ...differenceSection(say('report.remaining'), evidence.remaining),
+    ...section(
+      say('report.decisions'),
+      [say('report.at'), say('report.who'), say('report.action'), say('report.key'), say('report.reason')],
+      evidence.decisions.map(({ at, who, action, key, note }) => [
+        time(at),
+        who,
+        decisionText(action) ?? action,
+        key,
+        note,
+      ]),
+    ),
+    ...section(
+      say('report.history'),
+      [say('report.at'), say('report.who'), say('report.what')],
+      log.map(({ at, who, text }) => [time(at), who, text]),
     ),
   ];
 }
 
 export async function report(engine: Engine, incident: Incident, { format, language }: ReportOptions): Promise<string> {
-  const { redact } = engine.secrets;
   const kept = incident.state === 'open' ? undefined : await readRecord<Evidence>(engine, 'evidence', incident.id);
-  const say: Say = (text) => language?.translate(redact(text)) ?? text;
   // Once it is escaped, a secret that holds markup would no longer be recognised.
-  const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), say, engine.timezone), redact);
-  const title = say(`Recovery of ${incident.flow}`);
-  return format === 'html' ? toHtml(title, blocks, language?.tag ?? 'en') : toMarkdown(title, blocks);
+  const words = (text: Text) => engine.secrets.redact(inWords(text, language));
+  const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), engine.timezone), words);
+  const title = words(say('report.title', { flow: incident.flow }));
+  return format === 'html' ? toHtml(title, blocks, language) : toMarkdown(title, blocks);
 }

@@ -1,23 +1,17 @@
 import type { Idempotency } from '../../core/ports/destination.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import type { Language, Text } from '../../core/sentences/index.ts';
 import type { ReconcileProgress, Run } from '../reconcile/types.ts';
 import type { Delivering, Replay, Stop } from '../replay/types.ts';
 
-export const STEP_TITLES = [
-  'Hold delivery',
-  'Fix the window',
-  'Confirm idempotency',
-  'Reconcile',
-  'Replay by canary',
-  'Count at both ends',
-] as const;
+export const STEPS = ['hold', 'window', 'idempotency', 'reconcile', 'replay', 'count'] as const;
 
 export interface IncidentStep {
   number: number;
-  title: string;
+  title: Text;
   state: 'todo' | 'running' | 'done' | 'stopped';
   at: number | null;
-  summary: string;
+  summary: Text;
 }
 
 export interface Incident {
@@ -38,7 +32,7 @@ export interface Incident {
   after: Run | null;
   replay: Replay | null;
   /** What people did and what happened, oldest first. */
-  log: { at: number; who: string; text: string }[];
+  log: { at: number; who: string; text: Text }[];
   /** It took over from the hold of a restore. */
   followsRestore: boolean;
 }
@@ -60,7 +54,7 @@ export interface Proposal {
   idempotency: Idempotency;
   /** Null where no trouble is on record. */
   window: { from: number; to: number } | null;
-  evidence: string[];
+  evidence: Text[];
   hook: { state: 'disabled' | 'deleted'; detail: string } | null;
   /** The incident that it would carry on. */
   open: Incident | null;
@@ -68,6 +62,5 @@ export interface Proposal {
 
 export interface ReportOptions {
   format: 'markdown' | 'html';
-  /** Puts Refloat's own words into another language. What people and destinations wrote is not given to it. */
-  language?: { tag: string; translate: (text: string) => string } | undefined;
+  language: Language;
 }

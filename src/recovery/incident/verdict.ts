@@ -1,19 +1,18 @@
-import { plural } from '../../core/units.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
+import type { Run } from '../reconcile/types.ts';
 import { Stopped } from '../replay/watch.ts';
-import type { Run } from '../types.ts';
 import { countsText } from './wording.ts';
 
-function waysToAgree({ flow, startedAt, unexplained }: Run, letters: JobSummary[]): string {
+function waysToAgree({ flow, startedAt, unexplained }: Run, letters: JobSummary[]): Text {
   // Those that this count has just filed need nothing but another pass.
   const needy = letters.filter(({ at, doubt }) => doubt !== 'filed' || at < startedAt).length;
-  const ways = [
-    needy < letters.length && `The next run sends ${plural(letters.length - needy, 'newly filed letter')}.`,
-    needy > 0 && `Edit, resolve or discard the ${plural(needy, 'open dead letter')} (refloat dead groups ${flow}).`,
-    unexplained > letters.length &&
-      `Correct each difference, or accept it: refloat reconcile ${flow} --explain KEY --reason "why".`,
-  ];
-  return [...ways, 'Then run this again.'].filter(Boolean).join(' ');
+  return paragraph(
+    needy < letters.length && say('incident.sendsFiled', { count: letters.length - needy }),
+    needy > 0 && say('incident.settleLetters', { count: needy, flow }),
+    unexplained > letters.length && say('incident.settleDifferences', { flow }),
+    say('incident.thenAgain'),
+  );
 }
 
 /** Throws unless an incident may close on this count, with these `letters` of its window still open. */
@@ -22,20 +21,13 @@ export function requireAgreement(
   letters: JobSummary[],
   { inDoubt, checked }: { inDoubt: number | undefined; checked: string | undefined },
 ): void {
+  const counts = countsText(run);
   if (!run.verified && inDoubt && letters.length > 0) {
-    throw new Stopped(
-      'in-doubt',
-      `${plural(inDoubt, 'letter')} may have been delivered before, and the destination cannot be read.`,
-      `Resolve those that are there, then run this again with --accept-duplicates. See them with: refloat dead groups ${run.flow}`,
-    );
+    const advice = say('incident.inDoubtAdvice', { flow: run.flow });
+    throw new Stopped('in-doubt', say('incident.inDoubt', { count: inDoubt }), advice);
   }
   if (run.unexplained > 0 || letters.length > 0)
-    throw new Stopped('differences', `The ends do not agree yet: ${countsText(run)}.`, waysToAgree(run, letters));
-  if (!run.verified && !checked?.trim()) {
-    throw new Stopped(
-      'unverified',
-      `By Refloat's own record: ${countsText(run)}. The destination cannot be read, so that proves nothing.`,
-      'Count there yourself, then run this again with --checked "what you counted".',
-    );
-  }
+    throw new Stopped('differences', say('incident.disagree', { counts }), waysToAgree(run, letters));
+  if (!run.verified && !checked?.trim())
+    throw new Stopped('unverified', say('incident.ownRecord', { counts }), say('incident.ownRecordAdvice'));
 }

@@ -1,12 +1,13 @@
-import { plural } from '../../core/units.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { type Joined, KeyJoin } from '../../io/join/index.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
+import { findAll } from '../reads.ts';
 import { canBeRead } from '../settings.ts';
-import { findAll, jobsOfKeys } from '../subject.ts';
-import type { Difference, Run } from '../types.ts';
+import { jobsOfKeys } from '../stored-jobs.ts';
 import { destinationRecords, listedAmong } from './destination-end.ts';
 import { DROPPED, type Reading, joinKey, readAround } from './reading.ts';
 import { keyValueOf } from './source-end.ts';
+import type { Difference, Run } from './types.ts';
 
 export type Filing = 'missing' | 'mismatched' | 'undecided';
 
@@ -36,47 +37,47 @@ export class Classifier {
   }
 
   async classify(join: KeyJoin): Promise<void> {
-    const { tally, signal } = this.#reading;
+    const { comparer, signal } = this.#reading;
     try {
       for await (const page of join.groups()) {
         signal?.throwIfAborted();
         for (const group of page) this.#sort(group);
         if (this.#suspects.length + this.#undecided.length >= BATCH) await this.#examine();
-        await this.#save(tally.take(BATCH));
+        await this.#save(comparer.take(BATCH));
       }
       await this.#examine();
       await this.#readBack();
       await this.#findUnexpected();
-      await this.#save(tally.take());
+      await this.#save(comparer.take());
     } finally {
       this.#strays.close();
     }
   }
 
   #sort(group: Joined): void {
-    const { tally } = this.#reading;
+    const { comparer } = this.#reading;
     const { key, right } = group;
     if (group.left.length === 0) return this.#stray(group);
     if (group.left.some((value) => value.startsWith(DROPPED))) {
       const passing = group.left.filter((value) => !value.startsWith(DROPPED));
       if (passing.length === 0) {
         if (right.length === 0 && group.left.at(-1) !== DROPPED) this.#undecided.push(group);
-        else tally.counts.filtered++;
+        else comparer.counts.filtered++;
         return;
       }
       group.left = passing;
     }
-    tally.addAmounts('left', key, group.left.length > 1 ? group.left.slice(-1) : group.left);
+    comparer.addAmounts('left', key, group.left.length > 1 ? group.left.slice(-1) : group.left);
     if (!this.#settle(group)) this.#suspects.push(group);
   }
 
   /** Counts the destination's records for a key. False if it has none, or one that differs. */
   #settle(group: Joined): boolean {
     const { key, right } = group;
-    const { tally } = this.#reading;
-    tally.addAmounts('right', key, right);
-    if (right.length > 1) tally.differ('duplicated', group, `${right.length} records at the destination.`);
-    else if (right.length === 1 && tally.differingFields(group).length === 0) tally.counts.matched++;
+    const { comparer } = this.#reading;
+    comparer.addAmounts('right', key, right);
+    if (right.length > 1) comparer.differ('duplicated', group, say('difference.copies', { records: right.length }));
+    else if (right.length === 1 && comparer.differingFields(group).length === 0) comparer.counts.matched++;
     else return false;
     return true;
   }
@@ -87,8 +88,8 @@ export class Classifier {
     for (const group of groups) {
       const records = found.get(group.key);
       if (records) {
-        group.right = await Promise.all(records.map(async (record) => this.#reading.tally.pack('right', record)));
-        this.#reading.tally.read.destination += records.length;
+        group.right = await Promise.all(records.map(async (record) => this.#reading.comparer.pack('right', record)));
+        this.#reading.comparer.read.destination += records.length;
       }
       if (!records || !this.#settle(group)) open.push(group);
     }
@@ -97,16 +98,16 @@ export class Classifier {
 
   /** Counts the keys that Refloat's own record accounts for, and gives the others with their jobs. */
   async #unaccounted(groups: Joined[]): Promise<[Joined, JobSummary | undefined][]> {
-    const { flow, tally, startedAt } = this.#reading;
+    const { flow, comparer, startedAt } = this.#reading;
     const jobs = await jobsOfKeys(this.#reading, keysOf(groups));
     const rest: [Joined, JobSummary | undefined][] = [];
     for (const group of groups) {
       const job = jobs.get(group.key);
       const wasTried = job && job.at >= startedAt && job.attempts > 0 && !(job.state === 'dead' && isFiled(job));
-      if (job?.kept === 'erased' || job?.letter === 'discarded') tally.counts.discarded++;
-      else if (job?.state === 'done' && !canBeRead(flow)) tally.counts.matched++;
+      if (job?.kept === 'erased' || job?.letter === 'discarded') comparer.counts.discarded++;
+      else if (job?.state === 'done' && !canBeRead(flow)) comparer.counts.matched++;
       else if (job && (UNFINISHED.includes(job.state) || (wasTried && canBeRead(flow)))) {
-        tally.counts.inFlight++;
+        comparer.counts.inFlight++;
         const { from = Infinity, to = 0 } = this.inFlight ?? {};
         this.inFlight = { from: Math.min(from, job.receivedAt), to: Math.max(to, job.receivedAt) };
       } else rest.push([group, job]);
@@ -115,14 +116,14 @@ export class Classifier {
   }
 
   async #examine(): Promise<void> {
-    const { engine, flow, tally, window, settings, signal } = this.#reading;
+    const { engine, flow, comparer, window, settings, signal } = this.#reading;
     const { destination } = flow;
     const undecided = this.#undecided.splice(0);
     const taken = await jobsOfKeys(this.#reading, keysOf(undecided));
     for (const group of undecided) {
-      const fields = group.left.at(-1)?.slice(DROPPED.length);
-      if (taken.has(group.key)) tally.counts.filtered++;
-      else this.#differ('undecided', group, `The filter drops it, and ${fields} is absent or empty.`);
+      const fields = group.left.at(-1)?.slice(DROPPED.length) ?? '';
+      if (taken.has(group.key)) comparer.counts.filtered++;
+      else this.#differ('undecided', group, say('difference.emptyField', { fields }));
     }
 
     let open = await this.#unaccounted(this.#suspects.splice(0));
@@ -145,7 +146,7 @@ export class Classifier {
         this.#olderSince = Math.min(this.#olderSince, since - settings.marginMs);
       } else this.#condemn(group, job);
     }
-    this.#reading.onProgress?.({ stage: 'comparing', records: Object.values(tally.counts).reduce((a, b) => a + b) });
+    this.#reading.onProgress?.({ stage: 'comparing', records: Object.values(comparer.counts).reduce((a, b) => a + b) });
   }
 
   /** An old record that was edited in the window has its effect before it. */
@@ -163,25 +164,25 @@ export class Classifier {
   }
 
   #condemn(group: Joined, job: JobSummary | undefined): void {
-    const { flow, tally } = this.#reading;
+    const { flow, comparer } = this.#reading;
     const isOpen = job?.letter === 'pending';
     if (group.right.length > 0) {
-      tally.mismatch(group);
+      comparer.mismatch(group);
       if (flow.policy.mode === 'latest' && !isOpen) this.toFile.set(group.key, 'mismatched');
     } else if (!job) {
-      this.#differ('missing', group, 'It never reached Refloat.');
+      this.#differ('missing', group, say('difference.neverArrived'));
     } else if (job.letter === 'resolved') {
-      const explanation = { who: 'a person', reason: `Resolved as dead letter ${job.id}.`, at: job.at };
-      tally.differ('missing', group, `Job ${job.id} was resolved, but the destination lacks it.`, { explanation });
+      const explanation = { who: 'a person', reason: say('difference.resolvedAs', { job: job.id }), at: job.at };
+      comparer.differ('missing', group, say('difference.resolved', { job: job.id }), { explanation });
     } else if (isOpen) {
-      tally.differ('missing', group, `Dead letter ${job.id}: ${job.reason}`);
+      comparer.differ('missing', group, say('difference.deadLetter', { job: job.id, reason: job.reason ?? '' }));
     } else {
-      this.#differ('missing', group, `Job ${job.id} was answered as done, but the destination lacks it.`);
+      this.#differ('missing', group, say('difference.notStored', { job: job.id }));
     }
   }
 
-  #differ(kind: Filing, group: Joined, detail: string): void {
-    this.#reading.tally.differ(kind, group, detail);
+  #differ(kind: Filing, group: Joined, detail: Text): void {
+    this.#reading.comparer.differ(kind, group, detail);
     this.toFile.set(group.key, kind);
   }
 
@@ -195,7 +196,7 @@ export class Classifier {
 
   /** Records need no time field, so the destination itself is asked which strays lie well inside the window. */
   async #findUnexpected(): Promise<void> {
-    const { flow, tally, window, settings, signal } = this.#reading;
+    const { flow, comparer, window, settings, signal } = this.#reading;
     const inner = {
       from: window.from && window.from + settings.marginMs,
       to: window.to && window.to - settings.marginMs,
@@ -208,12 +209,8 @@ export class Classifier {
       }
     }
     const unexpected = ({ key, left: right }: Joined) => {
-      tally.addAmounts('right', key, right);
-      tally.differ(
-        'unexpected',
-        { key, left: [], right },
-        `${plural(right.length, 'record')} at the destination, and none at the source.`,
-      );
+      comparer.addAmounts('right', key, right);
+      comparer.differ('unexpected', { key, left: [], right }, say('difference.unexpected', { records: right.length }));
     };
     const received = new Map<string, Joined>();
     for await (const page of this.#strays.groups()) {
@@ -230,7 +227,7 @@ export class Classifier {
         if (job && !isWhole) received.set(group.key, group);
         else unexpected(group);
       }
-      await this.#save(tally.take(BATCH));
+      await this.#save(comparer.take(BATCH));
     }
     if (received.size === 0) return;
     for await (const items of readAround(this.#reading)) {

@@ -1,20 +1,31 @@
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import { say } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
 import { formatDuration } from '../../core/units.ts';
-import { type Subject, readPages } from '../subject.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { readPages } from '../reads.ts';
 
 /** Refuses a read that would reach back past what the far side keeps, since it would end early in silence. */
-export function requireHistory(end: string, historyMs: number | undefined, from: number | undefined, now: number) {
+export function requireHistory(
+  end: 'source' | 'destination',
+  historyMs: number | undefined,
+  from: number | undefined,
+  now: number,
+) {
   if (historyMs === undefined || (from !== undefined && from >= now - historyMs)) return;
-  throw new RefloatError('past_history', `The ${end} lists only the last ${formatDuration(historyMs)}.`, {
-    hint: `Start the window after ${describeTime(now - historyMs)}.`,
-  });
+  throw new RefloatError(
+    'past_history',
+    say('reconcile.pastHistory', { end: say(`end.${end}`), span: formatDuration(historyMs) }),
+    {
+      hint: say('reconcile.pastHistoryHint', { time: describeTime(now - historyMs) }),
+    },
+  );
 }
 
 /** Lists the destination, giving each page's records with their keys. */
-export async function* destinationRecords({ engine, flow }: Subject, window: Window, signal?: AbortSignal) {
+export async function* destinationRecords({ engine, flow }: FlowContext, window: Window, signal?: AbortSignal) {
   const { reader, recordKey } = flow.destination;
   if (!reader) return;
   requireHistory('destination', reader.historyMs, window.from, engine.clock.now());
@@ -26,13 +37,9 @@ export async function* destinationRecords({ engine, flow }: Subject, window: Win
       const key = toKey(value instanceof Promise ? await value : value);
       read++;
       if (key === undefined) {
-        throw new RefloatError(
-          'no_key',
-          `Record ${read} of the destination has no key: ${recordKey?.text} is missing or unusable.`,
-          {
-            hint: "Check the destination's `key`, or narrow its `list` to the records that this flow makes.",
-          },
-        );
+        throw new RefloatError('no_key', say('reconcile.noRecordKey', { place: read, key: recordKey?.text ?? '' }), {
+          hint: say('reconcile.noRecordKeyHint'),
+        });
       }
       keys.push(key);
     }
@@ -42,19 +49,19 @@ export async function* destinationRecords({ engine, flow }: Subject, window: Win
 
 /** The destination's records in a window that have one of these keys. */
 export async function listedAmong(
-  subject: Subject,
+  context: FlowContext,
   wanted: { has(key: string): boolean },
   window: Window,
   signal?: AbortSignal,
 ): Promise<Map<string, unknown[]>> {
   const found = new Map<string, unknown[]>();
-  for await (const { keys, records } of destinationRecords(subject, window, signal)) {
+  for await (const { keys, records } of destinationRecords(context, window, signal)) {
     keys.forEach((key, at) => wanted.has(key) && found.set(key, [...(found.get(key) ?? []), records[at]]));
   }
   return found;
 }
 
-export async function listsAnything(subject: Subject, window: Window, signal?: AbortSignal): Promise<boolean> {
-  for await (const { keys } of destinationRecords(subject, window, signal)) if (keys.length > 0) return true;
+export async function listsAnything(context: FlowContext, window: Window, signal?: AbortSignal): Promise<boolean> {
+  for await (const { keys } of destinationRecords(context, window, signal)) if (keys.length > 0) return true;
   return false;
 }

@@ -2,14 +2,14 @@ import { RefloatError } from '../../core/errors.ts';
 import { compileExpression } from '../../core/expression.ts';
 import { isRecord } from '../../core/json.ts';
 import { clip, toKey } from '../../core/key.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { suggest } from '../../core/suggest.ts';
-import { plural } from '../../core/units.ts';
 import { type FileOptions, type RecordFile, openRecordFile } from '../../io/files/index.ts';
 import { KeyJoin, type Side } from '../../io/join/index.ts';
 import type { Field } from '../settings.ts';
-import type { Comparison, Difference, ReconcileOptions } from '../types.ts';
 import { byKey } from './runs.ts';
-import { Tally } from './tally.ts';
+import { Comparer } from './comparer.ts';
+import type { Comparison, Difference, ReconcileOptions } from './types.ts';
 
 /** A field is written `name`, or `name=other` where the second file calls it something else. */
 export interface FileComparison extends Pick<ReconcileOptions, 'signal' | 'onProgress'> {
@@ -20,7 +20,7 @@ export interface FileComparison extends Pick<ReconcileOptions, 'signal' | 'onPro
   zone?: string | undefined;
   format?: FileOptions | undefined;
   /** What to call the two files. Their paths unless set. */
-  names?: [source: string, destination: string] | undefined;
+  names?: [source: Text, destination: Text] | undefined;
   /** Is given every difference, in batches. */
   onDifferences?: ((differences: Difference[]) => void) | undefined;
 }
@@ -52,8 +52,13 @@ function fieldOf(text: string): Field & Record<`${Side}Name`, string> {
 
 const columnsOf = (record: unknown) => Object.keys(isRecord(record) ? record : {});
 
-async function read(file: RecordFile, side: Side, into: { join: KeyJoin; tally: Tally }, options: FileComparison) {
-  const { join, tally } = into;
+async function read(
+  file: RecordFile,
+  side: Side,
+  into: { join: KeyJoin; comparer: Comparer },
+  options: FileComparison,
+) {
+  const { join, comparer } = into;
   const key = fieldOf(options.key ?? 'id');
   const keyOf = key[side];
   const end = side === 'left' ? 'source' : 'destination';
@@ -67,22 +72,22 @@ async function read(file: RecordFile, side: Side, into: { join: KeyJoin; tally: 
         const columns = clip(columnsOf(record).join(', '), 300);
         throw new RefloatError(
           'no_key',
-          `${file.place(lines[at])}: the key "${key[`${side}Name`]}" is missing or empty.`,
+          say('reconcile.fileNoKey', { place: file.place(lines[at]), key: key[`${side}Name`] }),
           {
-            hint: `Name the key with --key, as in --key order or --key order=order_id. This record has: ${columns}.`,
+            hint: say('reconcile.fileNoKeyHint', { columns }),
           },
         );
       }
-      join.add(side, found, tally.pack(side, record) as string);
+      join.add(side, found, comparer.pack(side, record) as string);
     }
     example ??= records[0];
     unseen = unseen.filter((field) => records.every((record) => field[side](record) === undefined));
-    tally.read[end] += records.length;
-    options.onProgress?.({ stage: end, records: tally.read[end] });
+    comparer.read[end] += records.length;
+    options.onProgress?.({ stage: end, records: comparer.read[end] });
   }
   const name = unseen[0]?.[`${side}Name`];
   if (name !== undefined && example !== undefined) {
-    throw new RefloatError('unknown_field', `${file.place()} has no field "${name}".`, {
+    throw new RefloatError('unknown_field', say('reconcile.fileNoField', { file: file.place(), field: name }), {
       hint: suggest(name, columnsOf(example)),
     });
   }
@@ -91,6 +96,8 @@ async function read(file: RecordFile, side: Side, into: { join: KeyJoin; tally: 
 /** Compares two exported files by key. It needs no config and no store, and throws if either cannot be read whole. */
 export async function compareFiles(first: string, second: string, options: FileComparison): Promise<ComparedFiles> {
   const [source, destination] = options.names ?? [first, second];
+  const onlyInSource = say('difference.onlyIn', { file: source });
+  const onlyInDestination = say('difference.onlyIn', { file: destination });
   const listed: Difference[] = [];
   const hand = (differences: Difference[]) => {
     listed.push(...differences.sort(byKey).slice(0, MOST_LISTED - listed.length));
@@ -98,35 +105,41 @@ export async function compareFiles(first: string, second: string, options: FileC
   };
   const { amount, compare = [], zone, signal } = options;
   const fields = [...new Set([amount ?? [], compare].flat())].map(fieldOf);
-  const tally = new Tally({ fields, hasAmount: amount !== undefined, skipsAbsent: false, zone });
+  const comparer = new Comparer({ fields, hasAmount: amount !== undefined, skipsAbsent: false, zone });
   const join = new KeyJoin();
   try {
-    await read(await openRecordFile(first, options.format, signal), 'left', { join, tally }, options);
-    if (tally.read.source === 0) throw new RefloatError('empty_source', `${source} holds no records.`);
-    await read(await openRecordFile(second, options.format, signal), 'right', { join, tally }, options);
+    await read(await openRecordFile(first, options.format, signal), 'left', { join, comparer }, options);
+    if (comparer.read.source === 0)
+      throw new RefloatError('empty_source', say('reconcile.fileEmpty', { file: source }));
+    await read(await openRecordFile(second, options.format, signal), 'right', { join, comparer }, options);
 
     for await (const page of join.groups()) {
       signal?.throwIfAborted();
       for (const group of page) {
         const { key, left, right } = group;
-        tally.addAmounts('left', key, left);
-        tally.addAmounts('right', key, right);
-        if (right.length === 0) tally.differ('missing', group, `Only in ${source}.`);
-        else if (left.length === 0) tally.differ('unexpected', group, `Only in ${destination}.`);
+        comparer.addAmounts('left', key, left);
+        comparer.addAmounts('right', key, right);
+        if (right.length === 0) comparer.differ('missing', group, onlyInSource);
+        else if (left.length === 0) comparer.differ('unexpected', group, onlyInDestination);
         else if (left.length + right.length > 2) {
-          tally.differ(
+          comparer.differ(
             'duplicated',
             group,
-            `${plural(left.length, 'record')} in ${source}, ${right.length} in ${destination}.`,
+            say('difference.copiesInFiles', {
+              source,
+              inSource: left.length,
+              destination,
+              inDestination: right.length,
+            }),
           );
-        } else if (tally.differingFields(group).length > 0) tally.mismatch(group);
-        else tally.counts.matched++;
+        } else if (comparer.differingFields(group).length > 0) comparer.mismatch(group);
+        else comparer.counts.matched++;
       }
-      const differences = tally.take(1000);
+      const differences = comparer.take(1000);
       if (differences.length > 0) hand(differences);
     }
-    hand(tally.take());
-    return { ...tally.result(), differences: listed };
+    hand(comparer.take());
+    return { ...comparer.result(), differences: listed };
   } finally {
     join.close();
   }

@@ -1,16 +1,19 @@
 import { RefloatError } from '../../core/errors.ts';
 import type { Entry } from '../../core/job.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import { say } from '../../core/sentences/index.ts';
 import { MINUTE } from '../../core/units.ts';
 import { KeyJoin } from '../../io/join/index.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { problemOf } from '../problem.ts';
+import { claimId, writeRecord } from '../records.ts';
 import { canBeRead, whyNotListable } from '../settings.ts';
-import { type Subject, claimId, problemOf, writeRecord } from '../subject.ts';
-import type { ReconcileOptions, Run } from '../types.ts';
 import { Classifier, type Filing } from './classify.ts';
 import { type Reading, joinKey, readDestination, readSource } from './reading.ts';
 import { DifferenceWriter } from './runs.ts';
 import { type Item, entryOf, keyValueOf, sourceItems } from './source-end.ts';
-import { Tally } from './tally.ts';
+import { Comparer } from './comparer.ts';
+import type { ReconcileOptions, Run } from './types.ts';
 
 const REASONS = {
   missing: 'Reconciling found it at the source, and not at the destination.',
@@ -20,12 +23,10 @@ const REASONS = {
 /** What one commit files. Missing records are often far apart, and a commit for each page would mostly wait. */
 const FILING = { entries: 500, length: 4 * 1024 ** 2 };
 
-export const UNFINISHED_RUN = 'The run has not finished.';
-
 /** The earliest moment that a reader can still list, with a little room for the time that a run takes to start. */
 export const historyStart = (historyMs: number, now: number): number => now - historyMs + MINUTE;
 
-function windowToRead({ flow }: Subject, { from, to }: Window, now: number): Window {
+function windowToRead({ flow }: FlowContext, { from, to }: Window, now: number): Window {
   const reader = flow.source?.reader;
   // Against a part of the destination, a whole source would seem to be mostly missing.
   if (reader && !reader.windowed) return {};
@@ -66,19 +67,23 @@ async function file(reading: Reading, toFile: Map<string, Filing>, kept: Item[][
 }
 
 /** Compares a flow's two ends, files what the destination lacks, and stores the run. It never writes to either end. */
-export async function reconcile(subject: Subject, options: ReconcileOptions): Promise<Run> {
-  const { engine, flow } = subject;
+export async function reconcile(context: FlowContext, options: ReconcileOptions): Promise<Run> {
+  const { engine, flow } = context;
   const { who, signal, onProgress } = options;
   const verified = canBeRead(flow);
   const sourceListed = flow.source?.reader !== undefined;
   const why = sourceListed ? whyNotListable(flow) : undefined;
-  if (why) throw new RefloatError('not_listable', `flows.${flow.name}.${why.setting}: ${why.message}`);
+  if (why)
+    throw new RefloatError(
+      'not_listable',
+      say('reconcile.notListable', { flow: flow.name, setting: why.setting, why: why.message }),
+    );
 
   const startedAt = await engine.store.now();
-  const window = windowToRead(subject, options, startedAt);
-  const settings = verified ? subject.settings : { ...subject.settings, fields: [], hasAmount: false };
-  const tally = new Tally({ ...settings, zone: engine.timezone });
-  const reading: Reading = { engine, flow, settings, window, startedAt, tally, signal, onProgress };
+  const window = windowToRead(context, options, startedAt);
+  const settings = verified ? context.settings : { ...context.settings, fields: [], hasAmount: false };
+  const comparer = new Comparer({ ...settings, zone: engine.timezone });
+  const reading: Reading = { engine, flow, settings, window, startedAt, comparer, signal, onProgress };
   const facts = {
     flow: flow.name,
     who,
@@ -94,7 +99,7 @@ export async function reconcile(subject: Subject, options: ReconcileOptions): Pr
     id,
     ...facts,
     endedAt: startedAt,
-    ...tally.failure({ message: UNFINISHED_RUN, hint: null }),
+    ...comparer.failure({ message: say('reconcile.unfinished'), hint: null }),
   }));
 
   const join = new KeyJoin();
@@ -107,16 +112,16 @@ export async function reconcile(subject: Subject, options: ReconcileOptions): Pr
       for (const key of await writer.write(differences)) classifier.toFile.delete(key);
     });
     await classifier.classify(join);
-    tally.requireFieldsSeen();
+    comparer.requireFieldsSeen();
     const filed = options.dryRun ? 0 : await file(reading, classifier.toFile, kept);
-    run = { ...run, ...tally.result(writer.explained), filed, inFlight: classifier.inFlight };
+    run = { ...run, ...comparer.result(writer.explained), filed, inFlight: classifier.inFlight };
   } catch (error) {
     await writer.discard();
     if (signal?.aborted) {
       await engine.store.deleteRecords('run', [run.id]);
       throw signal.reason;
     }
-    run = { ...run, ...tally.failure(problemOf(engine, error)) };
+    run = { ...run, ...comparer.failure(problemOf(engine, error)) };
   } finally {
     join.close();
   }

@@ -1,23 +1,25 @@
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import { isTruthy } from '../../core/expression.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { digestOf, toKey } from '../../core/key.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import { say } from '../../core/sentences/index.ts';
 import { outgoingPayload } from '../../engine/delivery/outgoing.ts';
 import { withCall } from '../../io/call.ts';
 import type { KeyJoin } from '../../io/join/index.ts';
-import { type Subject, allJobs } from '../subject.ts';
-import type { ReconcileOptions } from '../types.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { allJobs } from '../stored-jobs.ts';
 import { destinationRecords, requireHistory } from './destination-end.ts';
 import { EmptyFields } from './empty-fields.ts';
 import { type Item, keyValueOf, sourceItems } from './source-end.ts';
-import type { Tally } from './tally.ts';
+import type { Comparer } from './comparer.ts';
+import type { ReconcileOptions } from './types.ts';
 
 /** One comparison of a flow's ends, while it runs. */
-export interface Reading extends Subject, Pick<ReconcileOptions, 'signal' | 'onProgress'> {
+export interface Reading extends FlowContext, Pick<ReconcileOptions, 'signal' | 'onProgress'> {
   window: Window;
   startedAt: number;
-  tally: Tally;
+  comparer: Comparer;
 }
 
 /** Starts the value of a record that the filter drops. No packed value starts so. The fields to blame follow. */
@@ -32,13 +34,13 @@ export function joinKey(value: unknown, item: Item): string {
 
 /** The compared fields of what the flow would send. If that cannot be built, no field has a value. */
 export async function packSent(
-  { engine, flow, tally, signal }: Pick<Reading, 'engine' | 'flow' | 'tally' | 'signal'>,
+  { engine, flow, comparer, signal }: Pick<Reading, 'engine' | 'flow' | 'comparer' | 'signal'>,
   { scope }: Item,
 ): Promise<string> {
   const { connector, policy } = flow.destination;
   const limits = { timeoutMs: policy.timeoutMs, signal, clock: engine.clock };
   const usedFallback = (lookup: string) => {
-    throw new RefloatError('lookup_failed', `The look-up "${lookup}" is down, and its fallback proves nothing.`);
+    throw new RefloatError('lookup_failed', say('reconcile.lookupDown', { lookup }));
   };
   let payload = await withCall(limits, (call) =>
     outgoingPayload(engine, flow, scope, Object.assign(call, { usedFallback })),
@@ -50,12 +52,12 @@ export async function packSent(
   } catch {
     // The destination would refuse it, so it is compared as it stands.
   }
-  return tally.pack('left', payload);
+  return comparer.pack('left', payload);
 }
 
 /** Adds the source to the join. Gives the items too, if they are few enough to keep. */
 export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[][] | undefined> {
-  const { flow, settings, tally, window, startedAt, signal } = reading;
+  const { flow, settings, comparer, window, startedAt, signal } = reading;
   const { filter } = flow;
   const emptyFields = filter && new EmptyFields(filter);
   const isSentAsItIs = settings.fields.length === 0 || (!flow.transform && !flow.destination.connector.comparable);
@@ -66,7 +68,7 @@ export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[
     // Built side by side, so that their look-ups share batches.
     const building: Promise<void>[] = [];
     for (const item of items) {
-      const place = ++tally.read.source;
+      const place = ++comparer.read.source;
       try {
         let value = keyValueOf(flow, item);
         if (value instanceof Promise) value = await value;
@@ -78,12 +80,12 @@ export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[
         }
         emptyFields?.notePassed(item.scope);
         const key = toKey(value);
-        if (key === undefined)
-          throw new Error(
-            `It has no key: ${typeof flow.key === 'function' ? flow.key.text : 'its key'} is missing or unusable.`,
-          );
+        if (key === undefined) {
+          const rule = typeof flow.key === 'function' ? flow.key.text : say('reconcile.itsKey');
+          throw new RefloatError('no_key', say('reconcile.noKey', { key: rule }));
+        }
         if (isSentAsItIs) {
-          const packed = settings.fields.length === 0 ? '' : tally.pack('left', item.scope.body);
+          const packed = settings.fields.length === 0 ? '' : comparer.pack('left', item.scope.body);
           join.add('left', key, typeof packed === 'string' ? packed : await packed);
         } else {
           const built = packSent(reading, item).then((packed) => join.add('left', key, packed));
@@ -92,18 +94,18 @@ export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[
         }
       } catch (cause) {
         await Promise.allSettled(building);
-        throw new RefloatError('unreadable_record', `Record ${place} of the source: ${messageOf(cause)}`, {
-          hint: "A listed record must have the shape of its webhook's body.",
+        throw new RefloatError('unreadable_record', say('reconcile.badRecord', { place, problem: textOf(cause) }), {
+          hint: say('reconcile.badRecordHint'),
         });
       }
     }
     await Promise.allSettled(building);
     await Promise.all(building);
-    if (tally.read.source > MOST_KEPT) kept = undefined;
+    if (comparer.read.source > MOST_KEPT) kept = undefined;
     kept?.push(items);
-    reading.onProgress?.({ stage: 'source', records: tally.read.source });
+    reading.onProgress?.({ stage: 'source', records: comparer.read.source });
   }
-  if (tally.read.source === 0 && flow.source?.reader) await refuseSilentSource(reading);
+  if (comparer.read.source === 0 && flow.source?.reader) await refuseSilentSource(reading);
   return kept;
 }
 
@@ -126,25 +128,21 @@ async function refuseSilentSource(reading: Reading): Promise<void> {
   for await (const items of readAround(reading)) {
     for (const item of items) if (accepted.has(joinKey(await keyValueOf(flow, item), item))) return;
   }
-  throw new RefloatError(
-    'empty_source',
-    'The source lists nothing, though Refloat accepted its events in this window.',
-    {
-      hint: "Check the source's `list`: its address, its credentials and how it takes the times.",
-    },
-  );
+  throw new RefloatError('empty_source', say('reconcile.silentSource'), {
+    hint: say('reconcile.silentSourceHint'),
+  });
 }
 
 /** Late and replayed work lands after the window, so this reads until now. */
 export async function readDestination(reading: Reading, join: KeyJoin): Promise<void> {
-  const { window, settings, tally, signal } = reading;
+  const { window, settings, comparer, signal } = reading;
   const from = window.from && window.from - settings.marginMs;
   for await (const { keys, records } of destinationRecords(reading, { from }, signal)) {
     for (let at = 0; at < keys.length; at++) {
-      const packed = tally.pack('right', records[at]);
+      const packed = comparer.pack('right', records[at]);
       join.add('right', keys[at] as string, typeof packed === 'string' ? packed : await packed);
     }
-    tally.read.destination += keys.length;
-    reading.onProgress?.({ stage: 'destination', records: tally.read.destination });
+    comparer.read.destination += keys.length;
+    reading.onProgress?.({ stage: 'destination', records: comparer.read.destination });
   }
 }

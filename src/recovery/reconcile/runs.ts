@@ -1,16 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
+import { inWords, isSentence, say, type Text } from '../../core/sentences/index.ts';
 import type { Engine } from '../../engine/model.ts';
 import { CSV_START, csvRow } from '../../io/files/csv-writer.ts';
-import { readRecord, requireReason, writeRecord } from '../subject.ts';
-import {
-  DIFFERENCE_KINDS,
-  type Difference,
-  type DifferenceKind,
-  type Explanation,
-  type Run,
-  type Signature,
-} from '../types.ts';
+import { readRecord, writeRecord } from '../records.ts';
+import { requireReason, type Signature } from '../signature.ts';
+import { DIFFERENCE_KINDS, type Difference, type DifferenceKind, type Explanation, type Run } from './types.ts';
 
 const PER_PAGE = 200;
 
@@ -18,8 +14,17 @@ const explanationId = (flow: string, { kind, key }: Difference) => `${flow}/${ki
 
 export async function loadRun(engine: Engine, id: string): Promise<Run> {
   const run = await readRecord<Run>(engine, 'run', id);
-  if (!run) throw new RefloatError('unknown_run', `There is no reconciliation "${id}".`);
+  if (!run) throw new RefloatError('unknown_run', say('reconcile.unknownRun', { id }));
   return run;
+}
+
+/** It is still reading, or its process died. */
+export const isUnfinishedRun = ({ problem }: Run) =>
+  isSentence(problem?.message) && problem.message.$sentence === 'reconcile.unfinished';
+
+/** Store format 1 kept a detail only as English, so nothing else can be compared with one of those. */
+function isSameDetail(one: Text, other: Text): boolean {
+  return isSentence(one) && isSentence(other) ? isDeepStrictEqual(one, other) : inWords(one) === inWords(other);
 }
 
 /** An explanation covers a difference only while it stays the same: a third copy is news again. */
@@ -28,10 +33,12 @@ async function withExplanations(engine: Engine, flow: string, differences: Diffe
     'explanation',
     differences.map((each) => explanationId(flow, each)),
   );
-  const known = new Map(records.map(({ id, data }) => [id, data as Explanation & { detail: string }]));
+  const known = new Map(records.map(({ id, data }) => [id, data as Explanation & { detail: Text }]));
   return differences.map((difference) => {
     const { detail, ...explanation } = known.get(explanationId(flow, difference)) ?? {};
-    return detail === difference.detail ? { ...difference, explanation: explanation as Explanation } : difference;
+    return detail && isSameDetail(detail, difference.detail)
+      ? { ...difference, explanation: explanation as Explanation }
+      : difference;
   });
 }
 
@@ -106,7 +113,7 @@ export const DIFFERENCES_HEAD = CSV_START + csvRow(['kind', 'key', 'detail', 'ex
 export function differenceRows(differences: Difference[], redact = (text: string) => text): string {
   return differences
     .map(({ kind, key, detail, explanation }) =>
-      csvRow([kind, key, detail, explanation?.reason, explanation?.who].map((cell) => cell && redact(cell))),
+      csvRow([kind, key, detail, explanation?.reason, explanation?.who].map((cell) => cell && redact(inWords(cell)))),
     )
     .join('');
 }
@@ -125,8 +132,8 @@ export async function explain(
   by: Signature,
 ): Promise<number> {
   const { store } = engine;
-  requireReason(by, 'Explaining a difference');
-  if (!kind && !keys) throw new RefloatError('nothing_chosen', 'Say which differences: a kind, some keys, or both.');
+  requireReason(by, say('deed.explaining'));
+  if (!kind && !keys) throw new RefloatError('nothing_chosen', say('reconcile.nothingChosen'));
   const run = await loadRun(engine, id);
   const chosen = keys && new Set(keys.map(toKey));
   const explanation: Explanation = { who: by.who, reason: by.reason, at: await store.now() };

@@ -1,8 +1,10 @@
+import { inWords } from '../../core/sentences/index.ts';
 import { DAY, MINUTE } from '../../core/units.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
-import { type Subject, readRecord, writeRecord } from '../subject.ts';
-import type { Run } from '../types.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { readRecord, writeRecord } from '../records.ts';
 import { historyStart, reconcile } from './index.ts';
+import type { Run } from './types.ts';
 
 export interface Coverage {
   /** Every moment from the flow's first start until this one has been reconciled. */
@@ -13,31 +15,34 @@ export interface Coverage {
 const RETRY_MS = 15 * MINUTE;
 const KEPT_MS = 30 * DAY;
 
-export const coverageOf = ({ engine, flow }: Subject) => readRecord<Coverage>(engine, 'coverage', flow.name);
+export const coverageOf = ({ engine, flow }: FlowContext) => readRecord<Coverage>(engine, 'coverage', flow.name);
 
 /** A complete run that joins on to what is covered extends it, whoever asked for it. */
-export async function noteCoverage(subject: Subject, { complete, isDryRun, window, startedAt }: Run): Promise<void> {
-  const { everyMs } = subject.settings;
-  const coverage = await coverageOf(subject);
+export async function noteCoverage(
+  context: FlowContext,
+  { complete, isDryRun, window, startedAt }: Run,
+): Promise<void> {
+  const { everyMs } = context.settings;
+  const coverage = await coverageOf(context);
   const until = Math.min(window.to ?? startedAt, startedAt);
   if (!complete || isDryRun || !coverage || !everyMs || (window.from ?? 0) > coverage.until || until <= coverage.until)
     return;
-  await writeRecord(subject.engine, 'coverage', subject.flow.name, {
+  await writeRecord(context.engine, 'coverage', context.flow.name, {
     until,
     dueAt: Math.max(coverage.dueAt, until + everyMs),
   });
 }
 
 /** Each window starts where the last complete one ended, so that downtime and failed runs leave no hole. */
-export function scheduleChore(subject: Subject, everyMs: number): Chore {
-  const { engine, flow, settings } = subject;
+export function scheduleChore(context: FlowContext, everyMs: number): Chore {
+  const { engine, flow, settings } = context;
   const save = (coverage: Coverage) => writeRecord(engine, 'coverage', flow.name, coverage);
   return {
     name: `reconcile:${flow.name}`,
     everyMs: Math.min(MINUTE, everyMs / 4),
     async run(signal) {
       const now = await engine.store.now();
-      const coverage = await coverageOf(subject);
+      const coverage = await coverageOf(context);
       if (!coverage) return save({ until: now, dueAt: now + everyMs });
       // The period may have been shortened since.
       if (now < coverage.dueAt && coverage.dueAt <= now + everyMs) return;
@@ -46,14 +51,14 @@ export function scheduleChore(subject: Subject, everyMs: number): Chore {
       const from = Math.max(coverage.until - settings.marginMs, historyMs ? historyStart(historyMs, now) : 0);
       // The newest records' webhooks may still be on their way.
       const to = Math.max(from, now - Math.ceil(Math.min(settings.marginMs, everyMs / 10)));
-      const run = await reconcile(subject, { from, to, who: 'schedule', signal });
+      const run = await reconcile(context, { from, to, who: 'schedule', signal });
       const next = run.complete
         ? { until: to, dueAt: now + everyMs }
         : { dueAt: run.endedAt + Math.min(everyMs, RETRY_MS) };
       await save({ ...coverage, ...next });
       const { counts, filed, problem } = run;
       engine.log[problem ? 'warn' : 'info'](
-        { flow: flow.name, ...counts, filed, reason: problem?.message },
+        { flow: flow.name, ...counts, filed, reason: problem ? inWords(problem.message) : undefined },
         'Reconciled',
       );
     },

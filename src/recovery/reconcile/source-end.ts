@@ -5,10 +5,13 @@ import { stringifyJson } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
 import { EventScope } from '../../core/payload.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import { say } from '../../core/sentences/index.ts';
 import { type Event, asJsonHeaders, entriesFor, eventOfJob, eventOfValue } from '../../engine/intake/entries.ts';
 import type { Engine, Flow } from '../../engine/model.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
-import { type Subject, allJobs, readPages } from '../subject.ts';
+import type { FlowContext } from '../flow-context.ts';
+import { readPages } from '../reads.ts';
+import { allJobs } from '../stored-jobs.ts';
 
 /** One would-be job at the source. A listed record gets its bytes only if it is filed. */
 export interface Item {
@@ -26,7 +29,7 @@ export async function eventsOfJobs({ store }: Engine, jobs: Pick<JobSummary, 'id
   );
 }
 
-async function* storedItems({ engine, flow }: Subject, window: Window): AsyncGenerator<Item[]> {
+async function* storedItems({ engine, flow }: FlowContext, window: Window): AsyncGenerator<Item[]> {
   for await (const jobs of allJobs(engine, { flow: flow.name, ...window }, 200)) {
     const standing = jobs.filter(
       ({ state, cause }) =>
@@ -39,18 +42,18 @@ async function* storedItems({ engine, flow }: Subject, window: Window): AsyncGen
 async function partsOf(flow: Flow, whole: EventScope): Promise<Item[]> {
   const found: unknown = await flow.split?.(whole);
   if (found === undefined || found === null) {
-    throw new RefloatError('unreadable_event', `A record has nothing to split: ${flow.split?.text} is missing.`);
+    throw new RefloatError('unreadable_event', say('reconcile.nothingToSplit', { split: flow.split?.text ?? '' }));
   }
   const parts: unknown[] = Array.isArray(found) ? found : [found];
   return parts.map((part) => ({ scope: new EventScope('null', whole.headers, part), whole }));
 }
 
 /** What the source lists for a window. Where it cannot be listed, what Refloat received stands in. */
-export async function* sourceItems(subject: Subject, window: Window, signal?: AbortSignal): AsyncGenerator<Item[]> {
-  const { flow } = subject;
+export async function* sourceItems(context: FlowContext, window: Window, signal?: AbortSignal): AsyncGenerator<Item[]> {
+  const { flow } = context;
   const reader = flow.source?.reader;
   if (!reader) {
-    yield* storedItems(subject, window);
+    yield* storedItems(context, window);
     return;
   }
   for await (const { records, headers } of readPages(reader, window, signal)) {

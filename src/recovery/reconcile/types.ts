@@ -1,4 +1,6 @@
 import type { Window } from '../../core/ports/reader.ts';
+import type { Text } from '../../core/sentences/index.ts';
+import type { Problem } from '../problem.ts';
 
 export const CLASSES = [
   'matched',
@@ -18,14 +20,14 @@ export type DifferenceKind = (typeof DIFFERENCE_KINDS)[number];
 
 export interface Explanation {
   who: string;
-  reason: string;
+  reason: Text;
   at: number;
 }
 
 export interface Difference {
   kind: DifferenceKind;
   key: string;
-  detail: string;
+  detail: Text;
   /** How many records each end holds for the key. */
   records: { source: number; destination: number };
   /** Those that differ, for a mismatch. */
@@ -37,7 +39,7 @@ export interface Difference {
 export interface Comparison {
   complete: boolean;
   /** Why it is incomplete. */
-  problem: { message: string; hint: string | null } | null;
+  problem: Problem | null;
   counts: Counts;
   undecided: number;
   /** Differences that nobody has explained. */

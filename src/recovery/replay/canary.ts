@@ -1,8 +1,8 @@
 import { isDeadForItsData } from '../../core/job.ts';
-import { plural } from '../../core/units.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
+import type { FlowContext } from '../flow-context.ts';
 import { canBeRead } from '../settings.ts';
-import type { Subject } from '../subject.ts';
 import { CANARY, countAtDestination, reopen, showsValues } from './checks.ts';
 import { Stopped, checkFailed } from './watch.ts';
 
@@ -16,8 +16,12 @@ export function requireSoundBatch(jobs: JobSummary[], delivered: JobSummary[], i
   if (!culprit) return;
   throw new Stopped(
     isCanary ? 'canary-failed' : 'batch-failed',
-    `${dead.length} of the ${isCanary ? 'canary' : 'batch'} of ${jobs.length} failed: ${culprit.reason}`,
-    'Mend that, then run this again.',
+    say(isCanary ? 'replay.canaryFailed' : 'replay.batchFailed', {
+      dead: dead.length,
+      size: jobs.length,
+      reason: culprit.reason ?? '',
+    }),
+    say('replay.mendThat'),
   );
 }
 
@@ -31,37 +35,33 @@ interface Sent {
 }
 
 /** Throws unless the rest may follow. Gives whether the canary was seen at the destination. */
-export async function checkCanary(subject: Subject, sent: Sent, signal: AbortSignal | undefined): Promise<boolean> {
+export async function checkCanary(context: FlowContext, sent: Sent, signal: AbortSignal | undefined): Promise<boolean> {
   const { delivered, sentAt, remaining } = sent;
   const keys = delivered.map(({ key }) => key);
-  if (!canBeRead(subject.flow)) {
+  if (!canBeRead(context.flow)) {
     if (remaining === 0) return false;
-    throw new Stopped(
-      'needs-look',
-      `The canary was sent, but the destination cannot be read to check it: ${keys.join(', ')}.`,
-      `Look for them there. If they arrived, run this again to send the other ${remaining}.`,
-    );
+    throw new Stopped('needs-look', say('replay.needsLook', { keys }), say('replay.needsLookAdvice', { remaining }));
   }
   const unchecked = (error: unknown): never => {
     signal?.throwIfAborted();
-    throw checkFailed(subject, 'The canary could not be checked.', error);
+    throw checkFailed(context, say('replay.canaryUnchecked'), error);
   };
-  const counts = await countAtDestination(subject, keys, sentAt, signal).catch(unchecked);
+  const counts = await countAtDestination(context, keys, sentAt, signal).catch(unchecked);
   const absent = delivered.filter(({ key }) => counts.get(key) === 0);
   const doubled = keys.filter((key) => (counts.get(key) ?? 0) > 1);
   if (absent.length > 0) {
-    await reopen(subject, absent);
+    await reopen(context, absent);
     for (const job of absent) sent.onAbsent?.(job);
-    const reason = `The destination answered that all was well, but lacks ${absent.length} of the canary of ${keys.length}.`;
-    throw new Stopped('canary-failed', reason, 'Find out why it does not store them. They are dead letters again.');
+    const reason = say('replay.canaryAbsent', { absent: absent.length, size: keys.length });
+    throw new Stopped('canary-failed', reason, say('replay.canaryAbsentAdvice'));
   }
   if (doubled.length > 0) {
-    const reason = `The destination now holds ${plural(doubled.length, 'key')} of the canary more than once: ${doubled.join(', ')}.`;
-    throw new Stopped('canary-failed', reason, 'Check that its `idempotency` is true before sending more.');
+    const reason = say('replay.canaryDoubled', { keys: doubled });
+    throw new Stopped('canary-failed', reason, say('replay.canaryDoubledAdvice'));
   }
-  if (sent.wereMismatched && !(await showsValues(subject, delivered, signal).catch(unchecked))) {
-    const reason = `The destination answered that all was well, but still holds other values for ${keys.join(', ')}.`;
-    throw new Stopped('canary-failed', reason, 'Find out why it does not store them. Reconciling files them again.');
+  if (sent.wereMismatched && !(await showsValues(context, delivered, signal).catch(unchecked))) {
+    const reason = say('replay.canaryUnchanged', { keys });
+    throw new Stopped('canary-failed', reason, say('replay.canaryUnchangedAdvice'));
   }
   return true;
 }

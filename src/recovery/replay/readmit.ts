@@ -1,19 +1,20 @@
+import { say, type Text } from '../../core/sentences/index.ts';
 import { entriesFor, eventOfJob } from '../../engine/intake/entries.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
-import type { Subject } from '../subject.ts';
+import type { FlowContext } from '../flow-context.ts';
 
 /** It never got a key of its own, so it goes through intake again. */
 export const needsIntake = ({ state, cause }: JobSummary) => state !== 'dead' || cause === 'unreadable';
 
 /** Gives the jobs that it became, or why it stays as it is. No job means that its key was taken meanwhile. */
 export async function readmit(
-  { engine, flow }: Subject,
+  { engine, flow }: FlowContext,
   job: JobSummary,
   request: { who: string; note: string | undefined; pass: boolean; newKey: string | undefined },
-): Promise<{ ids: number[] } | { refusal: string }> {
+): Promise<{ ids: number[] } | { refusal: Text }> {
   const { newKey, ...signed } = request;
   const [payload] = await engine.store.payloads([job.id]);
-  if (!payload || payload.body === null) return { refusal: 'Its payload is no longer kept.' };
+  if (!payload || payload.body === null) return { refusal: say('replay.payloadGone') };
   const event = { ...eventOfJob({ ...payload, body: payload.body }), key: newKey, isWanted: job.state !== 'dead' };
   const entries = await entriesFor(flow, event);
 
@@ -24,7 +25,7 @@ export async function readmit(
       flow.name,
       entries.map(({ key }) => key),
     );
-    if (holder) return { refusal: `The key ${holder.key} belongs to job ${holder.id}. Replay it under a new key.` };
+    if (holder) return { refusal: say('replay.keyTaken', { key: holder.key, job: holder.id }) };
   }
   const admissions = (await engine.store.readmit({ ...signed, id: job.id, entries })) ?? [];
   return { ids: admissions.filter(({ status }) => status === 'added').map(({ id }) => id) };

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sleep, systemClock } from '../../io/clock.ts';
-import type { Subject } from '../subject.ts';
+import type { FlowContext } from '../flow-context.ts';
 
 export interface Tries {
   /** In real time, whatever clock the engine has: it is waiting for workers. */
@@ -9,7 +9,7 @@ export interface Tries {
 }
 
 /** Follows this process's tries at some jobs, so that a wait for them ends as soon as each has had one. */
-export function followTries({ engine, flow }: Subject, ids: number[]): Tries {
+export function followTries({ engine, flow }: FlowContext, ids: number[]): Tries {
   const untried = new Set(ids);
   let isNews = false;
   let onNews = () => {};

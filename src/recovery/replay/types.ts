@@ -1,5 +1,6 @@
 import type { Cause, LetterState } from '../../core/job.ts';
 import type { Window } from '../../core/ports/reader.ts';
+import type { Text } from '../../core/sentences/index.ts';
 import type { JobSummary, LetterGroup } from '../../store/ops/search.ts';
 
 /** Which of a flow's dead letters. With nothing but `flow`, all the open ones. */
@@ -21,7 +22,7 @@ export interface Letter extends Omit<JobSummary, 'state' | 'letter'> {
 export interface LetterGroups {
   total: number;
   /** `next` is what they need: replaying as they are, a look at their data, or a check at the destination. */
-  groups: (LetterGroup & { next: 'replay' | 'look' | 'check'; advice: string })[];
+  groups: (LetterGroup & { next: 'replay' | 'look' | 'check'; advice: Text })[];
 }
 
 export interface Delivering {
@@ -70,8 +71,8 @@ export interface ReplayPlan {
 
 export interface Stop {
   code: string;
-  reason: string;
-  advice: string;
+  reason: Text;
+  advice: Text;
 }
 
 export interface Replay {
@@ -96,5 +97,5 @@ export interface Replay {
   remaining: number;
   canary: { keys: string[]; isVerified: boolean } | null;
   /** The first few of those that failed. */
-  failures: { id: number; key: string; reason: string }[];
+  failures: { id: number; key: string; reason: Text }[];
 }

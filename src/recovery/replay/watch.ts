@@ -1,13 +1,15 @@
 import { requestSpacingMs } from '../../core/gate.ts';
+import { inWords, paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
 import type { Counts } from '../../store/ops/tallies.ts';
+import type { FlowContext } from '../flow-context.ts';
 import { hasWorker } from '../presence.ts';
-import { type Subject, problemOf } from '../subject.ts';
-import type { Delivering, Stop } from '../types.ts';
+import { problemOf } from '../problem.ts';
 import { type Tries, followTries } from './tries.ts';
+import type { Delivering, Stop } from './types.ts';
 
 /** A retry that is due later than this is not waited for. */
 const PATIENCE_MS = 2 * MINUTE;
@@ -23,34 +25,32 @@ export const isUnfinished = ({ state }: JobSummary) =>
 export class Stopped extends Error {
   readonly stop: Stop;
 
-  constructor(code: string, reason: string, advice: string) {
-    super(reason);
+  constructor(code: string, reason: Text, advice: Text) {
+    super(inWords(reason));
     this.stop = { code, reason, advice };
   }
 }
 
-export function checkFailed({ engine }: Subject, what: string, error: unknown): Stopped {
+export function checkFailed({ engine }: FlowContext, what: Text, error: unknown): Stopped {
   const { message, hint } = problemOf(engine, error);
-  return new Stopped('check-failed', `${what} ${message}`, hint ?? 'Run this again once the destination can be read.');
+  return new Stopped('check-failed', paragraph(what, message), hint ?? say('replay.onceReadable'));
 }
 
-export async function holdsOn({ engine, flow }: Subject): Promise<string[]> {
+export async function holdsOn({ engine, flow }: FlowContext): Promise<string[]> {
   return (await engine.store.holds()).filter((hold) => hold.flow === flow.name).map(({ name }) => name);
 }
 
 /** Throws unless jobs that an incident's hold lets through would be delivered now. */
-export async function requireDelivery(subject: Subject, { startDelivery }: Delivering): Promise<void> {
-  const { engine, flow } = subject;
-  const hard = (await holdsOn(subject)).filter((name) => name !== INCIDENT_HOLD);
+export async function requireDelivery(context: FlowContext, { startDelivery }: Delivering): Promise<void> {
+  const { engine, flow } = context;
+  const hard = (await holdsOn(context)).filter((name) => name !== INCIDENT_HOLD);
   if (hard.length > 0) {
-    const advice = hard.includes('guard')
-      ? 'Wait until the guard lets it go.'
-      : `Lift that first: refloat resume ${flow.name}`;
-    throw new Stopped('held', `${flow.name} is paused (${hard.join(', ')}).`, advice);
+    const advice = hard.includes('guard') ? say('replay.waitForGuard') : say('replay.resumeFirst', { flow: flow.name });
+    throw new Stopped('held', say('replay.held', { flow: flow.name, holds: hard }), advice);
   }
   if (await hasWorker(engine, flow.name)) return;
   if (!startDelivery)
-    throw new Stopped('no-worker', `No running process delivers ${flow.name}.`, 'Start one, and try again.');
+    throw new Stopped('no-worker', say('replay.noWorker', { flow: flow.name }), say('replay.noWorkerAdvice'));
   await startDelivery();
 }
 
@@ -65,17 +65,16 @@ export interface Watched {
 }
 
 /** Waits for queued jobs to finish, for as long as they are getting somewhere. */
-export async function watch(subject: Subject, options: Delivering, watched: Watched): Promise<void> {
-  const tries = followTries(subject, watched.ids ?? []);
-  await poll(subject, options, watched, tries.wait).finally(tries.close);
+export async function watch(context: FlowContext, options: Delivering, watched: Watched): Promise<void> {
+  const tries = followTries(context, watched.ids ?? []);
+  await poll(context, options, watched, tries.wait).finally(tries.close);
 }
 
-async function poll(subject: Subject, options: Delivering, watched: Watched, wait: Tries['wait']) {
-  const { engine, flow } = subject;
+async function poll(context: FlowContext, options: Delivering, watched: Watched, wait: Tries['wait']) {
+  const { engine, flow } = context;
   const { store } = engine;
   const { policy } = flow.destination;
-  const failing = (reason: string) =>
-    new Stopped('destination-failing', reason, 'Mend that, then run this again. What was queued is retried meanwhile.');
+  const failing = (reason: Text) => new Stopped('destination-failing', reason, say('replay.failingAdvice'));
   await store.probeNow(policy.name);
   engine.wake(flow.name);
   let activeAt = await store.now();
@@ -88,7 +87,7 @@ async function poll(subject: Subject, options: Delivering, watched: Watched, wai
     const asked = performance.now();
     const jobs = await watched.unfinished();
     if (jobs.length === 0) return;
-    await requireDelivery(subject, options);
+    await requireDelivery(context, options);
     const [now, gates, running, totals] = await Promise.all([
       store.now(),
       store.gates(),
@@ -108,7 +107,7 @@ async function poll(subject: Subject, options: Delivering, watched: Watched, wai
     }
     const isOutOfGrace = now >= graceUntil;
     if (open && running === 0 && (open.needsPerson || (open.probeAt > now && isOutOfGrace))) {
-      throw failing(`The destination is failing: ${open.reason}`);
+      throw failing(say('replay.destinationFailing', { reason: open.reason }));
     }
 
     const dueAt = jobs.reduce((first, { nextAt }) => Math.min(first, nextAt ?? 0), Infinity);
@@ -116,17 +115,17 @@ async function poll(subject: Subject, options: Delivering, watched: Watched, wai
     const isWaiting = jobs.every(({ state }) => state === 'waiting');
     if (isWaiting && (opensAt > now + PATIENCE_MS || (isOutOfGrace && jobs.every((job) => watched.hasFailed?.(job))))) {
       const last = (await store.showJob(jobs[0]?.id ?? 0))?.tries.at(-1)?.reason;
-      const due = `The next is due at ${describeTime(Math.max(now, opensAt), engine.timezone)}.`;
+      const due = describeTime(Math.max(now, opensAt), engine.timezone);
       throw last
-        ? failing(`Sending failed: ${last}. ${due}`)
-        : new Stopped('not-due', `Some jobs may not run yet. ${due}`, 'Run this again then.');
+        ? failing(say('replay.sendingFailed', { reason: last, due }))
+        : new Stopped('not-due', say('replay.notDue', { due }), say('replay.notDueAdvice'));
     }
 
     if (!isWaiting || running > 0 || opensAt > now || counts.attempts !== seen?.attempts) activeAt = now;
     seen = counts;
     if (now - activeAt > IDLE_MS + policy.timeoutMs + 2 * requestSpacingMs(policy)) {
-      const advice = 'A dead letter may be blocking their `order` group. See: refloat doctor';
-      throw new Stopped('stalled', `Job ${jobs[0]?.id} is queued, but nothing takes it.`, advice);
+      const advice = say('replay.stalledAdvice');
+      throw new Stopped('stalled', say('replay.stalled', { job: jobs[0]?.id ?? 0 }), advice);
     }
     // A slow store is asked less often.
     await wait(Math.max(waitMs, 4 * (performance.now() - asked)), options.signal);

@@ -1,1 +1,7 @@
-export const RECOVERY = {};
+import { DOCUMENTS } from './recovery/documents.ts';
+import { INCIDENTS } from './recovery/incidents.ts';
+import { RECONCILING } from './recovery/reconciling.ts';
+import { REPLAY } from './recovery/replay.ts';
+import { SOURCES } from './recovery/sources.ts';
+
+export const RECOVERY = { ...DOCUMENTS, ...INCIDENTS, ...RECONCILING, ...REPLAY, ...SOURCES };

@@ -1,3 +1,8 @@
 import type { RECOVERY as ENGLISH } from '../en/recovery.ts';
+import { DOCUMENTS } from './recovery/documents.ts';
+import { INCIDENTS } from './recovery/incidents.ts';
+import { RECONCILING } from './recovery/reconciling.ts';
+import { REPLAY } from './recovery/replay.ts';
+import { SOURCES } from './recovery/sources.ts';
 
-export const RECOVERY: typeof ENGLISH = {};
+export const RECOVERY: typeof ENGLISH = { ...DOCUMENTS, ...INCIDENTS, ...RECONCILING, ...REPLAY, ...SOURCES };

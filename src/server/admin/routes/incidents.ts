@@ -49,11 +49,7 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
       },
     },
     async ({ params: { id }, query: { format }, language }, reply) => {
-      const report = await recovery.report(
-        id,
-        format,
-        language === 'es' ? (await import('../spanish/index.ts')).spanish : undefined,
-      );
+      const report = await recovery.report(id, format, language);
       if (format === 'markdown') return download(engine, reply, [`incident-${id}`, 'md'], [report]);
       reply.type('text/html; charset=utf-8').header('content-security-policy', REPORT_POLICY);
       return Buffer.from(report);
@@ -83,7 +79,8 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
         params: ofFlow,
       },
     },
-    ({ params: { flow } }, reply) => download(engine, reply, [`${flow}-runbook`, 'md'], [recovery.runbook(flow)]),
+    ({ params: { flow }, language }, reply) =>
+      download(engine, reply, [`${flow}-runbook`, 'md'], [recovery.runbook(flow, language)]),
   );
 
   api.post(

@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { RefloatError } from '../../../core/errors.ts';
+import { say } from '../../../core/sentences/index.ts';
 import { checkTimeZone } from '../../../core/time.ts';
 import { fileOptions } from '../../../io/files/options.ts';
 import { DIFFERENCES_HEAD, differenceRows } from '../../../recovery/reconcile/runs.ts';
@@ -68,7 +69,7 @@ export function twoFileRoutes(outer: Api, { engine }: ServerContext): void {
         const keep = (found: Difference[]) => appendFileSync(rows, differenceRows(found, engine.secrets.redact));
         const result = await compareFiles(await save(form, 'source', folder), await save(form, 'destination', folder), {
           ...options,
-          names: ['the source', 'the destination'],
+          names: [say('reconcile.theSource'), say('reconcile.theDestination')],
           signal: whileAwaited(reply),
           onDifferences: csv ? keep : undefined,
         });

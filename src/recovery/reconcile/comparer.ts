@@ -2,9 +2,10 @@ import { fieldDifferences, packFields } from '../../core/compare.ts';
 import { Total } from '../../core/decimal.ts';
 import { RefloatError } from '../../core/errors.ts';
 import { clip } from '../../core/key.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import type { Joined } from '../../io/join/index.ts';
 import type { Field } from '../settings.ts';
-import { CLASSES, type Comparison, type Counts, type Difference, type DifferenceKind } from '../types.ts';
+import { CLASSES, type Comparison, type Counts, type Difference, type DifferenceKind } from './types.ts';
 
 export interface Compared {
   fields: Field[];
@@ -21,7 +22,7 @@ const noCounts = () => Object.fromEntries(CLASSES.map((name) => [name, 0])) as C
 const shown = (value: string) => (value === '' ? 'empty' : clip(value, LONGEST_VALUE));
 
 /** Turns records into the small texts that are joined, and keeps the counts, totals and differences. */
-export class Tally {
+export class Comparer {
   readonly #compared: Compared;
   readonly counts = noCounts();
   readonly read = { source: 0, destination: 0 };
@@ -64,8 +65,8 @@ export class Tally {
     const { left, right } = this.#everSeen;
     const unseen = this.#names.find((_, at) => left[at] === false && right[at] === false);
     if (unseen === undefined || this.#compared.skipsAbsent) return;
-    throw new RefloatError('unknown_field', `No record at either end has the compared field "${unseen}".`, {
-      hint: 'Check its spelling.',
+    throw new RefloatError('unknown_field', say('reconcile.unseenField', { field: unseen }), {
+      hint: say('reconcile.unseenFieldHint'),
     });
   }
 
@@ -75,10 +76,10 @@ export class Tally {
       const end = text.indexOf('\x1f');
       const amount = end < 0 ? text : text.slice(0, end);
       if (this.#totals[side].add(amount) || amount === '' || amount === LEFT_ALONE) continue;
-      const where = side === 'left' ? 'source' : 'destination';
+      const where = say(side === 'left' ? 'end.source' : 'end.destination');
       throw new RefloatError(
         'not_an_amount',
-        `${this.#names[0]} of ${key} at the ${where} is "${shown(amount)}", not an amount.`,
+        say('reconcile.notAnAmount', { field: this.#names[0] ?? '', key, end: where, value: shown(amount) }),
       );
     }
   }
@@ -93,13 +94,11 @@ export class Tally {
 
   mismatch(group: Joined): void {
     const fields = this.differingFields(group);
-    const parts = fields.map(
-      (each) => `${each.field}: ${each.source} at the source, ${each.destination} at the destination`,
-    );
-    this.differ('mismatched', group, parts.join('; '), { fields });
+    const parts = fields.map((each) => say('difference.field', each));
+    this.differ('mismatched', group, say('difference.fields', { fields: parts }), { fields });
   }
 
-  differ(kind: DifferenceKind, { key, left, right }: Joined, detail: string, more?: Partial<Difference>): void {
+  differ(kind: DifferenceKind, { key, left, right }: Joined, detail: Text, more?: Partial<Difference>): void {
     if (kind === 'undecided') this.undecided++;
     this.counts[kind === 'undecided' ? 'filtered' : kind]++;
     this.#differences.push({ kind, key, detail, records: { source: left.length, destination: right.length }, ...more });
