@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Headers } from './body.ts';
+import { concealer } from './concealer.ts';
 import type { Incoming, Verification } from './ports/sender.ts';
 import { oneOrMany, secret } from './schema.ts';
+import { SHORTEST_SECRET } from './secrets.ts';
 
 const CREDENTIAL =
   /(^|[-_])(auth|authorization|authentication|sig|sign|jwt|session|bearer|pass|pwd|mac)([-_]|$)|signature|hmac|token|secret|passw|cookie|credential|(api|access|private)[-_]?key/;
@@ -53,16 +55,25 @@ export interface HeaderRules {
   isEventHeader?: (name: string) => boolean;
   /** The header that this source takes its credential from. */
   barred?: string | undefined;
+  /** Credentials that travel with each request, which a proxy may copy into a header of any name. */
+  tokens?: readonly string[];
   /** A second name for a header, so that one expression serves two families of names. */
   aliasOf?: (name: string) => string | undefined;
 }
 
 type Event = Extract<Verification, { kind: 'event' }>;
 
+function tokenFinder(tokens: readonly string[]): (value: string) => boolean {
+  // A short token could be part of any word, so it counts only as the value of a parameter.
+  const conceal = concealer(tokens.map((token) => (token.length < SHORTEST_SECRET ? `=${token}` : token)));
+  return (value) => conceal(value) !== value;
+}
+
 /** Gives the function that turns an authentic request into an event, with only the headers that may be kept. */
 export function eventMaker(rules: HeaderRules): (request: Incoming) => Event {
   const always = ['content-type', 'content-encoding', ...rules.extra];
   const known = new Map<string, readonly string[]>();
+  const holdsToken = tokenFinder(rules.tokens ?? []);
 
   function namesFor(name: string): readonly string[] {
     const isSafe = name !== rules.barred && !CREDENTIAL.test(name) && !HOP.test(name);
@@ -77,7 +88,7 @@ export function eventMaker(rules: HeaderRules): (request: Incoming) => Event {
     for (const name in request.headers) {
       for (const kept of known.get(name) ?? namesFor(name)) {
         const value = headerOf(request, kept) ?? headerOf(request, name);
-        if (value !== undefined) headers[kept] = value;
+        if (value !== undefined && !holdsToken(value)) headers[kept] = value;
       }
     }
     return { kind: 'event', headers, body: request.body };

@@ -19,7 +19,7 @@ export function storableText(text: string): string {
 export function clip(text: string, length: number): string {
   if (text.length <= length) return storableText(text);
   let end = length;
-  while (end > 0 && /[\w+/=.~%-]/.test(text.charAt(end))) end--;
+  while (end > 0 && /[\w+/=.~%\\&#;!@$*^|:?-]/.test(text.charAt(end))) end--;
   return storableText(`${text.slice(0, end)}…`);
 }
 

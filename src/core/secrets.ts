@@ -1,23 +1,31 @@
+import { unescape } from 'node:querystring';
+import { concealer } from './concealer.ts';
 import { isRecord } from './json.ts';
 
 export const SECRET_NAME =
   /secret|token(?!url)|passw|authorization|cookie|signature|api[-_]?key|access[-_]?key|^sign$/i;
 /** Hiding anything shorter would garble ordinary text. */
-const SHORTEST_SECRET = 6;
-
-export function withoutSecrets(text: string, secrets: readonly string[], standIn = '[secret]'): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, standIn), text);
-}
+export const SHORTEST_SECRET = 6;
+/** A connector names the credentials of its config first. Later ones are tokens, each of which replaces an earlier one. */
+const KEPT_FIRST = 16;
+const KEPT_LATEST = 32;
 
 /** The credentials in use, so that they can be taken out of whatever is logged or stored. */
 export class Secrets {
-  #values: string[] = [];
+  readonly #byOwner = new Map<string | undefined, string[]>();
+  #conceal: ((text: string) => string) | undefined;
 
-  add(secret: string): void {
-    const bare = secret.replace(/^(bearer|basic|token) /i, '');
-    const spellings = [bare, JSON.stringify(bare).slice(1, -1), new URLSearchParams({ v: bare }).toString().slice(2)];
-    const fresh = spellings.filter((text) => text.length >= SHORTEST_SECRET);
-    this.#values = [...new Set([...this.#values, ...fresh])].sort((a, b) => b.length - a.length);
+  /** With an `owner`, such as a destination, it is forgotten once that owner has added many newer ones. */
+  add(secret: string, owner?: string): void {
+    const bare = secret.trim().replace(/^(bearer|basic|token) /i, '');
+    if (bare.length < SHORTEST_SECRET) return;
+    const kept = this.#byOwner.getOrInsert(owner, []);
+    const at = kept.indexOf(bare);
+    if (at >= KEPT_FIRST) kept.push(...kept.splice(at, 1));
+    if (at >= 0) return;
+    kept.push(bare);
+    if (owner !== undefined && kept.length > KEPT_FIRST + KEPT_LATEST) kept.splice(KEPT_FIRST, 1);
+    this.#conceal = undefined;
   }
 
   /** Adds every option that is named like a credential, and those inside addresses. */
@@ -32,15 +40,15 @@ export class Secrets {
     }
   }
 
-  /** Longest first, so that none is hidden only in part. */
   get values(): readonly string[] {
-    return this.#values;
+    return [...new Set([...this.#byOwner.values()].flat())];
   }
 
-  readonly redact = (text: string): string => withoutSecrets(text, this.#values);
+  /** The text with `[secret]` for each credential, in whichever encoding it stands. */
+  readonly redact = (text: string): string => (this.#conceal ??= concealer(this.values))(text);
 
   #addFromUrl(url: URL): void {
-    this.add(url.password);
+    this.add(unescape(url.password));
     for (const [name, value] of url.searchParams) if (SECRET_NAME.test(name)) this.add(value);
   }
 }

@@ -9,7 +9,7 @@ import type { Engine } from '../engine/model.ts';
 import type { Worker } from '../engine/delivery/worker.ts';
 import { systemClock } from '../io/clock.ts';
 import { createHttpClient } from '../io/http.ts';
-import { createLogger } from '../io/log.ts';
+import { concealing, createLogger } from '../io/log.ts';
 import { isPostgres, openStore } from '../store/index.ts';
 import type { Host } from './options.ts';
 import type { Settings } from './schemas.ts';
@@ -32,7 +32,8 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
   const secrets = new Secrets();
   secrets.addFrom(settings);
   for (const secret of host.secrets ?? []) secrets.add(secret);
-  const log = typeof settings.log === 'string' ? createLogger(settings.log, secrets.redact) : settings.log;
+  const log =
+    typeof settings.log === 'string' ? createLogger(settings.log, secrets.redact) : concealing(settings.log, secrets.redact);
 
   const isPath = !isPostgres(settings.store) && settings.store !== ':memory:';
   const location = isPath ? resolve(baseDir, settings.store) : settings.store;
@@ -77,7 +78,7 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
         log,
         notes: store.notes(scope),
         timeoutMs,
-        conceal: (secret) => secrets.add(secret),
+        conceal: (secret) => secrets.add(secret, scope),
       };
     },
     submit(entries) {

@@ -35,3 +35,16 @@ test('a token in the address is left out of the event that the address carries',
 test('header and query together are a mistake', async () => {
   await expect(verify({ header: 'a', query: 'b' }, incoming(''))).rejects.toThrow(/not both/);
 });
+
+test.each([
+  ['a/long+token', '/hooks/shop?t=a%2Flong%2Btoken'],
+  ['a/long+token', 'GET https%3A%2F%2Fshop.example%2Fhooks%3Ft%3Da%252Flong%252Btoken'],
+  ['abc', '/hooks/shop?t=abc'],
+])('a header into which a proxy copied the token %s as %s is not kept', async (secret, copy) => {
+  const headers = { 'x-request-uri': copy, 'x-seen': copy, 'x-topic': 'abcdef' };
+  const request = incoming('{}', headers, { query: `t=${encodeURIComponent(secret)}` });
+  expect((await verify({ secret, query: 't', headers: ['X-Seen'] }, request)).headers).toEqual({
+    'content-type': 'application/json',
+    'x-topic': 'abcdef',
+  });
+});

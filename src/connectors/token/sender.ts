@@ -21,7 +21,7 @@ export const sender = role({
   create({ secret, headers, header = 'authorization', query }): Sender {
     const tokens = secret.map((token) => token.trim().replace(BEARER, ''));
     const isRight = (given: string) => tokens.some((token) => isSameSecret(given, token));
-    const toEvent = eventMaker({ extra: headers, isEventHeader: isCustomHeader, barred: header });
+    const toEvent = eventMaker({ extra: headers, isEventHeader: isCustomHeader, barred: header, tokens });
     const missing = forged(query ? `The address has no "${query}" parameter.` : `The ${header} header is missing.`);
     return {
       retriesForMs: 0,

@@ -1,4 +1,4 @@
-import { withoutSecrets } from '../../core/secrets.ts';
+import { concealer } from '../../core/concealer.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { countWithinBytes } from './pages.ts';
 
@@ -28,8 +28,9 @@ export function roughMatches(tx: Tx, from: string, parameters: Parameter[], text
 export async function confirmMatches(tx: Tx, matches: Match[], sought: Sought, enough = Infinity): Promise<number[]> {
   const { text = '', secrets = [] } = sought;
   if (secrets.length === 0) return matches.map(([id]) => id);
+  const conceal = concealer(secrets, '\0');
   const isShownIn = (stored: string) => {
-    const shown = withoutSecrets(stored, secrets, '\0');
+    const shown = conceal(stored);
     return shown === stored || shown.toLowerCase().includes(text.toLowerCase());
   };
   const found: number[] = [];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CONCEALED } from '../../../core/concealer.ts';
 import { RefloatError } from '../../../core/errors.ts';
 import { CAUSES, LETTER_STATES } from '../../../core/job.ts';
 import { count, oneOrMany } from '../../../core/schema.ts';
@@ -12,7 +13,6 @@ import { download } from './download.ts';
 import { searching } from './jobs.ts';
 
 const tags = ['Dead letters'];
-const CONCEALED = '[secret]';
 
 export const letterFilter = {
   state: z
