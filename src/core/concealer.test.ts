@@ -85,6 +85,13 @@ test('renewed tokens do not pile up, and push out no credential that is still in
     if (number > 100) secrets.add('refresh-token', 'erp');
   }
   expect(secrets.values.length).toBe(50);
-  const inUse = ['from-the-config', 'client-secret', 'quiet-token', 'refresh-token', 'access-29998-x', 'access-29999-x'];
+  const inUse = [
+    'from-the-config',
+    'client-secret',
+    'quiet-token',
+    'refresh-token',
+    'access-29998-x',
+    'access-29999-x',
+  ];
   expect(inUse.map(secrets.redact)).toEqual(inUse.map(() => '[secret]'));
 });

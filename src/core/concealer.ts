@@ -48,7 +48,9 @@ function withAnyEscapes(text: string, ending = ''): Spelling {
   const anchor = runs.reduce((longest, run) => (run.length > longest.length ? run : longest), '');
   const source = () =>
     text.replace(/\\+|[^a-z\d]/giu, (sign) =>
-      sign.startsWith('\\') ? `(?i:${escapesOf('\\').join('|')}|\\\\){${sign.length},${sign.length * 8}}` : signPattern(sign),
+      sign.startsWith('\\')
+        ? `(?i:${escapesOf('\\').join('|')}|\\\\){${sign.length},${sign.length * 8}}`
+        : signPattern(sign),
     ) + ending;
   return { anchor: anchor.slice(0, LONGEST_ANCHOR), source };
 }

@@ -1,9 +1,12 @@
 import { clip } from './key.ts';
 import type { Failure } from './outcome.ts';
 import type { HttpReply } from './ports/http.ts';
+import { plainWords, quoteOf } from './reply.ts';
 import { SECOND } from './units.ts';
 
 const NOT_PROCESSED = new Set([408, 425, 429, 503]);
+/** How Varnish, Fastly, LiteSpeed and Envoy say, with a 503, that they gave up on a request which they did pass on. */
+const PASSED_ON = /time[d ]*out|backend (?:fetch|read)|reset reason: (?:connection termination|remote reset)/i;
 const WRONG_SET_UP = new Set([401, 403, 405, 407]);
 
 /** The wait that a `Retry-After` header asks for, or undefined if it cannot be read. */
@@ -20,14 +23,13 @@ export function retryAfterMs(header: string | undefined, now: number): number | 
 export function failureOfReply(reply: HttpReply, now: number, keyed = false): Failure | undefined {
   const { status } = reply;
   if (status >= 200 && status < 300) return undefined;
-  const text = reply.body.toString('utf8', 0, 8192);
-  const words = text
-    .replace(/<[^<>]{0,500}>/g, ' ')
-    .replace(/\s+/g, ' ')
-    .trim();
-  const said = { status, reply: text, reason: words ? `HTTP ${status}: ${clip(words, 300)}` : `HTTP ${status}` };
+  const text = quoteOf(reply);
+  const words = plainWords(text);
+  const said = { status, reply: text, reason: words ? `HTTP ${status}: ${words}` : `HTTP ${status}` };
   const wait = retryAfterMs(reply.headers['retry-after'], now);
 
+  if (status === 503 && PASSED_ON.test(`${reply.statusText} ${text}`))
+    return { kind: 'doubt', ...said, retryAfterMs: wait, stillWorking: true };
   if (NOT_PROCESSED.has(status) || (keyed && status === 409))
     return { kind: 'unavailable', ...said, retryAfterMs: wait };
   // A gateway that gave up waiting has not stopped the work behind it.

@@ -1,22 +1,9 @@
-import { brotliDecompressSync, gunzipSync, inflateSync } from 'node:zlib';
-import { type Body, type Headers, bodyBytes, bodyText } from './body.ts';
+import { type Body, type Headers, bodyText } from './body.ts';
+import { unpack } from './content.ts';
 import { RefloatError, messageOf } from './errors.ts';
 import { hasMoreContainers, parseJson } from './json.ts';
 
 const MOST_CONTAINERS = 1_000_000;
-
-const UNPACKERS = new Map([
-  ['gzip', gunzipSync],
-  ['x-gzip', gunzipSync],
-  ['deflate', inflateSync],
-  ['br', brotliDecompressSync],
-]);
-
-/** The body without its `Content-Encoding`. Past `maxBytes` it throws `ERR_BUFFER_TOO_LARGE`. */
-export function unpack(body: Body, headers: Readonly<Headers>, maxBytes = 2 ** 28): Body {
-  const unpacker = UNPACKERS.get(headers['content-encoding']?.toLowerCase() ?? '');
-  return unpacker ? unpacker(bodyBytes(body), { maxOutputLength: maxBytes }) : body;
-}
 
 function readText(body: Body, contentType: string): string {
   if (typeof body === 'string') return body.charCodeAt(0) === 0xfeff ? body.slice(1) : body;

@@ -2,8 +2,10 @@ import { failureOfReply } from '../core/http-outcome.ts';
 import { type Failure, OutcomeError } from '../core/outcome.ts';
 import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.ts';
 import type { Call, Clock } from '../core/ports/runtime.ts';
+import { tooLong } from '../core/reply.ts';
 import { Secrets } from '../core/secrets.ts';
-import { MINUTE, SECOND, formatDuration, formatSize } from '../core/units.ts';
+import { inWords } from '../core/sentences/index.ts';
+import { MINUTE, SECOND, formatDuration } from '../core/units.ts';
 import { sleep } from './clock.ts';
 
 /** A ConnectorContext is one. */
@@ -44,7 +46,7 @@ function failureOfRead(reply: HttpReply, now: number, allow: ReadOptions['allow'
   const isThrottled = reply.status === 403 && 'retry-after' in reply.headers;
   const failure = failureOfReply(isThrottled ? { ...reply, status: 429 } : reply, now);
   if (failure || !reply.truncated) return failure;
-  return { kind: 'misconfigured', reason: `The reply is longer than ${formatSize(reply.body.length)}.` };
+  return { kind: 'misconfigured', reason: inWords(tooLong(reply)) };
 }
 
 /**

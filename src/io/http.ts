@@ -1,12 +1,12 @@
 import { createRequire } from 'node:module';
 import type * as Undici from 'undici';
 import type { Headers } from '../core/body.ts';
-import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
-import { parseJson } from '../core/json.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
 import { type Failure, OutcomeError } from '../core/outcome.ts';
 import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.ts';
 import type { Call } from '../core/ports/runtime.ts';
-import { SECOND, formatSize } from '../core/units.ts';
+import { jsonIn, textOfReply, unpackReply } from '../core/reply.ts';
+import { SECOND } from '../core/units.ts';
 import { TimeoutError } from './call.ts';
 import { VERSION } from './package.ts';
 
@@ -21,6 +21,8 @@ export interface HttpClientOptions {
 
 const DEFAULT_TIMEOUT_MS = 30 * SECOND;
 const DEFAULT_MAX_REPLY_BYTES = 32 * 1024 * 1024;
+/** A shop's plug-ins can set more cookies than Node's own limit allows. */
+const MAX_HEADER_BYTES = 256 * 1024;
 // n8n discards some requests from an agent whose name contains "bot".
 const USER_AGENT = `Refloat/${VERSION}`;
 
@@ -38,18 +40,11 @@ class Reply implements HttpReply {
   }
 
   text(): string {
-    return new TextDecoder().decode(this.body);
+    return textOfReply(this);
   }
 
   json(): unknown {
-    if (this.truncated) {
-      throw new RefloatError('unreadable_reply', `The reply was cut short at ${formatSize(this.body.length)}.`);
-    }
-    try {
-      return parseJson(this.text());
-    } catch (cause) {
-      throw new RefloatError('unreadable_reply', `The reply is not JSON: ${messageOf(cause)}`, { cause });
-    }
+    return jsonIn(this);
   }
 }
 
@@ -61,11 +56,13 @@ class ReplyCollector implements Undici.Dispatcher.DispatchHandler {
   #reply: Reply | undefined;
   #isOver = false;
   #chunks: Buffer[] = [];
+  readonly #maxReplyBytes: number;
   #room: number;
 
   constructor(host: string, maxReplyBytes: number, end: (result: Reply | OutcomeError) => void) {
     this.#host = host;
     this.#end = end;
+    this.#maxReplyBytes = maxReplyBytes;
     this.#room = maxReplyBytes;
   }
 
@@ -97,6 +94,7 @@ class ReplyCollector implements Undici.Dispatcher.DispatchHandler {
     if (this.#isOver || !this.#reply) return;
     this.#isOver = true;
     if (this.#chunks.length > 0) this.#reply.body = Buffer.concat(this.#chunks);
+    unpackReply(this.#reply, this.#maxReplyBytes);
     this.#end(this.#reply);
   }
 
@@ -125,7 +123,14 @@ function createAgent(options: HttpClientOptions): Undici.Agent {
   // Loaded here so that a command that sends nothing starts quickly.
   const { Agent } = createRequire(import.meta.url)('undici') as typeof Undici;
   const connect = { timeout: connectTimeoutMs, ...(ca && { ca }), ...(socketPath && { socketPath }) };
-  return new Agent({ connect, connections, allowH2: false, headersTimeout: 0, bodyTimeout: 0 });
+  return new Agent({
+    connect,
+    connections,
+    allowH2: false,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxHeaderSize: MAX_HEADER_BYTES,
+  });
 }
 
 function placeOf(url: string) {

@@ -33,7 +33,10 @@ export function concealing(logger: Logger, redact: (text: string) => string): Lo
     if (typeof value === 'string') return redact(value) as Value;
     // An error, or any other instance, is the logger's to write.
     if (!isRecord(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
-    const fields = Object.entries(value).map(([name, field]) => [name, typeof field === 'string' ? redact(field) : field]);
+    const fields = Object.entries(value).map(([name, field]) => [
+      name,
+      typeof field === 'string' ? redact(field) : field,
+    ]);
     return Object.fromEntries(fields) as Value;
   };
   const line =

@@ -33,7 +33,9 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
   secrets.addFrom(settings);
   for (const secret of host.secrets ?? []) secrets.add(secret);
   const log =
-    typeof settings.log === 'string' ? createLogger(settings.log, secrets.redact) : concealing(settings.log, secrets.redact);
+    typeof settings.log === 'string'
+      ? createLogger(settings.log, secrets.redact)
+      : concealing(settings.log, secrets.redact);
 
   const isPath = !isPostgres(settings.store) && settings.store !== ':memory:';
   const location = isPath ? resolve(baseDir, settings.store) : settings.store;

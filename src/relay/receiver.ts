@@ -1,8 +1,8 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { type Headers, bodyBytes, toBody } from '../core/body.ts';
+import { unpack } from '../core/content.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
-import { unpack } from '../core/payload.ts';
 import type { Incoming } from '../core/ports/sender.ts';
 import { isSameSecret } from '../core/signature.ts';
 import { SECOND, formatSize } from '../core/units.ts';

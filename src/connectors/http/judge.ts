@@ -1,8 +1,10 @@
 import { messageOf } from '../../core/errors.ts';
 import { failureOfReply } from '../../core/http-outcome.ts';
 import type { Failure, Outcome } from '../../core/outcome.ts';
+import { crashIn, lostItsStatus } from '../../core/php-output.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
+import { inWords, say } from '../../core/sentences/index.ts';
 import type { SendOptions } from './options.ts';
 import { holds, isOk, quoting, scopeOfReply } from './reply.ts';
 
@@ -14,6 +16,14 @@ function advised(failure: Failure, advice: string | undefined): Failure {
   if (failure.kind === 'doubt') return advice === 'false' ? { ...failure, final: true } : failure;
   if (advice === 'true') return { ...failure, kind: 'unavailable' };
   return advice === 'false' && failure.kind === 'unavailable' ? { ...failure, kind: 'invalid' } : failure;
+}
+
+/** PHP says 200 also when the script has died, or was too late to say anything else. */
+function phpDoubt(reply: HttpReply): Failure | undefined {
+  if (!reply.body.includes(' on line ')) return undefined;
+  const output = reply.text();
+  const why = crashIn(output) ? 'reply.crashed' : lostItsStatus(output) && 'reply.lostStatus';
+  return why ? { kind: 'doubt', ...quoting(reply, `HTTP ${reply.status}, but ${inWords(say(why))}`) } : undefined;
 }
 
 /** Runs rules over a reply. If they cannot tell, the work may have been done. */
@@ -31,14 +41,17 @@ export function createJudge({ success, failed }: SendOptions, context: Connector
     context.callback ? { kind: 'accepted', receipt: '', status } : { kind: 'done', status };
 
   function byStatus(reply: HttpReply): Outcome {
-    if (isOk(reply)) return succeeded(reply);
+    if (isOk(reply)) return phpDoubt(reply) ?? succeeded(reply);
     return advised(failureOfReply(reply, context.clock.now(), keyed) as Failure, reply.headers['stripe-should-retry']);
   }
 
   async function byRules(reply: HttpReply): Promise<Outcome> {
     const scope = scopeOfReply(reply);
     if (await holds(failed, scope)) return { kind: 'invalid', ...quoting(reply, `Refused with HTTP ${reply.status}`) };
-    if (await holds(success, scope)) return succeeded(reply);
+    if (await holds(success, scope)) {
+      const hasOnlyTheStatus = isOk(reply) && !success?.paths.some(([root]) => root === 'body');
+      return hasOnlyTheStatus ? byStatus(reply) : succeeded(reply);
+    }
     if (!success || !isOk(reply)) return byStatus(reply);
     return { kind: 'doubt', ...quoting(reply, `HTTP ${reply.status}, but ${success.text} is not true`) };
   }

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { JSON_HEADERS } from '../../core/body.ts';
-import { RefloatError } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import type { Expression } from '../../core/expression.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply, HttpRequest } from '../../core/ports/http.ts';
 import { count, expression, oneOrMany, size } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { type Scope, compileValue } from '../../core/template.ts';
 import { plainAddress } from '../../io/http-read.ts';
 import { createEndpoint, endpointOptions, methodOption } from './endpoint.ts';
@@ -50,13 +51,9 @@ export async function readItems(reply: HttpReply, url: URL, items: Expression | 
   let json: unknown;
   try {
     json = reply.json();
-  } catch {
-    // The parser's message quotes the body, which may be a customer's record.
-    const type = clip(reply.headers['content-type'] ?? 'no content type', 80);
-    throw new RefloatError(
-      'unexpected_reply',
-      `The reply of ${plainAddress(url)} is not JSON (HTTP ${reply.status}, ${type}).`,
-    );
+  } catch (cause) {
+    const why = say('reply.from', { address: plainAddress(url), status: reply.status, why: textOf(cause) });
+    throw new RefloatError('unexpected_reply', why, { cause });
   }
   return { json, found: items ? await items(json) : json };
 }

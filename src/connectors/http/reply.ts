@@ -1,11 +1,13 @@
-import { type Headers, toBody } from '../../core/body.ts';
+import type { Headers } from '../../core/body.ts';
 import { RefloatError } from '../../core/errors.ts';
+import { FORM_TYPE } from '../../core/event-headers.ts';
 import { type Expression, isTruthy } from '../../core/expression.ts';
 import { clip } from '../../core/key.ts';
 import { readPayload } from '../../core/payload.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
+import { answerIn, jsonIn, quoteOf } from '../../core/reply.ts';
 import { expression } from '../../core/schema.ts';
-import { formatSize } from '../../core/units.ts';
+import { say } from '../../core/sentences/index.ts';
 
 /** What a rule such as `success` sees. */
 export interface ReplyScope {
@@ -25,29 +27,49 @@ export function isOk({ status }: { status: number }): boolean {
   return status >= 200 && status < 300;
 }
 
-/** Throws if a 2xx reply cannot be read, since half a reply proves nothing. */
-export function scopeOfReply(reply: HttpReply): ReplyScope {
-  const { status, headers } = reply;
-  try {
-    if (reply.truncated) {
-      throw new RefloatError('unreadable_reply', `It is longer than maxReply, ${formatSize(reply.body.length)}.`);
-    }
-    return { status, headers, body: reply.body.length > 0 ? readPayload(toBody(reply.body), headers) : undefined };
-  } catch (error) {
-    if (isOk(reply)) throw error;
-    return { status, headers, body: undefined };
-  }
+function bodyOf(reply: HttpReply): unknown {
+  const answer = answerIn(reply);
+  if (answer === '') return undefined;
+  const type = reply.headers['content-type']?.toLowerCase() ?? '';
+  // PHP calls everything text/html unless it is told otherwise.
+  if (type.includes('json') || /^(?:\{\s*["}]|\[\s*[\]{])/.test(answer)) return jsonIn(reply);
+  return type.startsWith(FORM_TYPE) ? readPayload(answer, { 'content-type': FORM_TYPE }) : answer;
 }
+
+/** Reading `body` throws if a 2xx reply cannot be read, since half a reply proves nothing. */
+export function scopeOfReply(reply: HttpReply): ReplyScope {
+  let body: unknown;
+  return {
+    status: reply.status,
+    headers: reply.headers,
+    get body() {
+      try {
+        return (body ??= bodyOf(reply));
+      } catch (error) {
+        if (isOk(reply)) throw error;
+        return undefined;
+      }
+    },
+  };
+}
+
+const readsFields = (rule: Expression) => rule.paths.some(([root, field]) => root === 'body' && field !== undefined);
 
 /** A rule speaks for a reply outside 2xx only if it reads `status`: `$not(body.error)` is true of a gateway's page. */
 export async function holds(rule: Expression | undefined, scope: ReplyScope): Promise<boolean> {
   if (!rule || !(isOk(scope) || rule.paths.some(([root]) => root === 'status'))) return false;
-  return isTruthy(await rule(scope));
+  const isTrue = isTruthy(await rule(scope));
+  // Text has no fields, so the rule may speak of JSON that something else was printed into.
+  const text = isOk(scope) && readsFields(rule) && typeof scope.body === 'string' ? scope.body : undefined;
+  if (text !== undefined && (isTrue || /\{\s*"/.test(text))) {
+    throw new RefloatError('unreadable_reply', say('reply.notJson', { type: scope.headers['content-type'] ?? '' }));
+  }
+  return isTrue;
 }
 
 /** The parts of a failure that quote the reply. */
 export function quoting(reply: HttpReply, words: string): { status: number; reply: string; reason: string } {
-  const text = reply.body.toString('utf8', 0, 8192);
+  const text = quoteOf(reply);
   const excerpt = clip(text.replace(/\s+/g, ' ').trim(), 300);
   return { status: reply.status, reply: text, reason: excerpt ? `${words}: ${excerpt}` : words };
 }

@@ -35,7 +35,7 @@ const KNOWN: [status: number, says: RegExp, kind: 'unavailable' | 'misconfigured
 /** The failures that n8n reports under a misleading status. */
 export function failureOfN8n(reply: HttpReply): Failure | undefined {
   const { status } = reply;
-  const text = reply.body.toString('utf8', 0, 1024);
+  const text = reply.text().slice(0, 1024);
   const known = KNOWN.find(([knownStatus, says]) => knownStatus === status && says.test(text));
   if (known) return { kind: known[2], reason: known[3], status, reply: text };
   // n8n's own pages and a proxy's both look like this during a restart. A workflow's own 404 does not.

@@ -1,4 +1,3 @@
-import { failureOfReply } from '../../core/http-outcome.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
 import { clip, toKey } from '../../core/key.ts';
 import { OutcomeError } from '../../core/outcome.ts';
@@ -43,11 +42,6 @@ export class SellerApi {
   /** Throws `doubt` unless it is sure that nothing was queued. */
   async submit(body: Row, call: Call): Promise<Progress> {
     const reply = await this.#session.request(`${SELLER}/addproduct`, body, call);
-    const failure = failureOfReply(reply, this.#context.clock.now());
-    // The cache in front of Magento reports as a 503 that it gave up on a request which it did pass on.
-    if (failure?.status === 503 && /time[d ]*out|backend (?:fetch|read)/i.test(reply.text())) {
-      throw new OutcomeError({ ...failure, kind: 'doubt', stillWorking: true });
-    }
     if (reply.status === 404)
       throw wrongSetUp(`There is nothing at ${this.#session.addressOf(`${SELLER}/addproduct`).href}.`);
     const row = rowOf(answerOf(reply, this.#context.clock));

@@ -17,10 +17,12 @@ export interface HttpReply {
   status: number;
   statusText: string;
   headers: Headers;
+  /** Unpacked, if it came compressed. */
   body: Buffer;
   truncated: boolean;
+  /** In its charset, for a person to read. It never throws. */
   text(): string;
-  /** Exact for large integers. Throws if the body is cut short or is not JSON. */
+  /** Exact for large integers, and read past PHP's notices. Throws if the body is cut short or is not JSON. */
   json(): unknown;
 }
 

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Headers, toBody } from '../../core/body.ts';
+import { unpack } from '../../core/content.ts';
 import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Entry } from '../../core/job.ts';
-import { unpack } from '../../core/payload.ts';
 import type { Incoming } from '../../core/ports/sender.ts';
 import { formatSize } from '../../core/units.ts';
 import { entriesFor, eventOfBytes } from './entries.ts';

@@ -1,3 +1,5 @@
+import { CONSOLE } from './console.ts';
+import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
@@ -7,6 +9,8 @@ import { RELAY } from './relay.ts';
 
 export const ENGLISH = {
   paragraph: ({ texts }: { texts: string[] }) => texts.join(' '),
+  ...CONSOLE,
+  ...DATA,
   ...DOCTOR,
   ...ERRORS,
   ...GUARD,

@@ -1,4 +1,6 @@
 import type { ENGLISH } from '../en/index.ts';
+import { CONSOLE } from './console.ts';
+import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
@@ -8,6 +10,8 @@ import { RELAY } from './relay.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
+  ...CONSOLE,
+  ...DATA,
   ...DOCTOR,
   ...ERRORS,
   ...GUARD,
