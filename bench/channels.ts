@@ -1,6 +1,6 @@
 // Sends a catalogue through the engine to a stand-in for each channel of examples/catalog-sync, and counts requests.
 // Then times the other channels with and without one that never answers.
-// Usage: npx tsx bench/channels.ts [--products 10000] [--runs 3] [--only requests|stall] [--build dist]
+// Usage: node bench/channels.ts [--products 10000] [--runs 3] [--only requests|stall] [--build dist]
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';

@@ -1,7 +1,9 @@
-// Refloat beside its peers. Usage: peers.mjs [--rounds N] [--only REGEXP] [part...]
+// Refloat beside its peers. Usage: peers.mjs [--rounds N] [--only REGEXP] [--against DIST] [part...]
+// --only chooses contestants by name, and --against enters another build of Refloat, such as the last release's.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { figure, markdownTable, median, withSpread } from './support/figures.mjs';
@@ -18,11 +20,28 @@ import {
 import { STORES, slowDownDisk } from './support/stores.mjs';
 
 process.setMaxListeners(0);
-const options = { rounds: { type: 'string', default: '3' }, only: { type: 'string', default: '' } };
+const options = {
+  rounds: { type: 'string', default: '3' },
+  only: { type: 'string', default: '' },
+  against: { type: 'string' },
+};
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const names = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
 const [SQLITE, POSTGRES, BULLMQ, ...POSTGRES_PEERS] = Object.keys(CONTESTANTS);
 const [BULLMQ_ON_POSTGRES, ...BATCHING_PEERS] = POSTGRES_PEERS;
+const otherBuildOf = (name) => `${name}, other build`;
+if (values.against) {
+  for (const name of [SQLITE, POSTGRES])
+    CONTESTANTS[otherBuildOf(name)] = { ...CONTESTANTS[name], dist: resolve(values.against) };
+}
+const names = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
+
+/** Each column of ratios: whose figure it is, and those of which it is set against the best. */
+const RATIOS = Object.entries({
+  'SQLite over best peer': [SQLITE, [BULLMQ, ...POSTGRES_PEERS]],
+  'PostgreSQL over best PostgreSQL peer': [POSTGRES, POSTGRES_PEERS],
+  'SQLite over other build': [SQLITE, [otherBuildOf(SQLITE)]],
+  'PostgreSQL over other build': [POSTGRES, [otherBuildOf(POSTGRES)]],
+}).filter(([, [ours, peers]]) => names.includes(ours) && peers.some((peer) => names.includes(peer)));
 
 /** Takes turns, so that a slow moment of the machine falls on everyone. Gives each contestant's results. */
 async function interleave(contestants, measure) {
@@ -35,7 +54,7 @@ async function interleave(contestants, measure) {
   return results;
 }
 
-const among = (wanted) => names.filter((name) => wanted.includes(name));
+const among = (wanted) => names.filter((name) => wanted.some((one) => name === one || name === otherBuildOf(one)));
 const rows = [];
 
 function addRow(title, results, { field, lowerIsBetter } = {}) {
@@ -46,7 +65,7 @@ function addRow(title, results, { field, lowerIsBetter } = {}) {
     return `${(lowerIsBetter ? Math.min(...medians) / median(of(ours)) : median(of(ours)) / Math.max(...medians)).toFixed(2)}x`;
   };
   const cells = names.map((name) => (of(name).length > 0 ? withSpread(of(name)) : ''));
-  rows.push([title, ...cells, ratio(SQLITE, [BULLMQ, ...POSTGRES_PEERS]), ratio(POSTGRES, POSTGRES_PEERS)]);
+  rows.push([title, ...cells, ...RATIOS.map(([, [ours, peers]]) => ratio(ours, peers))]);
   console.error(rows.at(-1).join(' | '));
 }
 
@@ -128,7 +147,7 @@ const PARTS = {
   async idle() {
     const { location } = STORES.sqlite();
     const nowhere = 'http://127.0.0.1:9';
-    const server = await startGateway('refloat', location, nowhere, true);
+    const server = await startGateway(CONTESTANTS[SQLITE], location, nowhere, true);
     const cpuSeconds = () =>
       readFileSync(`/proc/${server.pid}/stat`, 'utf8')
         .split(' ')
@@ -158,11 +177,17 @@ const PARTS = {
   },
 };
 
+const unknown = positionals.find((part) => !Object.hasOwn(PARTS, part));
+if (unknown) {
+  console.error(`There is no part "${unknown}". Choose from: ${Object.keys(PARTS).join(', ')}.`);
+  process.exit(2);
+}
+
 for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part]();
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${process.arch}. Medians of ${values.rounds} interleaved runs, ± half their range.\n`,
 );
 if (rows.length > 0)
-  notes.unshift(markdownTable(['', ...names, 'SQLite over best peer', 'PostgreSQL over best PostgreSQL peer'], rows));
+  notes.unshift(markdownTable(['', ...names, ...RATIOS.map(([title]) => title)], rows));
 console.log(notes.join('\n\n'));
 process.exit();

@@ -1,5 +1,5 @@
 // The relay beside vmagent on the same remote write requests, with one connection upstream each.
-//   node --import tsx bench/relay.mjs [rates] [memory] [--runs 3] [--samples 50,500,2000] [--only REGEXP]
+//   node bench/relay.mjs [rates] [memory] [--runs 3] [--samples 50,500,2000] [--only REGEXP]
 import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -7,13 +7,13 @@ const root = join(import.meta.dirname, '..');
 const here = (path) => join(import.meta.dirname, path);
 
 const BENCHMARKS = {
-  peers: [here('peers.mjs')],
-  wide: [here('wide.mjs')],
-  faces: [here('faces.mjs')],
-  compare: [here('compare.mjs')],
-  channels: ['--import', 'tsx', here('channels.ts')],
-  relay: ['--import', 'tsx', here('relay.mjs')],
-  console: [here('console.mjs')],
+  peers: 'peers.mjs',
+  wide: 'wide.mjs',
+  faces: 'faces.mjs',
+  compare: 'compare.mjs',
+  channels: 'channels.ts',
+  relay: 'relay.mjs',
+  console: 'console.mjs',
 };
 
 const [only, ...args] = process.argv.slice(2);
@@ -41,5 +41,5 @@ if (!existsSync(here('node_modules/.package-lock.json'))) execSync('npm ci', { .
 
 for (const name of only ? [only] : Object.keys(BENCHMARKS)) {
   console.log(`\n## ${name}\n`);
-  execFileSync(here('node_modules/.bin/node'), [...BENCHMARKS[name], ...args], { stdio: 'inherit', cwd: root });
+  execFileSync(process.execPath, [here(BENCHMARKS[name]), ...args], { stdio: 'inherit', cwd: root });
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quantile } from './figures.mjs';
-import { CLI, NODE_FLAGS, peakMemory } from './product.mjs';
+import { DIST, NODE_FLAGS, peakMemory } from './product.mjs';
 import { STORES, scratch, startProcess } from './stores.mjs';
 import { SECRET, signedWebhooks, startDestination } from './traffic.mjs';
 import { send } from './wire.mjs';
@@ -18,10 +18,11 @@ export const CONTESTANTS = {
 
 const WARM_UP = 3000;
 
-function startScenario(task) {
+function startScenario({ dist = DIST, ...task }) {
   const script = join(import.meta.dirname, 'contestant.mjs');
   return startProcess(process.execPath, [...NODE_FLAGS, script, JSON.stringify(task)], {
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    env: { ...process.env, REFLOAT_DIST: dist },
   });
 }
 
@@ -42,23 +43,23 @@ export async function runScenario(task) {
 async function withStore(name, options, work) {
   const store = await STORES[CONTESTANTS[name].store](options);
   try {
-    return await work(store, CONTESTANTS[name].contestant);
+    return await work(store, CONTESTANTS[name]);
   } finally {
     await store.close();
   }
 }
 
 export function queueScenario(name, scenario, count, options) {
-  return withStore(name, options, ({ location }, contestant) =>
-    runScenario({ contestant, scenario, store: location, count }),
+  return withStore(name, options, ({ location }, entrant) =>
+    runScenario({ ...entrant, scenario, store: location, count }),
   );
 }
 
 /** Jobs a second, with one backlog drained by several processes. */
 export function sharedDrain(name, workers, count) {
-  return withStore(name, {}, async ({ location: store }, contestant) => {
-    await runScenario({ contestant, scenario: 'fill', store, count });
-    const children = Array.from({ length: workers }, () => startScenario({ contestant, scenario: 'share', store }));
+  return withStore(name, {}, async ({ location: store }, entrant) => {
+    await runScenario({ ...entrant, scenario: 'fill', store, count });
+    const children = Array.from({ length: workers }, () => startScenario({ ...entrant, scenario: 'share', store }));
     await Promise.all(children.map(nextMessage));
     for (const child of children) child.send('go');
     const spans = (await Promise.all(children.map(nextMessage))).map(({ result }) => result);
@@ -80,10 +81,10 @@ export function writeConfig(store, destination) {
   return path;
 }
 
-export async function startGateway(contestant, store, destination, delivers) {
+export async function startGateway({ contestant, dist = DIST }, store, destination, delivers) {
   const args =
     contestant === 'refloat'
-      ? [CLI, 'serve', '--json', '--config', writeConfig(store, destination), '--role', delivers ? 'all' : 'intake']
+      ? [join(dist, 'cli/main.js'), 'serve', '--json', '--config', writeConfig(store, destination), '--role', delivers ? 'all' : 'intake']
       : [
           join(import.meta.dirname, '../contestants/gateway.mjs'),
           JSON.stringify({ contestant, store, secret: SECRET, destination, delivers }),
@@ -95,9 +96,9 @@ export async function startGateway(contestant, store, destination, delivers) {
 
 /** Signed webhooks through a real server: until the last is answered, or until the last reaches the destination. */
 export function webhookScenario(name, count, { delivers, ...options }) {
-  return withStore(name, options, async (store, contestant) => {
+  return withStore(name, options, async (store, entrant) => {
     const destination = await startDestination();
-    const server = await startGateway(contestant, store.location, destination.url, delivers);
+    const server = await startGateway(entrant, store.location, destination.url, delivers);
     const warmUp = Math.min(WARM_UP, Math.ceil(count / 5));
     const requests = signedWebhooks(count);
     await send(server.url, signedWebhooks(warmUp));

@@ -1,13 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, copyFileSync } from 'node:fs';
-
 import { join } from 'node:path';
-import { tsImport } from 'tsx/esm/api';
+import { freePort } from '../../test/support/port.ts';
+import { startPostgres } from '../../test/support/postgres.ts';
 import { scratch } from './scratch.mjs';
-
-const { freePort } = await tsImport('../../test/support/port.ts', import.meta.url);
-const { startPostgres } = await tsImport('../../test/support/postgres.ts', import.meta.url);
 
 export { scratch };
 
