@@ -41,7 +41,7 @@ test('check reads the config file as it is now', async () => {
 
 test('long work outlives a reload, and is stopped by a shutdown', async () => {
   let [open, gate] = [];
-  const shut = () => (gate = new Promise((resolve) => (open = resolve)));
+  const shut = () => void (gate = new Promise((resolve) => (open = resolve)));
   const invoices = [];
   const { url } = await serveHttp(async ({ method, url, text }) => {
     if (method === 'POST') return void invoices.push(JSON.parse(text));
