@@ -121,6 +121,11 @@ describe('CSV', () => {
     expect(await recordsOf(content, options)).toEqual([record]);
   });
 
+  test('Excel\'s "CSV (MS-DOS)" is read once its encoding is named', async () => {
+    const content = Buffer.from('name\nPe\xa4a\n', 'latin1');
+    expect(await recordsOf(content, { encoding: 'cp850' })).toEqual([{ name: 'Peña' }]);
+  });
+
   test.each([
     ['id,name\n1,a\n1.23457E+17,b\n', /line 3: "1.23457E\+17".*last digits were lost/],
     ['sku,name\nA,Mug\nB,Pot,red,tall,wide\n', /line 3: "red" is in column 3, which has no name/],
