@@ -187,7 +187,6 @@ for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) aw
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${process.arch}. Medians of ${values.rounds} interleaved runs, ± half their range.\n`,
 );
-if (rows.length > 0)
-  notes.unshift(markdownTable(['', ...names, ...RATIOS.map(([title]) => title)], rows));
+if (rows.length > 0) notes.unshift(markdownTable(['', ...names, ...RATIOS.map(([title]) => title)], rows));
 console.log(notes.join('\n\n'));
 process.exit();

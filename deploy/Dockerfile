@@ -1,7 +1,7 @@
 # From the root of a checkout: docker build -f deploy/Dockerfile -t refloat .
 # No test builds this image. test/real/package.test.ts runs its npm steps.
 
-FROM node:24-bookworm-slim AS build
+FROM node:26-bookworm-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -9,7 +9,7 @@ COPY . .
 RUN npm pack && mkdir /opt/refloat && tar -xzf refloat-*.tgz -C /opt/refloat --strip-components=1 \
   && cp package-lock.json /opt/refloat && cd /opt/refloat && npm ci --omit=dev --ignore-scripts
 
-FROM node:24-bookworm-slim
+FROM node:26-bookworm-slim
 COPY --from=build /opt/refloat /opt/refloat
 RUN ln -s /opt/refloat/dist/cli/main.js /usr/local/bin/refloat && install -d -o node -g node -m 700 /data
 

@@ -1,6 +1,6 @@
 // Lets `npm start`, `npm test` and `npm pack` work on a fresh clone.
 import { execSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 const run = (command) => execSync(command, { stdio: ['ignore', 2, 2] });
@@ -12,6 +12,12 @@ function isBuilt() {
     readdirSync(dir, { recursive: true }).map((file) => join(dir, file)),
   );
   return sources.every((file) => changedAt(file) < builtAt);
+}
+
+const oldestNode = JSON.parse(readFileSync('package.json', 'utf8')).engines.node.replace('>=', '');
+if (Number.parseInt(process.versions.node) < Number(oldestNode)) {
+  console.error(`Refloat needs Node ${oldestNode} or later, and this is Node ${process.versions.node}.`);
+  process.exit(2);
 }
 
 // Installing also builds.

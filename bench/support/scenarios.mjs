@@ -84,7 +84,15 @@ export function writeConfig(store, destination) {
 export async function startGateway({ contestant, dist = DIST }, store, destination, delivers) {
   const args =
     contestant === 'refloat'
-      ? [join(dist, 'cli/main.js'), 'serve', '--json', '--config', writeConfig(store, destination), '--role', delivers ? 'all' : 'intake']
+      ? [
+          join(dist, 'cli/main.js'),
+          'serve',
+          '--json',
+          '--config',
+          writeConfig(store, destination),
+          '--role',
+          delivers ? 'all' : 'intake',
+        ]
       : [
           join(import.meta.dirname, '../contestants/gateway.mjs'),
           JSON.stringify({ contestant, store, secret: SECRET, destination, delivers }),

@@ -65,7 +65,12 @@ describe('addresses', () => {
     [':unixMs', undefined, '1814481000400', '1814482800400'],
     [':date', 'Europe/Madrid', '2027-07-02', '2027-07-02'],
     [':yyyy-MM-dd HH:mm:ss', undefined, '2027-07-01 22:30:00', '2027-07-01 23:00:01'],
-    [":EEE, dd MMM yyyy 'at' hh:mm a ZZZ", 'Europe/Madrid', 'Fri, 02 Jul 2027 at 12:30 AM +0200', 'Fri, 02 Jul 2027 at 01:01 AM +0200'],
+    [
+      ":EEE, dd MMM yyyy 'at' hh:mm a ZZZ",
+      'Europe/Madrid',
+      'Fri, 02 Jul 2027 at 12:30 AM +0200',
+      'Fri, 02 Jul 2027 at 01:01 AM +0200',
+    ],
     [':yyyy-MM-dd HH:mm', undefined, '2027-07-01 22:30', '2027-07-01 23:01'],
   ])('times as %j in %s cover the window', (format, timezone, from, to) => {
     const { searchParams } = address(`/?from={from${format}}&to={to${format}}`, { ...scope, timezone });
