@@ -1,4 +1,5 @@
-export { type Refloat, type Signed, type StartOptions, createRefloat } from './library/refloat.ts';
+export { type Refloat, type Signed, createRefloat } from './library/refloat.ts';
+export type { StartOptions } from './library/serve.ts';
 export { checkSetup } from './library/check.ts';
 export { flow } from './library/options.ts';
 export type * from './library/options.ts';

@@ -11,4 +11,6 @@ export interface Finding {
   subject?: string;
   evidence: Text;
   advice: Text;
+  /** Present once something that usually mends by itself no longer will. */
+  needsPerson?: boolean;
 }

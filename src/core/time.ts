@@ -1,13 +1,11 @@
 import { RefloatError } from './errors.ts';
 import { clip } from './key.ts';
 import type { Window } from './ports/reader.ts';
-import { inWords, say, type Text } from './sentences/index.ts';
+import { inWords, say, type Sentence, type Text } from './sentences/index.ts';
 import { fromWallClock, instantsShowing, isTimeZone, offsetText, toWallClock } from './time-zone.ts';
 import { DAY, HOUR, MINUTE, SECOND, formatDuration, parseDuration } from './units.ts';
 
 const ISO = /^\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
-const FORMS = 'Write 2027-01-02T22:00Z, a local time such as "2027-01-02 22:00", a day, or how long ago, such as 36h.';
-
 /** An ISO 8601 date or time, taken apart. */
 export interface Stamp {
   /** The clock's reading in milliseconds, counted as if it were UTC. */
@@ -91,19 +89,17 @@ export interface TimeContext {
   zone?: string | undefined;
 }
 
-function refuse(text: string, why: string, hint = FORMS): never {
-  throw new RefloatError('invalid_time', `"${clip(text, 60)}" ${why}.`, { hint });
+function refuse(message: Sentence, hint = say('error.time.forms')): never {
+  throw new RefloatError('invalid_time', message, { hint });
 }
 
 function localTime(text: string, wall: number, zone: string | undefined): number {
-  if (zone === undefined) refuse(text, 'has no time zone', 'Add Z or an offset such as +01:00, or set the timezone.');
+  if (zone === undefined) refuse(say('error.time.noZone', { text }), say('error.time.noZone.hint'));
   const [first, second] = instantsShowing(wall, zone);
-  if (first === undefined) {
-    refuse(text, `does not exist in ${zone}: the clocks skip it`, 'Choose another time, or add an offset.');
-  }
+  if (first === undefined) refuse(say('error.time.skipped', { text, zone }), say('error.time.skipped.hint'));
   if (second !== undefined) {
-    const hint = `Add ${offsetText(first, zone)} for the first, or ${offsetText(second, zone)} for the second.`;
-    refuse(text, `happens twice in ${zone}, as the clocks go back`, hint);
+    const offsets = { first: offsetText(first, zone), second: offsetText(second, zone) };
+    refuse(say('error.time.twice', { text, zone }), say('error.time.twice.hint', offsets));
   }
   return first;
 }
@@ -120,12 +116,14 @@ export function parseTime(typed: string, { now, zone }: TimeContext, edge: 'star
   const ago = parseDuration(text.replace(/^-| ago$/, ''));
   if (ago !== undefined) return now - ago;
   const stamp = readStamp(text);
+  const shown = { text: clip(text, 60) };
   if (!stamp) {
-    if (ISO.test(text)) refuse(text, 'is not a date and time that exists');
-    if (/^\d\d?[/.-]\d\d?[/.-]\d/.test(text)) refuse(text, 'does not say which is the day and which the month');
-    refuse(text, /^[\d.]+$/.test(text) ? 'has no unit' : 'cannot be read as a time');
+    if (ISO.test(text)) refuse(say('error.time.impossible', shown));
+    if (/^\d\d?[/.-]\d\d?[/.-]\d/.test(text)) refuse(say('error.time.dayOrMonth', shown));
+    refuse(say(/^[\d.]+$/.test(text) ? 'error.time.noUnit' : 'error.time.unreadable', shown));
   }
-  if (stamp.hasTime) return stamp.offsetMs === undefined ? localTime(text, stamp.wall, zone) : instantOfStamp(stamp);
+  if (stamp.hasTime)
+    return stamp.offsetMs === undefined ? localTime(shown.text, stamp.wall, zone) : instantOfStamp(stamp);
   return edge === 'start' ? instantOfStamp(stamp, zone) : fromWallClock(stamp.wall + DAY, zone ?? 'UTC') - 1;
 }
 
@@ -137,10 +135,12 @@ export function parseWindow(
   const from = typed.from === undefined ? undefined : parseTime(typed.from, context);
   const to = typed.to === undefined ? undefined : parseTime(typed.to, context, 'end');
   if (from === undefined || from <= Math.min(to ?? Infinity, context.now)) return { from, to };
-  const problem = from > context.now ? 'in the future' : `after its end, ${describeTime(to as number, context.zone)}`;
-  throw new RefloatError('invalid_window', `The window starts at ${describeTime(from, context.zone)}, ${problem}.`, {
-    hint: 'Check the two times and their time zone.',
-  });
+  const start = { from: describeTime(from, context.zone) };
+  const problem =
+    from > context.now
+      ? say('error.window.future', start)
+      : say('error.window.backwards', { ...start, to: describeTime(to as number, context.zone) });
+  throw new RefloatError('invalid_window', problem, { hint: say('error.window.hint') });
 }
 
 /** `2027-01-02 22:00:00+01:00`, which `parseTime` reads back. */

@@ -67,3 +67,5 @@ export function parseRate(text: string): Rate | undefined {
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : many}`;
 }
+
+export const percent = (share: number) => `${Math.round(share * 100)}%`;

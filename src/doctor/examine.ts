@@ -1,6 +1,6 @@
-import { messageOf } from '../core/errors.ts';
+import { textOf } from '../core/errors.ts';
 import type { Finding, Severity } from '../core/finding.ts';
-import { mapWords } from '../core/sentences/index.ts';
+import { mapWords, say } from '../core/sentences/index.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import type { Engine } from '../engine/model.ts';
 import { withCall } from '../io/call.ts';
@@ -14,7 +14,7 @@ import { paceFindings } from './findings/pace.ts';
 import { type FlowView, type DoctorInput, flowViews } from './findings/input.ts';
 import { refusalFindings, silentSources } from './findings/sources.ts';
 import { diskFindings, storeFailure } from './findings/store.ts';
-import { sentence } from './findings/words.ts';
+import { quote } from './findings/words.ts';
 import * as workers from './findings/workers.ts';
 
 const ANSWER_WITHIN_MS = 5 * SECOND;
@@ -85,7 +85,7 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
   ];
 }
 
-function sceneOf(engine: Engine, snapshot: Snapshot): DoctorInput {
+function inputOf(engine: Engine, snapshot: Snapshot): DoctorInput {
   let hour: Promise<Bucket[]> | undefined;
   const read = () => engine.store.series({ span: 'fine', from: snapshot.now - HOUR, names: HOURLY_COUNTS });
   return { engine, snapshot, lastHour: async (scope) => (await (hour ??= read())).filter((b) => b.scope === scope) };
@@ -103,8 +103,9 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
       return found;
     } catch (error) {
       failed.push(checks.indexOf(check));
-      const evidence = `Check ${checks.indexOf(check) + 1} of ${checks.length} could not be made: ${sentence(messageOf(error))}`;
-      const advice = 'If it lasts, check the load on the store.';
+      const reason = quote(textOf(error));
+      const evidence = say('health.checkFailed', { check: checks.indexOf(check) + 1, checks: checks.length, reason });
+      const advice = say('health.checkFailed.advice');
       return [
         ...(lastFound.get(check) ?? []),
         { code: 'check-failed', severity: 'warning', flow: null, evidence, advice } satisfies Finding,
@@ -119,7 +120,7 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
     let found: Finding[][];
     const provenance: Provenance = { of: new Map(), failed: [] };
     try {
-      const input = sceneOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
+      const input = inputOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
       found = await Promise.all(checks.map((check) => run(check, input, requireCommit, provenance.failed)));
     } catch (error) {
       failure = error;

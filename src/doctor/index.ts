@@ -1,7 +1,8 @@
-import { RefloatError, messageOf } from '../core/errors.ts';
+import { RefloatError, textOf } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
 import { isRecord } from '../core/json.ts';
 import type { Call } from '../core/ports/runtime.ts';
+import { mapWords, paragraph, type Text } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { lookupsOf } from '../engine/lookups/index.ts';
 import type { Chore, Engine } from '../engine/model.ts';
@@ -21,7 +22,7 @@ export interface Connection {
   ok: boolean;
   /** It cannot be tried without sending something. */
   skipped?: boolean;
-  problem?: string;
+  problem?: Text;
 }
 
 export interface Doctor {
@@ -51,8 +52,8 @@ export async function tryConnection(
     await withCall({ timeoutMs: CONNECT_WITHIN_MS }, async (call) => part.checkConnection?.(call));
     return { name, ok: true };
   } catch (error) {
-    const hint = error instanceof RefloatError && error.hint ? ` ${error.hint}` : '';
-    return { name, ok: false, problem: engine.secrets.redact(messageOf(error) + hint) };
+    const problem = paragraph(textOf(error), error instanceof RefloatError && error.texts.hint);
+    return { name, ok: false, problem: mapWords(problem, engine.secrets.redact) };
   }
 }
 

@@ -1,16 +1,17 @@
+import { say, type Text } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import { liveWorkers, recentCounts } from '../engine/status.ts';
 import type { Snapshot } from '../store/ops/snapshot.ts';
 
 export const SPAN_PREFIX = 'span:';
 
-const KINDS: Record<string, (name: string) => string> = {
+const KINDS: Record<string, (name: string) => Text> = {
   http: (host) => `${host} (HTTP)`,
   sql: (database) => `${database} (SQL)`,
-  lookup: (name) => `look-up "${name}"`,
-  step: (name) => `step "${name}"`,
+  lookup: (name) => say('doctor.part.lookup', { name }),
+  step: (name) => say('doctor.part.step', { name }),
   span: (name) => `"${name}"`,
-  server: (name) => `"${name}" inside the destination`,
+  server: (name) => say('doctor.part.server', { name }),
 };
 
 export interface TimePart {
@@ -18,7 +19,7 @@ export interface TimePart {
   label: string;
   kind: string;
   /** For a person. */
-  name: string;
+  name: Text;
   ms: number;
   /** From 0 to 1. */
   share: number;

@@ -1,9 +1,10 @@
 import { RefloatError } from '../core/errors.ts';
-import { suggest } from '../core/suggest.ts';
+import { say } from '../core/sentences/index.ts';
+import { suggestion } from '../core/suggest.ts';
 import type { Engine, Flow } from './model.ts';
 
 export function unknownFlow(name: string, known: Iterable<string>): RefloatError {
-  return new RefloatError('unknown_flow', `There is no flow "${name}".`, { hint: suggest(name, [...known]) });
+  return new RefloatError('unknown_flow', say('error.unknownFlow', { name }), { hint: suggestion(name, [...known]) });
 }
 
 export function flowNamed(engine: Pick<Engine, 'flows'>, name: string): Flow {

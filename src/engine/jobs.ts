@@ -1,6 +1,7 @@
 import { bodyBytes } from '../core/body.ts';
 import { RefloatError } from '../core/errors.ts';
 import { toKey } from '../core/key.ts';
+import { say } from '../core/sentences/index.ts';
 import type { JobDetail, JobFilter, JobPage, JobQuery } from '../store/ops/search.ts';
 import { checkFlowName } from './flows.ts';
 import { readHeaders } from './intake/entries.ts';
@@ -37,8 +38,8 @@ export async function listJobs(engine: Engine, query: JobQuery): Promise<JobPage
 export async function showJob(engine: Engine, id: number): Promise<JobView> {
   const job = Number.isSafeInteger(id) ? await engine.store.showJob(id) : undefined;
   if (!job)
-    throw new RefloatError('unknown_job', `There is no job ${id}.`, {
-      hint: 'Ids are shown by `refloat jobs list FLOW`.',
+    throw new RefloatError('unknown_job', say('error.unknownJob', { id }), {
+      hint: say('error.unknownJob.hint'),
     });
   const { body, headers } = job;
   const isBinary = body instanceof Uint8Array;

@@ -27,17 +27,8 @@ import { type InEnglish, inEnglish } from './english.ts';
 import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './options.ts';
 import { type Parts, buildParts } from './parts.ts';
 import { type Settings, rootSchema } from './schemas.ts';
-import { type Serving, serve } from './serve.ts';
+import { serve, type Serving, type StartOptions } from './serve.ts';
 import type { Doctor, JobPage, JobView, Recovery, Status } from './types.ts';
-
-export interface StartOptions {
-  /** `intake` only receives, and `worker` only delivers. */
-  role?: 'all' | 'intake' | 'worker' | undefined;
-  /** Delivers only these flows, and any that share a destination with them. */
-  flows?: readonly string[] | undefined;
-  /** False leaves schedules, chores and the guard to other processes. */
-  background?: boolean | undefined;
-}
 
 export interface Signed {
   /** For the history. The default is the user that the process runs as. */

@@ -1,14 +1,36 @@
 import { OptionsError } from '../core/errors.ts';
 import { adminToken, requireStrong } from '../server/admin/members.ts';
+import type { ServerContext } from '../server/context.ts';
 import { type Listeners, openListeners } from '../server/listeners.ts';
 import { isLoopback } from '../server/loopback.ts';
-import { urlOf } from './engine.ts';
-import type { Refloat, StartOptions } from './refloat.ts';
+import { urlOf, type OwnEngine } from './engine.ts';
+import type { Duration } from './options.ts';
+import type { Settings } from './schemas.ts';
+
+export interface StartOptions {
+  /** `intake` only receives, and `worker` only delivers. */
+  role?: 'all' | 'intake' | 'worker' | undefined;
+  /** Delivers only these flows, and any that share a destination with them. */
+  flows?: readonly string[] | undefined;
+  /** False leaves schedules, chores and the guard to other processes. */
+  background?: boolean | undefined;
+}
+
+/** What serving uses of a `Refloat`. */
+interface Instance {
+  readonly engine: OwnEngine;
+  readonly settings: Settings;
+  readonly context: ServerContext;
+  beforeClose: (() => Promise<void>) | undefined;
+  isReplaced: boolean;
+  start(options: StartOptions): Promise<void>;
+  stop(options: { grace: Duration }): Promise<void>;
+}
 
 export interface Serving {
   urls: { hooks: string | undefined; admin: string | undefined };
   /** Hands the ports to another instance without dropping a request, and stops the old one. */
-  replace(next: Refloat): Promise<void>;
+  replace(next: Instance): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -16,11 +38,11 @@ function urlsOf({ hooks, admin }: Listeners['addresses']): Serving['urls'] {
   return { hooks: hooks && urlOf(hooks), admin: admin && urlOf(admin) };
 }
 
-function checkAdminToken({ settings: { admin }, context }: Refloat): void {
+function checkAdminToken({ settings: { admin }, context }: Instance): void {
   if (admin && !isLoopback(admin)) requireStrong(adminToken(context));
 }
 
-export async function serve(first: Refloat, options: StartOptions): Promise<Serving> {
+export async function serve(first: Instance, options: StartOptions): Promise<Serving> {
   const { role } = options;
   const { listen, admin } = first.settings;
   checkAdminToken(first);
@@ -34,7 +56,7 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
   const retiring = new Set<Promise<void>>();
 
   /** Resolves once it delivers no more. It stays open until its requests and the long work that began on it have ended. */
-  async function retire(old: Refloat, answered: Promise<void>): Promise<void> {
+  async function retire(old: Instance, answered: Promise<void>): Promise<void> {
     const { work } = old.context;
     old.isReplaced = true;
     await new Promise<void>((resolve) => {
@@ -50,7 +72,7 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
     });
   }
 
-  async function start(app: Refloat): Promise<void> {
+  async function start(app: Instance): Promise<void> {
     if (!app.settings.publicUrl && urls.hooks) app.engine.publicUrl = urls.hooks;
     await app.start(options);
   }
@@ -74,9 +96,9 @@ export async function serve(first: Refloat, options: StartOptions): Promise<Serv
       checkAdminToken(next);
       const old = current;
       const switchOver = await listeners.prepareSwitch(next.context);
-      await old.guard?.stop();
+      await old.context.guard?.stop();
       await start(next).catch(async (error: unknown) => {
-        await old.guard?.start();
+        await old.context.guard?.start();
         throw error;
       });
       current = next;

@@ -46,6 +46,18 @@ test('one alert names the owner, a reminder follows daily, and one says that it 
   expect(titles(ntfy)).toEqual(['dead-letters: sync', 'Reminder of dead-letters: sync', 'Cleared dead-letters: sync']);
 });
 
+test('`language: es` writes alerts in Spanish, and leaves what a handler said and the library as they are', async () => {
+  const ntfy = await fakeNtfy();
+  const app = await watchedApp({ language: 'es', alerts: { ntfy: { url: `${ntfy.url}/ops` } }, flows: failing });
+  const { id } = await app.add('sync', { id: 1 });
+  await app.rounds(3);
+  expect(ntfy.messages[0].message).toMatch(/^sync tiene 1 fallido pendiente[^]*No tax id[^]*Responsable: Your Name\.$/);
+  expect((await app.doctor.examine())[0].evidence).toMatch(/^sync has 1 open dead letter/);
+  await app.engine.store.closeLetters({ ids: [id], as: 'discarded', who: 'ops' });
+  await app.rounds(3);
+  expect(titles(ntfy)).toEqual(['dead-letters: sync', 'Resuelto dead-letters: sync']);
+});
+
 test('an outage gives one alert on holding and one on release, for all the flows of the destination', async () => {
   const ntfy = await fakeNtfy();
   let status = 429;

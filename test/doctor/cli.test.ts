@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, statfsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { worded } from '../../src/core/sentences/index.ts';
 import { checkCommit } from '../../src/doctor/commit.ts';
 import { fakeWooCommerce } from '../fakes/woocommerce.ts';
 import { CLI, eventually, project } from '../support/cli.ts';
@@ -51,8 +52,12 @@ test(
 
     expect(await checkCommit(dir, fix)).toEqual([]);
     git('checkout', '-q', base);
-    expect(await checkCommit(dir, fix)).toMatchObject([{ evidence: expect.stringContaining('does not contain') }]);
-    expect(await checkCommit(dir, 'abcdef1')).toMatchObject([{ evidence: expect.stringContaining('cannot compare') }]);
+    expect(worded(await checkCommit(dir, fix))).toMatchObject([
+      { evidence: expect.stringContaining('does not contain') },
+    ]);
+    expect(worded(await checkCommit(dir, 'abcdef1'))).toMatchObject([
+      { evidence: expect.stringContaining('cannot compare') },
+    ]);
     await expect(checkCommit(dir, '--help')).rejects.toThrow('not a commit id');
   },
 );

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { OptionsError, RefloatError, messageOf } from '../../core/errors.ts';
+import { inWords, worded, type Worded } from '../../core/sentences/index.ts';
 import { formatDuration, plural } from '../../core/units.ts';
 import { describeDifference, describeEquivalence, describeRow } from '../../doctor/audit/describe.ts';
 import type { EquivalenceAudit } from '../../doctor/audit/equivalence.ts';
@@ -57,7 +58,7 @@ async function withFlags<T>(
 const contextNow = () => ({ baseDir: process.cwd(), clock: systemClock, signal: stopSignal() });
 const milliseconds = (ms: number) => (ms < 10 ? `${ms.toFixed(1)}ms` : formatDuration(ms));
 
-function queryText({ database, keys, ms, scans, problems }: QueryAudit): string {
+function queryText({ database, keys, ms, scans, problems }: Worded<QueryAudit>): string {
   const timed = keys.timed < keys.sampled ? `${keys.timed} of ${keys.sampled} keys` : plural(keys.timed, 'key');
   const times = ms
     ? `p50 ${bold(milliseconds(ms.p50))}, p95 ${bold(milliseconds(ms.p95))}, slowest ${milliseconds(ms.max)}`
@@ -83,7 +84,7 @@ function equivalenceText(audit: EquivalenceAudit): string {
   const hidden = counts.onlyOriginal + counts.onlyRewrite + counts.different - examples.length;
   return [
     `${scope} on ${plain(database)}: the original took ${formatDuration(ms.original)}, the rewrite ${formatDuration(ms.rewrite)}.`,
-    (audit.equivalent ? green : red)(plain(describeEquivalence(audit))),
+    (audit.equivalent ? green : red)(plain(inWords(describeEquivalence(audit)))),
     examples.length > 0 &&
       table(
         ['row', 'difference'],
@@ -114,7 +115,7 @@ export function register(program: Command): void {
       ]);
       const query = await sqlOf(sql);
       const result = await withFlags(flags, async (given, context) =>
-        auditQuery(parseOptions(queryAuditOptions, { ...given, query }), context),
+        worded(await auditQuery(parseOptions(queryAuditOptions, { ...given, query }), context)),
       );
       print(flags, result, () => queryText(result), result.problems.length > 0 ? EXIT.foundProblem : EXIT.fine);
     });

@@ -1,9 +1,8 @@
 import type { Finding } from '../../core/finding.ts';
 import type { Alert } from '../../core/ports/notifier.ts';
-import { inWords } from '../../core/sentences/index.ts';
-import { DAY, MINUTE, SECOND, formatDuration } from '../../core/units.ts';
+import { say, type Sentence, type Text } from '../../core/sentences/index.ts';
+import { DAY, MINUTE, SECOND } from '../../core/units.ts';
 import type { Provenance } from '../examine.ts';
-import { waitsForPerson } from '../findings/failures.ts';
 
 /** Findings that share one cause and one owner, from when they are first seen until they are over. */
 export interface Trouble {
@@ -21,7 +20,13 @@ export interface Trouble {
 }
 
 export type Troubles = Record<string, Trouble>;
-export type Message = Omit<Alert, 'id'>;
+
+/** An alert, before it is put into the config's language. */
+export interface Message {
+  level: Alert['level'];
+  title: Text;
+  message: Text;
+}
 
 /** What an outage brings with it. They read the last minute's counts, so they linger after a hold is lifted. */
 const SYMPTOMS = ['blocked-on-io', 'cpu-bound', 'timeouts', 'timeout-budget', 'retry-storm', 'rate-limited'];
@@ -37,8 +42,10 @@ function waitsOf(code: string): { tellMs: number; clearMs: number } {
   return { tellMs: code === 'no-worker' ? RESTART_MS : 0, clearMs: 0 };
 }
 
-const footer = ({ owner, since }: Trouble) =>
-  `Since ${new Date(since).toISOString().slice(0, 16).replace('T', ' ')} UTC. Owner: ${owner ?? 'nobody is named'}.`;
+function footer({ owner, since }: Trouble): Sentence {
+  const time = new Date(since).toISOString().slice(0, 16).replace('T', ' ');
+  return say('alert.footer', { time, owner: owner ?? say('alert.noOwner') });
+}
 
 export function troubleOf(findings: Finding[], owner: string | undefined, since: number): Trouble {
   const { code, subject } = findings[0] as Finding;
@@ -46,20 +53,24 @@ export function troubleOf(findings: Finding[], owner: string | undefined, since:
   return { code, owner, flows, since, title: `${code}: ${flows.join(', ') || (subject ?? 'Refloat')}` };
 }
 
-export function raised(trouble: Trouble, findings: Finding[], prefix = ''): Message {
+export function raised(trouble: Trouble, findings: Finding[], title: Text = trouble.title): Message {
   const lines = findings
     .slice(0, MOST_LINES)
-    .map(({ flow, evidence }) => (findings.length > 1 && flow ? `${flow}: ${inWords(evidence)}` : inWords(evidence)));
+    .map(({ flow, evidence }) => (findings.length > 1 && flow ? say('alert.ofFlow', { flow, evidence }) : evidence));
   return {
     level: findings.some(({ severity }) => severity === 'critical') ? 'critical' : 'warning',
-    title: prefix + trouble.title,
-    message: [...lines, inWords(findings[0]?.advice ?? ''), footer(trouble)].join('\n'),
+    title,
+    message: say('alert.message', { lines: [...lines, findings[0]?.advice ?? '', footer(trouble)] }),
   };
 }
 
 export function cleared(trouble: Trouble, now: number): Message {
-  const lasted = formatDuration(Math.max(0, (trouble.goneAt ?? now) - trouble.since));
-  return { level: 'resolved', title: `Cleared ${trouble.title}`, message: `It lasted ${lasted}.\n${footer(trouble)}` };
+  const lasted = say('alert.lasted', { ms: Math.max(0, (trouble.goneAt ?? now) - trouble.since) });
+  return {
+    level: 'resolved',
+    title: say('alert.cleared', { title: trouble.title }),
+    message: say('alert.message', { lines: [lasted, footer(trouble)] }),
+  };
 }
 
 /** The subject of a symptom is whatever takes the most time just now, so a flow stays with the trouble that it is in. */
@@ -99,7 +110,7 @@ export function review(
       ...troubleOf(group, ownerOf(group[0] as Finding), since),
       toldAt,
       checks: [...new Set(group.flatMap((finding) => checks.of.get(finding) ?? []))],
-      needsPerson: group.some(waitsForPerson),
+      needsPerson: group.some(({ needsPerson }) => needsPerson),
     });
     const isDue = toldAt === undefined && now - since >= waitsOf(trouble.code).tellMs;
     const isReminder = toldAt !== undefined && trouble.code === 'dead-letters' && now - toldAt >= DAY;
@@ -107,7 +118,10 @@ export function review(
     const isWorse = toldAt !== undefined && trouble.needsPerson && !neededPerson;
     if (!isDue && !isReminder && !isWorse) continue;
     trouble.toldAt = now;
-    messages.push(raised(trouble, group, isReminder ? 'Reminder of ' : isWorse ? 'Needs you now, ' : ''));
+    const { title } = trouble;
+    messages.push(
+      raised(trouble, group, isDue ? title : say(isReminder ? 'alert.reminder' : 'alert.worse', { title })),
+    );
   }
   return { troubles, messages };
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createNotifiers } from '../../connectors/notifiers.ts';
 import type { Finding } from '../../core/finding.ts';
 import { stringifyJson } from '../../core/json.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
 import { type Examination, inTime } from '../examine.ts';
@@ -137,7 +138,11 @@ class Watch {
   }
 
   #address(message: Message, id: string): Outgoing {
-    return { ...message, id: `refloat-${id}`, channels: [...this.postman.notifiers.keys()] };
+    return {
+      ...worded(message, this.#engine.language),
+      id: `refloat-${id}`,
+      channels: [...this.postman.notifiers.keys()],
+    };
   }
 
   #ownerOf({ flow, subject }: Finding): string | undefined {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DATABASES, numbers, useDatabases } from '../../../test/support/databases.ts';
 import { parseOptions } from '../../core/schema.ts';
+import { worded } from '../../core/sentences/index.ts';
 import { systemClock } from '../../io/clock.ts';
 import { memoryNotes } from '../../io/memory-notes.ts';
 import { auditEquivalence } from './equivalence.ts';
@@ -11,7 +12,8 @@ import { auditFindings, scheduledAuditOptions } from './scheduled.ts';
 
 const create = useDatabases();
 const context = { baseDir: '.', clock: systemClock };
-const query = (options) => auditQuery(parseOptions(queryAuditOptions, { slow: '1h', ...options }), context);
+const query = (options) =>
+  auditQuery(parseOptions(queryAuditOptions, { slow: '1h', ...options }), context).then(worded);
 const compare = (options) => auditEquivalence(parseOptions(equivalenceOptions, options), context);
 const codes = ({ problems }) => problems.map(({ code }) => code);
 
@@ -150,7 +152,9 @@ describe.for(DATABASES)('$name', ({ name, available }) => {
     const notes = memoryNotes();
     const settings = { url, original: 'late', by: 'id', rewrite: SCOPED.replace('p.active = 1 AND', '') };
     const check = (more) =>
-      auditFindings('items', parseOptions(scheduledAuditOptions, { ...settings, ...more }), { ...context, notes });
+      auditFindings('items', parseOptions(scheduledAuditOptions, { ...settings, ...more }), { ...context, notes }).then(
+        worded,
+      );
     await run('UPDATE products SET active = 0 WHERE id = 2');
     const drift = {
       code: 'audit-drift',

@@ -2,7 +2,8 @@ import { type FieldDifference, fieldDifferences, packFields, unpackFields } from
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
 import type { Call } from '../../core/ports/runtime.ts';
-import { suggest } from '../../core/suggest.ts';
+import { say } from '../../core/sentences/index.ts';
+import { suggestion } from '../../core/suggest.ts';
 import { KeyJoin, type Side } from '../../io/join/index.ts';
 import { queryByKeys } from '../../io/sql/by-keys.ts';
 import type { Result } from '../../io/sql/connection.ts';
@@ -71,8 +72,11 @@ class Comparison {
     const names = result.columns.map(({ name }) => name);
     const unknown = by.find((name) => !names.includes(name));
     if (unknown !== undefined) {
-      const message = `The ${side === 'left' ? 'original' : 'rewrite'} gives no column "${unknown}".`;
-      throw new RefloatError('invalid_query', message, { hint: suggest(unknown, names) });
+      const message = say('audit.noColumn', {
+        side: say(side === 'left' ? 'audit.original' : 'audit.rewrite'),
+        name: unknown,
+      });
+      throw new RefloatError('invalid_query', message, { hint: suggestion(unknown, names) });
     }
     const fields = (this.fields[side] = names.filter((name) => !ignore.includes(name)).sort());
     for (const row of recordsOf(result)) {
@@ -154,9 +158,7 @@ export async function auditEquivalence(
       if (hasSameColumns) await tally(comparison.join, left, found);
       const equivalent = hasSameColumns && found.examples.length === 0;
       if (equivalent && found.counts.same === 0) {
-        throw new RefloatError('audit_failed', 'Neither query gave any row, so nothing was compared.', {
-          hint: 'Try keys that exist.',
-        });
+        throw new RefloatError('audit_failed', say('audit.noRowsCompared'), { hint: say('audit.tryRealKeys') });
       }
       return { database: options.url.label, equivalent, keys: keys?.length ?? null, columns, ...found, ms };
     } finally {

@@ -1,6 +1,7 @@
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { Database } from '../../io/sql/database.ts';
 import { auditedStatement } from './options.ts';
 
@@ -27,7 +28,5 @@ export async function sampleKeys(
     }
   }
   if (sample.length > 0) return [...new Set(sample)];
-  throw new RefloatError('no_keys', 'There are no keys to try.', {
-    hint: 'The query for keys must give at least one row.',
-  });
+  throw new RefloatError('no_keys', say('audit.noKeys'), { hint: say('audit.noKeys.hint') });
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type OptionPath, OptionsError, RefloatError } from '../../core/errors.ts';
 import { count, oneOrMany, positiveDuration } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { type Dialect, databaseOptions } from '../../io/sql/address.ts';
 import { type Statement, compileStatement } from '../../io/sql/statement.ts';
 
@@ -74,6 +75,6 @@ export function sidesOf({ url, original, rewrite, keys, by }: EquivalenceOptions
 export function sideAsQuery(options: EquivalenceOptions, side: 'original' | 'rewrite'): QueryAuditOptions {
   const { keys = [], [side]: query } = options;
   if (!isKeyed(auditedStatement(query, options.url.dialect, [side])))
-    throw new RefloatError('invalid_side', `The ${side} of this audit has no {key}, so it has no look-up to time.`);
+    throw new RefloatError('invalid_side', say('audit.notKeyed', { side: say(`audit.${side}`) }));
   return { ...options, query, keys, slow: SLOW_MS, literal: false };
 }

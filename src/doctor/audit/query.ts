@@ -1,6 +1,6 @@
 import { OptionsError, RefloatError } from '../../core/errors.ts';
 import type { Call } from '../../core/ports/runtime.ts';
-import { formatDuration } from '../../core/units.ts';
+import { say } from '../../core/sentences/index.ts';
 import { queryByKeys } from '../../io/sql/by-keys.ts';
 import type { Database } from '../../io/sql/database.ts';
 import type { Statement } from '../../io/sql/statement.ts';
@@ -58,28 +58,23 @@ export async function auditQuery(options: QueryAuditOptions, context: AuditConte
     const { scans, problems } = await readPlan(database, statement, trial, call);
     const { times, empty, timedOutKey } = await timeLookUps(database, statement, trial, call);
     const ms = percentiles(times);
-    const advice =
-      problems.length > 0
-        ? 'Mend the plan first.'
-        : "The plan does not explain it: look at locks, the server's load and the network.";
+    const advice = say(problems.length > 0 ? 'audit.mendPlan' : 'audit.notThePlan');
     if (timedOutKey !== undefined) {
-      const limit = formatDuration(Math.min(options.timeout, options.budget));
+      const limitMs = Math.min(options.timeout, options.budget);
       problems.push({
         code: 'timed-out',
-        evidence: `The look-up of ${timedOutKey} was stopped after ${limit}.`,
+        evidence: say('audit.timedOut', { key: timedOutKey, ms: limitMs }),
         advice,
       });
     } else if (ms && ms.p95 > options.slow) {
       problems.push({
         code: 'slow',
-        evidence: `p95 is ${formatDuration(ms.p95)}, over ${formatDuration(options.slow)}.`,
+        evidence: say('audit.slow', { ms: ms.p95, limitMs: options.slow }),
         advice,
       });
     }
     if (problems.length === 0 && empty === times.length) {
-      throw new RefloatError('audit_failed', 'No key gave a row, so the times show nothing.', {
-        hint: 'Try keys that exist.',
-      });
+      throw new RefloatError('audit_failed', say('audit.noRowsTimed'), { hint: say('audit.tryRealKeys') });
     }
     return {
       database: options.url.label,

@@ -1,5 +1,6 @@
-import { RefloatError } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import { AbortableCall, TimeoutError } from '../../io/call.ts';
 import type { Address } from '../../io/sql/address.ts';
 import { SqlError } from '../../io/sql/connection.ts';
@@ -38,10 +39,8 @@ export async function runAudit<T>(
   } catch (cause) {
     signal?.throwIfAborted();
     if (!(cause instanceof SqlError)) throw cause;
-    const hint = cause.isTimeout
-      ? 'Raise the timeout or the budget, or try fewer keys.'
-      : 'Check the address, the rights and the query.';
-    throw new RefloatError('audit_failed', cause.message, { hint, cause });
+    const hint = say(cause.isTimeout ? 'audit.raiseLimits' : 'audit.checkAccess');
+    throw new RefloatError('audit_failed', textOf(cause), { hint, cause });
   } finally {
     cancel();
     signal?.removeEventListener('abort', stop);

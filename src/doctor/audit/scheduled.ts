@@ -3,6 +3,7 @@ import { OptionsError, RefloatError } from '../../core/errors.ts';
 import type { Finding } from '../../core/finding.ts';
 import type { Notes } from '../../core/ports/runtime.ts';
 import { positiveDuration } from '../../core/schema.ts';
+import { paragraph, say } from '../../core/sentences/index.ts';
 import { describeEquivalence, describeRow } from './describe.ts';
 import { auditEquivalence } from './equivalence.ts';
 import { equivalenceOptions, sidesOf } from './options.ts';
@@ -40,13 +41,15 @@ export async function auditFindings(
     const suspects = audit.examples.flatMap(({ row }) => row[0] || []);
     await context.notes.set(note, audit.equivalent ? undefined : suspects);
     if (audit.equivalent) return [];
-    const examples = audit.examples.slice(0, 3).map(describeRow).join(', ');
-    const evidence = `Audit "${name}": ${describeEquivalence(audit)}${examples && ` For example: ${examples}.`}`;
-    const advice = 'Bring the rewrite in line with the view. "refloat audit equivalence" shows each difference.';
-    return [{ ...about, code: 'audit-drift', evidence, advice }];
+    const rows = audit.examples.slice(0, 3).map(describeRow);
+    const evidence = paragraph(
+      say('audit.drift', { name, result: describeEquivalence(audit) }),
+      rows.length > 0 && say('audit.examples', { rows }),
+    );
+    return [{ ...about, code: 'audit-drift', evidence, advice: say('audit.drift.advice') }];
   } catch (error) {
     if (!(error instanceof RefloatError) || context.signal?.aborted) throw error;
-    const advice = error.hint ?? 'Check its settings.';
-    return [{ ...about, code: 'audit-failed', evidence: `Audit "${name}" could not run: ${error.message}`, advice }];
+    const { message: reason, hint: advice = say('audit.failed.advice') } = error.texts;
+    return [{ ...about, code: 'audit-failed', evidence: say('audit.failed', { name, reason }), advice }];
   }
 }

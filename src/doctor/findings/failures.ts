@@ -1,39 +1,36 @@
 import type { Finding } from '../../core/finding.ts';
-import { inWords } from '../../core/sentences/index.ts';
-import { formatDuration, plural } from '../../core/units.ts';
+import { paragraph, say, type Sentence } from '../../core/sentences/index.ts';
 import type { Hold } from '../../store/ops/holds.ts';
 import type { Snapshot } from '../../store/ops/snapshot.ts';
 import { timeUseOf } from '../time-use.ts';
 import type { FlowView } from './input.ts';
-import { ago, percent, prose, sentence, timeText, waitingText } from './words.ts';
+import { ago, quote, timeText, waitingText } from './words.ts';
 
 const TIMEOUTS = { least: 2, share: 0.2 };
 const STORM = { least: 10, share: 0.3 };
 
-const PROBING_STOPPED = 'A probe ended in doubt, so probing has stopped.';
+function liftAdvice({ flow, name }: Hold): Sentence {
+  if (name === 'guard') return say('doctor.lift.guard');
+  if (name === 'person') return say('doctor.lift.person', { flow });
+  return say(name === 'incident' ? 'doctor.lift.incident' : 'doctor.lift.other', { flow });
+}
 
-/** A breaker's hold that will not lift by itself. */
-export const waitsForPerson = ({ advice }: Finding) => inWords(advice).startsWith(PROBING_STOPPED);
-
-function liftAdvice({ flow, name }: Hold): string {
-  if (name === 'guard') return 'The guard lifts it once the host has room.';
-  if (name === 'person') return `Lift it with \`refloat resume ${flow}\`.`;
-  if (name === 'incident') return `Finish with \`refloat recover ${flow}\`, or give up with its \`--abandon\`.`;
-  return `Finish with \`refloat recover ${flow}\`, or lift it with \`refloat resume ${flow}\`.`;
+function describeHold({ flow, name, at, who, reason }: Hold, now: number): Sentence {
+  const paused = { flow, ms: ago(now, at), who: name === 'person' || name === who ? who : `${who} (${name})` };
+  return reason ? say('doctor.pausedBecause', { ...paused, reason: quote(reason) }) : say('doctor.paused', paused);
 }
 
 function namedHolds({ flow, backlog, ageMs }: FlowView, { now, holds }: Snapshot): Finding[] {
   const own = holds.filter((hold) => hold.flow === flow.name);
   if (own.length === 0) return [];
-  const describe = ({ name, at, who, reason }: Hold) =>
-    `${flow.name} has been paused for ${ago(now, at)} by ${who}${name === 'person' || name === who ? '' : ` (${name})`}${reason ? `: ${sentence(reason)}` : '.'}`;
+  const lifts = new Map(own.map(liftAdvice).map((advice) => [advice.$sentence, advice]));
   return [
     {
       code: 'held',
       severity: 'warning',
       flow: flow.name,
-      evidence: prose(...own.map(describe), waitingText(backlog.waiting, ageMs)),
-      advice: prose(...new Set(own.map(liftAdvice))),
+      evidence: paragraph(...own.map((hold) => describeHold(hold, now)), waitingText(backlog.waiting, ageMs)),
+      advice: paragraph(...lifts.values()),
     },
   ];
 }
@@ -47,13 +44,19 @@ function breakerHold({ flow, gate: { open }, backlog, ageMs }: FlowView, { now }
       severity: 'critical',
       flow: flow.name,
       subject: name,
-      evidence: prose(
-        `${name} has been failing for ${ago(now, open.since)}, so the breaker holds ${flow.name}: ${sentence(open.reason)}`,
+      evidence: paragraph(
+        say('doctor.breakerHolds', {
+          destination: name,
+          ms: ago(now, open.since),
+          flow: flow.name,
+          reason: quote(open.reason),
+        }),
         waitingText(backlog.waiting, ageMs),
       ),
       advice: open.needsPerson
-        ? `${PROBING_STOPPED} Check the destination, then run \`refloat resume ${flow.name}\`.`
-        : `Mend what is failing, and delivery resumes by itself. Jobs held for ${formatDuration(policy.holdMs)} become dead letters.`,
+        ? say('doctor.probingStopped', { flow: flow.name })
+        : say('doctor.breakerHolds.advice', { ms: policy.holdMs }),
+      ...(open.needsPerson && { needsPerson: true }),
     },
   ];
 }
@@ -65,11 +68,11 @@ function timeouts({ flow, counts: { timeouts = 0, attempts = 0 } }: FlowView, sn
       code: 'timeouts',
       severity: 'warning',
       flow: flow.name,
-      evidence: prose(
-        `${timeouts} of ${plural(attempts, 'attempt')} in the last minute ran into the timeout of ${formatDuration(flow.destination.policy.timeoutMs)}.`,
+      evidence: paragraph(
+        say('doctor.timeouts', { timeouts, attempts, ms: flow.destination.policy.timeoutMs }),
         timeText(timeUseOf(snapshot, flow.name)),
       ),
-      advice: 'Cure what takes the time. Raise `timeout` only if the work is meant to take that long.',
+      advice: say('doctor.timeouts.advice'),
     },
   ];
 }
@@ -83,8 +86,11 @@ function retryStorm({ flow, backlog, counts }: FlowView): Finding[] {
       code: 'retry-storm',
       severity: 'warning',
       flow: flow.name,
-      evidence: `${percent(retries / attempts)} of ${plural(attempts, 'attempt')} in the last minute were retries: ${failed} failed and ${delivered} were delivered. ${plural(backlog.retrying, 'job waits', 'jobs wait')} to retry.`,
-      advice: `See why with \`refloat jobs list ${flow.name} --state waiting\`. Longer waits in \`retry.backoff\` give the destination room.`,
+      evidence: paragraph(
+        say('doctor.retryStorm', { share: retries / attempts, attempts, failed, delivered }),
+        say('doctor.waitingToRetry', { jobs: backlog.retrying }),
+      ),
+      advice: say('doctor.retryStorm.advice', { flow: flow.name }),
     },
   ];
 }

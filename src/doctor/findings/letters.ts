@@ -1,8 +1,9 @@
 import { STARTED } from '../../connectors/n8n/replies.ts';
 import type { Finding } from '../../core/finding.ts';
-import { DAY, MINUTE, plural } from '../../core/units.ts';
+import { paragraph, say } from '../../core/sentences/index.ts';
+import { DAY, MINUTE } from '../../core/units.ts';
 import { type FlowView, type DoctorInput, sumOf } from './input.ts';
-import { ago, prose, sentence } from './words.ts';
+import { ago, quote } from './words.ts';
 
 /** Grouping reads every open letter. */
 const MOST_GROUPED = 20_000;
@@ -24,14 +25,14 @@ export async function deadLetters(input: DoctorInput, { flow: { name: flow }, ba
       code: 'dead-letters',
       severity: 'warning',
       flow,
-      evidence: prose(
-        `${flow} has ${plural(openLetters, 'open dead letter')}.`,
+      evidence: paragraph(
+        say('doctor.deadLetters', { flow, letters: openLetters }),
         died > 0
-          ? `They are growing: ${Math.min(died, openLetters)} more in the last 15m.`
-          : 'They are not growing: none in the last 15m.',
-        largest && `The commonest cause (${largest.count}): ${sentence(largest.pattern)}`,
+          ? say('doctor.deadLetters.growing', { letters: Math.min(died, openLetters) })
+          : say('doctor.deadLetters.steady'),
+        largest && say('doctor.deadLetters.commonest', { letters: largest.count, reason: quote(largest.pattern) }),
       ),
-      advice: `See the causes with \`refloat dead groups ${flow}\`, mend them, then run \`refloat dead replay ${flow}\`.`,
+      advice: say('doctor.deadLetters.advice', { flow }),
     },
   ];
 }
@@ -43,15 +44,16 @@ export async function blockedGroups({ engine, snapshot }: DoctorInput): Promise<
   return firsts.map(({ flow, letter, since }) => {
     const own = groups.filter((group) => group.flow === flow);
     const waiting = own.reduce((sum, group) => sum + group.waiting, 0);
+    const blocked = say('doctor.blocked', { jobs: waiting, groups: own.length });
     return {
       code: 'blocked-group',
       severity: 'warning',
       flow,
-      evidence: prose(
-        `${groups.length === MOST_BLOCKED_GROUPS ? 'At least ' : ''}${plural(waiting, 'job')} in ${plural(own.length, 'ordered group')} cannot run until a dead letter is dealt with.`,
-        `The first is job ${letter}, dead for ${ago(snapshot.now, since)}.`,
+      evidence: paragraph(
+        groups.length === MOST_BLOCKED_GROUPS ? say('doctor.blocked.atLeast', { blocked }) : blocked,
+        say('doctor.blocked.first', { job: letter, ms: ago(snapshot.now, since) }),
       ),
-      advice: `Look at it with \`refloat jobs show ${letter}\`, then replay, resolve or discard it.`,
+      advice: say('doctor.blocked.advice', { job: letter }),
     };
   });
 }
@@ -65,8 +67,8 @@ export async function conflicts({ engine, snapshot }: DoctorInput, { flow: { nam
       code: 'conflicts',
       severity: 'notice',
       flow,
-      evidence: `${plural(backlog.conflicts, 'event')} had a known key and other content, and went unsent. The latest came ${ago(snapshot.now, newest.at)} ago.`,
-      advice: `Compare them with \`refloat jobs list ${flow} --state conflict\`. If they are separate work, widen \`key\`; if they are updates, use \`mode: latest\`.`,
+      evidence: say('doctor.conflicts', { events: backlog.conflicts, ms: ago(snapshot.now, newest.at) }),
+      advice: say('doctor.conflicts.advice', { flow }),
     } satisfies Finding,
   ];
 }
@@ -93,9 +95,8 @@ export function bareStarts() {
         severity: 'notice',
         flow,
         subject: destination.name,
-        evidence: `n8n answered job ${verdict.job} with "Workflow was started", before doing the work. A run that fails after that counts as done.`,
-        advice:
-          'In the Webhook node, set Respond to "When Last Node Finishes", or use the protected workflow with `callback: true`.',
+        evidence: say('doctor.bareStart', { job: verdict.job }),
+        advice: say('doctor.bareStart.advice'),
       },
     ];
   };

@@ -1,10 +1,11 @@
 import type { Finding } from '../../core/finding.ts';
-import { formatDuration, plural } from '../../core/units.ts';
+import { paragraph, say } from '../../core/sentences/index.ts';
+import { formatDuration } from '../../core/units.ts';
 import { LOOKUP_REPORT, type LookupOutage, lookupsOf } from '../../engine/lookups/index.ts';
 import { liveWorkers, recentCounts } from '../../engine/status.ts';
 import { timeUseOf } from '../time-use.ts';
 import type { FlowView, DoctorInput } from './input.ts';
-import { ago, prose, sentence } from './words.ts';
+import { ago, quote } from './words.ts';
 
 export function lookupsDown({ engine, snapshot }: DoctorInput): Finding[] {
   const outages = liveWorkers(snapshot).flatMap(({ extras }) => (extras?.[LOOKUP_REPORT] ?? []) as LookupOutage[]);
@@ -17,13 +18,11 @@ export function lookupsDown({ engine, snapshot }: DoctorInput): Finding[] {
       severity: 'warning',
       flow: null,
       subject: name,
-      evidence: prose(
-        `The look-up "${name}" has been down for ${ago(snapshot.now, outage.since)}: ${sentence(outage.reason)}`,
-        `${failed} of ${plural(requests, 'request')} failed in the last minute.`,
+      evidence: paragraph(
+        say('doctor.lookupDown', { name, ms: ago(snapshot.now, outage.since), reason: quote(outage.reason) }),
+        say('doctor.lookupDown.requests', { failed, requests }),
       ),
-      advice: parts.fallback
-        ? 'Mend its source. Until then jobs go out with the fallback, and those in `latest` mode are synced again afterwards.'
-        : 'Mend its source. Jobs that need it cannot go out until then, unless it is given a `fallback`.',
+      advice: say(parts.fallback ? 'doctor.lookupDown.fallback' : 'doctor.lookupDown.noFallback'),
     };
   });
 }
@@ -38,13 +37,13 @@ export async function failedPreloads({ engine, snapshot }: DoctorInput): Promise
       severity: 'warning',
       flow: null,
       subject: name,
-      evidence: prose(
-        `The look-up "${name}" could not be preloaded: ${sentence(failure)}`,
+      evidence: paragraph(
+        say('doctor.preloadFailed', { name, reason: quote(failure) }),
         loaded
-          ? `Its snapshot of ${plural(loaded.records, 'record')} is ${ago(snapshot.now, loaded.at)} old.`
-          : 'It has 0 records so far.',
+          ? say('doctor.preloadFailed.snapshot', { records: loaded.records, ms: ago(snapshot.now, loaded.at) })
+          : say('doctor.preloadFailed.empty'),
       ),
-      advice: 'Mend its source or its `preload` settings. It is tried again by itself.',
+      advice: say('doctor.preloadFailed.advice'),
     });
   }
   return findings;
@@ -58,14 +57,14 @@ export function timeoutBudget({ engine, snapshot }: DoctorInput, { flow, counts 
   const worstMs = flow.lookups ? Math.max(0, ...budgets) : budgets.reduce((sum, ms) => sum + ms, 0);
   const { timeoutMs } = flow.destination.policy;
   if (worstMs < timeoutMs) return [];
-  const each = used.map(({ name, budgetMs }) => `${name} ${formatDuration(budgetMs)}`).join(', ');
+  const each = used.map(({ name, budgetMs }) => `${name} ${formatDuration(budgetMs)}`);
   return [
     {
       code: 'timeout-budget',
       severity: counts.failed ? 'warning' : 'notice',
       flow: flow.name,
-      evidence: `With their fallbacks, its look-ups may take ${formatDuration(worstMs)} (${each}), and an attempt has ${formatDuration(timeoutMs)}.`,
-      advice: 'Lower `timeout` on the look-ups, so that a slow one fails or falls back before the attempt is cut off.',
+      evidence: say('doctor.timeoutBudget', { ms: worstMs, each, timeoutMs }),
+      advice: say('doctor.timeoutBudget.advice'),
     },
   ];
 }

@@ -1,10 +1,11 @@
 import type { Finding } from '../../core/finding.ts';
 import { requestSpacingMs } from '../../core/gate.ts';
-import { MINUTE, SECOND, formatDuration, plural } from '../../core/units.ts';
+import { paragraph, say, type Sentence } from '../../core/sentences/index.ts';
+import { MINUTE, SECOND } from '../../core/units.ts';
 import type { Snapshot } from '../../store/ops/snapshot.ts';
 import { type TimeUse, timeUseOf } from '../time-use.ts';
 import type { FlowView } from './input.ts';
-import { mainParts, percent, prose, timeText, waitingText } from './words.ts';
+import { mainParts, timeText, waitingText } from './words.ts';
 
 // A backlog alone is no finding: a burst makes one. It is stuck when its jobs are slow and it will last.
 
@@ -22,11 +23,11 @@ const PACED = { noticeMs: MINUTE, warningMs: 15 * MINUTE };
 const LEAST_THROTTLED = 3;
 const WAITS = ['http', 'sql', 'lookup', 'span'];
 
-const cures: Record<string, string> = {
-  sql: 'Test the query with `refloat audit query`.',
-  span: 'If a part is a query, test it with `refloat audit query`.',
-  lookup: 'Batch, cache or preload the look-up.',
-  http: 'Find out why that host is slow: a Server-Timing header from it would show here.',
+const CURES: Record<string, Sentence> = {
+  sql: say('doctor.cure.sql'),
+  span: say('doctor.cure.span'),
+  lookup: say('doctor.cure.lookup'),
+  http: say('doctor.cure.http'),
 };
 
 function isPaced({ flow, counts, gate }: FlowView, use: TimeUse, now: number): boolean {
@@ -55,18 +56,18 @@ function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
           .sort()
           .join(' '),
       }),
-      evidence: prose(
+      evidence: paragraph(
         waitingText(backlog.ready, ageMs),
         timeText(use),
         isStalled
-          ? `The CPU is at ${percent(cpu)}, and none of ${use.running} attempts has ended.`
-          : `The CPU is at ${percent(cpu)}, and draining would take ${formatDuration(drainMs)}.`,
+          ? say('doctor.stalled', { cpu, attempts: use.running })
+          : say('doctor.slowDrain', { cpu, ms: drainMs }),
       ),
-      advice: prose(
-        'More workers will not cure this: they would wait on the same thing.',
-        ...new Set(waits.map(({ kind }) => cures[kind])),
-        readsData && 'What every job reads belongs in a look-up, which batches and caches it.',
-        waits.length === 0 && 'Wrap what the handler waits for in job.span(name, fn) to see which it is.',
+      advice: paragraph(
+        say('doctor.cure.notWorkers'),
+        ...new Set(waits.map(({ kind }) => CURES[kind])),
+        readsData && say('doctor.cure.useLookup'),
+        waits.length === 0 && say('doctor.cure.addSpans'),
       ),
     },
   ];
@@ -82,14 +83,11 @@ function cpuBound({ flow, backlog, ageMs, counts, seconds }: FlowView, cpu: numb
       severity: 'warning',
       flow: flow.name,
       subject: 'workers',
-      evidence: prose(
+      evidence: paragraph(
         waitingText(backlog.ready, ageMs),
-        `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(loopDelayMs)}, and ends ${Number(perSecond.toFixed(1))} attempts a second.`,
+        say('doctor.cpuBound', { cpu, ms: loopDelayMs, rate: Number(perSecond.toFixed(1)) }),
       ),
-      advice:
-        cpu >= BUSY.cpu
-          ? 'Run more processes with `refloat serve --role worker`, or profile the handler with node --cpu-prof.'
-          : 'Give it more CPU if the host is overloaded. If not, look for a synchronous call in the handler.',
+      advice: say(cpu >= BUSY.cpu ? 'doctor.cure.moreWorkers' : 'doctor.cure.moreCpu'),
     },
   ];
 }
@@ -104,17 +102,23 @@ function ownRateLimit({ flow, backlog, ageMs }: FlowView): Finding[] {
       flow: flow.name,
       subject: name,
       severity: ageMs + drainMs < PACED.warningMs ? 'notice' : 'warning',
-      evidence: prose(
+      evidence: paragraph(
         waitingText(backlog.ready, ageMs),
-        `At the limit of ${plural(policy.rate.count, 'request')} in ${formatDuration(policy.rate.perMs)} set on ${name}, draining takes ${formatDuration(drainMs)}.`,
+        say('doctor.ownRateLimit', {
+          requests: policy.rate.count,
+          perMs: policy.rate.perMs,
+          destination: name,
+          ms: drainMs,
+        }),
       ),
-      advice: 'Raise `rateLimit` if the destination allows it, or send less with batches or `mode: latest`.',
+      advice: say('doctor.ownRateLimit.advice'),
     },
   ];
 }
 
 function throttling({ flow, backlog, counts, gate, ageMs }: FlowView, now: number): Finding[] {
   const { throttled = 0, attempts = 0 } = counts;
+  const destination = flow.destination.name;
   const pauseMs = (gate.notBefore ?? 0) - now;
   if (backlog.waiting === 0 || (throttled < LEAST_THROTTLED && pauseMs < LEAST_AGE_MS)) return [];
   return [
@@ -122,14 +126,13 @@ function throttling({ flow, backlog, counts, gate, ageMs }: FlowView, now: numbe
       code: 'rate-limited',
       severity: 'warning',
       flow: flow.name,
-      subject: flow.destination.name,
-      evidence: prose(
-        throttled > 0 &&
-          `${flow.destination.name} answered 429 to ${throttled} of ${attempts} attempts in the last minute.`,
-        pauseMs > 0 && `${flow.destination.name} has asked for a pause that lasts ${formatDuration(pauseMs)} more.`,
+      subject: destination,
+      evidence: paragraph(
+        throttled > 0 && say('doctor.throttled', { destination, throttled, attempts }),
+        pauseMs > 0 && say('doctor.askedForPause', { destination, ms: pauseMs }),
         waitingText(backlog.waiting, ageMs),
       ),
-      advice: 'Set `rateLimit` on the destination just under what it allows. More workers will not help.',
+      advice: say('doctor.throttled.advice'),
     },
   ];
 }

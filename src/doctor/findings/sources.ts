@@ -1,10 +1,11 @@
 import type { Finding } from '../../core/finding.ts';
-import { DAY, HOUR, MINUTE, formatDuration, formatSize, plural } from '../../core/units.ts';
+import { paragraph, say, type Sentence } from '../../core/sentences/index.ts';
+import { DAY, HOUR, MINUTE } from '../../core/units.ts';
 import type { Source } from '../../engine/model.ts';
 import { liveWorkers, recentCounts } from '../../engine/status.ts';
 import { type Bucket, SPANS } from '../../store/ops/tallies.ts';
 import { type DoctorInput, sumOf } from './input.ts';
-import { ago, prose } from './words.ts';
+import { ago } from './words.ts';
 
 const LEAST_FORGED = 3;
 const LEAST_SILENCE_MS = HOUR;
@@ -29,9 +30,12 @@ async function signaturesFailing(input: DoctorInput, { name }: Source): Promise<
       severity: isRefusingAll ? 'critical' : 'warning',
       flow: null,
       subject: name,
-      evidence: `In the last hour ${name} refused ${plural(sumOf(hour, 'forged'), 'request')} for a bad signature (401), and accepted ${sumOf(hour, 'received')}.`,
-      advice:
-        'Check that its secret is the one that the sender has, and that no proxy alters the body. Then `refloat reconcile` finds what was refused.',
+      evidence: say('doctor.forged', {
+        source: name,
+        refused: sumOf(hour, 'forged'),
+        accepted: sumOf(hour, 'received'),
+      }),
+      advice: say('doctor.forged.advice'),
     },
   ];
 }
@@ -50,15 +54,11 @@ async function eventsRefused(input: DoctorInput, { name, maxBodyBytes }: Source)
       severity: 'warning',
       flow: null,
       subject: name,
-      evidence: prose(
-        tooLarge > 0 &&
-          `In the last hour ${name} refused ${plural(tooLarge, 'request')} over ${formatSize(maxBodyBytes)} (413).`,
-        unstored > 0 && `In the last hour ${plural(unstored, 'event')} for ${name} could not be stored (503).`,
+      evidence: paragraph(
+        tooLarge > 0 && say('doctor.tooLarge', { source: name, requests: tooLarge, bytes: maxBodyBytes }),
+        unstored > 0 && say('doctor.unstored', { source: name, events: unstored }),
       ),
-      advice: prose(
-        tooLarge > 0 && 'Raise `maxBody` if they were real.',
-        'The sender may not retry: `refloat reconcile` finds what is missing.',
-      ),
+      advice: paragraph(tooLarge > 0 && say('doctor.tooLarge.advice'), say('doctor.refused.advice')),
     },
   ];
 }
@@ -100,7 +100,7 @@ export function silentSources() {
     return history.buckets.filter(({ scope }) => scope === `source:${name}`).map(({ at }) => at);
   }
 
-  async function describeSilence(input: DoctorInput, source: Source): Promise<string | undefined> {
+  async function describeSilence(input: DoctorInput, source: Source): Promise<Sentence | undefined> {
     const { snapshot } = input;
     const { now } = snapshot;
     const { name, silenceMs } = source;
@@ -114,12 +114,12 @@ export function silentSources() {
     );
     const since =
       ends.length > 0 ? Math.max(...ends) : Math.min(now, ...liveWorkers(snapshot).map((each) => each.startedAt));
-    const silent = `${name} has sent nothing for ${ago(now, since)}`;
+    const silent = { source: name, ms: ago(now, since) };
     if (silenceMs !== undefined)
-      return now - since > silenceMs ? `${silent}, and its \`silence\` is ${formatDuration(silenceMs)}.` : undefined;
+      return now - since > silenceMs ? say('doctor.silentPastLimit', { ...silent, limitMs: silenceMs }) : undefined;
     const rhythm = rhythmOf(times);
     return rhythm && now - since > rhythm.allowedMs
-      ? `${silent}. Its longest gap before was ${formatDuration(rhythm.longestGapMs)}.`
+      ? say('doctor.silentPastHabit', { ...silent, gapMs: rhythm.longestGapMs })
       : undefined;
   }
 
@@ -128,8 +128,7 @@ export function silentSources() {
     if (source.silenceMs === 0 || (source.silenceMs === undefined && !hasHistory)) return [];
     const evidence = await describeSilence(input, source);
     if (evidence === undefined) return [];
-    const advice =
-      'Check that the sender still has its webhook switched on and can reach this address. `refloat reconcile` finds what never came.';
+    const advice = say('doctor.silent.advice');
     return [{ code: 'source-silent', severity: 'warning', flow: null, subject: source.name, evidence, advice }];
   };
 }

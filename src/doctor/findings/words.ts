@@ -1,5 +1,5 @@
 import { clip } from '../../core/key.ts';
-import { formatDuration, plural } from '../../core/units.ts';
+import { mapWords, say, type Sentence, type Text } from '../../core/sentences/index.ts';
 import type { WorkerInfo } from '../../store/ops/workers.ts';
 import type { TimePart, TimeUse } from '../time-use.ts';
 
@@ -7,22 +7,24 @@ const LONGEST_REASON = 200;
 const LEAST_SHARE_SHOWN = 0.1;
 const MOST_PARTS_SHOWN = 4;
 
-export const percent = (share: number) => `${Math.round(share * 100)}%`;
-
-export const ago = (now: number, at: number) => formatDuration(Math.max(0, now - at));
+export const ago = (now: number, at: number) => Math.max(0, now - at);
 
 /** Outside text as one short sentence. */
-export const sentence = (text: string) =>
-  `${clip(text.replace(/\s+/g, ' ').trim(), LONGEST_REASON).replace(/\.$/, '')}.`;
-
-export function waitingText(count: number, ageMs = 0): string {
-  if (count === 0) return 'No job is waiting.';
-  return `${plural(count, 'job is', 'jobs are')} waiting${ageMs > 0 ? `, the oldest for ${formatDuration(ageMs)}` : ''}.`;
+export function quote(text: Text): Sentence {
+  return say('doctor.quote', {
+    text: mapWords(text, (words) => clip(words.replace(/\s+/g, ' ').trim(), LONGEST_REASON)),
+  });
 }
 
-export function workerNames(workers: WorkerInfo[]): string {
+export function waitingText(jobs: number, ms = 0): Sentence {
+  if (jobs === 0) return say('doctor.noneWaiting');
+  return ms > 0 ? say('doctor.waitingFor', { jobs, ms }) : say('doctor.waiting', { jobs });
+}
+
+export function workerNames(workers: WorkerInfo[]): Text {
   const names = workers.slice(0, 3).map(({ host, pid }) => `${host} pid ${pid}`);
-  return names.join(', ') + (workers.length > names.length ? ` and ${workers.length - names.length} more` : '');
+  const more = workers.length - names.length;
+  return more > 0 ? say('health.andMore', { names, more }) : names.join(', ');
 }
 
 export function mainParts({ parts }: TimeUse): TimePart[] {
@@ -30,10 +32,8 @@ export function mainParts({ parts }: TimeUse): TimePart[] {
 }
 
 /** Such as `Attempts take 2s: 70% in prices.example (HTTP), 28% in "view".` */
-export function timeText(use: TimeUse): string {
-  const parts = mainParts(use).map(({ name, share }) => `${percent(share)} in ${name}`);
-  return `Attempts take ${formatDuration(use.meanMs)}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`;
+export function timeText(use: TimeUse): Sentence {
+  const ms = use.meanMs;
+  const parts = mainParts(use).map(({ name, share }) => say('doctor.shareIn', { share, part: name }));
+  return parts.length > 0 ? say('doctor.attemptsTakeIn', { ms, parts }) : say('doctor.attemptsTake', { ms });
 }
-
-/** Joins sentences, of which some may not apply. */
-export const prose = (...sentences: (string | false | undefined)[]) => sentences.filter(Boolean).join(' ');

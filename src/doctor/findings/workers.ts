@@ -1,11 +1,11 @@
 import type { Finding } from '../../core/finding.ts';
-import { plural } from '../../core/units.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { liveWorkers } from '../../engine/status.ts';
 import { EMPTY_BACKLOG } from '../../store/ops/snapshot.ts';
 import type { WorkerInfo } from '../../store/ops/workers.ts';
 import { commitFindings, shortCommit } from '../commit.ts';
 import type { DoctorInput } from './input.ts';
-import { ago, prose, waitingText, workerNames } from './words.ts';
+import { ago, waitingText, workerNames } from './words.ts';
 
 export interface ConfigFile {
   path: string;
@@ -17,6 +17,8 @@ export interface ConfigFile {
 function groupBy<Key>(workers: WorkerInfo[], keyOf: (worker: WorkerInfo) => Key): [Key, WorkerInfo[]][] {
   return [...new Set(workers.map(keyOf))].map((key) => [key, workers.filter((worker) => keyOf(worker) === key)]);
 }
+
+const runIn = (what: Text, workers: WorkerInfo[]) => say('health.runIn', { what, workers: workerNames(workers) });
 
 export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
   const { now, workers, backlogs } = snapshot;
@@ -31,15 +33,12 @@ export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
       flow: name,
       subject: 'workers',
       severity: waiting + running > 0 || isRefusing ? 'critical' : 'warning',
-      evidence: prose(
-        `No process delivers ${name} (${live.length} running).`,
-        last && `${workerNames([last])} did, and has been silent for ${ago(now, last.seenAt)}.`,
+      evidence: paragraph(
+        say('health.noWorker', { flow: name, running: live.length }),
+        last && say('health.noWorker.last', { worker: workerNames([last]), ms: ago(now, last.seenAt) }),
         waitingText(waiting + running, now - (oldestSince ?? now)),
       ),
-      advice:
-        live.length === 0
-          ? 'Start it with `refloat serve`, or with app.start() in your own program. If it is running, it is frozen: restart it.'
-          : 'Start a process that delivers it, with `refloat serve --role worker`. If the flow is new, reload the running ones.',
+      advice: say(live.length === 0 ? 'health.noWorker.start' : 'health.noWorker.startAnother'),
     };
   });
 }
@@ -52,8 +51,8 @@ export function stuckHandlers({ snapshot }: DoctorInput): Finding[] {
         code: 'handler-stuck',
         severity: 'warning',
         flow,
-        evidence: `In ${workerNames([worker])}, ${plural(stuck, 'run')} of ${flow} ignored the abort signal and went on.`,
-        advice: 'Pass job.signal to whatever the handler waits for. Restart that process before you replay those jobs.',
+        evidence: say('health.stuck', { worker: workerNames([worker]), runs: stuck, flow }),
+        advice: say('health.stuck.advice'),
       })),
   );
 }
@@ -65,18 +64,18 @@ export function staleConfig({ snapshot }: DoctorInput, config: ConfigFile | unde
   try {
     hash = config.currentHash?.() ?? config.hash;
   } catch {
-    const evidence = `${config.path} can no longer be read, so a restart would fail. Config ${config.hash} is running.`;
-    return [{ ...about, evidence, advice: '`refloat check` says what is wrong with it.' }];
+    const evidence = say('health.configUnreadable', { path: config.path, hash: config.hash });
+    return [{ ...about, evidence, advice: say('health.configUnreadable.advice') }];
   }
   const live = liveWorkers(snapshot);
   const stale = live.filter(({ configHash = hash }) => configHash !== hash);
   if (stale.length === 0) return [];
-  const loaded = groupBy(stale, ({ configHash }) => configHash).map(([own, all]) => `${own} in ${workerNames(all)}`);
+  const loaded = groupBy(stale, ({ configHash = hash }) => configHash).map(([what, all]) => runIn(what, all));
   return [
     {
       ...about,
-      evidence: `${config.path} is ${hash}, and ${stale.length} of ${plural(live.length, 'process', 'processes')} loaded another: ${loaded.join('; ')}.`,
-      advice: 'Run `refloat check`, then send each a SIGHUP or restart it.',
+      evidence: say('health.staleConfig', { path: config.path, hash, stale: stale.length, live: live.length, loaded }),
+      advice: say('health.staleConfig.advice'),
     },
   ];
 }
@@ -88,14 +87,17 @@ export function mixedVersions({ snapshot }: DoctorInput): Finding[] {
     a.version !== b.version ||
     (a.commit && b.commit && a.commit !== b.commit && a.flows.some((flow) => b.flows.includes(flow)));
   if (!live.some((a) => live.some((b) => differ(a, b)))) return [];
-  const builds = groupBy(live, ({ version, commit }) => (commit ? `${version} at ${shortCommit(commit)}` : version));
+  const builds = groupBy(live, ({ version, commit = '' }) => `${version} ${commit}`).map(([, all]) => {
+    const { version, commit } = all[0] as WorkerInfo;
+    return runIn(commit ? say('health.build', { version, commit: shortCommit(commit) }) : version, all);
+  });
   return [
     {
       code: 'mixed-versions',
       severity: 'warning',
       flow: null,
-      evidence: `${builds.length} builds are running: ${builds.map(([build, all]) => `${build} in ${workerNames(all)}`).join('; ')}.`,
-      advice: 'Finish the deploy: restart the processes that run the older one.',
+      evidence: say('health.mixedVersions', { count: builds.length, builds }),
+      advice: say('health.mixedVersions.advice'),
     },
   ];
 }
@@ -106,7 +108,7 @@ export async function missingCommit(
 ): Promise<Finding[]> {
   if (required === undefined) return [];
   const found = groupBy(liveWorkers(snapshot), ({ commit }) => commit).map(([commit, all]) =>
-    commitFindings(engine.baseDir, required, { who: `The code in ${workerNames(all)}`, commit }),
+    commitFindings(engine.baseDir, required, { code: say('health.codeIn', { workers: workerNames(all) }), commit }),
   );
   return (await Promise.all(found)).flat();
 }
@@ -120,8 +122,8 @@ export function removedFlows({ engine, snapshot }: DoctorInput): Finding[] {
       code: 'flow-removed',
       severity: 'warning',
       flow,
-      evidence: `${flow} is no longer in the config, and has ${plural(unfinished, 'unfinished job')} and ${plural(openLetters, 'open dead letter')}.`,
-      advice: 'Put it back under that name until they are dealt with. They are kept until then.',
+      evidence: say('health.flowRemoved', { flow, jobs: unfinished, letters: openLetters }),
+      advice: say('health.flowRemoved.advice'),
     };
   });
 }

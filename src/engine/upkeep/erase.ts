@@ -1,5 +1,6 @@
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { Erasable } from '../../store/ops/erase.ts';
 import { mentionOf } from '../../store/ops/mentions.ts';
 import { groupBy } from '../../store/ops/rows.ts';
@@ -33,10 +34,7 @@ const JOBS_PER_COMMIT = 100;
 function readQuery({ keys = [], text }: EraseQuery) {
   const query = { keys: keys.flatMap((key) => toKey(key) ?? []), text: text?.trim() };
   if (query.text === undefined ? query.keys.length === 0 : query.text.length < SHORTEST_TEXT) {
-    throw new RefloatError(
-      'nothing_chosen',
-      `Say what to erase: a key, or a text of ${SHORTEST_TEXT} characters or more.`,
-    );
+    throw new RefloatError('nothing_chosen', say('error.nothingToErase', { shortest: SHORTEST_TEXT }));
   }
   return query;
 }
@@ -49,8 +47,8 @@ function refuseAmbiguous(engine: Engine, jobs: Erasable[]): void {
     return source ? JSON.stringify([source.name, typeof key === 'function' ? key.text : key, split?.text]) : name;
   });
   if (new Set(meanings).size < 2) return;
-  const message = `These keys are in ${flows.join(' and ')}, where they may be different customers'. Nothing was erased.`;
-  throw new RefloatError('ambiguous_key', message, { hint: 'Name one flow at a time, with --flow.' });
+  const message = say('error.ambiguousKey', { flows });
+  throw new RefloatError('ambiguous_key', message, { hint: say('error.ambiguousKey.hint') });
 }
 
 async function findJobs(engine: Engine, query: EraseQuery): Promise<Map<string, Erasable[]>> {

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { RefloatError } from '../../core/errors.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { BackedUp } from '../../store/transfer/backup.ts';
 import type { Restored } from '../../store/transfer/restore.ts';
 import type { Engine } from '../model.ts';
@@ -9,7 +10,7 @@ export type { BackedUp, Restored };
 
 function addressOf({ store }: Pick<Engine, 'store'>): string {
   if (store.location !== ':memory:') return store.address();
-  throw new RefloatError('store_in_memory', 'A store in memory cannot be backed up or restored.');
+  throw new RefloatError('store_in_memory', say('error.storeInMemory'));
 }
 
 /** Writes the whole store to a new file that only its owner can read. Intake and delivery go on meanwhile. */

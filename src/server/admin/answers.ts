@@ -1,6 +1,6 @@
 import { RefloatError } from '../../core/errors.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
-import { inWords, worded } from '../../core/sentences/index.ts';
+import { inWords, say, worded } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import { GUESSING_WINDOW_MS } from './gatekeeper.ts';
@@ -31,7 +31,7 @@ export function shapeAnswers(api: Api, { secrets, log }: Engine): void {
   // A route's `response` only describes its answer. The type checker holds the two together.
   api.setSerializerCompiler(() => stringifyJson);
   api.setNotFoundHandler(() => {
-    throw new RefloatError('not_found', 'There is nothing at this address.', { hint: 'See /api/openapi.json.' });
+    throw new RefloatError('not_found', say('error.notFound'), { hint: say('error.notFound.hint') });
   });
   api.setErrorHandler((thrown, request, reply) => {
     const [status, error] = problemOf(thrown);

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { RefloatError } from '../../core/errors.ts';
+import { say } from '../../core/sentences/index.ts';
 import { DAY, MINUTE } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import type { Member } from './members.ts';
@@ -75,7 +76,9 @@ export class Gatekeeper {
     const found = find(this.#members.filter(({ token }) => !isLocked || token.length >= UNGUESSABLE_LENGTH));
     if (found) return found;
     if (isLocked)
-      throw new RefloatError('too_many_guesses', 'Too many wrong tokens have been tried.', { hint: 'Wait a minute.' });
+      throw new RefloatError('too_many_guesses', say('error.tooManyGuesses'), {
+        hint: say('error.tooManyGuesses.hint'),
+      });
     this.#guesses.set(digest(credential).toString('hex'), now);
     if (this.#guesses.size === MOST_GUESSES)
       this.#engine.log.warn({}, 'Wrong tokens are being tried on the admin port');

@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { RefloatError } from '../../core/errors.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { VERSION } from '../../io/package.ts';
 import type { ServerContext } from '../context.ts';
@@ -48,14 +49,14 @@ const isReading = ({ method }: FastifyRequest) => method === 'GET' || method ===
 function refuseCrossSite(request: FastifyRequest): void {
   const { 'sec-fetch-site': from = 'none', 'refloat-console': mark } = request.headers;
   if ((from === 'none' || from === 'same-origin') && (isReading(request) || mark)) return;
-  throw new RefloatError('cross_site', 'This request did not come from the console.', {
-    hint: 'Programs send the header "Authorization: Bearer TOKEN".',
+  throw new RefloatError('cross_site', say('error.crossSite'), {
+    hint: say('error.crossSite.hint'),
   });
 }
 
-const unauthorized = (message: string) =>
+const unauthorized = (message: Text) =>
   new RefloatError('unauthorized', message, {
-    hint: 'The admin token is REFLOAT_ADMIN_TOKEN, in the environment or in the .env file beside the config.',
+    hint: say('error.token.hint'),
   });
 
 /** Shuts every route, present or not, that does not say `allows: 'anyone'`. */
@@ -77,9 +78,9 @@ export function requireSignIn(api: Api, { engine }: ServerContext, members: Memb
     const { allows = isReading(request) ? 'read-only' : 'operator' } = request.routeOptions.config;
     if (allows === 'anyone') return;
     const member = await identify(request);
-    if (!member) throw unauthorized('A valid token is needed.');
+    if (!member) throw unauthorized(say('error.tokenNeeded'));
     if (allows === 'operator' && member.role !== 'operator')
-      throw new RefloatError('read_only', `The token of ${member.name} is read-only.`);
+      throw new RefloatError('read_only', say('error.readOnly', { name: member.name }));
     request.member = member;
   });
 
@@ -94,7 +95,7 @@ export function requireSignIn(api: Api, { engine }: ServerContext, members: Memb
       refuseCrossSite(request);
       const { body } = request;
       const member = 'token' in body ? gatekeeper.byToken(body.token) : await gatekeeper.byLink(body.link);
-      if (!member) throw unauthorized('token' in body ? 'That token is not valid.' : 'That link is used or expired.');
+      if (!member) throw unauthorized(say('token' in body ? 'error.wrongToken' : 'error.spentLink'));
       setCookie(request, reply, gatekeeper.openSession(member), SESSION_MS);
       return describe(member);
     },

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { RefloatError } from '../../core/errors.ts';
-import { inWords } from '../../core/sentences/index.ts';
+import { inWords, say, type Text } from '../../core/sentences/index.ts';
 import type { Engine } from '../../engine/model.ts';
 import type { Incident, ReconcileProgress, Replay, Run } from '../../recovery/types.ts';
 import { type Problem, problemOf } from './problem.ts';
@@ -17,17 +17,33 @@ export interface Task<Result = unknown, Progress = unknown> {
   error: Problem | null;
 }
 
+export interface FlowWork {
+  /** Some process is replaying or recovering the flow. */
+  isBusy: boolean;
+  lastReplay: Replay | null;
+  /** The latest of each that was started through this process. */
+  reconcile: Task<Run, ReconcileProgress> | null;
+  replay: Task<Replay> | null;
+  recover: Task<Incident, ReconcileProgress> | null;
+}
+
 type Work<Result, Progress> = (
   signal: AbortSignal,
   report: (progress: Progress | undefined) => void,
 ) => Promise<Result>;
 
+const BUSY = {
+  reconciling: 'error.alreadyReconciling',
+  replaying: 'error.alreadyReplaying',
+  recovering: 'error.alreadyRecovering',
+} as const;
+
 /** One kind of long work, which goes on when its request has gone. Each flow's latest is remembered. */
 class Tasks<Result, Progress = never> {
-  readonly #doing: string;
+  readonly #doing: keyof typeof BUSY;
   readonly #latest = new Map<string, { task: Task<Result, Progress>; stop: AbortController; ended: Promise<void> }>();
 
-  constructor(doing: string) {
+  constructor(doing: keyof typeof BUSY) {
     this.#doing = doing;
   }
 
@@ -43,7 +59,7 @@ class Tasks<Result, Progress = never> {
     work: Work<Result, Progress>,
   ) {
     const before = this.of(flow);
-    if (before?.state === 'running') throw new RefloatError('busy', `${before.who} is already ${this.#doing} ${flow}.`);
+    if (before?.state === 'running') throw new RefloatError('busy', say(BUSY[this.#doing], { who: before.who, flow }));
     const startedAt = clock.now();
     const task: Task<Result, Progress> = {
       state: 'running',
@@ -68,9 +84,9 @@ class Tasks<Result, Progress = never> {
     return task;
   }
 
-  async stop(flow: string, why: string): Promise<void> {
+  async stop(flow: string, why: Text): Promise<void> {
     const latest = this.#latest.get(flow);
-    latest?.stop.abort(new RefloatError('stopped', why, { hint: 'Start it again to carry on.' }));
+    latest?.stop.abort(new RefloatError('stopped', why, { hint: say('error.stopped.hint') }));
     await latest?.ended;
   }
 
@@ -93,12 +109,12 @@ export class LongWork {
     return this.#all.flatMap((tasks) => tasks.running().map(([, ended]) => ended));
   }
 
-  async stop(flow: string, why: string): Promise<void> {
+  async stop(flow: string, why: Text): Promise<void> {
     await Promise.all(this.#all.map((tasks) => tasks.stop(flow, why)));
   }
 
   async close(): Promise<void> {
     const flows = this.#all.flatMap((tasks) => tasks.running().map(([flow]) => flow));
-    await Promise.all(flows.map((flow) => this.stop(flow, 'Refloat is stopping.')));
+    await Promise.all(flows.map((flow) => this.stop(flow, say('error.stopping'))));
   }
 }

@@ -1,8 +1,10 @@
+import { AUDITS } from './audits.ts';
 import { CONSOLE } from './console.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
+import { HEALTH } from './health.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
@@ -12,6 +14,8 @@ export const ENGLISH = {
   ...CONSOLE,
   ...DATA,
   ...DOCTOR,
+  ...HEALTH,
+  ...AUDITS,
   ...ERRORS,
   ...GUARD,
   ...REASONS,

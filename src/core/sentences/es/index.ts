@@ -1,9 +1,11 @@
 import type { ENGLISH } from '../en/index.ts';
+import { AUDITS } from './audits.ts';
 import { CONSOLE } from './console.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
 import { GUARD } from './guard.ts';
+import { HEALTH } from './health.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
@@ -13,6 +15,8 @@ export const SPANISH: typeof ENGLISH = {
   ...CONSOLE,
   ...DATA,
   ...DOCTOR,
+  ...HEALTH,
+  ...AUDITS,
   ...ERRORS,
   ...GUARD,
   ...REASONS,

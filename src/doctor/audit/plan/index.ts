@@ -1,5 +1,5 @@
 import type { Call } from '../../../core/ports/runtime.ts';
-import { plural } from '../../../core/units.ts';
+import { paragraph, say, type Sentence, type Text } from '../../../core/sentences/index.ts';
 import { type Database, type Row, recordsOf } from '../../../io/sql/database.ts';
 import type { Statement } from '../../../io/sql/statement.ts';
 import { type Grouping, MANY_ROWS, type PlanFacts, type Scan } from './facts.ts';
@@ -9,8 +9,8 @@ import { sqlitePlans } from './sqlite.ts';
 
 export interface QueryProblem {
   code: 'filter-not-pushed' | 'full-scan' | 'slow' | 'timed-out';
-  evidence: string;
-  advice: string;
+  evidence: Text;
+  advice: Text;
 }
 
 export interface PlanReport {
@@ -27,17 +27,13 @@ const KEYS_EXPLAINED = 5;
 const READERS = { mysql: mysqlPlans, postgres: postgresPlans, sqlite: sqlitePlans };
 
 /** What keeps a filter out of a view, most telling first. */
-const BLOCKERS: [RegExp, string][] = [
-  [/\bLIMIT\s+\d|\bFETCH\s+FIRST\b/i, 'No filter can pass a LIMIT.'],
-  [/\)\s*OVER\b/i, 'A window function stops a filter on any column outside its PARTITION BY.'],
-  [/\bROLLUP\b/i, 'No filter can pass a ROLLUP.'],
+const BLOCKERS: [RegExp, Sentence][] = [
+  [/\bLIMIT\s+\d|\bFETCH\s+FIRST\b/i, say('audit.cause.limit')],
+  [/\)\s*OVER\b/i, say('audit.cause.window')],
+  [/\bROLLUP\b/i, say('audit.cause.rollup')],
 ];
-const USUAL_CAUSE =
-  'A filter gets inside only as a constant on a column that the GROUP BY lists, and seldom through a join.';
-const BOUND_CAUSE =
-  'This server lets the filter in when the key is written into the SQL, but not when it is a parameter of a ' +
-  'prepared statement, as Refloat and many frameworks send it. If yours writes it in, audit with --literal.';
-const CURE = `Copy the view's query with the key in its own WHERE, and check the copy with "refloat audit equivalence".`;
+const USUAL_CAUSE = say('audit.cause.usual');
+const CURE = say('audit.copyView');
 
 const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
 const rowsOf = (scan: Scan) => scan.rows ?? 0;
@@ -54,24 +50,22 @@ function sourcesOf(query: string, views: Row[]): string {
 
 function wholeGrouping({ scans, filtersAfter }: Grouping, sources: string): QueryProblem {
   const largest = scans.reduce((a, b) => (rowsOf(b) > rowsOf(a) ? b : a));
-  const what = /\bGROUP\s+BY\b/i.test(sources) ? 'the GROUP BY' : 'the view or subquery';
-  const doubt = largest.hasKey === undefined ? ', or finds no index there' : '';
-  const how = filtersAfter
-    ? 'every group is computed, and the filter is tested afterwards (as HAVING)'
-    : 'it is built whole for each look-up';
+  const grouping = say(/\bGROUP\s+BY\b/i.test(sources) ? 'audit.notPushed.groupBy' : 'audit.notPushed.view');
+  const place = largest.hasKey === undefined ? say('audit.notPushed.orNoIndex', { place: grouping }) : grouping;
+  const how = say(filtersAfter ? 'audit.notPushed.having' : 'audit.notPushed.whole');
   const cause = filtersAfter ? USUAL_CAUSE : (BLOCKERS.find(([pattern]) => pattern.test(sources))?.[1] ?? USUAL_CAUSE);
   return {
     code: 'filter-not-pushed',
-    evidence: `The filter does not reach inside ${what}${doubt}: ${how}, from about ${plural(rowsOf(largest), 'row')} of ${largest.table}.`,
-    advice: `${cause} ${CURE}`,
+    evidence: say('audit.notPushed', { place, how, rows: rowsOf(largest), table: largest.table }),
+    advice: paragraph(cause, CURE),
   };
 }
 
 function fullScan(scan: Scan): QueryProblem {
   return {
     code: 'full-scan',
-    evidence: `Each look-up reads all of ${scan.table}, about ${plural(rowsOf(scan), 'row')}.`,
-    advice: `Index the column of ${scan.table} that is ${scan.hasKey ? 'compared with the key' : 'filtered or joined on'}, and use it bare: a function or a cast around it hides the index.`,
+    evidence: say('audit.fullScan', { table: scan.table, rows: rowsOf(scan) }),
+    advice: say('audit.index', { table: scan.table, use: say(scan.hasKey ? 'audit.index.key' : 'audit.index.filter') }),
   };
 }
 
@@ -124,7 +118,7 @@ export async function readPlan(
   const unpushed = ({ problems }: PlanReport) => problems.filter(({ code }) => code === 'filter-not-pushed');
   const isSuspect = database.dialect === 'mysql' && !asLiterals && unpushed(report).length > 0;
   if (isSuspect && unpushed(await explain(true)).length === 0) {
-    for (const problem of unpushed(report)) problem.advice = `${BOUND_CAUSE} ${CURE}`;
+    for (const problem of unpushed(report)) problem.advice = paragraph(say('audit.cause.bound'), CURE);
   }
   return report;
 }

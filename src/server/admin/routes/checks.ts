@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RefloatError } from '../../../core/errors.ts';
-import { suggest } from '../../../core/suggest.ts';
+import { say } from '../../../core/sentences/index.ts';
+import { suggestion } from '../../../core/suggest.ts';
 import type { ServerContext } from '../../context.ts';
 import { configCheck, equivalenceAudit, queryAudit } from '../shapes/checks.ts';
 import { answers, listOf, text } from '../shapes/common.ts';
@@ -14,8 +15,8 @@ export function checkRoutes(api: Api, { doctor: { audits }, check }: ServerConte
   function auditNamed({ audit }: z.output<typeof ofAudit>) {
     const found = audits.get(audit);
     if (found) return found;
-    const hint = audits.size > 0 ? suggest(audit, [...audits.keys()]) : 'Add it under `audits` in the config.';
-    throw new RefloatError('unknown_audit', `There is no audit "${audit}".`, { hint });
+    const hint = audits.size > 0 ? suggestion(audit, [...audits.keys()]) : say('error.unknownAudit.hint');
+    throw new RefloatError('unknown_audit', say('error.unknownAudit', { name: audit }), { hint });
   }
 
   api.post(
@@ -30,7 +31,7 @@ export function checkRoutes(api: Api, { doctor: { audits }, check }: ServerConte
     },
     ({ body }) => {
       if (check) return check(body);
-      throw new RefloatError('no_config', 'This Refloat serves no config file.', { hint: 'In code, use checkSetup.' });
+      throw new RefloatError('no_config', say('error.noConfig'), { hint: say('error.noConfig.hint') });
     },
   );
 

@@ -1,26 +1,14 @@
 import { z } from 'zod';
-import type { Idempotency } from '../../../core/ports/destination.ts';
 import { checkFlowName } from '../../../engine/flows.ts';
 import { pause, resume } from '../../../engine/holds.ts';
 import type { Flow } from '../../../engine/model.ts';
 import type { ServerContext } from '../../context.ts';
 import { answers, listOf, pageOf } from '../shapes/common.ts';
-import { flowOutline, paused, resumed } from '../shapes/flows.ts';
+import { flowOutline, paused, resumed, type FlowOutline } from '../shapes/flows.ts';
 import { action } from '../shapes/jobs.ts';
 import { type Api, jobId, ofFlow, paging, words } from './common.ts';
 
 const tags = ['Flows'];
-
-export interface FlowOutline {
-  name: string;
-  owner: string | null;
-  source: string | null;
-  destination: string;
-  mode: Flow['policy']['mode'];
-  idempotency: Idempotency;
-  canListSource: boolean;
-  canReadDestination: boolean;
-}
 
 export function flowRoutes(api: Api, { engine }: ServerContext): void {
   const outline = ({ name, owner, source, destination, policy }: Flow): FlowOutline => ({

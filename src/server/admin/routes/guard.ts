@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RefloatError } from '../../../core/errors.ts';
+import { say } from '../../../core/sentences/index.ts';
 import type { GuardConfig, GuardPorts } from '../../../guard/index.ts';
 import type { ServerContext } from '../../context.ts';
 import { DOCS, answers } from '../shapes/common.ts';
@@ -11,7 +12,7 @@ const load = () => import('../../../guard/index.ts');
 
 function present<T>(part: T | undefined): T {
   if (part) return part;
-  throw new RefloatError('no_guard', 'No guard is set up.', { hint: 'Add a `guard` section to the config.' });
+  throw new RefloatError('no_guard', say('error.noGuard'), { hint: say('error.noGuard.hint') });
 }
 
 async function preview(config: GuardConfig, ports: GuardPorts) {

@@ -3,6 +3,7 @@ import { CONCEALED } from '../../../core/concealer.ts';
 import { RefloatError } from '../../../core/errors.ts';
 import { CAUSES, LETTER_STATES } from '../../../core/job.ts';
 import { count, oneOrMany } from '../../../core/schema.ts';
+import { say } from '../../../core/sentences/index.ts';
 import { showJob } from '../../../engine/jobs.ts';
 import type { ServerContext } from '../../context.ts';
 import { DOCS, answers, counted, pageOf, sends } from '../shapes/common.ts';
@@ -135,8 +136,8 @@ export function letterRoutes(api: Api, { engine, recovery }: ServerContext): voi
     },
     async ({ params: { id }, body: { body, reason }, member }) => {
       if (body.includes(CONCEALED) && !(await showJob(engine, id)).body?.includes(CONCEALED)) {
-        throw new RefloatError('invalid_payload', `${CONCEALED} stands for a credential, and would be sent as it is.`, {
-          hint: 'Remove it, or write the real value.',
+        throw new RefloatError('invalid_payload', say('error.concealedSent', { mark: CONCEALED }), {
+          hint: say('error.concealedSent.hint'),
         });
       }
       await recovery.editLetter(id, body, { who: member.name, reason });

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { count } from '../../../core/schema.ts';
+import { say } from '../../../core/sentences/index.ts';
 import { parseWindow } from '../../../core/time.ts';
 import { flowNamed } from '../../../engine/flows.ts';
-import type { Incident, ReconcileProgress, Replay, Run } from '../../../recovery/types.ts';
 import { requireAtMost } from '../../../recovery/letters.ts';
 import type { ServerContext } from '../../context.ts';
-import type { Task } from '../tasks.ts';
+import type { FlowWork } from '../tasks.ts';
 import { DOCS, answers } from '../shapes/common.ts';
 import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.ts';
 import { type Api, ofFlow, period, withInstants, words } from './common.ts';
@@ -22,16 +22,6 @@ const delivering = {
   batchSize: count(1, 10_000).optional(),
   pauseMs: count(0, 3_600_000).optional(),
 };
-
-export interface FlowWork {
-  /** Some process is replaying or recovering the flow. */
-  isBusy: boolean;
-  lastReplay: Replay | null;
-  /** The latest of each that was started through this process. */
-  reconcile: Task<Run, ReconcileProgress> | null;
-  replay: Task<Replay> | null;
-  recover: Task<Incident, ReconcileProgress> | null;
-}
 
 export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerContext): void {
   const { reconciles, replays, recoveries } = work;
@@ -143,7 +133,7 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerConte
       },
     },
     async ({ params, member }) => {
-      await work.stop(nameOf(params), `${member.name} stopped it.`);
+      await work.stop(nameOf(params), say('error.stoppedBy', { who: member.name }));
       return {};
     },
   );

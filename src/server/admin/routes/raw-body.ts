@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RefloatError } from '../../../core/errors.ts';
-import { formatSize } from '../../../core/units.ts';
+import { say } from '../../../core/sentences/index.ts';
 import type { Api } from './common.ts';
 
 /** For routes that take their body as a stream, whatever its type. */
@@ -19,7 +19,7 @@ export async function* limited(body: unknown, mostBytes: number): AsyncIterable<
   let bytes = 0;
   for await (const chunk of (body as AsyncIterable<Buffer> | undefined) ?? []) {
     if ((bytes += chunk.length) > mostBytes)
-      throw new RefloatError('invalid_file', `The upload is larger than ${formatSize(mostBytes)}.`);
+      throw new RefloatError('invalid_file', say('error.uploadTooLarge', { bytes: mostBytes }));
     yield chunk;
   }
 }

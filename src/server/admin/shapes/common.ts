@@ -41,6 +41,7 @@ export const findingFields: Fields<Finding> = {
   severity: z.enum(['critical', 'warning', 'notice']),
   flow: text.nullable(),
   subject: text.exactOptional(),
+  needsPerson: truth.exactOptional(),
 };
 export const findings = z.array(shape<Finding>(findingFields, 'Finding'));
 

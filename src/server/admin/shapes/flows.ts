@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { JOB_STATES } from '../../../core/job.ts';
+import type { Idempotency } from '../../../core/ports/destination.ts';
 import type { Paused, Resumed } from '../../../engine/holds.ts';
+import type { Flow } from '../../../engine/model.ts';
 import type { FlowStatus, HoldStatus, SourceStatus, Status } from '../../../engine/status.ts';
 import { REFUSALS, type RelayStatus } from '../../../relay/status.ts';
 import type { Activity, FlowActivity } from '../activity.ts';
-import type { FlowOutline } from '../routes/flows.ts';
 import { type Fields, amount, byName, each, idempotency, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const flowFields: Fields<FlowStatus> = {
@@ -39,6 +40,17 @@ export const activity = shape<Activity>({
     }),
   ),
 });
+
+export interface FlowOutline {
+  name: string;
+  owner: string | null;
+  source: string | null;
+  destination: string;
+  mode: Flow['policy']['mode'];
+  idempotency: Idempotency;
+  canListSource: boolean;
+  canReadDestination: boolean;
+}
 
 export const flowOutline = shape<FlowOutline>({
   ...each(['name', 'destination'], text),

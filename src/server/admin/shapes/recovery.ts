@@ -2,8 +2,7 @@ import { z } from 'zod';
 import type { ComparedFiles } from '../../../recovery/reconcile/files.ts';
 import type * as Recovery from '../../../recovery/types.ts';
 import { CLASSES, DIFFERENCE_KINDS } from '../../../recovery/types.ts';
-import type { FlowWork } from '../routes/long-work.ts';
-import type { Task } from '../tasks.ts';
+import type { FlowWork, Task } from '../tasks.ts';
 import {
   type Fields,
   each,
