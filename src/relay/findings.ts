@@ -1,8 +1,9 @@
 import type { Finding, Severity } from '../core/finding.ts';
-import { MINUTE, formatDuration, formatSize, plural } from '../core/units.ts';
+import { type Text, paragraph, say } from '../core/sentences/index.ts';
+import { MINUTE } from '../core/units.ts';
 import { RELAY_PREFIX } from '../engine/status.ts';
 import type { Counts } from '../store/ops/tallies.ts';
-import { LATELY_MS, type RelayStatus } from './status.ts';
+import { LATELY_MS, REFUSALS, type RelayStatus } from './status.ts';
 
 /** A link that drops for less is not worth an alert. */
 const AWAY_MS = 2 * MINUTE;
@@ -19,37 +20,37 @@ export interface Observed {
 
 type Rule = (observed: Observed, flow: string) => Pick<Finding, 'evidence' | 'advice'> | undefined;
 
-const LATELY = `in the last ${formatDuration(LATELY_MS)}`;
-const batches = (count: number) => plural(count, 'batch', 'batches');
-
-function holding({ usedBytes, maxBytes, letterBytes, roomBytes }: RelayStatus): string {
-  const letters = letterBytes > 0 ? `, with ${formatSize(letterBytes)} of dead letters` : '';
+function holding({ usedBytes, maxBytes, letterBytes, roomBytes }: RelayStatus): Text {
   const isDiskShort = usedBytes + (roomBytes ?? 0) < (maxBytes ?? 0);
-  const disk = isDiskShort ? ` The disk has room for only ${formatSize(roomBytes ?? 0)} more.` : '';
-  return `It holds ${formatSize(usedBytes)} of ${formatSize(maxBytes ?? 0)}${letters}.${disk}`;
+  return paragraph(
+    say('relay.holds', { usedBytes, maxBytes: maxBytes ?? 0, letterBytes }),
+    isDiskShort && say('relay.diskIsShort', { roomBytes: roomBytes ?? 0 }),
+  );
 }
 
-function fitting({ outageFitsMs }: RelayStatus): string {
-  return outageFitsMs === null ? '' : ` Another ${formatDuration(outageFitsMs)} fits at the current rate.`;
+function fitting({ outageFitsMs }: RelayStatus): Text | false {
+  return outageFitsMs !== null && say('relay.stillFits', { ms: outageFitsMs });
 }
 
-function howToMakeRoom({ openLetters }: RelayStatus, flow: string): string {
-  const letters = openLetters > 0 ? ` Replay or discard its dead letters: refloat dead groups ${flow}` : '';
-  return `Bring the back end back, raise \`maxSize\`, or free some of the disk.${letters}`;
+function howToMakeRoom({ openLetters }: RelayStatus, flow: string): Text {
+  return paragraph(say('relay.makeRoom'), openLetters > 0 && say('relay.closeLetters', { flow }));
 }
 
 const full: Rule = ({ status, lately: { full = 0 } }, flow) =>
   full > 0
     ? {
-        evidence: `It was full, and pushed back ${plural(full, 'request')} ${LATELY}. ${holding(status)}`,
-        advice: `Senders keep that data only as long as their own buffers last. ${howToMakeRoom(status, flow)}`,
+        evidence: paragraph(say('relay.full', { requests: full, withinMs: LATELY_MS }), holding(status)),
+        advice: paragraph(say('relay.full.advice'), howToMakeRoom(status, flow)),
       }
     : undefined;
 
 const dropping: Rule = ({ status, lately: { dropped = 0, bytesDropped = 0 } }, flow) =>
   dropped > 0
     ? {
-        evidence: `It was full, and dropped its oldest ${batches(dropped)} (${formatSize(bytesDropped)}) ${LATELY}. ${holding(status)}`,
+        evidence: paragraph(
+          say('relay.dropping', { count: dropped, bytes: bytesDropped, withinMs: LATELY_MS }),
+          holding(status),
+        ),
         advice: howToMakeRoom(status, flow),
       }
     : undefined;
@@ -58,55 +59,43 @@ const filling: Rule = ({ status, lately }, flow) => {
   const { usedBytes, roomBytes, waiting, openLetters } = status;
   if (roomBytes === null || lately.full || lately.dropped || waiting + openLetters === 0) return undefined;
   if (usedBytes < FILLING * (usedBytes + roomBytes)) return undefined;
-  return { evidence: holding(status) + fitting(status), advice: howToMakeRoom(status, flow) };
+  return { evidence: paragraph(holding(status), fitting(status)), advice: howToMakeRoom(status, flow) };
 };
 
 const away: Rule = ({ status, now }) => {
   const hold = status.holds.find(({ name }) => name === 'breaker');
   if (!hold || now - hold.since < AWAY_MS || status.waiting + status.running === 0) return undefined;
-  return {
-    evidence: `The back end has taken nothing for ${formatDuration(now - hold.since)} (${hold.reason}). ${holding(status)}${fitting(status)}`,
-    advice:
-      'Check the link, the back end, and `to` and `auth`. The backlog is sent by itself once the back end answers.',
-  };
+  const held = say('relay.held', { ms: now - hold.since, reason: hold.reason });
+  return { evidence: paragraph(held, holding(status), fitting(status)), advice: say('relay.held.advice') };
 };
 
 const behind: Rule = ({ status: { holds, oldestAgeMs, drainsInMs, workers, inPerSecond, outPerSecond } }) =>
   holds.length === 0 && workers > 0 && drainsInMs === null && outPerSecond > 0 && (oldestAgeMs ?? 0) > BEHIND_MS
     ? {
-        evidence: `Its backlog is ${formatDuration(oldestAgeMs ?? 0)} old and not shrinking: ${inPerSecond} batches a second arrive, and ${outPerSecond} leave.`,
-        advice:
-          'Batches go one at a time. Raise `rateLimit`, set `merge`, have senders make larger batches, or give each a relay.',
+        evidence: say('relay.behind', { ageMs: oldestAgeMs ?? 0, arrive: inPerSecond, leave: outPerSecond }),
+        advice: say('relay.behind.advice'),
       }
     : undefined;
 
 const letters: Rule = ({ status: { openLetters } }, flow) =>
   openLetters > 0
-    ? {
-        evidence: `The back end refused ${batches(openLetters)} for good.`,
-        advice: `See why, then replay or discard them: refloat dead groups ${flow}`,
-      }
+    ? { evidence: say('relay.letters', { count: openLetters }), advice: say('relay.letters.advice', { flow }) }
     : undefined;
 
-const refusing: Rule = ({ lately: { forged = 0, tooLarge = 0, unsupported = 0, unstored = 0 } }) => {
-  const kinds = [
-    forged > 0 && `${forged} without the token`,
-    tooLarge > 0 && `${tooLarge} too large`,
-    unsupported > 0 && `${unsupported} in a form that the back end might drop`,
-    unstored > 0 && `${unstored} that the store could not take`,
-  ].filter(Boolean);
+const refusing: Rule = ({ lately }) => {
+  const kinds = REFUSALS.filter((kind) => kind !== 'full').flatMap((kind) => {
+    const count = lately[kind] ?? 0;
+    return count > 0 ? [say(`relay.refusing.${kind}`, { count })] : [];
+  });
   if (kinds.length === 0) return undefined;
-  return {
-    evidence: `It refused requests ${LATELY}: ${kinds.join(', ')}.`,
-    advice: "Most senders drop a batch that is answered 4xx. Their logs and Refloat's give the reason.",
-  };
+  return { evidence: say('relay.refusing', { withinMs: LATELY_MS, kinds }), advice: say('relay.refusing.advice') };
 };
 
 const removed: Rule = ({ name, status: { isConfigured, waiting, backlogBytes } }) =>
   !isConfigured && waiting > 0
     ? {
-        evidence: `It is no longer in the config, and ${batches(waiting)} (${formatSize(backlogBytes)}) were never sent.`,
-        advice: `Put a relay named ${name} back until its backlog has gone out.`,
+        evidence: say('relay.removed', { count: waiting, bytes: backlogBytes }),
+        advice: say('relay.removed.advice', { name }),
       }
     : undefined;
 

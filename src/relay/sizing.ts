@@ -1,5 +1,6 @@
 import type { Finding } from '../core/finding.ts';
-import { DAY, SECOND, formatDuration, formatSize } from '../core/units.ts';
+import { say } from '../core/sentences/index.ts';
+import { DAY, SECOND } from '../core/units.ts';
 import type { Store } from '../store/index.ts';
 import { SPANS } from '../store/ops/tallies.ts';
 import type { Relay } from './options.ts';
@@ -23,8 +24,8 @@ export async function sizingAdvice(store: Store, relay: Relay, status: RelayStat
       code: 'relay-disk-too-small',
       severity: 'warning',
       flow,
-      evidence: `\`maxSize\` is ${formatSize(maxSize)}, but the disk can take ${formatSize(capacity)} with ${formatSize(keepFree)} kept free for flows.`,
-      advice: 'Free some of the disk, move `store` to a larger one, or lower `maxSize`.',
+      evidence: say('relay.diskTooSmall', { maxSize, capacity, keepFree }),
+advice: say('relay.diskTooSmall.advice'),
     });
   }
   if (outage === undefined) return advice;
@@ -36,17 +37,16 @@ export async function sizingAdvice(store: Store, relay: Relay, status: RelayStat
       code: 'relay-rate-unknown',
       severity: 'notice',
       flow,
-      evidence: `Its rate is not known. An outage of ${formatDuration(outage)} fits at up to ${formatSize((capacity / outage) * SECOND)} a second.`,
-      advice:
-        'Check again once collectors have been sending for a few minutes: as the user that Refloat runs as, and on PostgreSQL with `--connect`.',
+      evidence: say('relay.rateUnknown', { outageMs: outage, bytesPerSecond: (capacity / outage) * SECOND }),
+advice: say('relay.rateUnknown.advice'),
     });
   } else if (needed > capacity) {
     advice.push({
       code: 'relay-too-small',
       severity: 'warning',
       flow,
-      evidence: `At ${formatSize(growth)} a second, ${formatSize(capacity)} holds ${formatDuration((capacity / growth) * SECOND)} of the stated ${formatDuration(outage)} outage.`,
-      advice: `It needs more than ${formatSize(needed)}, in \`maxSize\` and on the disk.`,
+      evidence: say('relay.tooSmall', { bytesPerSecond: growth, capacity, fitsMs: (capacity / growth) * SECOND, outageMs: outage }),
+advice: say('relay.tooSmall.advice', { bytes: needed }),
     });
   }
   return advice;

@@ -1,3 +1,54 @@
+import { formatDuration, formatSize } from '../../units.ts';
 import type { RELAY as ENGLISH } from '../en/relay.ts';
+import { number, plural } from './grammar.ts';
 
-export const RELAY: typeof ENGLISH = {};
+export const RELAY: typeof ENGLISH = {
+  'relay.reason.blocked': ({ status }) => `HTTP ${status}: el operador de Loki ha bloqueado la ingesta.`,
+  'relay.reason.webPage': ({ status }) => `HTTP ${status}: respondió una página web en lugar del destino.`,
+  'relay.reason.someRejected': ({ rejected, said }) =>
+    `Guardado en parte, con ${plural(rejected, 'rechazado')}: ${said}`,
+  'relay.reason.overBurst': ({ reason }) => `Supera el tamaño de ráfaga de Loki. ${reason}`,
+
+  'relay.holds': ({ usedBytes, maxBytes, letterBytes }) =>
+    `Ocupa ${formatSize(usedBytes)} de ${formatSize(maxBytes)}${letterBytes > 0 ? `, con ${formatSize(letterBytes)} de fallidos` : ''}.`,
+  'relay.diskIsShort': ({ roomBytes }) => `En el disco solo caben ${formatSize(roomBytes)} más.`,
+  'relay.stillFits': ({ ms }) => `Al ritmo actual aguanta ${formatDuration(ms)} más.`,
+  'relay.makeRoom': 'Recupera el destino, sube `maxSize` o libera espacio en el disco.',
+  'relay.closeLetters': ({ flow }) => `Relanza o descarta los fallidos de ${flow}`,
+  'relay.full': ({ requests, withinMs }) =>
+    `Estaba lleno, y devolvió ${plural(requests, 'petición', 'peticiones')} en los últimos ${formatDuration(withinMs)}.`,
+  'relay.full.advice': 'Los emisores solo conservan esos datos mientras les quepan.',
+  'relay.dropping': ({ count, bytes, withinMs }) =>
+    `Estaba lleno, y desechó lo más antiguo en los últimos ${formatDuration(withinMs)}: ${plural(count, 'lote')} (${formatSize(bytes)}).`,
+  'relay.held': ({ ms, reason }) => `El destino lleva ${formatDuration(ms)} sin aceptar nada (${reason}).`,
+  'relay.held.advice':
+    'Revisa la conexión, el destino, y los ajustes `to` y `auth`. La cola se enviará sola cuando el destino responda.',
+  'relay.behind': ({ ageMs, arrive, leave }) =>
+    `Su cola lleva ${formatDuration(ageMs)} de retraso y no baja: entran ${number(arrive)} lotes por segundo, y salen ${number(leave)}.`,
+  'relay.behind.advice':
+    'Los lotes salen de uno en uno. Sube `rateLimit`, activa `merge`, haz que los emisores envíen lotes mayores, o dale un relé a cada uno.',
+  'relay.letters': ({ count }) => `El destino rechazó ${plural(count, 'lote')} definitivamente.`,
+  'relay.letters.advice': ({ flow }) => `Mira por qué en los fallidos de ${flow}, y relánzalos o descártalos`,
+  'relay.refusing': ({ withinMs, kinds }) =>
+    `Rechazó peticiones en los últimos ${formatDuration(withinMs)}: ${kinds.join(', ')}.`,
+  'relay.refusing.forged': ({ count }) => `${number(count)} sin el token`,
+  'relay.refusing.tooLarge': ({ count }) => plural(count, 'demasiado grande'),
+  'relay.refusing.unsupported': ({ count }) => `${number(count)} en un formato que el destino podría desechar`,
+  'relay.refusing.unstored': ({ count }) => `${number(count)} que la base de datos no pudo guardar`,
+  'relay.refusing.advice':
+    'Casi todos los emisores desechan un lote si reciben un 4xx. El motivo está en sus logs y en los de Refloat.',
+  'relay.removed': ({ count, bytes }) =>
+    `Ya no está en la configuración, y quedó sin enviar: ${plural(count, 'lote')} (${formatSize(bytes)}).`,
+  'relay.removed.advice': ({ name }) => `Vuelve a poner un relé llamado ${name} hasta que se vacíe su cola.`,
+
+  'relay.diskTooSmall': ({ maxSize, capacity, keepFree }) =>
+    `\`maxSize\` es ${formatSize(maxSize)}, pero en el disco caben ${formatSize(capacity)} si se dejan ${formatSize(keepFree)} libres para los flujos.`,
+  'relay.diskTooSmall.advice': 'Libera espacio en el disco, lleva `store` a uno mayor, o baja `maxSize`.',
+  'relay.rateUnknown': ({ outageMs, bytesPerSecond }) =>
+    `No se conoce su ritmo. Un corte de ${formatDuration(outageMs)} cabe si no pasa de ${formatSize(bytesPerSecond)} por segundo.`,
+  'relay.rateUnknown.advice':
+    'Vuelve a comprobarlo cuando los emisores lleven unos minutos enviando: con el usuario que ejecuta Refloat, y en PostgreSQL con `--connect`.',
+  'relay.tooSmall': ({ bytesPerSecond, capacity, fitsMs, outageMs }) =>
+    `A ${formatSize(bytesPerSecond)} por segundo, en ${formatSize(capacity)} caben ${formatDuration(fitsMs)} del corte de ${formatDuration(outageMs)} previsto.`,
+  'relay.tooSmall.advice': ({ bytes }) => `Necesita más de ${formatSize(bytes)}, en \`maxSize\` y en el disco.`,
+};
