@@ -65,7 +65,7 @@ const filling: Rule = ({ status, lately }, flow) => {
 const away: Rule = ({ status, now }) => {
   const hold = status.holds.find(({ name }) => name === 'breaker');
   if (!hold || now - hold.since < AWAY_MS || status.waiting + status.running === 0) return undefined;
-  const held = say('relay.held', { ms: now - hold.since, reason: hold.reason });
+  const held = say('relay.held', { ms: now - hold.since, reason: hold.reason ?? '' });
   return { evidence: paragraph(held, holding(status), fitting(status)), advice: say('relay.held.advice') };
 };
 

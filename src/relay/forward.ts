@@ -2,6 +2,7 @@ import type { Headers } from '../core/body.ts';
 import type { Outcome } from '../core/outcome.ts';
 import type { Delivery, OneAtATime } from '../core/ports/destination.ts';
 import type { Call, Notes } from '../core/ports/runtime.ts';
+import { inWords, say } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import { readHeaders } from '../engine/intake/entries.ts';
 import type { Engine } from '../engine/model.ts';
@@ -67,7 +68,11 @@ export class Forwarder implements OneAtATime {
     if (!('reason' in outcome)) return outcome;
 
     if (this.#isThrottledForGood(job.id, outcome))
-      return { ...outcome, kind: 'invalid', reason: `Larger than Loki's burst size. ${outcome.reason}` };
+      return {
+        ...outcome,
+        kind: 'invalid',
+        reason: inWords(say('relay.reason.overBurst', { reason: outcome.reason })),
+      };
     return outcome.status === 404 && (await this.#isStray(destination)) ? { ...outcome, kind: 'invalid' } : outcome;
   }
 

@@ -1,5 +1,6 @@
 import { RefloatError } from '../core/errors.ts';
 import type { Outcome } from '../core/outcome.ts';
+import { say } from '../core/sentences/index.ts';
 
 /** The config does not say which protocol a back end speaks. */
 const WRITE_PATHS = [
@@ -26,7 +27,7 @@ export async function probe(get: (path: string) => Promise<Outcome>): Promise<vo
     if (outcome.status !== 404) refusal ??= outcome.reason;
   }
   if (refusal !== undefined) throw new RefloatError('connection_failed', refusal);
-  throw new RefloatError('connection_failed', 'It answers, but has none of the write paths.', {
-    hint: 'If its paths have a prefix, put that in `to`.',
+  throw new RefloatError('connection_failed', say('relay.noWritePath'), {
+    hint: say('relay.noWritePath.hint'),
   });
 }

@@ -1,7 +1,7 @@
 import { SECOND } from '../core/units.ts';
 import type { Engine } from '../engine/model.ts';
 import type { Relay } from './options.ts';
-import { capacityOf, footprint, freeBytes, usageOf } from './space.ts';
+import { capacityOf, footprint, usageOf } from './space.ts';
 
 /** Other processes and other writers to the disk go unnoticed for this long at most. */
 const TRUSTED_MS = SECOND;
@@ -47,7 +47,7 @@ export class Room {
     const sparesUnsent = whenFull === 'refuse';
     if (this.#storing > 0) await new Promise<void>((resolve) => (this.#onAllStored = resolve));
     for (;;) {
-      const [totals, free] = await Promise.all([store.totals(), freeBytes(store)]);
+      const [totals, free] = await Promise.all([store.totals(), store.freeBytes()]);
       const { backlogBytes, letterBytes, usedBytes } = usageOf(totals[flow]);
       const capacity = capacityOf(this.#relay, usedBytes, free);
       this.#left = capacity - usedBytes;

@@ -25,7 +25,7 @@ export async function sizingAdvice(store: Store, relay: Relay, status: RelayStat
       severity: 'warning',
       flow,
       evidence: say('relay.diskTooSmall', { maxSize, capacity, keepFree }),
-advice: say('relay.diskTooSmall.advice'),
+      advice: say('relay.diskTooSmall.advice'),
     });
   }
   if (outage === undefined) return advice;
@@ -38,15 +38,20 @@ advice: say('relay.diskTooSmall.advice'),
       severity: 'notice',
       flow,
       evidence: say('relay.rateUnknown', { outageMs: outage, bytesPerSecond: (capacity / outage) * SECOND }),
-advice: say('relay.rateUnknown.advice'),
+      advice: say('relay.rateUnknown.advice'),
     });
   } else if (needed > capacity) {
     advice.push({
       code: 'relay-too-small',
       severity: 'warning',
       flow,
-      evidence: say('relay.tooSmall', { bytesPerSecond: growth, capacity, fitsMs: (capacity / growth) * SECOND, outageMs: outage }),
-advice: say('relay.tooSmall.advice', { bytes: needed }),
+      evidence: say('relay.tooSmall', {
+        bytesPerSecond: growth,
+        capacity,
+        fitsMs: (capacity / growth) * SECOND,
+        outageMs: outage,
+      }),
+      advice: say('relay.tooSmall.advice', { bytes: needed }),
     });
   }
   return advice;

@@ -1,5 +1,3 @@
-import { statfs } from 'node:fs/promises';
-import type { Store } from '../store/index.ts';
 import type { Counts } from '../store/ops/tallies.ts';
 
 export const DEFAULT_LIMITS = { maxSize: '1GB', keepFree: '256MB' };
@@ -37,13 +35,6 @@ export function usageOf(counts: Counts = {}): Usage {
   const backlogBytes = bytesIn - bytesOut;
   const usedBytes = footprint(backlogBytes, accepted - done - dead - superseded) + footprint(letterBytes, shelved);
   return { backlogBytes, letterBytes, usedBytes };
-}
-
-/** How much more the store can take. Only a file's disk can be seen from here. */
-export async function freeBytes(store: Store): Promise<number> {
-  if (store.kind !== 'sqlite' || store.location === ':memory:') return Infinity;
-  const [{ bavail, bsize }, spare] = await Promise.all([statfs(store.location), store.spareBytes()]);
-  return bavail * bsize + spare;
 }
 
 /** The most that a relay may hold now. */

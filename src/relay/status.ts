@@ -4,7 +4,7 @@ import { type FlowStatus, RELAY_PREFIX, recentCounts } from '../engine/status.ts
 import type { Store } from '../store/index.ts';
 import type { Snapshot } from '../store/ops/snapshot.ts';
 import type { Counts } from '../store/ops/tallies.ts';
-import { DEFAULT_LIMITS, type Limits, type Usage, capacityOf, footprint, freeBytes, usageOf } from './space.ts';
+import { DEFAULT_LIMITS, type Limits, type Usage, capacityOf, footprint, usageOf } from './space.ts';
 
 /** "Lately" and "the current rate" mean this long. */
 export const LATELY_MS = 10 * MINUTE;
@@ -59,7 +59,7 @@ export async function relayStatusOf(
   known?: Lately,
 ): Promise<Record<string, RelayStatus>> {
   if (Object.keys(counts).length === 0) return {};
-  const [lately, free] = await Promise.all([known ?? readLately(store, snapshot), freeBytes(store)]);
+  const [lately, free] = await Promise.all([known ?? readLately(store, snapshot), store.freeBytes()]);
 
   function statusOf(name: string, flowStatus: FlowStatus): RelayStatus {
     const totals = snapshot.totals[RELAY_PREFIX + name] ?? {};

@@ -1,6 +1,7 @@
 import { failureOfReply } from '../core/http-outcome.ts';
 import { DONE, type Outcome } from '../core/outcome.ts';
 import type { HttpReply } from '../core/ports/http.ts';
+import { inWords, say } from '../core/sentences/index.ts';
 import { partialSuccessOf } from './otlp.ts';
 import type { Protocol } from './protocols.ts';
 
@@ -15,13 +16,13 @@ const isWebPage = ({ headers, body }: HttpReply) => body.length > 0 && headers['
 function ofSuccess(protocol: Protocol | undefined, reply: HttpReply): Outcome {
   const { status } = reply;
   if (status === LOKI_INGESTION_BLOCKED)
-    return { kind: 'unavailable', status, reason: `HTTP ${status}: Loki's operator has blocked ingestion.` };
+    return { kind: 'unavailable', status, reason: inWords(say('relay.reason.blocked', { status })) };
   if (isWebPage(reply))
-    return { kind: 'misconfigured', status, reason: `HTTP ${status}: a web page answered in place of the back end.` };
+    return { kind: 'misconfigured', status, reason: inWords(say('relay.reason.webPage', { status })) };
   const partial = protocol?.name === 'OTLP' ? partialSuccessOf(reply) : undefined;
-  return partial && partial.rejected > 0
-    ? { kind: 'invalid', status, reason: `Stored in part, with ${partial.rejected} rejected: ${partial.message}` }
-    : DONE;
+  if (!partial?.rejected) return DONE;
+  const reason = inWords(say('relay.reason.someRejected', { rejected: partial.rejected, said: partial.message }));
+  return { kind: 'invalid', status, reason };
 }
 
 /** What a back end's reply means for a batch. `invalid` makes it a dead letter, and any other failure holds the relay. */

@@ -1,3 +1,4 @@
+import { statfs } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { RefloatError, codeOf } from '../core/errors.ts';
 import type { Admission, Entry } from '../core/job.ts';
@@ -37,6 +38,8 @@ export interface Store extends Operations {
   addWithin(client: SqlClient, entries: Entry[]): Promise<Admission[]>;
   notes(scope: string): Notes;
   watch(listener: () => void): () => void;
+  /** How much more it can take. Infinity where its disk cannot be seen from here. */
+  freeBytes(): Promise<number>;
   maintain(): Promise<void>;
   close(): Promise<void>;
 }
@@ -108,6 +111,11 @@ export async function openStore(options: StoreOptions): Promise<Store> {
       },
     }),
     watch: (listener) => backend.watch?.(listener) ?? (() => {}),
+    async freeBytes() {
+      if (isPostgres(options.location) || options.location === ':memory:') return Infinity;
+      const [{ bavail, bsize }, spare] = await Promise.all([statfs(options.location), store.spareBytes()]);
+      return bavail * bsize + spare;
+    },
     maintain: async () => backend.maintain?.(),
     close: () => group.close(),
   };

@@ -11,6 +11,9 @@ export const RELAY = {
     `Stored in part, with ${rejected} rejected: ${said}`,
   'relay.reason.overBurst': ({ reason }: { reason: string }) => `Larger than Loki's burst size. ${reason}`,
 
+  'relay.noWritePath': 'It answers, but has none of the write paths.',
+  'relay.noWritePath.hint': 'If its paths have a prefix, put that in `to`.',
+
   'relay.holds': ({ usedBytes, maxBytes, letterBytes }: { usedBytes: number; maxBytes: number; letterBytes: number }) =>
     `It holds ${formatSize(usedBytes)} of ${formatSize(maxBytes)}${letterBytes > 0 ? `, with ${formatSize(letterBytes)} of dead letters` : ''}.`,
   'relay.diskIsShort': ({ roomBytes }: { roomBytes: number }) =>

@@ -9,6 +9,9 @@ export const RELAY: typeof ENGLISH = {
     `Guardado en parte, con ${plural(rejected, 'rechazado')}: ${said}`,
   'relay.reason.overBurst': ({ reason }) => `Supera el tamaño de ráfaga de Loki. ${reason}`,
 
+  'relay.noWritePath': 'Responde, pero no tiene ninguna de las rutas de escritura.',
+  'relay.noWritePath.hint': 'Si sus rutas llevan un prefijo, ponlo en `to`.',
+
   'relay.holds': ({ usedBytes, maxBytes, letterBytes }) =>
     `Ocupa ${formatSize(usedBytes)} de ${formatSize(maxBytes)}${letterBytes > 0 ? `, con ${formatSize(letterBytes)} de fallidos` : ''}.`,
   'relay.diskIsShort': ({ roomBytes }) => `En el disco solo caben ${formatSize(roomBytes)} más.`,
