@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { SAMPLE, configFile, refusal } from '../../test/support/config.ts';
 import { serveHttp } from '../../test/support/http.ts';
 import { postgresAvailable, startPostgres } from '../../test/support/postgres.ts';
+import { worded } from '../core/sentences/index.ts';
 import { checkConfig } from './check.ts';
 
 const edited = (...pairs) => pairs.reduce((text, [from, to]) => text.replace(from, () => to), SAMPLE);
@@ -125,7 +126,7 @@ describe('advice', () => {
 
 describe('connect', () => {
   const connect = async (config) => {
-    const { ok, connections } = await checkConfig(configFile(config), { connect: true });
+    const { ok, connections } = await checkConfig(configFile(config), { connect: true }).then(worded);
     return {
       ok,
       ...Object.fromEntries(

@@ -1,22 +1,22 @@
 import { type Mistake, type OptionPath, OptionsError } from '../core/errors.ts';
 import { valueAt } from '../core/expression.ts';
-import { NO_SUCH_SETTING, REQUIRED } from '../core/schema.ts';
-import { suggest } from '../core/suggest.ts';
+import { unknownSetting } from '../core/schema.ts';
+import { likelyMeant } from '../core/suggest.ts';
 import { destinationSchema, flowSchema, rootSchema, sourceSchema } from '../library/schemas.ts';
 
 const SECTIONS = { sources: sourceSchema, destinations: destinationSchema, flows: flowSchema };
 
 const sectionOf = ([first]: OptionPath) => Object.entries(SECTIONS).find(([name]) => name === first)?.[1];
 
-function hintFor({ path, message, hint }: Mistake): string | undefined {
+function hintFor({ path, kind, hint, meant }: Mistake): string | undefined {
   const name = String(path.at(-1));
-  const isFlat = path.length === 2 && /^This (must be a group|does not say)/.test(message);
+  const isFlat = path.length === 2 && kind === 'no-group';
   if (isFlat && (Object.hasOwn(sectionOf(path)?.shape ?? {}, name) || Object.hasOwn(rootSchema.shape, name)))
     return `"${name}" stands where a name is expected. Check its indentation.`;
-  if (message !== NO_SUCH_SETTING) return hint;
+  if (kind !== 'unknown-setting') return hint;
   if (path.length > 3 && Object.hasOwn(sectionOf(path)?.shape ?? {}, name))
     return `It belongs directly under ${path.slice(0, 2).join('.')}: indent it less.`;
-  if (path.length > 1 && Object.hasOwn(rootSchema.shape, name) && !hint?.startsWith('Did you mean'))
+  if (path.length > 1 && Object.hasOwn(rootSchema.shape, name) && meant === undefined)
     return 'It belongs at the top level: remove its indentation.';
   if (path.length === 3 && path[0] === 'sources' && ['provider', 'secret'].includes(name))
     return 'It belongs under `webhook`.';
@@ -27,13 +27,13 @@ function hintFor({ path, message, hint }: Mistake): string | undefined {
 
 /** `webhook` takes any name until its provider is known, so a mistyped `provider` shows only as a missing one. */
 function blameTypo(mistake: Mistake, options: unknown): Mistake {
-  const { path, message } = mistake;
-  if (message !== REQUIRED || path.slice(2).join('.') !== 'webhook.provider') return mistake;
+  const { path, kind } = mistake;
+  if (kind !== 'required' || path.slice(2).join('.') !== 'webhook.provider') return mistake;
   const webhook = path.slice(0, -1);
-  const hint = 'Did you mean "provider"?';
+
   const names = Object.keys(valueAt(options, webhook.map(String)) as object);
-  const typo = names.find((name) => suggest(name, ['provider']) === hint);
-  return typo ? { path: [...webhook, typo], message: NO_SUCH_SETTING, hint } : mistake;
+  const typo = names.find((name) => likelyMeant(name, ['provider']));
+  return typo ? unknownSetting([...webhook, typo], ['provider']) : mistake;
 }
 
 /** Better hints for a real setting that is at the wrong depth, or hidden by a typo. */

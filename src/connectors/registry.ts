@@ -62,6 +62,7 @@ export async function createRole<Name extends keyof Roles>(
     return await role.create(parseOptions(role.options, options ?? {}, path), context);
   } catch (error) {
     if (!(error instanceof RefloatError) || error instanceof OptionsError) throw error;
-    throw new OptionsError([{ path, message: error.message, hint: error.hint }]);
+    const kind = error.code === 'unknown_connector' ? 'unknown-connector' : undefined;
+    throw new OptionsError([{ path, kind, message: error.message, hint: error.hint }]);
   }
 }

@@ -1,5 +1,5 @@
 import type { ErrorCode } from './error-codes.ts';
-import { type Text, inWords } from './sentences/index.ts';
+import { inWords, type Text } from './sentences/index.ts';
 
 export interface ErrorDetails {
   /** What to do about it. */
@@ -33,6 +33,10 @@ export interface Mistake {
   path: OptionPath;
   message: string;
   hint?: string | undefined;
+  /** Set where a better hint may be found, so that nothing reads `message`. */
+  kind?: 'unknown-setting' | 'unknown-connector' | 'required' | 'no-group' | undefined;
+  /** The name that an unknown one is probably a typo of. */
+  meant?: string | undefined;
 }
 
 /** Mistakes in the options. Each has a path, which the YAML loader turns into a line. */

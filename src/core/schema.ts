@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Mistake, type OptionPath, OptionsError, RefloatError } from './errors.ts';
 import { type ExpressionOptions, compileExpression } from './expression.ts';
-import { suggest } from './suggest.ts';
+import { likelyMeant, suggest } from './suggest.ts';
 import { parseDuration, parseRate, parseSize } from './units.ts';
 
 /** Text that `read` turns into a value. A RefloatError from it becomes a mistake at that option. */
@@ -63,8 +63,17 @@ const KINDS: Record<string, string> = {
   boolean: 'true or false',
 };
 
-export const NO_SUCH_SETTING = 'There is no such setting.';
-export const REQUIRED = 'This setting is required.';
+/** The last name of `path` is not among `known`. */
+export function unknownSetting(path: OptionPath, known: readonly string[]): Mistake {
+  const name = String(path.at(-1));
+  return {
+    path,
+    kind: 'unknown-setting',
+    message: 'There is no such setting.',
+    hint: suggest(name, known),
+    meant: likelyMeant(name, known),
+  };
+}
 
 type Issue = z.core.$ZodIssue;
 
@@ -88,15 +97,18 @@ function mistakesOf(issue: Issue, parent: OptionPath): Mistake[] {
   const path = [...parent, ...(issue.path as OptionPath)];
   if (issue.code === 'unrecognized_keys') {
     const known = issue.message.split(' ').filter(Boolean);
-    return issue.keys.map((key) => ({
-      path: [...path, key],
-      message: NO_SUCH_SETTING,
-      hint: suggest(key, known),
-    }));
+    return issue.keys.map((key) => unknownSetting([...path, key], known));
   }
   const choices = issue.code === 'invalid_value' ? issue.values.map(String) : undefined;
   if (issue.input === undefined && issue.code !== 'custom') {
-    return [{ path, message: REQUIRED, hint: choices && `Choose from: ${choices.join(', ')}.` }];
+    return [
+      {
+        path,
+        kind: 'required',
+        message: 'This setting is required.',
+        hint: choices && `Choose from: ${choices.join(', ')}.`,
+      },
+    ];
   }
   if (issue.input === null && issue.code !== 'custom') {
     return [{ path, message: 'This has no value.', hint: 'Put one after the colon, or indent what belongs under it.' }];
@@ -111,13 +123,15 @@ function mistakesOf(issue: Issue, parent: OptionPath): Mistake[] {
   if (issue.code === 'invalid_type' && issue.expected === 'string' && typeof issue.input === 'object') {
     return [{ path, message: issue.message, hint: 'Give one value, in quotes if it starts with { or [.' }];
   }
+  if (issue.code === 'invalid_type' && ['object', 'record'].includes(issue.expected))
+    return [{ path, kind: 'no-group', message: issue.message }];
   return [{ path, message: issue.message, hint: issue.code === 'custom' ? (issue.params?.hint as string) : undefined }];
 }
 
 /** A setting that is missing because its name is mistyped is one mistake, not two. */
-function explains(typo: Mistake, { path, message }: Mistake): boolean {
+function explains(typo: Mistake, { path, kind }: Mistake): boolean {
   const isSibling = () => typo.path.slice(0, -1).join() === path.slice(0, -1).join();
-  return message === REQUIRED && typo.hint === `Did you mean "${path.at(-1)}"?` && isSibling();
+  return kind === 'required' && typo.meant !== undefined && typo.meant === path.at(-1) && isSibling();
 }
 
 /** Parses options, or throws an OptionsError that lists each mistake under `path`. */

@@ -1,9 +1,9 @@
 import { CONNECTOR_NAMES, connectorsWith, createRole } from '../connectors/registry.ts';
-import type { OptionPath } from '../core/errors.ts';
+import { OptionsError, type OptionPath } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import type { ConnectorContext, Roles } from '../core/ports/connector.ts';
 import type { Finder, Reader } from '../core/ports/reader.ts';
-import { suggest } from '../core/suggest.ts';
+import { unknownSetting } from '../core/schema.ts';
 import type { Engine } from '../engine/model.ts';
 import type { FindFunction, ListFunction } from './options.ts';
 import { mistake } from './schemas.ts';
@@ -20,19 +20,13 @@ export async function buildRole<Name extends keyof Roles>(
   const names = Object.keys(isRecord(given) ? given : {}).filter((name) => !besides.includes(name));
   const stray = names.find((name) => !CONNECTOR_NAMES.includes(name) && !Object.hasOwn(engine.connectors, name));
   if (stray !== undefined) {
-    throw mistake(
-      [...path, stray],
-      'There is no such setting.',
-      suggest(stray, [...(await connectorsWith(role)), ...besides]),
-    );
+    throw new OptionsError([unknownSetting([...path, stray], [...(await connectorsWith(role)), ...besides])]);
   }
   const [connector, second] = names;
-  if (connector === undefined)
-    throw mistake(
-      path,
-      'This does not say what to connect to.',
-      `Add one of: ${(await connectorsWith(role)).join(', ')}.`,
-    );
+  if (connector === undefined) {
+    const hint = `Add one of: ${(await connectorsWith(role)).join(', ')}.`;
+    throw new OptionsError([{ path, kind: 'no-group', message: 'This does not say what to connect to.', hint }]);
+  }
   if (second !== undefined)
     throw mistake([...path, second], `Both "${connector}" and "${second}" are given.`, 'Keep one.');
 

@@ -24,7 +24,7 @@ export async function buildSource(engine: Engine, name: string, given: unknown):
     } as const;
     const sender = await createRole(wanted, context).catch((error: unknown) => {
       const [first] = error instanceof OptionsError ? error.mistakes : [];
-      throw first?.message.startsWith(`"${provider}" cannot`)
+      throw first?.kind === 'unknown-connector'
         ? mistake([...first.path, 'provider'], `There is no provider "${provider}".`, first.hint)
         : error;
     });

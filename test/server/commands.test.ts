@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, test } from 'vitest';
 import { serveConfig } from '../../src/config/serve.ts';
+import { inWords } from '../../src/core/sentences/index.ts';
 import { simulateGuard } from '../../src/guard/index.ts';
 import { FLOW, apiClient, startApi } from '../support/api.ts';
 import { eventually } from '../support/cli.ts';
@@ -64,7 +65,7 @@ test('long work outlives a reload, and is stopped by a shutdown', async () => {
   await serving.reload();
   const { work } = serving.app().context;
   await serving.stop();
-  expect(work.reconciles.of('invoices').error.message).toBe('Refloat is stopping.');
+  expect(inWords(work.reconciles.of('invoices').error.message)).toBe('Refloat is stopping.');
   open();
 });
 

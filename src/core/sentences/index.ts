@@ -60,8 +60,10 @@ export type Worded<Value> = Value extends Sentence
       ? { [Field in keyof Value]: Worded<Value[Field]> }
       : Value;
 
-/** Fields that hold users' data, which stays as it is whatever it looks like. */
-const USERS_DATA = new Set(['body', 'payload', 'record', 'headers']);
+/** A sender chooses its headers' names, so they can look like a sentence. Users' other data is answered as text. */
+function isHeaders(name: string, field: unknown): boolean {
+  return name === 'headers' && Object.values(field ?? {}).every((value) => typeof value === 'string');
+}
 
 /** A copy of plain data with each sentence in it put into words. This is how a face answers. */
 export function worded<Value>(value: Value, language: Language = 'en'): Worded<Value> {
@@ -71,7 +73,7 @@ export function worded<Value>(value: Value, language: Language = 'en'): Worded<V
     return value as Worded<Value>;
   const fields = Object.entries(value).map(([name, field]: [string, unknown]) => [
     name,
-    USERS_DATA.has(name) ? field : worded(field, language),
+    isHeaders(name, field) ? field : worded(field, language),
   ]);
   return Object.fromEntries(fields) as Worded<Value>;
 }

@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import { clip } from '../../core/key.ts';
 import { OutcomeError } from '../../core/outcome.ts';
 import type { LookupSource } from '../../core/ports/reader.ts';
+import { mapWords, say, type Text } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { withCall } from '../../io/call.ts';
 import type { Engine } from '../model.ts';
@@ -18,7 +19,7 @@ const LONGEST_REASON = 300;
 export interface LookupOutage {
   lookup: string;
   since: number;
-  reason: string;
+  reason: Text;
 }
 
 interface Flight {
@@ -113,7 +114,7 @@ export class Loader {
       this.#succeed(flights, values);
     } catch (error) {
       if (flights.length > 1 && mayBeOneKey(error)) return this.#fetchHalves(flights, isProbe);
-      const reason = clip(this.#engine.secrets.redact(messageOf(error)), LONGEST_REASON);
+      const reason = mapWords(textOf(error), (words) => clip(this.#engine.secrets.redact(words), LONGEST_REASON));
       this.#noteFailure(reason, isProbe);
       this.#fail(flights, reason);
     }
@@ -142,8 +143,8 @@ export class Loader {
     }
   }
 
-  #fail(flights: Flight[], reason: string): void {
-    const error = new RefloatError('lookup_failed', `The look-up "${this.#name}" failed: ${reason}`);
+  #fail(flights: Flight[], reason: Text): void {
+    const error = new RefloatError('lookup_failed', say('error.lookupFailed', { name: this.#name, reason }));
     for (const flight of flights) {
       this.#land(flight);
       flight.reject(error);
@@ -155,7 +156,7 @@ export class Loader {
     return this.#flights.get(flight.key) === flight && this.#flights.delete(flight.key);
   }
 
-  #noteFailure(reason: string, isProbe: boolean): void {
+  #noteFailure(reason: Text, isProbe: boolean): void {
     const { clock, log } = this.#engine;
     this.#count({ failed: 1 });
     if (this.outage ? !isProbe : ++this.#failures < FAILURES_IN_A_ROW) return;

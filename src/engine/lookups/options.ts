@@ -21,7 +21,7 @@ const callback = <T>() => z.custom<T>(isFunction, 'This must be a function.');
 const ofRecord = z.unknown().transform((given, context): ((record: unknown) => unknown) => {
   if (isFunction(given)) return given as (record: unknown) => unknown;
   if (given === undefined) {
-    context.addIssue({ code: 'custom', message: 'This setting is required.' });
+    context.addIssue({ code: 'invalid_type', expected: 'string', input: given });
     return z.NEVER;
   }
   const parsed = expression().safeParse(given);

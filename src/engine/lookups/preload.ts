@@ -1,7 +1,8 @@
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import { clip, toKey } from '../../core/key.ts';
 import type { Reader } from '../../core/ports/reader.ts';
 import type { Call, Notes } from '../../core/ports/runtime.ts';
+import { mapWords, say, type Text } from '../../core/sentences/index.ts';
 import { SECOND, plural } from '../../core/units.ts';
 import { withCall } from '../../io/call.ts';
 import { sleep } from '../../io/clock.ts';
@@ -19,7 +20,7 @@ export interface PreloadState {
   /** The last whole load. `digest` is of the settings that it was made with. */
   loaded?: { at: number; records: number; digest: string } | undefined;
   /** Set while the latest try has failed. */
-  failure?: string | undefined;
+  failure?: Text | undefined;
 }
 
 /**
@@ -88,7 +89,9 @@ export class Preload {
       if (failure || clock.elapsed() >= until)
         throw new RefloatError(
           'lookup_failed',
-          `The look-up "${this.#name}" is not loaded yet${failure ? `: ${failure}` : ''}`,
+          failure
+            ? say('error.lookupNotLoadedBecause', { name: this.#name, reason: failure })
+            : say('error.lookupNotLoaded', { name: this.#name }),
         );
       await sleep(clock, POLL_MS);
     }
@@ -128,7 +131,7 @@ export class Preload {
     } catch (error) {
       if (signal.aborted) return;
       if (!failure) log.warn({ lookup: this.#name }, 'A look-up could not be preloaded');
-      const reason = clip(secrets.redact(messageOf(error)), LONGEST_REASON);
+      const reason = mapWords(textOf(error), (words) => clip(secrets.redact(words), LONGEST_REASON));
       await this.#notes.set(SNAPSHOT_STATE, { loaded, failure: reason } satisfies PreloadState);
     }
   }

@@ -69,4 +69,10 @@ export const ERRORS = {
   'error.window.backwards': ({ from, to }: { from: string; to: string }) =>
     `The window starts at ${from}, after its end, ${to}.`,
   'error.window.hint': 'Check the two times and their time zone.',
+
+  'error.lookupFailed': ({ name, reason }: { name: string; reason: string }) =>
+    `The look-up "${name}" failed: ${reason}`,
+  'error.lookupNotLoaded': ({ name }: { name: string }) => `The look-up "${name}" is not loaded yet`,
+  'error.lookupNotLoadedBecause': ({ name, reason }: { name: string; reason: string }) =>
+    `The look-up "${name}" is not loaded yet: ${reason}`,
 };

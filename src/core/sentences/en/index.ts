@@ -1,5 +1,4 @@
 import { AUDITS } from './audits.ts';
-import { CONSOLE } from './console.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
@@ -9,9 +8,9 @@ import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
 
+/** Every area but the console's labels, which only the browser loads. */
 export const ENGLISH = {
   paragraph: ({ texts }: { texts: string[] }) => texts.join(' '),
-  ...CONSOLE,
   ...DATA,
   ...DOCTOR,
   ...HEALTH,

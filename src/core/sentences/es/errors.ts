@@ -64,4 +64,8 @@ export const ERRORS: typeof ENGLISH = {
   'error.window.future': ({ from }) => `El periodo empieza el ${from}, en el futuro.`,
   'error.window.backwards': ({ from, to }) => `El periodo empieza el ${from}, después de su final, ${to}.`,
   'error.window.hint': 'Revisa las dos fechas y su zona horaria.',
+
+  'error.lookupFailed': ({ name, reason }) => `La consulta "${name}" falló: ${reason}`,
+  'error.lookupNotLoaded': ({ name }) => `La consulta "${name}" aún no está cargada`,
+  'error.lookupNotLoadedBecause': ({ name, reason }) => `La consulta "${name}" aún no está cargada: ${reason}`,
 };

@@ -1,6 +1,5 @@
 import type { ENGLISH } from '../en/index.ts';
 import { AUDITS } from './audits.ts';
-import { CONSOLE } from './console.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
@@ -12,7 +11,6 @@ import { RELAY } from './relay.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
-  ...CONSOLE,
   ...DATA,
   ...DOCTOR,
   ...HEALTH,
