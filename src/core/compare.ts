@@ -3,6 +3,7 @@ import { isRecord } from './json.ts';
 import { toWallClock } from './time-zone.ts';
 import { instantOfStamp, readStamp } from './time.ts';
 import { MINUTE } from './units.ts';
+import { storedUuid } from './uuid.ts';
 
 export interface CompareOptions {
   /** The zone of times that carry no offset. UTC unless set. */
@@ -39,14 +40,18 @@ function canonicalTime(text: string, zone = 'UTC'): string | undefined {
   return isSpelledSo ? text : `${toWallClock(instant, 'UTC')}${finer}Z`;
 }
 
-/** An accent can be stored with its letter or after it, as macOS does. Both look the same. */
-const composed = (text: string) => (PAST_LATIN_1.test(text) ? text.normalize() : text);
+/** An accent can be stored with its letter or after it, as macOS does, and a space can be a no-break one. Both look the same. */
+function asItLooks(text: string): string {
+  if (!PAST_LATIN_1.test(text)) return text.includes('\xa0') ? text.replaceAll('\xa0', ' ') : text;
+  return text.normalize().replace(/[\xa0\u2007\u202f]/g, ' ');
+}
 
 function canonicalText(text: string, options: CompareOptions): string {
   if (text === '') return options.keepsEmptyText ? EMPTY_TEXT : '';
   if (text === 'true' || text === 'false') return text === 'true' ? '1' : '0';
-  if (text.charCodeAt(0) > 0x39) return composed(text);
-  return (text[4] === '-' ? canonicalTime(text, options.zone) : decimalOf(text)) ?? composed(text);
+  if (text.length === 36 && text[8] === '-') return storedUuid(text) ?? asItLooks(text);
+  if (text.charCodeAt(0) > 0x39) return asItLooks(text);
+  return (text[4] === '-' ? canonicalTime(text, options.zone) : decimalOf(text)) ?? asItLooks(text);
 }
 
 /**

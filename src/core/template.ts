@@ -4,8 +4,10 @@ import { RefloatError } from './errors.ts';
 import { compileExpression } from './expression.ts';
 import { isRecord } from './json.ts';
 import { OutcomeError } from './outcome.ts';
+import type { Window } from './ports/reader.ts';
 import { suggest } from './suggest.ts';
 import { MINUTE, SECOND } from './units.ts';
+import { readingFor } from './wall-clock.ts';
 
 /** Values by placeholder name. `from` and `to` are Unix milliseconds, and are written in `timezone`. */
 export type Scope = Readonly<Record<string, unknown>>;
@@ -47,11 +49,11 @@ function refusal(reason: string): OutcomeError {
   return new OutcomeError({ kind: 'invalid', reason });
 }
 
-function timeFormat(name: string, format = 'iso'): (ms: number, zone: string) => string | number {
+function timeFormat(name: 'from' | 'to', format = 'iso'): (window: Window, zone: string) => string | number {
   // Rounding outwards keeps the whole window.
   const round = name === 'to' ? Math.ceil : Math.floor;
-  if (format === 'unix') return (ms) => round(ms / SECOND);
-  if (format === 'unixMs') return (ms) => ms;
+  if (format === 'unix') return (window) => round((window[name] as number) / SECOND);
+  if (format === 'unixMs') return (window) => window[name] as number;
   const named = { iso: "yyyy-MM-dd'T'HH:mm:ss.SSS", isoSeconds: "yyyy-MM-dd'T'HH:mm:ss", date: 'yyyy-MM-dd' };
   const pattern = Object.hasOwn(named, format) ? named[format as keyof typeof named] : format;
   if (!['yyyy', 'MM', 'dd'].every((token) => pattern.includes(token))) {
@@ -59,9 +61,11 @@ function timeFormat(name: string, format = 'iso'): (ms: number, zone: string) =>
     throw mistake(`"${format}" is not a time format.`, hint);
   }
   const step = pattern.includes('SSS') || !pattern.includes('mm') ? 1 : pattern.includes('ss') ? SECOND : MINUTE;
-  return (ms, zone) => {
+  const isWallClock = !format.startsWith('iso') && !/[ZzxX]/.test(pattern.replace(/'[^']*'/g, ''));
+  return (window, zone) => {
+    const ms = isWallClock ? readingFor(name, window, zone) : (window[name] as number);
     const { DateTime } = createRequire(import.meta.url)('luxon') as typeof Luxon;
-    const time = DateTime.fromMillis(round(ms / step) * step, { zone, locale: 'en-US' });
+    const time = DateTime.fromMillis(round(ms / step) * step, { zone: isWallClock ? 'utc' : zone, locale: 'en-US' });
     const offset = time.offset === 0 ? 'Z' : time.toFormat('ZZ');
     return time.toFormat(pattern) + (format.startsWith('iso') ? offset : '');
   };
@@ -77,7 +81,7 @@ function placeholderOf(
   }
   if (name === 'from' || name === 'to') {
     const write = timeFormat(name, format?.trim());
-    const read = (scope: Scope) => write(scope[name] as number, (scope.timezone as string | undefined) ?? 'utc');
+    const read = (scope: Scope) => write(scope, (scope.timezone as string | undefined) ?? 'UTC');
     return { name, label, format, read };
   }
   if (format !== undefined && !(name === 'keys' && format === 'repeat')) throw mistake(`{${name}} has no such format.`);

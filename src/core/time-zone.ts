@@ -3,7 +3,7 @@ import type * as Luxon from 'luxon';
 import { DAY, HOUR, MINUTE, SECOND } from './units.ts';
 
 /** Clocks change on a quarter of an hour, and asking a zone for its offset is slow. */
-const STEP_MS = 15 * MINUTE;
+export const STEP_MS = 15 * MINUTE;
 const MOST_REMEMBERED = 100_000;
 const remembered = new Map<string, Map<number, number>>();
 const dayTexts = new Map<number, string>();
@@ -62,6 +62,11 @@ export function toWallClock(instant: number, zone: string): string {
 
 /** The zone's offset at an instant, as `+01:00`. */
 export function offsetText(instant: number, zone: string): string {
-  const offset = offsetAt(instant, zone);
-  return `${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
+  return writeOffset(offsetAt(instant, zone));
+}
+
+/** `+01:00`, with seconds if it has any. */
+export function writeOffset(offsetMs: number): string {
+  const time = new Date(Math.abs(offsetMs)).toISOString().slice(11, offsetMs % MINUTE === 0 ? 16 : 19);
+  return `${offsetMs < 0 ? '-' : '+'}${time}`;
 }

@@ -27,6 +27,7 @@ function wooShop() {
     orphans: new Set(),
     settings: {
       utcOffsetHours: 2,
+      timezone: 'Europe/Madrid',
       batchLimit: 100,
       skus: true,
       manageStock: true,
@@ -119,11 +120,14 @@ function wooShop() {
   function list(records, query) {
     // A zone suffix, or a missing dates_are_gmt, shifts the window by the shop's offset.
     const offsetMs = shop.settings.utcOffsetHours * 3_600_000;
+    // WordPress takes a bound through the shop's zone, which moves a time that its clocks skip.
+    const inShopZone = (text) =>
+      Temporal.PlainDateTime.from(text).toZonedDateTime(shop.settings.timezone).toPlainDateTime().toString();
     const bound = (text) =>
       gmt(
         text.endsWith('Z')
           ? Date.parse(text) + offsetMs
-          : Date.parse(`${text}Z`) - (query.dates_are_gmt === 'true' ? 0 : offsetMs),
+          : Date.parse(`${inShopZone(text)}Z`) - (query.dates_are_gmt === 'true' ? 0 : offsetMs),
       );
     let rows = records;
     for (const [prefix, field] of [

@@ -6,7 +6,8 @@ import { clip } from '../../core/key.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Reader } from '../../core/ports/reader.ts';
 import { expression, readText } from '../../core/schema.ts';
-import { checkTimeZone, instantOf } from '../../core/time.ts';
+import { checkTimeZone } from '../../core/time.ts';
+import { mayLieIn } from '../../core/wall-clock.ts';
 import { openRecordFile } from '../../io/files/index.ts';
 import { fileOptions } from '../../io/files/options.ts';
 
@@ -33,9 +34,9 @@ export const reader = role({
           for (const [at, record] of records.entries()) {
             const found = time(record);
             const value: unknown = found instanceof Promise ? await found : found;
-            const instant = instantOf(value, timezone ?? context.timezone);
-            if (instant === undefined) throw notATime(file.place(lines[at]), time.text, value);
-            if (instant >= from && instant <= to) inside.push(record);
+            const isInside = mayLieIn(value, { from, to }, timezone ?? context.timezone);
+            if (isInside === undefined) throw notATime(file.place(lines[at]), time.text, value);
+            if (isInside) inside.push(record);
           }
           if (inside.length > 0) yield { records: inside };
         }

@@ -6,7 +6,7 @@ import type { Call } from '../../core/ports/runtime.ts';
 import { count, oneOrMany } from '../../core/schema.ts';
 import { databaseOptions } from '../../io/sql/address.ts';
 import { Database } from '../../io/sql/database.ts';
-import { tableFinder } from './finder.ts';
+import { ownRowsFinder } from './finder.ts';
 import { sqlName } from './query.ts';
 import { tableReader } from './reader.ts';
 import { Table } from './table.ts';
@@ -54,7 +54,7 @@ export const destination = role({
           if (error instanceof OutcomeError) return error.outcome;
           throw error;
         }),
-      finder: tableFinder(reading, options.table, key),
+      finder: ownRowsFinder(reading, options.table, key),
       reader: tableReader(reading, options.table, options.time),
       recordKey: paths.length === 1 ? paths.join() : `[${paths.join(', ')}]`,
       ...(columns && { comparedFields: columns }),

@@ -5,18 +5,19 @@ import type { LookupSource } from '../../core/ports/reader.ts';
 import { count, expression } from '../../core/schema.ts';
 import { suggest } from '../../core/suggest.ts';
 import { queryByAnyKeys } from '../../io/sql/by-keys.ts';
+import type { Result } from '../../io/sql/connection.ts';
 import { Database, type Row, recordsOf } from '../../io/sql/database.ts';
 import { compileStatement, quoteName, quoteTable } from '../../io/sql/statement.ts';
+import { keyAsStored } from './columns.ts';
 import { checkStatement, mistake, queryOptions, queryOrTable, sqlName } from './query.ts';
 
 /** A key is matched by its text, so a row that the database matched more loosely (`7abc` as 7) is left out. */
-function groupByKey(rows: Row[], column: string, keys: readonly string[]): Map<string, Row[]> {
-  const [first] = rows;
-  if (first && !(column in first))
-    throw mistake(`The query gives no column "${column}".`, suggest(column, Object.keys(first)));
-  const groups = new Map(keys.map((key): [string, Row[]] => [key, []]));
-  for (const row of rows) groups.get(toKey(row[column]) ?? '')?.push(row);
-  return groups;
+function groupByKey(result: Result, name: string, keys: readonly string[]): Map<string, Row[]> {
+  const names = result.columns.map((column) => column.name);
+  const column = result.columns[names.indexOf(name)];
+  if (result.rows.length > 0 && !column) throw mistake(`The query gives no column "${name}".`, suggest(name, names));
+  const byStoredKey = Map.groupBy(recordsOf(result), (row) => toKey(row[name]));
+  return new Map(keys.map((key) => [key, byStoredKey.get(keyAsStored(key, column)) ?? []]));
 }
 
 export const lookup = role({
@@ -47,15 +48,16 @@ export const lookup = role({
       async fetch(keys, call) {
         const values = new Map<string, unknown>();
         if (keys.length === 0) return values;
-        const rows = recordsOf(await queryByAnyKeys(database, bind, keys, call));
-        for (const [key, found] of column ? groupByKey(rows, column, keys) : [[keys[0] as string, rows] as const]) {
+        const result = await queryByAnyKeys(database, bind, keys, call);
+        const groups = column ? groupByKey(result, column, keys) : new Map([[keys[0] as string, recordsOf(result)]]);
+        for (const [key, found] of groups) {
           if (found.length > 1 && !many) {
             const hint = 'Narrow the query, or set `many: true` to get a list.';
             throw mistake(`The query gives ${found.length} rows for the key "${clip(key, 60)}".`, hint);
           }
           const all = await Promise.all(found.map(valueOf));
-          const result = many && all.length > 0 ? all : all[0];
-          if (result !== undefined && result !== null) values.set(key, result);
+          const given = many && all.length > 0 ? all : all[0];
+          if (given !== undefined && given !== null) values.set(key, given);
         }
         return values;
       },

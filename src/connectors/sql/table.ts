@@ -4,15 +4,37 @@ import { OutcomeError } from '../../core/outcome.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { suggest } from '../../core/suggest.ts';
 import { instantOfStamp, readStamp } from '../../core/time.ts';
-import type { Bound, ResultColumn } from '../../io/sql/connection.ts';
+import { storedUuid } from '../../core/uuid.ts';
+import type { Dialect } from '../../io/sql/address.ts';
+import { type Bound, OTHER_KEY, type ResultColumn } from '../../io/sql/connection.ts';
 import { type Database, recordsOf } from '../../io/sql/database.ts';
 import { parameterFor, quoteName, quoteTable } from '../../io/sql/statement.ts';
 import { writeTime } from '../../io/sql/values.ts';
 import { checkStatement } from './query.ts';
 
-/** MySQL evaluates this only for a row that collided on another unique index, and then fails the statement. */
-const FAIL_IN_MYSQL = '(SELECT 1 UNION ALL SELECT 2)';
-export const OTHER_INDEX_ERRNO = 1242;
+/** Evaluated only for a row that the database takes for another with a different key. It then fails the statement. */
+const FAIL = {
+  mysql: '(SELECT 1 UNION ALL SELECT 2)',
+  postgres: '(SELECT true UNION ALL SELECT true)',
+  sqlite: 'refloat_other_key()',
+};
+const MYSQL_MANY_ROWS = 1242;
+const POSTGRES_MANY_ROWS = '21000';
+
+export function metOtherKey({ cause }: OutcomeError): boolean {
+  const { errno, code } = (cause ?? {}) as { errno?: number; code?: string };
+  return errno === MYSQL_MANY_ROWS || code === POSTGRES_MANY_ROWS || cause === OTHER_KEY;
+}
+
+/** A collation can take `evt_1aB` for `evt_1Ab`, and `PENA` for `PEÑA`, so text is compared by its bytes. */
+function isSameKey(column: ResultColumn, dialect: Dialect): string {
+  const name = quoteName(column.name, dialect);
+  if (dialect === 'mysql') return `CAST(${name} AS BINARY) = CAST(VALUES(${name}) AS BINARY)`;
+  if (dialect === 'sqlite') return `stored.${name} = excluded.${name} COLLATE BINARY`;
+  return `stored.${name}::text = excluded.${name}::text COLLATE "C"`;
+}
+
+const mayBeText = ({ kind }: ResultColumn) => kind === undefined || kind === 'padded';
 
 /** A destination's table as the database describes it. */
 export class Table {
@@ -67,36 +89,41 @@ export class Table {
   upsert(columns: readonly ResultColumn[], rows: readonly (readonly unknown[])[]): Bound {
     const { dialect } = this.#database;
     const quote = ({ name }: ResultColumn) => quoteName(name, dialect);
+    const offset = this.#database.presentOffset();
     const values: unknown[] = [];
-    const tuples = rows.map(
-      (row) =>
-        `(${columns.map((column, at) => parameterFor(values, this.#stored(row[at], column), dialect)).join(',')})`,
-    );
+    const cell = (value: unknown, column: ResultColumn) =>
+      parameterFor(values, this.#stored(value, column, offset.ms), dialect);
+    const tuples = rows.map((row) => `(${columns.map((column, at) => cell(row[at], column)).join(',')})`);
     const table = quoteTable(this.name, dialect);
-    const insert = `INSERT INTO ${table} (${columns.map(quote).join(', ')}) VALUES ${tuples.join(',')}`;
+    const inserted = `(${columns.map(quote).join(', ')}) VALUES ${tuples.join(',')}`;
     const key = this.key.map(quote);
     const others = columns.map(quote).filter((name) => !key.includes(name));
+    // MySQL also comes here for a row that collides on any other unique index.
+    const guarded = dialect === 'mysql' ? this.key : this.key.filter(mayBeText);
+    const isSameRow = guarded.map((column) => isSameKey(column, dialect)).join(' AND ');
     if (dialect === 'mysql') {
-      const isSameRow = key.map((name) => `${name} = VALUES(${name})`).join(' AND ');
-      const guard = `${key[0]} = IF(${isSameRow}, ${key[0]}, ${FAIL_IN_MYSQL})`;
-      return {
-        sql: `${insert} ON DUPLICATE KEY UPDATE ${[guard, ...others.map((name) => `${name} = VALUES(${name})`)].join(', ')}`,
-        values,
-      };
+      const guard = `${key[0]} = IF(IF(${isSameRow}, 1, ${FAIL.mysql}), ${key[0]}, ${key[0]})`;
+      const changes = [guard, ...others.map((name) => `${name} = VALUES(${name})`)];
+      return { sql: `INSERT INTO ${table} ${inserted} ON DUPLICATE KEY UPDATE ${changes.join(', ')}`, values, offset };
     }
-    const update =
-      others.length > 0 ? `UPDATE SET ${others.map((name) => `${name} = excluded.${name}`).join(', ')}` : 'NOTHING';
-    return { sql: `${insert} ON CONFLICT (${key.join(', ')}) DO ${update}`, values };
+    const changed = others.length > 0 ? others : guarded.map(quote);
+    const guard = isSameRow && ` WHERE CASE WHEN ${isSameRow} THEN ${others.length > 0} ELSE ${FAIL[dialect]} END`;
+    const update = `UPDATE SET ${changed.map((name) => `${name} = excluded.${name}`).join(', ')}${guard}`;
+    const onConflict = `ON CONFLICT (${key.join(', ')}) DO ${changed.length > 0 ? update : 'NOTHING'}`;
+    return { sql: `INSERT INTO ${table} AS stored ${inserted} ${onConflict}`, values };
   }
 
-  #stored(value: unknown, { kind }: ResultColumn): unknown {
+  #stored(value: unknown, { kind }: ResultColumn, sessionOffsetMs: number): unknown {
     const { dialect, zone } = this.#database;
     if (value === null) return null;
     if (kind === 'json') return typeof value === 'string' && /^\s*[[{]/.test(value) ? value : stringifyJson(value);
     if (typeof value === 'object') return kind === 'array' && Array.isArray(value) ? value : stringifyJson(value);
     if (typeof value === 'string') {
-      const stamp = kind === 'time' ? readStamp(value) : undefined;
-      return stamp ? writeTime(instantOfStamp(stamp, zone), dialect, zone, stamp.finer) : value;
+      const stamp = kind === 'time' || kind === 'instant' ? readStamp(value) : undefined;
+      if (!stamp) return kind === 'uuid' ? (storedUuid(value) ?? value) : value;
+      const instant = instantOfStamp(stamp, zone);
+      if (kind === 'instant') return writeTime(instant + sessionOffsetMs, dialect, 'UTC', stamp.finer);
+      return writeTime(instant, dialect, zone, stamp.finer);
     }
     if (typeof value === 'boolean') return dialect === 'postgres' ? value : Number(value);
     if (dialect === 'sqlite')

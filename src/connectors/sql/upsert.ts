@@ -4,10 +4,12 @@ import { toKey } from '../../core/key.ts';
 import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { inWords, say, type Text } from '../../core/sentences/index.ts';
 import type { ResultColumn } from '../../io/sql/connection.ts';
 import type { Database } from '../../io/sql/database.ts';
+import { changeOfAmount, changeOfKey } from './columns.ts';
 import { partsOfKey } from './finder.ts';
-import { OTHER_INDEX_ERRNO, type Table } from './table.ts';
+import { type Table, metOtherKey } from './table.ts';
 
 /** SQLite's limit, which is the lowest of the three. */
 const MOST_PARAMETERS = 32_766;
@@ -22,6 +24,10 @@ interface Group {
 
 const invalid = (reason: string) => new OutcomeError({ kind: 'invalid', reason });
 
+function refuseIf(problem: Text | undefined): void {
+  if (problem) throw invalid(inWords(problem));
+}
+
 /** A job's payload by column, or why it cannot be written. `only` names the fields to write, if not all. */
 export function cellsOf(job: Delivery, table: Table, only: readonly string[] | undefined): Cells | Failure {
   try {
@@ -35,12 +41,14 @@ export function cellsOf(job: Delivery, table: Table, only: readonly string[] | u
         : table.column(field, ' To write only some fields, list them in `columns`.');
       if (!column || value === undefined || wanted?.includes(column) === false) continue;
       if (cells.has(column)) throw invalid(`Two fields are named like the column "${column.name}".`);
+      refuseIf(changeOfAmount(value, column));
       cells.set(column, value);
     }
     table.key.forEach((column, at) => {
       if (!cells.has(column)) cells.set(column, partsOfKey(job.key, table.key.length)?.[at]);
       // A NULL conflicts with nothing, so each repeat would add a row.
       if (toKey(cells.get(column)) === undefined) throw invalid(`The key column "${column.name}" has no usable value.`);
+      refuseIf(changeOfKey(cells.get(column), column) ?? changeOfAmount(cells.get(column), column));
     });
     return cells;
   } catch (error) {
@@ -68,9 +76,9 @@ function groupsOf(table: Table, rows: readonly (Cells | Failure)[]): Group[] {
   return rounds.flatMap((groups) => [...groups.values()]);
 }
 
-function failureOf(error: OutcomeError): Failure {
-  if ((error.cause as { errno?: number } | undefined)?.errno !== OTHER_INDEX_ERRNO) return error.outcome;
-  return { kind: 'invalid', reason: 'A row with another key has the same value in a unique column.' };
+function failureOf(error: OutcomeError, table: Table): Failure {
+  if (!metOtherKey(error)) return error.outcome;
+  return { kind: 'invalid', reason: inWords(say('sql.otherKey', { table: table.name })) };
 }
 
 /** Writes the rows, and halves a statement that is refused for its data until the bad rows stand alone. */
@@ -97,7 +105,7 @@ export async function upsertRows(
         .then(
           () => DONE,
           (error: unknown) => {
-            if (error instanceof OutcomeError) return failureOf(error);
+            if (error instanceof OutcomeError) return failureOf(error, table);
             throw error;
           },
         );

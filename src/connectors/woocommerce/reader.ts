@@ -4,7 +4,7 @@ import { role } from '../../core/ports/connector.ts';
 import type { Page, Reader, Window } from '../../core/ports/reader.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { httpUrl, oneOrMany } from '../../core/schema.ts';
-import { MINUTE, SECOND } from '../../core/units.ts';
+import { HOUR, MINUTE, SECOND } from '../../core/units.ts';
 import { wholeSeconds } from '../../io/listing.ts';
 import { type Row, ShopApi } from './api.ts';
 import { type Query, shopOptions } from './auth.ts';
@@ -19,10 +19,21 @@ const CLOCK_SKEW_MS = 5 * MINUTE;
 const bareUtc = (time: number) => new Date(time).toISOString().slice(0, 19);
 const timeOf = (row: Row, field: string) => Date.parse(`${String(row[field])}Z`);
 
+/**
+ * WordPress reads a bound in the shop's own zone first, and so moves one that the shop's clocks skip an hour on.
+ * Its zone is not known here, but clocks go forward only from Friday to Sunday, between 23:00 and 04:00.
+ */
+function mayMoveBy(bound: number): number {
+  const time = new Date(bound);
+  return [5, 6, 0].includes(time.getUTCDay()) && (time.getUTCHours() === 23 || time.getUTCHours() < 4) ? HOUR : 0;
+}
+
+const lowerBound = (time: number) => time - mayMoveBy(time);
+
 /** The shop leaves out both ends of a range. */
 function rangeQuery(prefix: string, from: number, to: number): Query {
   return {
-    ...(from > 0 && { [`${prefix}after`]: bareUtc(from - SECOND) }),
+    ...(from > 0 && { [`${prefix}after`]: bareUtc(lowerBound(from - SECOND)) }),
     ...(to < Infinity && { [`${prefix}before`]: bareUtc(to + SECOND) }),
   };
 }
@@ -44,7 +55,9 @@ export const reader = role({
     async function* read(window: Window, call: Call): AsyncGenerator<Page> {
       const { from, to, holds } = wholeSeconds(window);
       const common = { dates_are_gmt: 'true', ...statusQuery };
-      const isLive = to >= context.clock.now() - CLOCK_SKEW_MS;
+      const earliest = lowerBound(from - SECOND);
+      const latest = to + SECOND + mayMoveBy(to + SECOND);
+      const isLive = latest >= context.clock.now() - CLOCK_SKEW_MS;
       const given = new Set<number>();
 
       for await (const rows of api.list(resource, { ...common, ...rangeQuery('modified_', from, to) }, call, {
@@ -52,7 +65,7 @@ export const reader = role({
       })) {
         for (const row of rows) {
           const time = timeOf(row, 'date_modified_gmt');
-          if (!(time >= from - SECOND && time <= to + SECOND) && (from > 0 || to < Infinity)) throw outside(row);
+          if (!(time >= earliest && time <= latest) && (from > 0 || to < Infinity)) throw outside(row);
         }
         const records = rows.filter(
           (row) => isWanted(row) && (holds(timeOf(row, 'date_modified_gmt')) || !row.date_modified_gmt),
@@ -63,7 +76,7 @@ export const reader = role({
       if (to === Infinity) return;
 
       // A lost order that was completed the next day is no longer "modified" in the window that lost it.
-      const changedSince = { ...common, ...rangeQuery('', from, to), modified_after: bareUtc(to) };
+      const changedSince = { ...common, ...rangeQuery('', from, to), modified_after: bareUtc(lowerBound(to)) };
       for await (const rows of api.list(resource, changedSince, call, { isLive: true })) {
         yield {
           records: rows.filter((row) => !given.has(row.id) && isWanted(row) && holds(timeOf(row, 'date_created_gmt'))),

@@ -7,16 +7,26 @@ import type { Address } from './address.ts';
 export const CONNECT_TIMEOUT_MS = 5 * SECOND;
 export const ROWS_PER_PAGE = 1000;
 
+/** The offset at which MySQL is to read and write `TIMESTAMP` columns. */
+export interface SessionOffset {
+  ms: number;
+  /** Otherwise a server that knows the zone by name uses that. */
+  isNeeded: boolean;
+}
+
 /** SQL with the values of its parameters. */
 export interface Bound {
   sql: string;
   values: unknown[];
+  offset?: SessionOffset | undefined;
 }
 
 export interface ResultColumn {
   name: string;
-  /** Set for the types that need care when they are written. */
-  kind?: 'time' | 'json' | 'array' | undefined;
+  /** Set for the types that need care. `instant` is MySQL's `TIMESTAMP`, and `padded` is `CHAR(n)`. */
+  kind?: 'time' | 'instant' | 'date' | 'number' | 'uuid' | 'padded' | 'json' | 'array' | undefined;
+  /** The decimals to which the database would round a number. */
+  scale?: number | undefined;
 }
 
 /** Cells are JSON values: exact numbers, times as ISO 8601 in UTC, and bytes as hex. */
@@ -64,3 +74,6 @@ export function kindOfState(state: string): Failure['kind'] {
   if (/^(0A|28|3D|3F|42)/.test(state)) return 'misconfigured';
   return /^(08|57P0[12])/.test(state) ? 'doubt' : 'unavailable';
 }
+
+/** What SQLite says when an upsert meets a row whose key is spelled otherwise. */
+export const OTHER_KEY = 'The row has another key.';

@@ -2,9 +2,17 @@ import { resolve } from 'node:path';
 import { RefloatError } from '../../core/errors.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { Call, Clock } from '../../core/ports/runtime.ts';
+import { offsetAt } from '../../core/time-zone.ts';
 import { TimeoutError } from '../call.ts';
 import type { Address, Dialect } from './address.ts';
-import { type Bound, type Connection, type ConnectionSettings, type Result, SqlError } from './connection.ts';
+import {
+  SqlError,
+  type Bound,
+  type Connection,
+  type ConnectionSettings,
+  type Result,
+  type SessionOffset,
+} from './connection.ts';
 import { Pool } from './pool.ts';
 
 export type Row = Record<string, unknown>;
@@ -104,6 +112,11 @@ export class Database implements Querier {
     this.#settings = { address, zone: timezone, readOnly: access === 'read', timeoutMs: context.timeoutMs };
     this.#pool = new Pool(this.#settings);
     this.#clock = context.clock;
+  }
+
+  /** For Refloat's own statements. At a fixed offset no `TIMESTAMP` is ambiguous, and `NOW()` is still local time. */
+  presentOffset(): SessionOffset {
+    return { ms: offsetAt(Date.now(), this.zone), isNeeded: true };
   }
 
   /** One statement, in a transaction of its own. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import mysql from 'mysql2';
 import { parseJson } from '../../core/json.ts';
 import type { Failure } from '../../core/outcome.ts';
-import { offsetAt, offsetText } from '../../core/time-zone.ts';
+import { offsetAt, writeOffset } from '../../core/time-zone.ts';
 import { SECOND } from '../../core/units.ts';
 import type { Address } from './address.ts';
 import {
@@ -62,9 +62,35 @@ function optionsOf(address: Address): mysql.ConnectionOptions {
   };
 }
 
+const KINDS = new Map<number | undefined, ResultColumn['kind']>([
+  [Types.JSON, 'json'],
+  [Types.DATETIME, 'time'],
+  [Types.TIMESTAMP, 'instant'],
+  [Types.DATE, 'date'],
+  [Types.STRING, 'padded'],
+  ...[
+    Types.TINY,
+    Types.SHORT,
+    Types.INT24,
+    Types.LONG,
+    Types.LONGLONG,
+    Types.NEWDECIMAL,
+    Types.FLOAT,
+    Types.DOUBLE,
+  ].map((type) => [type, 'number'] as const),
+]);
+/** What a FLOAT or DOUBLE without a scale gives as its decimals. */
+const ANY_DECIMALS = 31;
+
 function kindOf(field: mysql.FieldPacket): ResultColumn['kind'] {
-  if (field.columnType === Types.JSON || field.extendedFormat === 'json') return 'json';
-  return field.columnType === Types.DATETIME || field.columnType === Types.TIMESTAMP ? 'time' : undefined;
+  if (field.extendedFormat === 'json') return 'json';
+  return field.extendedTypeName === 'uuid' ? 'uuid' : KINDS.get(field.columnType);
+}
+
+function columnOf(field: mysql.FieldPacket): ResultColumn {
+  const kind = kindOf(field);
+  const hasScale = kind === 'number' && field.decimals !== ANY_DECIMALS;
+  return { name: field.name, kind, scale: hasScale ? field.decimals : undefined };
 }
 
 /** A FLOAT arrives widened, as 19.899999618530273 for 19.9. */
@@ -118,7 +144,9 @@ export async function connect({ address, readOnly, zone, timeoutMs }: Connection
     throw failure(address, cause, 'doubt');
   };
   const run = async (sql: string) => (await link.promise().query(sql).catch(fail))[0] as unknown[][];
+  /** A name, or an offset in milliseconds. */
   let sessionZone: string | number = zone;
+  let knowsZone = true;
   let isMariadb = false;
   let isSetUp = false;
   const limitOf = (ms: number) => (isMariadb ? `max_statement_time = ${ms / SECOND}` : `max_execution_time = ${ms}`);
@@ -134,14 +162,25 @@ export async function connect({ address, readOnly, zone, timeoutMs }: Connection
     await run(`SET ${limitOf(timeoutMs)}, ${mode}, autocommit = 1`);
     if (readOnly) await run('SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY');
     // A server knows zones by name only if its time zone tables were loaded.
-    await run(`SET time_zone = ${mysql.escape(zone === 'UTC' ? '+00:00' : zone)}`).catch(() => {
-      sessionZone = offsetAt(Date.now(), zone);
-      return run(`SET time_zone = '${offsetText(Date.now(), zone)}'`);
+    await setZone(zone).catch(() => {
+      knowsZone = false;
     });
   }
 
+  async function setZone(wanted: string | number): Promise<void> {
+    const name = typeof wanted === 'number' ? writeOffset(wanted) : wanted === 'UTC' ? '+00:00' : wanted;
+    await run(`SET time_zone = ${mysql.escape(name)}`);
+    sessionZone = wanted;
+  }
+
+  async function setZoneFor({ offset }: Bound): Promise<void> {
+    const isByName = zone === 'UTC' || (knowsZone && !offset?.isNeeded);
+    const wanted = isByName ? zone : (offset?.ms ?? offsetAt(Date.now(), zone));
+    if (wanted !== sessionZone) await setZone(wanted);
+  }
+
   function resultOf(fields: mysql.FieldPacket[], rows: unknown[][]): Result {
-    const columns = fields.map((field) => ({ name: field.name, kind: kindOf(field) }));
+    const columns = fields.map(columnOf);
     return {
       columns,
       rows: readCells(
@@ -151,7 +190,9 @@ export async function connect({ address, readOnly, zone, timeoutMs }: Connection
     };
   }
 
-  async function* stream({ sql, values }: Bound): AsyncGenerator<Result> {
+  async function* stream(statement: Bound): AsyncGenerator<Result> {
+    const { sql, values } = statement;
+    await setZoneFor(statement);
     // The server's limit would cover the whole stream, however slowly it is consumed.
     await run(`SET ${limitOf(0)}`);
     let fields: mysql.FieldPacket[] = [];
@@ -192,7 +233,9 @@ export async function connect({ address, readOnly, zone, timeoutMs }: Connection
     async finish(snapshot) {
       if (snapshot) await run('ROLLBACK');
     },
-    async query({ sql, values }) {
+    async query(statement) {
+      const { sql, values } = statement;
+      await setZoneFor(statement);
       const [rows, fields] = await link
         .promise()
         .execute(sql, values as string[])

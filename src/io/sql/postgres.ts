@@ -14,7 +14,8 @@ import {
 } from './connection.ts';
 import { type ReadCell, readCells, readNumeric, readTime } from './values.ts';
 
-type Kind = 'boolean' | 'integer' | 'float' | 'numeric' | 'time' | 'json' | 'bytes' | 'text';
+type Kind =
+  'boolean' | 'integer' | 'float' | 'numeric' | 'time' | 'date' | 'uuid' | 'padded' | 'json' | 'bytes' | 'text';
 
 /** The ids of the built-in types, and of arrays of them. Any other type is read as text. */
 const TYPES: Record<Kind, { plain: number[]; arrays: number[] }> = {
@@ -25,7 +26,10 @@ const TYPES: Record<Kind, { plain: number[]; arrays: number[] }> = {
   time: { plain: [1114, 1184], arrays: [1115, 1185] },
   json: { plain: [114, 3802], arrays: [199, 3807] },
   bytes: { plain: [17], arrays: [1001] },
-  text: { plain: [], arrays: [1009, 1014, 1015, 1182, 2951] },
+  date: { plain: [1082], arrays: [1182] },
+  uuid: { plain: [2950], arrays: [2951] },
+  padded: { plain: [1042], arrays: [1014] },
+  text: { plain: [], arrays: [1009, 1015] },
 };
 const TYPE_BY_ID = new Map(
   Object.entries(TYPES).flatMap(([kind, { plain, arrays }]) =>
@@ -48,6 +52,10 @@ function readerOf(typeId: number, zone: string): ReadCell<string> | undefined {
     time: (text: string) => readTime(text, zone),
     json: parseJson,
     bytes: (text: string) => text.slice(2),
+    date: String,
+    uuid: String,
+    // The spaces that fill a char(n) mean nothing to PostgreSQL either.
+    padded: (text: string) => text.replace(/(?<! ) +$/, ''),
     text: String,
   }[type.kind];
   const readItems = (item: unknown): unknown =>
@@ -55,9 +63,15 @@ function readerOf(typeId: number, zone: string): ReadCell<string> | undefined {
   return type.isArray ? (text) => readItems(readTextArray(text)) : read;
 }
 
-function columnOf({ name, dataTypeID }: pg.FieldDef): ResultColumn {
+/** A numeric's modifier holds its scale in the low bits, after an offset of 4. Without one it keeps any number. */
+const scaleOf = (modifier: number) => (modifier < 0 ? undefined : (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400);
+
+function columnOf({ name, dataTypeID, dataTypeModifier }: pg.FieldDef): ResultColumn {
   const { kind, isArray } = TYPE_BY_ID.get(dataTypeID) ?? {};
-  return { name, kind: isArray ? 'array' : kind === 'time' || kind === 'json' ? kind : undefined };
+  if (isArray) return { name, kind: 'array' };
+  if (kind === 'integer' || kind === 'float') return { name, kind: 'number' };
+  if (kind === 'numeric') return { name, kind: 'number', scale: scaleOf(dataTypeModifier) };
+  return { name, kind: kind === 'boolean' || kind === 'bytes' || kind === 'text' ? undefined : kind };
 }
 
 /** Asks the server to stop this client's statement. A closed socket alone would leave it running. */

@@ -3,13 +3,21 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlit
 import { messageOf } from '../../core/errors.ts';
 import { clip } from '../../core/key.ts';
 import { instantOf } from '../../core/time.ts';
-import { type Bound, type ConnectionSettings, ROWS_PER_PAGE, type Result } from './connection.ts';
+import {
+  type Bound,
+  type ConnectionSettings,
+  OTHER_KEY,
+  ROWS_PER_PAGE,
+  type Result,
+  type ResultColumn,
+} from './connection.ts';
 import { readCells, readTime } from './values.ts';
 
 export type Request = { open: ConnectionSettings } | { all: Bound } | { first: Bound } | { next: true };
 export type Reply = { result: Result } | { message: string; code: number | undefined };
 
 const LONGEST_WAIT_FOR_LOCK_MS = 5000;
+const CONSTRAINT = 19;
 
 let database: DatabaseSync;
 let zone: string;
@@ -30,6 +38,9 @@ function open(settings: ConnectionSettings): void {
     if (instant === undefined && value !== null && value !== '') unreadableTime ??= value;
     return instant ?? null;
   });
+  database.function('refloat_other_key', () => {
+    throw Object.assign(new Error(OTHER_KEY), { errcode: CONSTRAINT });
+  });
 }
 
 function prepare(sql: string): StatementSync {
@@ -37,6 +48,11 @@ function prepare(sql: string): StatementSync {
   statement.setReadBigInts(true);
   statement.setReturnArrays(true);
   return statement;
+}
+
+function kindOf(type: string | null): ResultColumn['kind'] {
+  if (/^date$/i.test(type ?? '')) return 'date';
+  return /int|real|floa|doub|num|dec/i.test(type ?? '') ? 'number' : undefined;
 }
 
 function resultOf(statement: StatementSync, rows: unknown[][]): Result {
@@ -51,7 +67,7 @@ function resultOf(statement: StatementSync, rows: unknown[][]): Result {
       ? (value: unknown) => (typeof value === 'string' ? readTime(value, zone) : readCell(value))
       : readCell,
   );
-  return { columns: columns.map(({ name }) => ({ name })), rows: readCells(rows, readers) };
+  return { columns: columns.map(({ name, type }) => ({ name, kind: kindOf(type) })), rows: readCells(rows, readers) };
 }
 
 function answer(request: Request): Result {

@@ -1,15 +1,14 @@
 import { RefloatError } from '../../core/errors.ts';
+import type { Window } from '../../core/ports/reader.ts';
 import { suggest } from '../../core/suggest.ts';
 import { compileValue } from '../../core/template.ts';
 import type { Dialect } from './address.ts';
 import type { Bound } from './connection.ts';
-import { writeTime } from './values.ts';
+import { offsetForWindow, sqliteInstant, writeBound } from './window.ts';
 
 export type Placeholder = 'from' | 'to' | 'key' | 'keys';
 
-interface Scope {
-  from?: number;
-  to?: number;
+interface Scope extends Window {
   timezone?: string;
   /** `{key}` is the first. */
   keys?: readonly unknown[];
@@ -37,6 +36,8 @@ const COMPARED_COLUMN = new RegExp(
   String.raw`(?<=(?:\b(?:WHERE|AND|OR|ON|HAVING)\s|\()\s*)((?:${NAME}\.)*${NAME})(\s*[<>]=?\s*|\s+BETWEEN\s+)$`,
   'iu',
 );
+
+const zoneOf = (scope: Scope) => scope.timezone ?? 'UTC';
 
 function mistake(message: string, hint?: string): RefloatError {
   return new RefloatError('invalid_query', message, { hint });
@@ -78,11 +79,9 @@ function keysBinder(before: string, dialect: Dialect): Binder {
 }
 
 function timeBinder(name: 'from' | 'to', format: string | undefined, dialect: Dialect): Binder {
-  const template = format === undefined ? undefined : compileValue(`{${name}:${format}}`, [name]);
-  return (scope, parameter) =>
-    parameter(
-      template ? template.render({ ...scope }) : writeTime(scope[name] as number, dialect, scope.timezone ?? 'UTC'),
-    );
+  if (format === undefined) return (scope, parameter) => parameter(writeBound(name, scope, dialect, zoneOf(scope)));
+  const template = compileValue(`{${name}:${format}}`, [name]);
+  return (scope, parameter) => parameter(template.render({ ...scope }));
 }
 
 /**
@@ -141,7 +140,8 @@ export function compileStatement(text: string, dialect: Dialect, names: readonly
     used.add(name);
     if (name === 'from' || name === 'to') {
       const rewritten = dialect === 'sqlite' && format === undefined ? asInstant(parts, before) : undefined;
-      parts.push(rewritten ?? before, timeBinder(name, rewritten ? 'unixMs' : format, dialect));
+      const asNumber: Binder = (scope, parameter) => parameter(sqliteInstant(name, scope, zoneOf(scope)));
+      parts.push(rewritten ?? before, rewritten ? asNumber : timeBinder(name, format, dialect));
     } else {
       if (format !== undefined) throw mistake(`{${name}} takes no format.`);
       parts.push(before, name === 'keys' ? keysBinder(before, dialect) : ({ keys }, parameter) => parameter(keys?.[0]));
@@ -159,7 +159,11 @@ export function compileStatement(text: string, dialect: Dialect, names: readonly
       const values: unknown[] = [];
       const parameter = (value: unknown) =>
         scope.asLiterals && dialect === 'mysql' ? mysqlLiteral(String(value)) : parameterFor(values, value, dialect);
-      return { sql: parts.map((part) => (typeof part === 'string' ? part : part(scope, parameter))).join(''), values };
+      const sql = parts.map((part) => (typeof part === 'string' ? part : part(scope, parameter))).join('');
+      const isWindowed = used.has('from') || used.has('to');
+      return isWindowed && dialect === 'mysql'
+        ? { sql, values, offset: offsetForWindow(scope, zoneOf(scope)) }
+        : { sql, values };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { exactValue } from '../../core/decimal.ts';
 import { offsetText, toWallClock } from '../../core/time-zone.ts';
 import { instantOfStamp, readStamp } from '../../core/time.ts';
+import { readingAt } from '../../core/wall-clock.ts';
 import type { Dialect } from './address.ts';
 
 export type ReadCell<Raw> = (raw: Raw) => unknown;
@@ -16,10 +17,13 @@ export function readTime(text: string, zone: string | number): string {
   return `${toWallClock(instant, 'UTC')}${/[1-9]/.test(stamp.finer) ? stamp.finer.padEnd(3, '0') : ''}Z`;
 }
 
+/** A wall-clock reading, counted as if it were UTC, as `2027-01-02 22:00:00.000`. */
+export const writeReading = (reading: number): string => toWallClock(reading, 'UTC').replace('T', ' ');
+
 /** An instant as the database should be given it, for a column with a time zone or without. */
 export function writeTime(instant: number, dialect: Dialect, zone: string, finer = ''): string {
   if (dialect === 'sqlite') return `${toWallClock(instant, 'UTC')}${finer}Z`;
-  const wall = toWallClock(instant, zone).replace('T', ' ') + finer.slice(0, 3);
+  const wall = writeReading(readingAt(instant, zone)) + finer.slice(0, 3);
   return dialect === 'mysql' ? wall : wall + offsetText(instant, zone);
 }
 

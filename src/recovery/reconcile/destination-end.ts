@@ -6,6 +6,7 @@ import { describeTime } from '../../core/time.ts';
 import { formatDuration } from '../../core/units.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { readPages } from '../reads.ts';
+import { inFlowsSpelling } from './spellings.ts';
 
 /** Refuses a read that would reach back past what the far side keeps, since it would end early in silence. */
 export function requireHistory(
@@ -25,7 +26,8 @@ export function requireHistory(
 }
 
 /** Lists the destination, giving each page's records with their keys. */
-export async function* destinationRecords({ engine, flow }: FlowContext, window: Window, signal?: AbortSignal) {
+export async function* destinationRecords(context: FlowContext, window: Window, signal?: AbortSignal) {
+  const { engine, flow } = context;
   const { reader, recordKey } = flow.destination;
   if (!reader) return;
   requireHistory('destination', reader.historyMs, window.from, engine.clock.now());
@@ -43,7 +45,7 @@ export async function* destinationRecords({ engine, flow }: FlowContext, window:
       }
       keys.push(key);
     }
-    yield { keys, records };
+    yield { keys: await inFlowsSpelling(context, keys), records };
   }
 }
 

@@ -15,4 +15,15 @@ export const DATA = {
     `${address} answered HTTP ${status}. ${why}`,
   'reply.lostStatus': 'PHP printed a warning before it could set the status, so this may be a refusal',
   'reply.crashed': 'PHP failed on the way',
+
+  'sql.otherKey': ({ table }: { table: string }) =>
+    `${table} takes this row for one with another key, which was left as it is. Either the key's collation ignores ` +
+    'case or accents, so give the column a binary one, or both have the same value in another unique column.',
+  'sql.keyWouldChange': ({ column, key, stored }: { column: string; key: string; stored: string }) =>
+    `The column "${column}" would store the key "${key}" as "${stored}", which is another key. ` +
+    'Make the column VARCHAR, or have the flow give the key in that form.',
+  'sql.wouldRound': ({ column, amount, scale }: { column: string; amount: string; scale: number }) =>
+    `The column "${column}" would round ${amount} to ${scale} decimals. Widen it, or use $round in the transform.`,
+  'sql.timeIsNumber': ({ column }: { column: string }) => `The column "${column}" holds numbers, not times.`,
+  'sql.timeIsNumberHint': 'List with a query that names their format, as in {from:unix}.',
 };

@@ -15,4 +15,15 @@ export const DATA: typeof ENGLISH = {
   'reply.from': ({ address, status, why }) => `${address} respondió HTTP ${status}. ${why}`,
   'reply.lostStatus': 'PHP imprimió un aviso antes de poder fijar el estado, así que puede ser un rechazo',
   'reply.crashed': 'PHP falló a mitad de camino',
+
+  'sql.otherKey': ({ table }) =>
+    `${table} toma esta fila por otra de clave distinta, que quedó como estaba. O la intercalación de la clave ignora ` +
+    'mayúsculas o acentos, y la columna necesita una binaria, o ambas tienen el mismo valor en otra columna única.',
+  'sql.keyWouldChange': ({ column, key, stored }) =>
+    `La columna "${column}" guardaría la clave "${key}" como "${stored}", que es otra clave. ` +
+    'Cambie la columna a VARCHAR, o haga que el flujo dé la clave en esa forma.',
+  'sql.wouldRound': ({ column, amount, scale }) =>
+    `La columna "${column}" redondearía ${amount} a ${scale} decimales. Amplíela, o use $round en la transformación.`,
+  'sql.timeIsNumber': ({ column }) => `La columna "${column}" contiene números, no fechas.`,
+  'sql.timeIsNumberHint': 'Liste con una consulta que indique su formato, como en {from:unix}.',
 };
