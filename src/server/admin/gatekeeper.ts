@@ -1,17 +1,16 @@
 import { LRUCache } from 'lru-cache';
 import { RefloatError } from '../../core/errors.ts';
 import { say } from '../../core/sentences/index.ts';
-import { DAY, MINUTE } from '../../core/units.ts';
+import { MINUTE } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import type { Member } from './members.ts';
-import { type Purpose, type Ticket, digest, isSame, readTicket, writeTicket } from './tickets.ts';
+import { SignOuts } from './sign-outs.ts';
+import { digest, isSame, readTicket, SESSION_MS, spend, writeTicket, type Purpose, type Ticket } from './tickets.ts';
 
-export const SESSION_MS = 7 * DAY;
 export const GUESSING_WINDOW_MS = MINUTE;
 const MOST_GUESSES = 10;
 /** Nobody guesses a token this long, so guessing by others need not lock its owner out. */
 const UNGUESSABLE_LENGTH = 32;
-const SPENT = 'spent-ticket';
 
 /** Tells who holds a token, a session or a sign-in link. */
 export class Gatekeeper {
@@ -19,11 +18,14 @@ export class Gatekeeper {
   readonly #members: Member[];
   /** Counted for all addresses together: a proxy hides them, and a guesser can change them. */
   readonly #guesses = new Map<string, number>();
+  readonly #signOuts: SignOuts;
+  /** A session that is known is no guess, so it keeps working while guessing locks its token out. */
   readonly #sessions = new LRUCache<string, Ticket>({ max: 1000 });
 
   constructor(engine: Engine, members: Member[]) {
     this.#engine = engine;
     this.#members = members;
+    this.#signOuts = new SignOuts(engine.store, engine.clock);
   }
 
   byToken(token: string): Member | undefined {
@@ -33,35 +35,33 @@ export class Gatekeeper {
   async bySession(session: string): Promise<Member | undefined> {
     const ticket = this.#sessions.get(session) ?? this.#ticket(session, 'session');
     if (!ticket || ticket.expiresAt <= this.#engine.clock.now()) return undefined;
-    // The console must still be able to say that the store is down.
-    const spent = await this.#engine.store.getRecords(SPENT, [ticket.id]).catch(() => []);
-    if (spent.length > 0) return undefined;
+    if (await this.#signOuts.has(ticket)) return undefined;
     this.#sessions.set(session, ticket);
     return ticket.member;
   }
 
   async byLink(link: string): Promise<Member | undefined> {
     const ticket = this.#ticket(link, 'link');
-    const isFresh = ticket && ticket.expiresAt > this.#engine.clock.now() && (await this.#spend(ticket));
+    const now = this.#engine.clock.now();
+    const isFresh = ticket && ticket.expiresAt > now && (await spend(this.#engine.store, ticket, now));
     return isFresh ? ticket.member : undefined;
   }
 
   openSession(member: Member): string {
     const session = writeTicket(member, 'session', this.#engine.clock.now() + SESSION_MS);
-    this.#sessions.set(session, readTicket(session, 'session', [member]));
+    const ticket = readTicket(session, 'session', [member]) as Ticket;
+    this.#sessions.set(session, ticket);
+    this.#signOuts.vouchFor(ticket);
     return session;
   }
 
   async closeSession(session: string): Promise<void> {
     const ticket = this.#sessions.get(session);
-    if (ticket) await this.#spend(ticket);
+    if (ticket) await this.#signOuts.add(ticket);
   }
 
-  /** False if it had been spent already. */
-  async #spend({ id }: Ticket): Promise<boolean> {
-    const { store, clock } = this.#engine;
-    await store.deleteRecords(SPENT, { before: clock.now() - SESSION_MS - DAY });
-    return store.swapRecord(SPENT, id, 0, null);
+  close(): void {
+    this.#signOuts.close();
   }
 
   #ticket(text: string, purpose: Purpose): Ticket | undefined {

@@ -5,11 +5,11 @@ import { say, type Text } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { VERSION } from '../../io/package.ts';
 import type { ServerContext } from '../context.ts';
-import { Gatekeeper, SESSION_MS } from './gatekeeper.ts';
+import { Gatekeeper } from './gatekeeper.ts';
 import type { Member, AccessLevel } from './members.ts';
 import type { Api } from './routes/common.ts';
 import { answers, shape, text } from './shapes/common.ts';
-import { digest } from './tickets.ts';
+import { SESSION_MS, digest } from './tickets.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -73,6 +73,7 @@ export function requireSignIn(api: Api, { engine }: ServerContext, members: Memb
     return gatekeeper.bySession(session);
   }
 
+  api.addHook('onClose', () => gatekeeper.close());
   api.decorateRequest('member');
   api.addHook('onRequest', async (request) => {
     const { allows = isReading(request) ? 'read-only' : 'operator' } = request.routeOptions.config;

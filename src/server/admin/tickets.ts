@@ -1,8 +1,14 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { DAY } from '../../core/units.ts';
+import type { Store } from '../../store/index.ts';
 import type { Member } from './members.ts';
 
 // A ticket is signed with its member's token. So it holds on every machine and through restarts, needs no store,
 // and dies when the token is changed.
+
+export const SESSION_MS = 7 * DAY;
+/** The kind of record that marks a used link or a session that was signed out. */
+export const SPENT = 'spent-ticket';
 
 export type Purpose = 'session' | 'link';
 
@@ -29,4 +35,10 @@ export function readTicket(text: string, purpose: Purpose, members: Member[]): T
   const expiresAt = Number(expiry);
   const member = members.find((each) => isSame(text, signed(each, purpose, id, expiresAt)));
   return member && { member, id, expiresAt };
+}
+
+/** False if it had been spent already. */
+export async function spend(store: Store, { id }: Ticket, now: number): Promise<boolean> {
+  await store.deleteRecords(SPENT, { before: now - SESSION_MS - DAY });
+  return store.swapRecord(SPENT, id, 0, null);
 }
