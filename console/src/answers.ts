@@ -12,7 +12,7 @@ import type * as flows from '../../src/server/admin/shapes/flows.ts';
 import type * as signIn from '../../src/server/admin/sign-in.ts';
 import type * as tasks from '../../src/server/admin/tasks.ts';
 import type * as search from '../../src/store/ops/search.ts';
-import type * as tables from '../../src/store/tables.ts';
+import type * as history from '../../src/store/ops/history.ts';
 
 export type JobView = Worded<jobs.JobView>;
 export type FlowStatus = Worded<engine.FlowStatus>;
@@ -44,4 +44,4 @@ export type Problem = Worded<problem.Problem>;
 export type Session = Worded<signIn.Session>;
 export type Task = Worded<tasks.Task>;
 export type JobSummary = Worded<search.JobSummary>;
-export type ActionRow = Worded<tables.ActionRow>;
+export type HistoryEntry = Worded<history.HistoryEntry>;

@@ -1,8 +1,8 @@
-import { QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
-import { createContext, useContext } from 'react';
+import { QueryClient, useMutation } from '@tanstack/react-query';
+import { createContext, useContext, useRef } from 'react';
 import type { Problem, Session } from './answers.ts';
 import { preferences } from './preferences.ts';
-import { type Query, withQuery } from './router.ts';
+import { withQuery, type Query } from './router.ts';
 import { t } from './words.ts';
 
 export const queries = new QueryClient({
@@ -12,77 +12,87 @@ export const queries = new QueryClient({
 
 export class ApiError extends Error {
   readonly problem: Problem;
+  readonly status: number;
 
-  constructor(problem: Problem) {
+  constructor(problem: Problem, status = 409) {
     super(problem.message);
     this.problem = problem;
+    this.status = status;
   }
+}
+
+/** Trying again may mend it, unlike a refusal. */
+export const isPassing = (error: Error | null) => error instanceof ApiError && error.status >= 500;
+
+/** A browser would wait for minutes, and keeps only a few connections. */
+const PATIENCE_MS = 60_000;
+let pending = new AbortController();
+
+/** Gives up on every request, so that none is left waiting on a connection that has gone silent. */
+export function hangUp(): void {
+  pending.abort();
+  pending = new AbortController();
 }
 
 export async function call<Answer>(method: string, address: string, body?: unknown): Promise<Answer> {
   const unreachable = (): never => {
-    throw new ApiError({ code: 'unreachable', message: t('console.noAnswer') });
+    const mayBeDone = method !== 'GET' && address !== '/session';
+    const hint = mayBeDone ? t('console.mayBeDone') : undefined;
+    throw new ApiError({ code: 'unreachable', message: t('console.noAnswer'), hint }, 504);
   };
   const headers = {
     'refloat-console': '1',
     'refloat-language': preferences.language,
     'content-type': 'application/json',
   };
-  const response = await fetch(`api${address}`, { method, headers, body: JSON.stringify(body) }).catch(unreachable);
+  const signal = AbortSignal.any([pending.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const request = { method, headers, signal, body: JSON.stringify(body) };
+  const response = await fetch(`api${address}`, request).catch(unreachable);
   const answer: unknown = await response.json().catch(unreachable);
   if (response.ok) return answer as Answer;
-  if (response.status === 401) setSession(null);
-  throw new ApiError((answer as { error?: Problem }).error ?? unreachable());
+  // Anything else is a proxy's own answer.
+  const problem = (answer as { error?: Problem } | null)?.error;
+  if (typeof problem?.code !== 'string' || !problem.message) return unreachable();
+  // A wrong token or a used link says nothing of the session that the browser already has.
+  const isSigningIn = method === 'POST' && address === '/session';
+  if (problem.code === 'unauthorized' && !isSigningIn) setSession(null);
+  throw new ApiError(problem, response.status);
 }
 
 export const post = <Answer>(address: string, body?: unknown) => call<Answer>('POST', address, body);
 
+/** A link cannot set a header, so it names the language itself. */
+export const fileLink = (address: string, query?: Query) =>
+  `api${withQuery(address, { ...query, language: preferences.language })}`;
+
 export function setSession(session: Session | null): void {
   queries.setQueryData(['session'], session);
-  if (!session) queries.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
+  if (!session) queries.removeQueries({ queryKey: ['read'] });
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);
 export const useSession = () => useContext(SessionContext) as Session;
 
-/** A slow answer is asked for less often, so that an open console takes little from a busy server. */
-const REST_PER_WORK = 20;
-const tookMs = new Map<string, number>();
+/** Reads again whatever is on screen. */
+export const refresh = () => queries.invalidateQueries({ queryKey: ['read'] });
 
-/** Reads an address, and again every `everyMs` while the tab is in view. */
-export function useApi<Answer>(address: string | undefined, everyMs?: number | ((answer: Answer) => number | false)) {
-  return useQuery({
-    queryKey: ['read', address],
-    enabled: address !== undefined,
-    async queryFn() {
-      const began = performance.now();
-      const answer = await call<Answer>('GET', address as string);
-      tookMs.set(address as string, performance.now() - began);
-      return answer;
-    },
-    refetchInterval({ state: { data } }) {
-      const wanted = typeof everyMs === 'function' ? data !== undefined && everyMs(data) : everyMs;
-      return wanted ? Math.max(wanted, Math.min(30_000, REST_PER_WORK * (tookMs.get(address ?? '') ?? 0))) : false;
-    },
+/** A slow list must not keep a dialog open. */
+const SETTLING_MS = 2000;
+
+/** Something that changes the server. It cannot be done again until the page shows what came of it. */
+export function useAction<Input = void>(act: (input: Input) => Promise<unknown>, onDone?: () => void) {
+  // State would change only at the next render, which a second press can beat.
+  const isBusy = useRef(false);
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: act,
+    onSuccess: () => Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, SETTLING_MS))]),
+    onError: () => void refresh(),
+    onSettled: () => void (isBusy.current = false),
   });
-}
-
-export function usePages<Item>(address: string, query: Query = {}, everyMs: number | false = false) {
-  const pages = useInfiniteQuery({
-    queryKey: ['pages', withQuery(address, query)],
-    queryFn: ({ pageParam }) =>
-      call<{ items: Item[]; next: string | null }>('GET', withQuery(address, { ...query, cursor: pageParam })),
-    refetchInterval: everyMs,
-    initialPageParam: '',
-    getNextPageParam: ({ next }) => next,
-  });
-  return { ...pages, items: pages.data?.pages.flatMap(({ items }) => items) };
-}
-export type Pages<Item> = ReturnType<typeof usePages<Item>>;
-
-export const refresh = () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
-
-/** Something that changes the server, after which whatever is on screen is read again. */
-export function useAction<Input = void, Answer = unknown>(act: (input: Input) => Promise<Answer>) {
-  return useMutation({ mutationFn: act, onSettled: () => void refresh() });
+  function run(input: Input): void {
+    if (isBusy.current) return;
+    isBusy.current = true;
+    mutate(input, { onSuccess: onDone });
+  }
+  return { run, isPending, error };
 }

@@ -1,12 +1,21 @@
+import { useQuery } from '@tanstack/react-query';
 import type { Activity, Finding, FlowOutline, FlowStatus, GuardStatus, Status } from './answers.ts';
-import { useApi } from './api.ts';
+import { call, hangUp } from './api.ts';
+import { CALM_MS, LIVE_MS, useApi } from './reading.ts';
 import { withQuery } from './router.ts';
 
-export const LIVE_MS = 3000;
-export const CALM_MS = 10_000;
-export const WORKING_MS = 500;
+/** Long enough for a slow phone, which meanwhile is told that what it sees is old. */
+const SILENCE_MS = 12_000;
 
-export const useStatus = () => useApi<Status>('/status', LIVE_MS);
+/** Rejects if the server stays silent, and then takes every other request with it. */
+export async function askOrHangUp<Answer>(address: string): Promise<Answer> {
+  const timer = setTimeout(hangUp, SILENCE_MS);
+  return call<Answer>('GET', address).finally(() => clearTimeout(timer));
+}
+
+/** This is also how the console knows that the server is there, so it never rests longer. */
+export const useStatus = () =>
+  useQuery({ queryKey: ['read', '/status'], queryFn: () => askOrHangUp<Status>('/status'), refetchInterval: LIVE_MS });
 export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor?wait=false', CALM_MS);
 export const useGuard = (everyMs = LIVE_MS) => useApi<{ guard: GuardStatus | null }>('/guard', everyMs);
 export const useFlows = () => useApi<{ items: FlowOutline[] }>('/flows');

@@ -1,11 +1,14 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import type { Session } from './answers.ts';
-import { SessionContext, call, queries } from './api.ts';
-import { SignInPage } from './pages/sign-in.tsx';
+import { SessionContext, isPassing, queries } from './api.ts';
+import { askOrHangUp } from './data.ts';
+import { SignInPage, WaitingPage } from './pages/sign-in.tsx';
 import { usePreferences } from './preferences.ts';
+import { LIVE_MS } from './reading.ts';
 import { useRoute } from './router.ts';
 import { Shell } from './shell.tsx';
+import { ignoreRepeatedPresses } from './single-press.ts';
 import './styles/base.css';
 import './styles/controls.css';
 import './styles/layout.css';
@@ -13,17 +16,25 @@ import './styles/parts.css';
 import './styles/recovery.css';
 import { View } from './views.tsx';
 
+/** Only the server's own refusal means that there is no session. */
+function unlessSignedOut(error: Error): null {
+  if (isPassing(error)) throw error;
+  return null;
+}
+
 function App() {
   // Every phrase below is written again when the language changes.
   usePreferences();
   const { segments, query } = useRoute();
   const link = segments[0] === 'sign-in' ? query.link : undefined;
-  const { data: session, isPending } = useQuery({
+  const { data: session, failureReason } = useQuery({
     queryKey: ['session'],
-    queryFn: () => call<Session>('GET', '/session').catch(() => null),
+    queryFn: () => askOrHangUp<Session>('/session').catch(unlessSignedOut),
     staleTime: Infinity,
+    retry: true,
+    retryDelay: LIVE_MS,
   });
-  if (isPending) return null;
+  if (session === undefined) return <WaitingPage error={failureReason} />;
   if (!session || link) return <SignInPage link={link} />;
   return (
     <SessionContext value={session}>
@@ -34,6 +45,7 @@ function App() {
   );
 }
 
+ignoreRepeatedPresses();
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queries}>
     <App />

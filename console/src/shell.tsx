@@ -1,12 +1,12 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { sum, useStatus } from './data.ts';
 import logo from './logo.svg';
+import { StaleContext, useFollowingCounts, useStaleness } from './present.ts';
 import { href, useRoute } from './router.ts';
 import { Boundary } from './ui/boundary.tsx';
 import { Icon, type IconName } from './ui/icon.tsx';
-import { Notice } from './ui/layout.tsx';
 import { AccountMenu } from './ui/settings.tsx';
-import { moment, named, number, t } from './words.ts';
+import { duration, moment, named, number, t } from './words.ts';
 
 const PLACES: [section: string, icon: IconName][] = [
   ['', 'pulse'],
@@ -19,7 +19,9 @@ const PLACES: [section: string, icon: IconName][] = [
 
 export function Shell({ children }: { children: ReactNode }) {
   const { address, segments } = useRoute();
-  const { data: status, error, dataUpdatedAt } = useStatus();
+  const status = useStatus().data;
+  const staleness = useStaleness();
+  useFollowingCounts();
   const current = PLACES.find(([section]) => section === segments[0])?.[0] ?? '';
   const letters = sum(Object.values(status?.flows ?? {}), ({ openLetters }) => openLetters);
   const main = useRef<HTMLElement>(null);
@@ -54,13 +56,23 @@ export function Shell({ children }: { children: ReactNode }) {
         </nav>
         <AccountMenu />
       </header>
-      <main ref={main} key={address} tabIndex={-1}>
-        {error && status && (
-          <Notice tone="bad" title={error.message}>
-            {t('console.stale', { time: moment(dataUpdatedAt, true) })}
-          </Notice>
+      <div className="staleness" role="status">
+        {staleness && (
+          <p>
+            <strong>{staleness.reason}</strong> {/* A screen reader would otherwise say it again every second. */}
+            <span aria-live="off">
+              {t('console.stale', {
+                time: moment(staleness.readAt, true),
+                age: duration(Math.ceil(staleness.ageMs / 1000) * 1000),
+              })}
+            </span>
+          </p>
         )}
-        <Boundary>{children}</Boundary>
+      </div>
+      <main ref={main} key={address} tabIndex={-1} className={staleness && 'stale'}>
+        <StaleContext value={Boolean(staleness)}>
+          <Boundary>{children}</Boundary>
+        </StaleContext>
       </main>
     </>
   );

@@ -61,3 +61,6 @@ export const moment = (at: number, seconds = false) =>
 
 export const period = (from: number, to: number) =>
   new Intl.DateTimeFormat(locale(), momentFormat(from)).formatRange(from, to);
+
+export const periodInZone = (from: number, to: number) =>
+  `${period(from, to)} (${Intl.DateTimeFormat().resolvedOptions().timeZone})`;

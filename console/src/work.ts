@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'react';
 import type { FlowWork } from './answers.ts';
-import { refresh, useApi } from './api.ts';
-import { LIVE_MS, WORKING_MS } from './data.ts';
+import { refresh } from './api.ts';
+import { LIVE_MS, useApi, WORKING_MS } from './reading.ts';
 import { path } from './router.ts';
 
 const isWorking = ({ isBusy, reconcile, replay, recover }: FlowWork) =>

@@ -57,7 +57,9 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
   const incident = async (id: string) => {
     const found = await readRecord<Incident>(engine, 'incident', id);
     if (!found) throw new RefloatError('unknown_incident', say('incident.unknown', { id }));
-    return found;
+    // Differences are explained while an incident waits, after it has stored its own copy of the run.
+    const after = found.after && (await readRecord<Run>(engine, 'run', found.after.id));
+    return after && found.state === 'open' ? { ...found, after } : found;
   };
 
   return Promise.resolve<Recovery>({
@@ -122,7 +124,8 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
       return { items: found.flatMap((each) => each ?? []).sort((a, b) => b.openedAt - a.openedAt), next: null };
     },
     incident,
-    report: async (id, format, language = engine.language) => report(engine, await incident(id), { format, language }),
+    report: async (id, format, language = engine.language, theme) =>
+      report(engine, await incident(id), { format, language, theme }),
     isBusy: (flow) => isBusy(engine, flow),
 
     chores: choresOf(engine, contexts),

@@ -61,6 +61,8 @@ const COLUMNS = [
   'bodyEncoding',
   'body',
   'editedBody',
+  'closedBy',
+  'closedBecause',
 ] as const;
 /** Payloads can be large. */
 const EXPORT_PAGE = 100;
@@ -76,10 +78,14 @@ export async function* exportLetters(
   await checkFlowName(engine, filter.flow);
   if (format === 'csv') yield CSV_START + csvRow(COLUMNS);
   for await (const jobs of allJobs(engine, jobFilterOf(engine, filter), EXPORT_PAGE)) {
-    const payloads = new Map((await engine.store.payloads(jobs.map(({ id }) => id))).map((each) => [each.id, each]));
+    const ids = jobs.map(({ id }) => id);
+    const closings = new Map(worded(await engine.store.closingActions(ids)).map((each) => [each.job, each]));
+    const payloads = new Map((await engine.store.payloads(ids)).map((each) => [each.id, each]));
     for (const job of jobs) {
       const { body = null, editedBody = null } = payloads.get(job.id) ?? {};
       const isBinary = body instanceof Uint8Array;
+      // A letter that was replayed and died again is open, whoever replayed it.
+      const closing = job.letter === 'pending' ? undefined : closings.get(job.id);
       const row: Record<string, unknown> = {
         ...worded(letterOf(job)),
         receivedAt: new Date(job.receivedAt),
@@ -87,6 +93,8 @@ export async function* exportLetters(
         bodyEncoding: isBinary ? 'base64' : 'utf8',
         body: isBinary ? bodyBytes(body).toString('base64') : body,
         editedBody,
+        closedBy: closing?.who ?? null,
+        closedBecause: closing?.note ?? null,
       };
       yield format === 'csv'
         ? csvRow(COLUMNS.map((name) => shown(row[name])))

@@ -3,7 +3,7 @@ import { say, type Text } from '../core/sentences/index.ts';
 import { describeTime } from '../core/time.ts';
 import { DAY, SECOND, formatDuration } from '../core/units.ts';
 import type { Engine, Source } from '../engine/model.ts';
-import { SPANS } from '../store/ops/tallies.ts';
+import { SPANS, type Bucket } from '../store/ops/tallies.ts';
 import type { Uptime } from '../store/ops/workers.ts';
 import { hookStateOf } from './hooks.ts';
 import { pollStateOf } from './poll.ts';
@@ -12,7 +12,7 @@ import type { Run } from './reconcile/types.ts';
 import { lastRestore, newestRecords } from './records.ts';
 import { flowsOf } from './settings.ts';
 
-/** A stretch in which a source's events could not be stored. */
+/** A stretch in which a source's events could not be stored. It is whole, though the window asked for may cut it. */
 export interface Gap {
   from: number;
   to: number;
@@ -89,6 +89,18 @@ async function forgotten(engine: Engine, source: Source, window: Stretch): Promi
     .map(({ from, to }) => ({ from, to, cause: 'unpolled', requests: null }));
 }
 
+/** A run of refusals may go on past a window, and may have begun before it if it touches its start. */
+async function wholeRefusals(
+  { store }: Engine,
+  span: keyof typeof SPANS,
+  { from }: Stretch,
+  within: Bucket[],
+): Promise<Bucket[]> {
+  const isRefusal = ({ counts }: Bucket) => REFUSALS.some((cause) => counts[cause]);
+  const first = within.find(isRefusal);
+  return first ? store.series({ span, from: first.at <= from ? 0 : from, names: [...REFUSALS] }) : [];
+}
+
 /** A gap in parts, each with what became of its events. An event is retried only for so long after it happened. */
 function judge(source: Source, trouble: Trouble, now: number, zone: string | undefined): Gap[] {
   const { reader, retriesForMs } = source;
@@ -159,12 +171,13 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
   // Fine buckets reach back only two hours.
   const span = now - window.from < 7000 * SECOND ? 'fine' : 'coarse';
   const buckets = await store.series({ span, ...window, names: ['received', ...REFUSALS] });
+  const refusals = await wholeRefusals(engine, span, window, buckets);
   const all = await uptimes(engine, now);
   const restore = await lastRestore(engine);
 
   const sources: SourceLosses[] = [];
   for (const source of engine.sources.values()) {
-    const own = buckets.filter(({ scope }) => scope === `source:${source.name}`);
+    const isOwn = ({ scope }: Bucket) => scope === `source:${source.name}`;
     const down = source.sender && downtime(all, source.name, now);
     const flows = flowsOf(engine, source).map(({ name }) => name);
     // What a restore took away was answered with 200, so no sender retries it.
@@ -172,7 +185,7 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     const troubles = [...(down ?? []), ...(await hookOutages(engine, source, now))];
     if (source.sender && !down) troubles.push({ ...window, cause: 'down', requests: null });
     for (const cause of REFUSALS) {
-      for (const { at, counts } of own.filter((bucket) => bucket.counts[cause])) {
+      for (const { at, counts } of refusals.filter((bucket) => isOwn(bucket) && bucket.counts[cause])) {
         const last = troubles.at(-1);
         const end = Math.min(now, at + SPANS[span]);
         const requests = counts[cause] ?? 0;
@@ -184,7 +197,6 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     const gaps = troubles
       .flatMap((trouble) => judge(source, trouble, now, engine.timezone))
       .filter((gap) => gap.to >= window.from && gap.from <= window.to)
-      .map((gap) => ({ ...gap, from: Math.max(gap.from, window.from), to: Math.min(gap.to, window.to) }))
       .concat(
         (await forgotten(engine, source, window)).flatMap((trouble) => judge(source, trouble, now, engine.timezone)),
       )
@@ -192,7 +204,7 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
     await markReconciled(engine, flows, gaps);
     const verdict =
       WORST_FIRST.find((each) => gaps.some((gap) => gap.verdict === each)) ?? (source.sender ? 'stored' : 'listable');
-    const stored = own.reduce((sum, { counts }) => sum + (counts.received ?? 0), 0);
+    const stored = buckets.filter(isOwn).reduce((sum, { counts }) => sum + (counts.received ?? 0), 0);
     sources.push({
       source: source.name,
       flows,

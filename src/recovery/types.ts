@@ -74,7 +74,12 @@ export interface Recovery {
   /** Newest first, of one flow or of all. */
   incidents(query?: Paging & { flow?: string | undefined; open?: boolean | undefined }): Promise<Paged<Incident>>;
   incident(id: string): Promise<Incident>;
-  report(incident: string, format: ReportOptions['format'], language?: Language): Promise<string>;
+  report(
+    incident: string,
+    format: ReportOptions['format'],
+    language?: Language,
+    theme?: ReportOptions['theme'],
+  ): Promise<string>;
   /** Whether some process is replaying or recovering the flow now. */
   isBusy(flow: string): Promise<boolean>;
 

@@ -2,6 +2,7 @@ import { add } from './ops/add.ts';
 import { callback } from './ops/callback.ts';
 import { exchange, settlePlain } from './ops/exchange.ts';
 import { gates, peek, probeNow } from './ops/gates.ts';
+import { closingActions, listHistory } from './ops/history.ts';
 import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.ts';
 import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.ts';
 import { pruneKeys, prunePayloads } from './ops/prune.ts';
@@ -78,6 +79,7 @@ const READS = {
   payloads,
   showJob,
   endedAsFound,
+  closingActions,
 };
 
 /** Reads whose time grows with the store. They run apart, so that they never hold up intake. */
@@ -89,6 +91,7 @@ const SCANS = {
   groupLetters,
   letterKinds,
   listActions,
+  listHistory,
   blockedGroups,
   ...UPKEEP_SCANS,
 };

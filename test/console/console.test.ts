@@ -1,68 +1,24 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import axe from 'axe-core';
 import express from 'express';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { CANARY_WAITS_MS } from '../../src/recovery/replay/checks.ts';
 import { signInLink } from '../../src/server/admin/index.ts';
-import { launchBrowser } from '../support/browser.ts';
 import { CLI, eventually } from '../support/cli.ts';
 import { serveHttp } from '../support/http.ts';
 import { findProgram } from '../support/programs.ts';
 import { scratchDir } from '../support/scratch.ts';
-import { TOKENS, startShop } from '../support/shop.ts';
+import { TOKENS } from '../support/shop.ts';
+import { PHONE, chromium, follow, press, see, shopFor, signIn, useBrowser, visit } from './support.ts';
 
-const chromium = findProgram('chromium');
-const PHONE = { viewport: { width: 360, height: 740 } };
 // The ERP shows a write at once, so a canary that fails need not be waited for.
 CANARY_WAITS_MS.fill(10, 1);
 
 describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
-  let browser;
-
-  beforeAll(async () => {
-    const env = { ...process.env, NODE_ENV: 'production' };
-    const building = promisify(execFile)(process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'console'], {
-      env,
-    });
-    [browser] = await Promise.all([launchBrowser(chromium), building]);
-  });
-  afterAll(() => browser?.close());
-
-  async function shopFor(more = {}, baseDir = scratchDir()) {
-    const shop = await startShop(serveHttp, baseDir, more);
-    onTestFinished(() => shop.app.stop({ grace: '0s' }));
-    return shop;
-  }
-
-  /** A browser whose test fails on a script error, a breach of the CSP or a request to another server. */
-  async function visit(url, token?, options = {}) {
-    const context = await browser.newContext({ locale: 'en-GB', ...options });
-    const faults = [];
-    context.on('weberror', (error) => faults.push(error.error().message));
-    context.on('console', (message) => /Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
-    context.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
-    onTestFinished(async () => {
-      await context.close();
-      expect(faults).toEqual([]);
-    });
-    const page = await context.newPage();
-    const policy = (await page.goto(url)).headers()['content-security-policy'];
-    expect(policy).toMatch(/^default-src 'none'; script-src 'self';.* frame-ancestors 'none'/);
-    if (token) await signIn(page, token);
-    return page;
-  }
-
-  async function signIn(page, token) {
-    await page.getByLabel('Token').fill(token);
-    await page.keyboard.press('Enter');
-  }
-  const see = (page, text) => page.getByText(text).first().waitFor();
-  const press = (page, name) => page.getByRole('button', { name, exact: true }).first().click();
-  const follow = (page, name) => page.getByRole('link', { name, exact: true }).first().click();
+  useBrowser();
 
   test('leads from a finding to a closed incident, on a phone, though the tab is closed halfway', async () => {
     const { url, erp, orders, invoices, order, badDay } = await shopFor();
@@ -124,7 +80,9 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await see(page, 'Nothing is wrong');
     expect(page.url()).toBe(`${url}/#/`);
     await page.goto(link);
-    await see(page, 'That link has been used');
+    await page.waitForURL(`${url}/#/`);
+    await see(page, 'Nothing is wrong');
+    await see(await visit(link), 'That link has been used');
   });
 
   test('shows markup as text and large ids exactly, and sends an edit as it was typed', async () => {
@@ -301,7 +259,7 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await see(page, 'Nothing is wrong');
     await app.stop();
     await see(page, 'Refloat does not answer.');
-    expect(await page.getByText('Cannot tell right now').count()).toBe(3);
+    expect(await page.locator('.question', { hasText: 'Cannot tell right now' }).count()).toBe(3);
   });
 
   test.each([

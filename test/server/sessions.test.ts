@@ -30,27 +30,30 @@ async function serverOn(store: string) {
   return { app, signIn: async () => (await signIn())[1], statusOf: ask('GET'), signOut: ask('DELETE') };
 }
 
-test.skipIf(!postgresAvailable)('a session that was signed out stays out while the store is down, on both servers', async () => {
-  const postgres = await startPostgres();
-  onTestFinished(() => postgres.stop());
-  const here = await serverOn(postgres.url);
-  const there = await serverOn(postgres.url);
-  const [kept, endedBefore, endedDuring] = [await here.signIn(), await here.signIn(), await here.signIn()];
-  expect(await there.statusOf(endedBefore)).toBe(200);
-  await here.signOut(endedBefore);
-  await there.app.advance('5s');
+test.skipIf(!postgresAvailable)(
+  'a session that was signed out stays out while the store is down, on both servers',
+  async () => {
+    const postgres = await startPostgres();
+    onTestFinished(() => postgres.stop());
+    const here = await serverOn(postgres.url);
+    const there = await serverOn(postgres.url);
+    const [kept, endedBefore, endedDuring] = [await here.signIn(), await here.signIn(), await here.signIn()];
+    expect(await there.statusOf(endedBefore)).toBe(200);
+    await here.signOut(endedBefore);
+    await there.app.advance('5s');
 
-  await postgres.halt();
-  expect(await here.statusOf(kept)).toBe(200);
-  expect([await here.statusOf(endedBefore), await there.statusOf(endedBefore)]).toEqual([503, 503]);
-  expect(await here.signOut(endedDuring)).toBe(200);
-  expect([await here.statusOf(endedDuring), await there.statusOf(endedDuring)]).toEqual([401, 503]);
-  expect(await there.statusOf(await there.signIn())).toBe(200);
+    await postgres.halt();
+    expect(await here.statusOf(kept)).toBe(200);
+    expect([await here.statusOf(endedBefore), await there.statusOf(endedBefore)]).toEqual([503, 503]);
+    expect(await here.signOut(endedDuring)).toBe(200);
+    expect([await here.statusOf(endedDuring), await there.statusOf(endedDuring)]).toEqual([401, 503]);
+    expect(await there.statusOf(await there.signIn())).toBe(200);
 
-  await postgres.start();
-  await eventually(async () => {
-    await here.app.advance('2s');
-    expect(await there.statusOf(endedDuring)).toBe(401);
-  });
-  expect([await there.statusOf(kept), await there.statusOf(endedBefore)]).toEqual([200, 401]);
-});
+    await postgres.start();
+    await eventually(async () => {
+      await here.app.advance('2s');
+      expect(await there.statusOf(endedDuring)).toBe(401);
+    });
+    expect([await there.statusOf(kept), await there.statusOf(endedBefore)]).toEqual([200, 401]);
+  },
+);

@@ -1,7 +1,7 @@
 import type { Letter, LetterGroups } from '../answers.ts';
-import { useApi, usePages } from '../api.ts';
-import { CALM_MS } from '../data.ts';
-import { type Query, path, useRoute, withQuery } from '../router.ts';
+import { fileLink } from '../api.ts';
+import { useApi, usePages } from '../reading.ts';
+import { type Query, path, useRoute } from '../router.ts';
 import { Badge, Empty, Section, Span, Time } from '../ui/layout.tsx';
 import { Loaded, PagedList } from '../ui/loading.tsx';
 import { number, t } from '../words.ts';
@@ -68,7 +68,7 @@ function Groups({ flow, groups }: { flow: string; groups: LetterGroups['groups']
 }
 
 function Exports({ flow, filter }: Chosen) {
-  const link = (format: string) => `api${withQuery(path`/flows/${flow}/dead/export`, { ...filter, format })}`;
+  const link = (format: string) => fileLink(path`/flows/${flow}/dead/export`, { ...filter, format });
   return (
     <small className="muted">
       {t('console.export')}: <a href={link('csv')}>CSV</a> · <a href={link('jsonl')}>JSON Lines</a>
@@ -117,7 +117,7 @@ function Letters({ flow, filter, isNarrowed }: Chosen & { isNarrowed: boolean })
 function DeadLetters({ flow }: { flow: string }) {
   const { query, changed } = useRoute();
   const filter: Query = { ...useSearch(), group: query.group, state: query.state };
-  const grouping = useApi<LetterGroups>(path`/flows/${flow}/dead/groups`, CALM_MS);
+  const grouping = useApi<LetterGroups>(path`/flows/${flow}/dead/groups`);
   const shown = (all: LetterGroups) => all.groups.filter(({ group }) => group === (query.group ?? group));
   const actions = (all: LetterGroups) =>
     query.group ? (

@@ -1,15 +1,25 @@
 import type { Counts, Difference, DifferenceKind, Run } from '../answers.ts';
-import { post, usePages } from '../api.ts';
+import { fileLink, post } from '../api.ts';
+import { sum } from '../data.ts';
+import { LIVE_MS, usePages } from '../reading.ts';
 import { href, path, useRoute } from '../router.ts';
 import { ActionForm, Ask, Field } from '../ui/forms.tsx';
-import { Badge, Figures, Notice, Prose, Section, Tabs } from '../ui/layout.tsx';
+import { Badge, Figures, Notice, Prose, Section, Tabs, type Figure } from '../ui/layout.tsx';
 import { PagedList } from '../ui/loading.tsx';
 import { number, t } from '../words.ts';
 
 const KINDS: DifferenceKind[] = ['missing', 'duplicated', 'mismatched', 'unexpected', 'undecided'];
 
 const countOf = (run: Run, kind: DifferenceKind) => (kind === 'undecided' ? run.undecided : run.counts[kind]);
+const explainedOf = (run: Run, kind: DifferenceKind) => run.explained?.[kind] ?? 0;
+export const unexplainedOf = (run: Run, kind: DifferenceKind) => countOf(run, kind) - explainedOf(run, kind);
 export const hasDifferences = (run: Run) => KINDS.some((kind) => countOf(run, kind) > 0);
+
+function countText(run: Run, kind: DifferenceKind): string {
+  const explained = explainedOf(run, kind);
+  const open = number(unexplainedOf(run, kind));
+  return explained > 0 ? `${open} (+ ${t('reconcile.explainedCount', { n: explained })})` : open;
+}
 
 export function RunBadge({ run }: { run: Run }) {
   if (!run.complete && run.endedAt === run.startedAt) return <Badge>{t('console.startedNotFinished')}</Badge>;
@@ -28,11 +38,13 @@ export function RunCounts({ run }: { run: Run }) {
       </Notice>
     );
   }
-  const figures = (Object.keys(counts) as (keyof Counts)[]).map((name) => ({
-    label: t(`class.${name}`),
-    value: counts[name],
-    tone: run.unexplained > 0 && counts[name] > 0 && KINDS.some((kind) => kind === name) && ('bad' as const),
-  }));
+  const figures = (Object.keys(counts) as (keyof Counts)[]).map((name): Figure => {
+    const kind = KINDS.find((each) => each === name);
+    const isOpen = kind !== undefined && run.unexplained > 0 && unexplainedOf(run, kind) > 0;
+    return { label: t(`class.${name}`), value: kind ? unexplainedOf(run, kind) : counts[name], tone: isOpen && 'bad' };
+  });
+  const explained = sum(KINDS, (kind) => explainedOf(run, kind));
+  if (explained > 0) figures.push({ label: t('reconcile.explainedOnes'), value: explained });
   const amounts: Side[] = totals
     ? [[t('reconcile.sumOf', { field: totals.field }), totals.source, totals.destination]]
     : [];
@@ -75,7 +87,7 @@ function SideBySide({ sides }: { sides: Side[] }) {
 }
 
 function Explain({ run, kind, only }: { run: Run; kind: DifferenceKind; only?: string }) {
-  const n = only === undefined ? countOf(run, kind) : 1;
+  const n = only === undefined ? unexplainedOf(run, kind) : 1;
   const keys = only === undefined ? undefined : [only];
   return (
     <Ask label={keys ? t('reconcile.explain') : t('reconcile.explainAll', { n })} title={t('reconcile.askExplain')}>
@@ -132,9 +144,9 @@ export function Differences({ run }: { run: Run }) {
   const { query, changed } = useRoute();
   const kinds = KINDS.filter((each) => countOf(run, each) > 0);
   const kind = kinds.find((each) => each === query.kind) ?? (kinds[0] as DifferenceKind);
-  const differences = usePages<Difference>(path`/reconciliations/${run.id}/differences`, { kind });
+  const differences = usePages<Difference>(path`/reconciliations/${run.id}/differences`, { kind }, LIVE_MS);
   const tabs = kinds.map((each) => ({
-    text: `${t(`class.${each}`)} · ${number(countOf(run, each))}`,
+    text: `${t(`class.${each}`)} · ${countText(run, each)}`,
     href: changed({ kind: each }),
     isCurrent: each === kind,
   }));
@@ -142,14 +154,14 @@ export function Differences({ run }: { run: Run }) {
     <Section
       title={t('reconcile.differences')}
       actions={
-        <a className="button" href={`api${path`/reconciliations/${run.id}/export`}`}>
+        <a className="button" href={fileLink(path`/reconciliations/${run.id}/export`)}>
           {t('console.export')} CSV
         </a>
       }
     >
       <div className="spread">
         <Tabs label={t('reconcile.differences')} items={tabs} />
-        {countOf(run, kind) > 1 && run.unexplained > 0 && <Explain run={run} kind={kind} />}
+        {unexplainedOf(run, kind) > 1 && run.unexplained > 0 && <Explain run={run} kind={kind} />}
       </div>
       <PagedList from={differences} empty={null} row={(each) => <Row key={each.key} run={run} difference={each} />} />
     </Section>

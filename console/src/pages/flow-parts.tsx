@@ -1,4 +1,5 @@
 import type { Activity, FlowActivity, FlowStatus } from '../answers.ts';
+import { useIsStale } from '../present.ts';
 import { href, path } from '../router.ts';
 import { Chart } from '../ui/chart.tsx';
 import { Badge, type Figure } from '../ui/layout.tsx';
@@ -8,6 +9,7 @@ export const backlogOf = ({ waiting, running, awaiting }: FlowStatus) => waiting
 
 export function FlowBadge({ status }: { status: FlowStatus }) {
   const [hold] = status.holds;
+  if (useIsStale()) return <Badge>{t('overview.cannotTellRightNow')}</Badge>;
   if (!status.isConfigured) return <Badge tone="warning">{t('flows.notInConfig')}</Badge>;
   if (hold) return <Badge tone={hold.name === 'breaker' ? 'bad' : 'warning'}>{named('hold', hold.name)}</Badge>;
   if (status.workers === 0) return <Badge tone="bad">{t('flows.noWorker')}</Badge>;

@@ -1,13 +1,16 @@
-import type { ActionRow, FlowActivity, FlowStatus, JobSummary } from '../answers.ts';
-import { post, useAction, usePages } from '../api.ts';
+import type { FlowActivity, FlowStatus, JobSummary } from '../answers.ts';
+import { post, useAction } from '../api.ts';
+import { useIsStale } from '../present.ts';
+import { usePages } from '../reading.ts';
 import { backlogOf, BacklogChart, FlowBadge, TrafficChart, mainFigures } from './flow-parts.tsx';
 import { flowsAndRelays, useActivity, useFindings, useFlows, useStatus } from '../data.ts';
 import { href, path, useRoute } from '../router.ts';
 import { Act, ActionForm, Ask, Field } from '../ui/forms.tsx';
-import { Bar, Empty, Figures, Notice, Page, Section, Tabs, Time } from '../ui/layout.tsx';
+import { Bar, Empty, Figures, Notice, Page, Section, Tabs } from '../ui/layout.tsx';
 import { Failure, Loaded, PagedList } from '../ui/loading.tsx';
 import { duration, moment, named, percent, t } from '../words.ts';
 import { FindingList } from './findings.tsx';
+import { History } from './history.tsx';
 import { JobRow, STATE_TONES, SearchForm, useSearch } from './job-list.tsx';
 import { NotFound } from './not-found.tsx';
 
@@ -48,7 +51,7 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
         </a>
       );
     return (
-      <Act className="primary" aria-busy={resume.isPending} onClick={() => resume.mutate()}>
+      <Act className="primary" aria-busy={resume.isPending} onClick={() => resume.run()}>
         {hold === 'breaker' ? t('flows.tryItNow') : t('flows.resume')}
       </Act>
     );
@@ -121,7 +124,7 @@ function Traffic({ flow }: { flow: string }) {
   );
 }
 
-function Jobs({ flow }: { flow: string }) {
+function Jobs({ flow, status }: { flow: string; status: FlowStatus }) {
   const search = { ...useSearch(), state: useRoute().query.state };
   const jobs = usePages<JobSummary>(path`/flows/${flow}/jobs`, { ...search, limit: 20 });
   const states = Object.keys(STATE_TONES).filter((state) => state !== 'duplicate');
@@ -136,34 +139,9 @@ function Jobs({ flow }: { flow: string }) {
     </Empty>
   );
   return (
-    <Section
-      title={t('flows.jobs')}
-      actions={<button onClick={() => void jobs.refetch()}>{t('flows.refresh')}</button>}
-    >
+    <Section title={t('flows.jobs')}>
       <SearchForm choice={['state', t('console.state'), [['', t('flows.anyState')], ...options]]} />
-      <PagedList from={jobs} empty={empty} row={(job) => <JobRow key={job.id} job={job} />} />
-    </Section>
-  );
-}
-
-function History({ flow }: { flow: string }) {
-  const actions = usePages<ActionRow & { id: number }>(path`/flows/${flow}/history`, { limit: 5 });
-  const row = ({ id, job, at, who, action, note }: ActionRow & { id: number }) => (
-    <li key={id} className="spread">
-      <span>
-        <strong>{named('action', action)}</strong>{' '}
-        {job !== null && <a href={href(path`/jobs/${job}`)}>{t('flows.job', { id: String(job) })}</a>}{' '}
-        <span className="muted">{note}</span>
-      </span>
-      <small className="muted">
-        {who} · <Time at={at} />
-      </small>
-    </li>
-  );
-  const empty = <p className="muted">{t('flows.whatHistoryHolds')}</p>;
-  return (
-    <Section title={t('console.history')}>
-      <PagedList from={actions} empty={empty} row={row} />
+      <PagedList from={jobs} empty={empty} row={(job) => <JobRow key={job.id} job={job} holds={status.holds} />} />
     </Section>
   );
 }
@@ -171,6 +149,7 @@ function History({ flow }: { flow: string }) {
 export function FlowPage({ flow }: { flow: string }) {
   const outline = useFlows().data?.items.find(({ name }) => name === flow);
   const findings = useFindings().data?.findings.filter((each) => each.flow === flow && each.code !== 'held') ?? [];
+  const isStale = useIsStale();
   const way = outline && [outline.source, outline.destination].filter(Boolean).join(' → ');
   return (
     <Loaded from={useStatus()}>
@@ -210,7 +189,7 @@ export function FlowPage({ flow }: { flow: string }) {
               <Figures
                 items={[
                   ...mainFigures(flow, status),
-                  { label: t('console.clearsIn'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
+                  { label: t('console.clearsIn'), value: isStale || drainsInMs === null ? '–' : duration(drainsInMs) },
                   { label: t('flows.received'), value: accepted },
                   { label: t('console.done'), value: done },
                   { label: t('flows.repeats'), value: duplicates },
@@ -218,7 +197,7 @@ export function FlowPage({ flow }: { flow: string }) {
               />
             </div>
             <Traffic flow={flow} />
-            <Jobs flow={flow} />
+            <Jobs flow={flow} status={status} />
             <History flow={flow} />
           </Page>
         );

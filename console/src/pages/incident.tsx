@@ -1,13 +1,14 @@
+import type { ReactNode } from 'react';
 import type { FlowWork, Incident, IncidentStep } from '../answers.ts';
-import { post, useApi } from '../api.ts';
-import { LIVE_MS, WORKING_MS } from '../data.ts';
+import { fileLink, post } from '../api.ts';
 import { preferences } from '../preferences.ts';
-import { href, path, withQuery } from '../router.ts';
+import { LIVE_MS, useApi, WORKING_MS } from '../reading.ts';
+import { href, path } from '../router.ts';
 import { ActionForm, Ask, Field, type Values } from '../ui/forms.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, Notice, Page, Prose, Section, Span, Time, type Tone } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
-import { t } from '../words.ts';
+import { periodInZone, t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { Differences, RunCounts, hasDifferences } from './differences.tsx';
 import { AcceptDuplicates } from './letter-actions.tsx';
@@ -27,7 +28,7 @@ export function IncidentBadge({ incident }: { incident: Incident }) {
 }
 
 function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefined }) {
-  const { steps, before, flow } = incident;
+  const { steps, before, flow, window } = incident;
   const reading = work?.recover?.progress;
   // The incident is stored between steps, and its replay after every batch.
   const replay = work?.lastReplay?.state === 'running' && incident.state === 'open' ? work.lastReplay : incident.replay;
@@ -37,7 +38,11 @@ function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefi
         const step = steps[at];
         const state = step?.state ?? 'todo';
         const hasFigures = name === 'replay' && replay && replay.total > 0;
-        const summary = hasFigures && state === 'done' ? undefined : step?.summary;
+        let text: ReactNode = t(`stepPurpose.${name}`);
+        if (state === 'running' && reading) text = readingText(reading);
+        // The server's summary names the config's zone, and this page is in the browser's.
+        else if (name === 'window' && state === 'done') text = periodInZone(window.from, window.to);
+        else if (step?.summary && !(hasFigures && state === 'done')) text = <Prose>{step.summary}</Prose>;
         return (
           <li
             key={name}
@@ -50,13 +55,7 @@ function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefi
                 <strong>{t(`step.${name}`)}</strong>
                 {state === 'done' && <span className="unseen">{t('console.done')}</span>}
                 <p className="muted">
-                  {state === 'running' && reading ? (
-                    readingText(reading)
-                  ) : summary ? (
-                    <Prose>{summary}</Prose>
-                  ) : (
-                    t(`stepPurpose.${name}`)
-                  )}{' '}
+                  {text}{' '}
                   {name === 'reconcile' && before && (
                     <a href={href(path`/reconcile/${flow}/${before.id}`)}>{t('console.seeDifferences')}</a>
                   )}
@@ -113,8 +112,8 @@ function Abandon({ flow }: { flow: string }) {
 }
 
 function Ending({ incident: { id, closed } }: { incident: Incident }) {
-  const report = (format: string) =>
-    `api${withQuery(path`/incidents/${id}/report`, { format, language: preferences.language })}`;
+  const theme = preferences.theme === 'auto' ? undefined : preferences.theme;
+  const report = (format: string) => fileLink(path`/incidents/${id}/report`, { format, theme });
   return (
     <Notice
       tone={closed ? 'good' : 'plain'}
@@ -198,7 +197,7 @@ function Guided({ incident }: { incident: Incident }) {
 }
 
 export function IncidentPage({ id }: { id: string }) {
-  const pace = ({ state, stop }: Incident) => state === 'open' && (stop ? LIVE_MS : WORKING_MS);
+  const pace = ({ state, stop }: Incident) => (state === 'open' && !stop ? WORKING_MS : LIVE_MS);
   return (
     <Loaded from={useApi<Incident>(path`/incidents/${id}`, pace)}>
       {(incident) => <Guided incident={incident} />}

@@ -1,9 +1,9 @@
-import type { JobSummary } from '../answers.ts';
+import type { FlowStatus, JobSummary } from '../answers.ts';
 import { href, path, useRoute } from '../router.ts';
 import { Field, TimeField, withValues } from '../ui/forms.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, Time, type Tone } from '../ui/layout.tsx';
-import { t } from '../words.ts';
+import { moment, named, t } from '../words.ts';
 
 export const STATE_TONES: Record<JobSummary['state'], Tone> = {
   waiting: 'plain',
@@ -32,14 +32,18 @@ export function JobBadges({ job: { state, letter, doubt, isEdited } }: { job: Jo
   );
 }
 
-export function JobRow({ job }: { job: JobSummary }) {
+export function JobRow({ job, holds = [] }: { job: JobSummary; holds?: FlowStatus['holds'] }) {
+  const { state, reason, nextAt } = job;
+  const waitsFor = state === 'waiting' ? holds.map(({ name }) => named('hold', name)) : [];
+  const isDueLater = waitsFor.length === 0 && nextAt !== null && nextAt > Date.now();
+  const reasons = [...waitsFor, reason, isDueLater && t('flows.dueAt', { time: moment(nextAt, true) })];
   return (
     <li className="job-row">
       <a className="key" href={href(path`/jobs/${job.id}`)}>
         {job.key || t('console.noKey')}
       </a>
       <JobBadges job={job} />
-      <span className="muted reason">{job.reason}</span>
+      <span className="muted reason">{reasons.filter(Boolean).join(' · ')}</span>
       <small className="muted">
         <Time at={job.receivedAt} seconds />
       </small>

@@ -1,8 +1,8 @@
 import { useMemo, useState } from 'react';
 import type { JobView } from '../answers.ts';
-import { post, useApi } from '../api.ts';
-import { LIVE_MS } from '../data.ts';
+import { post } from '../api.ts';
 import { indented } from '../json-text.ts';
+import { LIVE_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { ActionForm, Ask, Field } from '../ui/forms.tsx';
 import { Facts, Notice, Page, Section } from '../ui/layout.tsx';
@@ -103,9 +103,8 @@ function Contents({ job: { body, editedBody, bodyEncoding, kept, headers, steps 
 }
 
 export function JobPage({ id }: { id: string }) {
-  const isUnfinished = ({ state }: JobView) => ['waiting', 'running', 'awaiting'].includes(state);
   return (
-    <Loaded from={useApi<JobView>(path`/jobs/${id}`, (job) => isUnfinished(job) && LIVE_MS)}>
+    <Loaded from={useApi<JobView>(path`/jobs/${id}`, LIVE_MS)}>
       {(job) => (
         <Page
           title={job.key || t('console.noKey')}

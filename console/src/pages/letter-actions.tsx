@@ -1,5 +1,6 @@
 import type { ReplayPlan } from '../answers.ts';
-import { post, useApi } from '../api.ts';
+import { post } from '../api.ts';
+import { useOnce } from '../reading.ts';
 import { type Query, go, path, useRoute, withQuery } from '../router.ts';
 import { ActionForm, Ask, Check, Field, type Values } from '../ui/forms.tsx';
 import { Notice } from '../ui/layout.tsx';
@@ -49,7 +50,7 @@ function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boo
     else go(path`/dead/${flow}`);
   }
   return (
-    <Loaded from={useApi<ReplayPlan>(withQuery(path`/flows/${flow}/dead/plan`, filter))}>
+    <Loaded from={useOnce<ReplayPlan>(withQuery(path`/flows/${flow}/dead/plan`, filter))}>
       {(plan) => (
         <ActionForm
           submit={t('letters.replayJobs', { n: plan.total })}
@@ -88,7 +89,7 @@ function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boo
 function ClosingForm({ flow, filter, close, as }: Asking & { as: 'resolve' | 'discard' }) {
   const isDiscard = as === 'discard';
   return (
-    <Loaded from={useApi<{ count: number }>(withQuery(path`/flows/${flow}/dead/count`, filter))}>
+    <Loaded from={useOnce<{ count: number }>(withQuery(path`/flows/${flow}/dead/count`, filter))}>
       {({ count: n }) => (
         <ActionForm
           submit={isDiscard ? t('letters.discardJobs', { n }) : t('letters.resolveJobs', { n })}

@@ -1,5 +1,5 @@
 import type { Losses, SourceLosses } from '../answers.ts';
-import { useApi } from '../api.ts';
+import { useApi } from '../reading.ts';
 import { href, path, useRoute, withQuery } from '../router.ts';
 import { Badge, Empty, Page, Prose, Span, Tabs } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';

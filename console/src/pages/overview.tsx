@@ -1,18 +1,18 @@
 import type { ReactNode } from 'react';
 import type { Finding, Incident, Losses, Run, Status } from '../answers.ts';
-import { useApi } from '../api.ts';
-import { CALM_MS, sum, useActivity, useFindings, useGuard, useStatus } from '../data.ts';
+import { sum, useActivity, useFindings, useGuard, useStatus } from '../data.ts';
+import { useIsStale } from '../present.ts';
+import { CALM_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Figures, Section, type Tone, useTitle } from '../ui/layout.tsx';
 import { Failure, Loaded } from '../ui/loading.tsx';
 import { moment, named, t } from '../words.ts';
+import { unexplainedOf } from './differences.tsx';
 import { FindingList, SEVERITY_TONES, placeOf } from './findings.tsx';
 import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.tsx';
 import { NoFlows } from './for-flow.tsx';
 import { guardFindings } from './guard.tsx';
-
-const SLOW_MS = 60_000;
 
 interface Answer {
   tone: Tone;
@@ -53,9 +53,9 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
   const gone = names('gone');
   const findable = names('listable', 'retrying');
   // What a run finds missing is filed as dead letters, and dealt with once they are gone. A dry run files nothing.
+  const missingIn = (run: Run) => unexplainedOf(run, 'missing');
   const lacking = runs.filter(
-    ({ flow, counts, isDryRun, unexplained }) =>
-      counts.missing > 0 && (isDryRun ? unexplained : status.flows[flow]?.openLetters),
+    (run) => missingIn(run) > 0 && (run.isDryRun ? run.unexplained : status.flows[run.flow]?.openLetters),
   );
   const dropping = findings.find(({ code }) => code === 'relay-dropping' || code === 'poll-gap');
   if (gone) {
@@ -69,7 +69,7 @@ function whatWasLost(losses: Losses, runs: Run[], status: Status, findings: Find
     const found = lacking[0].isDryRun ? 'overview.foundByDryRun' : 'overview.foundByReconciling';
     return {
       tone: 'warning',
-      text: t('overview.recordsMissing', { n: sum(lacking, ({ counts }) => counts.missing) }),
+      text: t('overview.recordsMissing', { n: sum(lacking, missingIn) }),
       detail: t(found, { time: moment(lacking[0].endedAt) }),
       link: [t('console.seeDifferences'), href(path`/reconcile/${lacking[0].flow}/${lacking[0].id}`)],
     };
@@ -158,9 +158,9 @@ export function OverviewPage() {
   useTitle(t('console.overview'));
   const status = useStatus();
   const doctor = useFindings();
-  const losses = useApi<Losses>('/losses', SLOW_MS);
-  const runs = useApi<{ items: Run[] }>('/reconciliations', SLOW_MS);
-  const incidents = useApi<{ items: Incident[] }>('/incidents?open=true', CALM_MS).data?.items;
+  const losses = useApi<Losses>('/losses');
+  const runs = useApi<{ items: Run[] }>('/reconciliations');
+  const incidents = useApi<{ items: Incident[] }>('/incidents?open=true').data?.items;
   const guard = guardFindings(useGuard(CALM_MS).data?.guard);
   const findings = doctor.data && [...doctor.data.findings, ...guard].sort((a, b) => rankOf(a) - rankOf(b));
   const isEmpty = status.data && Object.keys({ ...status.data.flows, ...status.data.relays }).length === 0;
@@ -169,7 +169,7 @@ export function OverviewPage() {
   const lost =
     losses.data && runs.data && status.data && whatWasLost(losses.data, runs.data.items, status.data, findings ?? []);
   const toDo = findings && !losses.isPending ? whatToDo(findings, losses.data, incidents ?? [], isEmpty) : undefined;
-  const isCut = Boolean(status.error);
+  const isCut = useIsStale() || status.isError;
   return (
     <>
       <h1 className="unseen">{t('console.overview')}</h1>

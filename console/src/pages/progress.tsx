@@ -12,9 +12,12 @@ export const readingText = ({ stage, records }: ReconcileProgress) =>
 export function StopButton({ flow }: { flow: string }) {
   const stop = useAction(() => post(path`/flows/${flow}/work/stop`));
   return (
-    <Act aria-busy={stop.isPending} onClick={() => stop.mutate()}>
-      {t('letters.stop')}
-    </Act>
+    <>
+      <Failure error={stop.error} />
+      <Act aria-busy={stop.isPending} onClick={() => stop.run()}>
+        {t('letters.stop')}
+      </Act>
+    </>
   );
 }
 

@@ -1,7 +1,8 @@
 import { useState } from 'react';
 import type { Run } from '../answers.ts';
-import { post, usePages } from '../api.ts';
-import { CALM_MS, useFlows } from '../data.ts';
+import { post } from '../api.ts';
+import { useFlows } from '../data.ts';
+import { usePages } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { ActionForm, Field, TimeField, type Values } from '../ui/forms.tsx';
 import { Empty, Notice, Section, Span, Time } from '../ui/layout.tsx';
@@ -56,7 +57,7 @@ function NewRun({ flow }: { flow: string }) {
 
 function Runs({ flow }: { flow: string }) {
   const canList = useFlows().data?.items.find(({ name }) => name === flow)?.canListSource ?? true;
-  const runs = usePages<Run>(path`/flows/${flow}/reconciliations`, { limit: 20 }, CALM_MS);
+  const runs = usePages<Run>(path`/flows/${flow}/reconciliations`, { limit: 20 });
   const empty = canList ? (
     <Empty icon="compare" title={t('reconcile.neverReconciled')}>
       {t('reconcile.whyReconcile')}

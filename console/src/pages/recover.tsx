@@ -1,6 +1,6 @@
 import type { FlowStatus, Incident, Proposal } from '../answers.ts';
-import { call, post, useApi, usePages, useSession } from '../api.ts';
-import { LIVE_MS } from '../data.ts';
+import { call, fileLink, post, useSession } from '../api.ts';
+import { LIVE_MS, useOnce, usePages } from '../reading.ts';
 import { go, href, path, withQuery } from '../router.ts';
 import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.tsx';
 import { Notice, Prose, Section, Span, Time } from '../ui/layout.tsx';
@@ -36,7 +36,8 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
       )}
       <div className="columns">
         <TimeField label={t('console.from')} name="from" at={window?.from ?? Date.now() - DAY_MS} required />
-        <TimeField label={t('recover.toOrNow')} name="to" at={hook ? undefined : window?.to} />
+        {/* Left empty: the end that was proposed is in the past by the time the button is pressed. */}
+        <TimeField label={t('recover.toOrNow')} name="to" />
       </div>
       <Field label={t('recover.owner')} hint={t('recover.ownerHint')}>
         <input name="owner" required defaultValue={owner ?? (name === 'admin' ? '' : name)} />
@@ -61,7 +62,7 @@ function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
     <div className="columns wide">
       <Section title={t('recover.when')}>
         <div className="card stack">
-          <Loaded from={useApi<Proposal>(path`/flows/${flow}/proposal`)}>
+          <Loaded from={useOnce<Proposal>(path`/flows/${flow}/proposal`)}>
             {(proposal) => <StartForm proposal={proposal} openLetters={openLetters} />}
           </Loaded>
           <TaskFailure task={useWork(flow).work?.recover} />
@@ -69,7 +70,7 @@ function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
       </Section>
       <Section
         title={t('recover.sixSteps')}
-        actions={<a href={`api${path`/flows/${flow}/runbook`}`}>{t('recover.downloadRunbook')}</a>}
+        actions={<a href={fileLink(path`/flows/${flow}/runbook`)}>{t('recover.downloadRunbook')}</a>}
       >
         <ol className="card steps">
           {STEPS.map((name, at) => (

@@ -1,6 +1,7 @@
 import type { RelayStatus } from '../answers.ts';
-import { useApi } from '../api.ts';
-import { LIVE_MS, RELAY_PREFIX, sum, useActivity, useFindings } from '../data.ts';
+import { RELAY_PREFIX, sum, useActivity, useFindings } from '../data.ts';
+import { useIsStale } from '../present.ts';
+import { LIVE_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { Bar, Empty, Figures, Page, Section } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
@@ -14,6 +15,7 @@ const NEARLY_FULL = 0.8;
 function Relay({ name, status }: { name: string; status: RelayStatus }) {
   const { usedBytes, roomBytes, outageFitsMs, drainsInMs, dropped } = status;
   const flow = RELAY_PREFIX + name;
+  const isStale = useIsStale();
   const activity = useActivity().data;
   const refused = sum(Object.values(status.refused), (count) => count);
   const share = usedBytes / (usedBytes + (roomBytes ?? Infinity));
@@ -35,7 +37,7 @@ function Relay({ name, status }: { name: string; status: RelayStatus }) {
       <Figures
         items={[
           ...mainFigures(flow, status),
-          { label: t('console.clearsIn'), value: drainsInMs === null ? '–' : duration(drainsInMs) },
+          { label: t('console.clearsIn'), value: isStale || drainsInMs === null ? '–' : duration(drainsInMs) },
           { label: t('host.roomFor'), value: outageFitsMs === null ? '–' : duration(outageFitsMs) },
           { label: t('host.dropped'), value: dropped, tone: dropped > 0 && 'bad' },
           { label: t('host.refused'), value: refused, tone: refused > 0 && 'warning' },

@@ -1,5 +1,5 @@
 import type { Run } from '../answers.ts';
-import { useApi } from '../api.ts';
+import { LIVE_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { Notice, Page, Span, Time } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
@@ -8,7 +8,7 @@ import { Differences, RunBadge, RunCounts, hasDifferences } from './differences.
 
 export function RunPage({ id }: { id: string }) {
   return (
-    <Loaded from={useApi<Run>(path`/reconciliations/${id}`)}>
+    <Loaded from={useApi<Run>(path`/reconciliations/${id}`, LIVE_MS)}>
       {(run) => (
         <Page
           title={t('reconcile.comparisonOf', { flow: run.flow })}

@@ -79,7 +79,8 @@ export function Chart(props: { title: string; times: number[]; lines: Line[]; is
         <span>{pointed === null ? title : moment(times[pointed] ?? 0, true)}</span>
         <span className="cluster">
           {lines.map(({ label, tone, values }) => (
-            <span key={label}>
+            // The canvas reads its colours from these swatches, so they must outlive a change of label.
+            <span key={tone}>
               <i className={`swatch ${tone}`} /> {label} {pointed !== null && <b>{number(values[pointed] ?? 0)}</b>}
             </span>
           ))}

@@ -67,16 +67,12 @@ interface FormProps {
 }
 
 export function ActionForm({ submit, act, isDangerous, isBlocked, onClose, children }: FormProps) {
-  const { mutate, isPending, error } = useAction(act);
+  const { run, isPending, error } = useAction(act, onClose);
   const form = useRef<HTMLFormElement>(null);
   // A dialog opens before its form has loaded, so it could not give it the focus.
   useEffect(() => form.current?.closest('dialog')?.querySelector<HTMLElement>('input, textarea, button')?.focus(), []);
   return (
-    <form
-      ref={form}
-      className="stack"
-      onSubmit={withValues((values) => isPending || mutate(values, { onSuccess: onClose }))}
-    >
+    <form ref={form} className="stack" onSubmit={withValues(run)}>
       {children}
       <Failure error={error} />
       <div className="cluster buttons">

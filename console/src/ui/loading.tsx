@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { ApiError, type Pages } from '../api.ts';
+import { ApiError, isPassing } from '../api.ts';
+import type { Pages } from '../reading.ts';
 import { t } from '../words.ts';
 import { Prose } from './layout.tsx';
 
@@ -26,6 +27,8 @@ interface Reading<Answer> {
 }
 
 export function Loaded<Answer>({ from, children }: { from: Reading<Answer>; children: (data: Answer) => ReactNode }) {
+  // What could not be renewed stays up, under the notice of its age. What is refused or gone does not.
+  if (from.error && !isPassing(from.error)) return <Failure error={from.error} />;
   if (from.data !== undefined) return children(from.data);
   if (from.error) return <Failure error={from.error} />;
   return <div className="card skeleton" role="status" aria-label={t('console.loading')} />;
@@ -40,7 +43,6 @@ export function PagedList<Item>(props: { from: Pages<Item>; empty: ReactNode; ro
         <>
           {found.length > 0 && <ul className="card rows">{found.map(props.row)}</ul>}
           {found.length === 0 && (hasNextPage ? <p className="muted">{t('console.nothingSoFar')}</p> : props.empty)}
-          <Failure error={error} />
           {hasNextPage && (
             <button className="more" aria-busy={isFetchingNextPage} onClick={() => void fetchNextPage()}>
               {found.length > 0 ? t('flows.showMore') : t('console.searchFurtherBack')}

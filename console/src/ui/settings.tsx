@@ -50,7 +50,7 @@ export function AccountMenu() {
             options={{ auto: t('console.automatic'), light: t('console.light'), dark: t('console.dark') }}
           />
           <Failure error={signOut.error} />
-          <button onClick={() => signOut.mutate()}>{t('console.signOut')}</button>
+          <button onClick={() => signOut.run()}>{t('console.signOut')}</button>
           <small className="muted">Refloat {version}</small>
         </div>
       </div>

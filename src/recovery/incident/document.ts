@@ -28,24 +28,45 @@ export function toMarkdown(title: string, blocks: Block[]): string {
   return `${[`# ${markdownText(title)}`, ...parts].join('\n\n')}\n`;
 }
 
-const STYLE = `:root{color-scheme:light dark}div{overflow-x:auto}
-body{font:15px/1.5 system-ui,sans-serif;max-width:56rem;margin:2rem auto;padding:0 1rem}
-h2{margin-top:2rem;font-size:1.15rem}table{border-collapse:collapse;width:100%}
-th,td{padding:.35rem .6rem;border-bottom:1px solid #8885;text-align:left;vertical-align:top;overflow-wrap:break-word}`;
+/** On a phone, a row of a wide table stands as a list, with its column's name above each value. */
+const STYLE = `
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2rem; font-size: 1.15rem }
+table { border-collapse: collapse; width: 100% }
+tr { border-bottom: 1px solid #8885 }
+th, td { padding: .35rem .6rem; min-width: 4.5rem; text-align: left; vertical-align: top }
+@media screen and (max-width: 44rem) {
+  .wide tr:first-child, .wide td:empty { display: none }
+  .wide :is(tr, td) { display: block; padding: .3rem 0 }
+  .wide td::before { content: attr(data-column); display: block; font-size: .8rem; opacity: .7 }
+}
+@media print { :root { color-scheme: light } }
+`;
+const MOST_COLUMNS_ON_A_PHONE = 3;
+
+function htmlTable(head: string[], rows: (string | number)[][]): string {
+  const cell = (value: string | number, at: number) =>
+    `<td data-column="${htmlText(head[at] ?? '')}">${htmlText(value)}</td>`;
+  return [
+    head.length > MOST_COLUMNS_ON_A_PHONE ? '<table class="wide">' : '<table>',
+    `<tr>${head.map((name) => `<th>${htmlText(name)}</th>`).join('')}</tr>`,
+    ...rows.map((cells) => `<tr>${cells.map(cell).join('')}</tr>`),
+    '</table>',
+  ].join('\n');
+}
 
 /** One page that needs no other file and runs no script. */
-export function toHtml(title: string, blocks: Block[], language: string): string {
-  const row = (tag: string, cells: (string | number)[]) =>
-    `<tr>${cells.map((cell) => `<${tag}>${htmlText(cell)}</${tag}>`).join('')}</tr>`;
+export function toHtml(title: string, blocks: Block[], language: string, theme = 'light dark'): string {
   const parts = blocks.map((block) => {
     if ('heading' in block) return `<h2>${htmlText(block.heading)}</h2>`;
     if ('text' in block) return `<p>${htmlText(block.text)}</p>`;
-    return `<div><table>\n${[row('th', block.head), ...block.rows.map((cells) => row('td', cells))].join('\n')}\n</table></div>`;
+    return htmlTable(block.head, block.rows);
   });
   return `<!doctype html>
 <html lang="${language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="${htmlText(theme)}">
 <title>${htmlText(title)}</title>
 <style>${STYLE}</style>
 <h1>${htmlText(title)}</h1>

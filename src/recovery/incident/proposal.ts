@@ -21,7 +21,7 @@ async function signsOfTrouble(context: FlowContext, since: number): Promise<Sign
   const signs: Sign[] = [];
   const source = (await losses(engine, { from: since })).sources.find((each) => each.source === flow.source?.name);
   for (const { from, to, summary, cause } of source?.gaps ?? []) {
-    if (to > since && cause !== 'tooLarge') signs.push({ from, text: summary });
+    if (to > since && cause !== 'tooLarge') signs.push({ from: Math.max(from, since), text: summary });
   }
   const restore = await lastRestore(engine);
   if (restore && restore.at > since) signs.push({ from: restore.takenAt, text: say('sign.backup') });

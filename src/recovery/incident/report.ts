@@ -147,11 +147,15 @@ function blocksOf(incident: Incident, evidence: Evidence, zone: string | undefin
   ];
 }
 
-export async function report(engine: Engine, incident: Incident, { format, language }: ReportOptions): Promise<string> {
+export async function report(
+  engine: Engine,
+  incident: Incident,
+  { format, language, theme }: ReportOptions,
+): Promise<string> {
   const kept = incident.state === 'open' ? undefined : await readRecord<Evidence>(engine, 'evidence', incident.id);
   // Once it is escaped, a secret that holds markup would no longer be recognised.
   const words = (text: Text) => engine.secrets.redact(inWords(text, language));
   const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), engine.timezone), words);
   const title = words(say('report.title', { flow: incident.flow }));
-  return format === 'html' ? toHtml(title, blocks, language) : toMarkdown(title, blocks);
+  return format === 'html' ? toHtml(title, blocks, language, theme) : toMarkdown(title, blocks);
 }

@@ -63,4 +63,6 @@ export interface Proposal {
 export interface ReportOptions {
   format: 'markdown' | 'html';
   language: Language;
+  /** Unless set, the page follows the reader's system. */
+  theme?: 'light' | 'dark' | undefined;
 }

@@ -10,7 +10,7 @@ import { claimId, writeRecord } from '../records.ts';
 import { canBeRead, whyNotListable } from '../settings.ts';
 import { Classifier, type Filing } from './classify.ts';
 import { type Reading, joinKey, readDestination, readSource } from './reading.ts';
-import { DifferenceWriter } from './runs.ts';
+import { DifferenceWriter, totalOf } from './runs.ts';
 import { type Item, entryOf, keyValueOf, sourceItems } from './source-end.ts';
 import { Comparer } from './comparer.ts';
 import type { ReconcileOptions, Run } from './types.ts';
@@ -114,7 +114,8 @@ export async function reconcile(context: FlowContext, options: ReconcileOptions)
     await classifier.classify(join);
     comparer.requireFieldsSeen();
     const filed = options.dryRun ? 0 : await file(reading, classifier.toFile, kept);
-    run = { ...run, ...comparer.result(writer.explained), filed, inFlight: classifier.inFlight };
+    const { explained } = writer;
+    run = { ...run, ...comparer.result(totalOf(explained)), explained, filed, inFlight: classifier.inFlight };
   } catch (error) {
     await writer.discard();
     if (signal?.aborted) {

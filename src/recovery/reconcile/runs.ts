@@ -4,11 +4,12 @@ import { toKey } from '../../core/key.ts';
 import { inWords, isSentence, say, type Text } from '../../core/sentences/index.ts';
 import type { Engine } from '../../engine/model.ts';
 import { CSV_START, csvRow } from '../../io/files/csv-writer.ts';
-import { readRecord, writeRecord } from '../records.ts';
+import { newestRecords, readRecord, writeRecord } from '../records.ts';
 import { requireReason, type Signature } from '../signature.ts';
 import { DIFFERENCE_KINDS, type Difference, type DifferenceKind, type Explanation, type Run } from './types.ts';
 
 const PER_PAGE = 200;
+const RECOUNTED_RUNS = 20;
 
 const explanationId = (flow: string, { kind, key }: Difference) => `${flow}/${kind}/${key}`;
 
@@ -42,11 +43,19 @@ async function withExplanations(engine: Engine, flow: string, differences: Diffe
   });
 }
 
+type Explained = NonNullable<Run['explained']>;
+
+function countExplained(differences: Difference[], into: Explained): void {
+  for (const { kind, explanation } of differences) if (explanation) into[kind] = (into[kind] ?? 0) + 1;
+}
+
+export const totalOf = (explained: Explained) => Object.values(explained).reduce((sum, count) => sum + count, 0);
+
 /** Stores a run's differences as they are found, a page to a record. */
 export class DifferenceWriter {
   readonly #engine: Engine;
   readonly #run: Pick<Run, 'id' | 'flow'>;
-  explained = 0;
+  readonly explained: Explained = {};
   #pages = 0;
 
   constructor(engine: Engine, run: Pick<Run, 'id' | 'flow'>) {
@@ -59,7 +68,7 @@ export class DifferenceWriter {
     if (found.length === 0) return [];
     const differences = await withExplanations(this.#engine, this.#run.flow, found);
     const explained = differences.filter(({ explanation }) => explanation).map(({ key }) => key);
-    this.explained += explained.length;
+    countExplained(differences, this.explained);
     differences.sort(byKey);
     const records = DIFFERENCE_KINDS.flatMap((kind, order) => {
       const ofKind = differences.filter((each) => each.kind === kind);
@@ -124,6 +133,17 @@ export async function* exportDifferences(engine: Engine, id: string) {
   for await (const differences of allDifferences(engine, run)) yield differenceRows(differences, engine.secrets.redact);
 }
 
+async function recount(engine: Engine, run: Run): Promise<void> {
+  const explained: Explained = {};
+  let found = 0;
+  for await (const page of allDifferences(engine, run)) {
+    countExplained(page, explained);
+    found += page.length;
+  }
+  if (found > 0)
+    await writeRecord(engine, 'run', run.id, { ...run, explained, unexplained: found - totalOf(explained) });
+}
+
 /** The open dead letter of a key that is explained is discarded with the same reason, so that no replay sends it. */
 export async function explain(
   engine: Engine,
@@ -149,6 +169,9 @@ export async function explain(
     );
     explained += open.length;
   }
-  await writeRecord(engine, 'run', id, { ...run, unexplained: Math.max(0, run.unexplained - explained) });
+  // Other runs found the same differences, and an explanation holds for those too.
+  const recent = await newestRecords<Run>(engine, 'run', run.flow, RECOUNTED_RUNS);
+  const others = recent.filter((each) => each.id !== id && each.unexplained > 0);
+  for (const each of [run, ...others]) await recount(engine, each);
   return explained;
 }

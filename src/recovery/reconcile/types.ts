@@ -63,6 +63,8 @@ export interface Run extends Comparison {
   /** False: the source cannot be listed, so Refloat's own record stood in for it. */
   sourceListed: boolean;
   isDryRun: boolean;
+  /** Of each kind of difference, how many a person has explained. */
+  explained?: Partial<Record<DifferenceKind, number>> | undefined;
   /** Dead letters that this run opened. */
   filed: number;
   /** When the first and the last of the jobs in flight were received. */

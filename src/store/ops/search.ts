@@ -197,6 +197,18 @@ export async function jobsByKey(tx: Tx, flow: string, keys: string[]): Promise<J
   return jobsById(tx, await tx.dialect.keys.find(flow, keys, HOLDER_SLOT));
 }
 
+/** A job in the queue has no reason of its own: it waits for what its last try met. */
+async function withWaitingReasons(tx: Tx, jobs: JobSummary[]): Promise<JobSummary[]> {
+  const ids = jobs.filter(({ state, attempts }) => state === 'waiting' && attempts > 0).map(({ id }) => id);
+  if (ids.length === 0) return jobs;
+  const details = await tx.tuples<[number, string | null]>(
+    `select job, detail from attempts a where job = any(?) and number = (select max(number) from attempts where job = a.job)`,
+    ids,
+  );
+  const reasons = new Map(details.map(([id, detail]) => [id, (JSON.parse(detail ?? '{}') as AttemptDetail).reason]));
+  return jobs.map((job) => ({ ...job, reason: reasons.get(job.id) ?? job.reason }));
+}
+
 export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
   const { limit = 50, cursor, oldestFirst, text } = query;
   const { tables, where, parameters, need, order, statuses } = await plan(tx, query);
@@ -224,7 +236,8 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
     found = candidates.filter((candidate) => matching.has(idOf(candidate)));
   }
   const last = found.length > limit ? found[limit - 1] : candidates.length === window ? candidates.at(-1) : undefined;
-  return { items: await jobsById(tx, found.slice(0, limit).map(idOf)), next: last?.join('-') ?? null };
+  const jobs = await jobsById(tx, found.slice(0, limit).map(idOf));
+  return { items: await withWaitingReasons(tx, jobs), next: last?.join('-') ?? null };
 }
 
 async function matching(tx: Tx, filter: JobFilter) {
@@ -320,7 +333,7 @@ export function endedAsFound(tx: Tx, ids: number[]): Promise<number[]> {
 }
 
 export async function showJob(tx: Tx, id: number): Promise<JobDetail | undefined> {
-  const [summary] = await jobsById(tx, [id]);
+  const [summary] = await withWaitingReasons(tx, await jobsById(tx, [id]));
   const [payload] = await payloads(tx, [id]);
   if (!summary || !payload) return undefined;
   const tries = await tx.all<AttemptRow>(

@@ -3,10 +3,10 @@ import { checkFlowName } from '../../../engine/flows.ts';
 import { pause, resume } from '../../../engine/holds.ts';
 import type { Flow } from '../../../engine/model.ts';
 import type { ServerContext } from '../../context.ts';
-import { answers, listOf, pageOf } from '../shapes/common.ts';
 import { flowOutline, paused, resumed, type FlowOutline } from '../shapes/flows.ts';
+import { answers, DOCS, listOf, pageOf } from '../shapes/common.ts';
 import { action } from '../shapes/jobs.ts';
-import { type Api, jobId, ofFlow, paging, words } from './common.ts';
+import { flag, jobId, ofFlow, paging, words, type Api } from './common.ts';
 
 const tags = ['Flows'];
 
@@ -65,13 +65,16 @@ export function flowRoutes(api: Api, { engine }: ServerContext): void {
         summary: 'Who did what, newest first',
         response: answers(pageOf(action)),
         params: ofFlow,
-        querystring: z.strictObject({ ...paging, cursor: jobId.optional() }),
+        querystring: z.strictObject({
+          ...paging,
+          cursor: jobId.optional(),
+          grouped: flag.optional().register(DOCS, { description: 'One item for a bulk action, not one for each job.' }),
+        }),
       },
     },
-    async ({ params: { flow }, query: { limit, cursor } }) => {
+    async ({ params: { flow }, query: { limit, cursor, grouped } }) => {
       await checkFlowName(engine, flow);
-      const actions = await engine.store.listActions(flow, limit + 1, cursor);
-      return { items: actions.slice(0, limit), next: actions.length > limit ? String(actions[limit - 1]?.id) : null };
+      return engine.store.listHistory({ flow, limit, before: cursor, grouped });
     },
   );
 }

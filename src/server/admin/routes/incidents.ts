@@ -45,11 +45,12 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
         querystring: z.strictObject({
           format: z.enum(['html', 'markdown']).default('html'),
           language: z.enum(LANGUAGES).optional(),
+          theme: z.enum(['light', 'dark']).optional(),
         }),
       },
     },
-    async ({ params: { id }, query: { format }, language }, reply) => {
-      const report = await recovery.report(id, format, language);
+    async ({ params: { id }, query: { format, theme }, language }, reply) => {
+      const report = await recovery.report(id, format, language, theme);
       if (format === 'markdown') return download(engine, reply, [`incident-${id}`, 'md'], [report]);
       reply.type('text/html; charset=utf-8').header('content-security-policy', REPORT_POLICY);
       return Buffer.from(report);

@@ -5,8 +5,8 @@ import type { Added } from '../../../engine/intake/adding.ts';
 import type { JobView } from '../../../engine/jobs.ts';
 import type { BackedUp, Erasure } from '../../../engine/upkeep/index.ts';
 import type { Letter, LetterGroups } from '../../../recovery/types.ts';
+import type { HistoryEntry } from '../../../store/ops/history.ts';
 import type { JobSummary } from '../../../store/ops/search.ts';
-import type { ActionRow } from '../../../store/tables.ts';
 import { type Fields, amount, byName, each, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const ADMISSIONS = ['added', 'duplicate', 'conflict', 'filtered', 'superseded', 'dead'] as const;
@@ -53,7 +53,14 @@ export const job = shape<JobView>(
   },
   'Job',
 );
-export const action = shape<ActionRow & { id: number }>({ id: whole, flow: text, job: whole.nullable(), ...deed });
+export const action = shape<HistoryEntry>({
+  id: whole,
+  flow: text,
+  job: whole.nullable(),
+  count: whole,
+  keys: texts,
+  ...deed,
+});
 
 export const added = shape<Added>({ id: whole, key: text, status: z.enum(ADMISSIONS), isNew: truth });
 export const fileAdded = shape<FileAdded>(each([...ADMISSIONS, 'records'], whole));

@@ -72,6 +72,7 @@ export const run = shape<Recovery.Run>(
     window: stretch.partial(),
     ...comparisonFields,
     ...each(['verified', 'sourceListed', 'isDryRun'], truth),
+    explained: z.partialRecord(z.enum(DIFFERENCE_KINDS), whole).optional(),
     filed: whole,
     inFlight: stretch.nullable(),
   },

@@ -18,6 +18,8 @@ export const RECONCILE = {
   'reconcile.explainAll': ({ n }: { n: number }) => `Explain all ${number(n)}`,
   'reconcile.explained': 'Explained',
   'reconcile.explainedBy': ({ name, reason }: { name: string; reason: string }) => `Explained by ${name}: ${reason}`,
+  'reconcile.explainedCount': ({ n }: { n: number }) => `${number(n)} explained`,
+  'reconcile.explainedOnes': 'Explained',
   'reconcile.filed': ({ n }: { n: number }) =>
     n === 1 ? '1 was filed as a dead letter' : `${number(n)} were filed as dead letters`,
   'reconcile.howToList': 'To find events that never arrived, tell Refloat how to list the source:',

@@ -1,5 +1,5 @@
 import type { FLOWS as ENGLISH } from '../../en/console/flows.ts';
-import { number } from '../grammar.ts';
+import { number, plural } from '../grammar.ts';
 
 export const FLOWS: typeof ENGLISH = {
   'flows.anyState': 'Todos',
@@ -10,6 +10,7 @@ export const FLOWS: typeof ENGLISH = {
   'flows.backlog': 'En cola',
   'flows.byKeyOrTime': 'Por clave exacta o fecha',
   'flows.delivering': 'Entregando',
+  'flows.dueAt': ({ time }) => `Próximo intento: ${time}`,
   'flows.edit': 'Editar',
   'flows.editPayload': 'Editar el contenido',
   'flows.edited': 'Editado',
@@ -22,6 +23,7 @@ export const FLOWS: typeof ENGLISH = {
   'flows.idle': 'En reposo',
   'flows.in': 'Entran',
   'flows.job': ({ id }) => `Trabajo ${id}`,
+  'flows.jobCount': ({ n }) => plural(n, 'trabajo'),
   'flows.jobs': 'Trabajos',
   'flows.jobsMinute': 'Trabajos por minuto',
   'flows.jobsWillWait': ({ n }) =>
@@ -43,7 +45,6 @@ export const FLOWS: typeof ENGLISH = {
   'flows.payload': 'Contenido',
   'flows.rate': 'Ritmo',
   'flows.received': 'Recibido',
-  'flows.refresh': 'Actualizar',
   'flows.repeats': 'Repetidos',
   'flows.resume': 'Reanudar',
   'flows.save': 'Guardar',

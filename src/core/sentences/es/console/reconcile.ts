@@ -19,6 +19,8 @@ export const RECONCILE: typeof ENGLISH = {
   'reconcile.explainAll': ({ n }) => `Justificar las ${number(n)}`,
   'reconcile.explained': 'Justificada',
   'reconcile.explainedBy': ({ name, reason }) => `Justificada por ${name}: ${reason}`,
+  'reconcile.explainedCount': ({ n }) => plural(n, 'justificada'),
+  'reconcile.explainedOnes': 'Justificadas',
   'reconcile.filed': ({ n }) => (n === 1 ? '1 pasó a fallidos' : `${number(n)} pasaron a fallidos`),
   'reconcile.howToList': 'Para encontrar los eventos que nunca llegaron, indica a Refloat cómo listar el origen:',
   'reconcile.incomplete': 'Incompleta',
