@@ -15,7 +15,8 @@ function addressOf({ store }: Pick<Engine, 'store'>): string {
 
 /** Writes the whole store to a new file that only its owner can read. Intake and delivery go on meanwhile. */
 export async function backup(engine: Pick<Engine, 'store'>, file: string): Promise<BackedUp> {
-  return (await import('../../store/transfer/backup.ts')).writeBackup(addressOf(engine), resolve(file));
+  const { writeBackup } = await import('../../store/transfer/backup.ts');
+  return writeBackup(addressOf(engine), resolve(file), await engine.store.now());
 }
 
 /**
@@ -29,5 +30,6 @@ export async function restore(
 ): Promise<Restored> {
   const policies = [...engine.flows.values()].map(({ policy }) => policy);
   const { restoreInto } = await import('../../store/transfer/restore.ts');
-  return restoreInto(addressOf(engine), { file: resolve(file), policies, who, isMove: move });
+  const now = await engine.store.now();
+  return restoreInto(addressOf(engine), { file: resolve(file), policies, who, isMove: move, now });
 }

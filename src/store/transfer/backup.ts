@@ -25,15 +25,13 @@ export interface BackedUp {
 const NO_FLOWS: Setting = { policies: new Map(), random: Math.random };
 const ALL_PAGES = 2 ** 31 - 1;
 
-async function copySqlite(location: string, path: string): Promise<number> {
-  const takenAt = Date.now();
+async function copySqlite(location: string, path: string): Promise<void> {
   const db = connect(location);
   // In one step, since a copy in several starts again whenever the store is written.
   await copyPages(db, path, { rate: ALL_PAGES }).finally(() => db.close());
-  return takenAt;
 }
 
-async function copyPostgres(location: string, path: string): Promise<number> {
+async function copyPostgres(location: string, path: string): Promise<void> {
   const from = await (await import('./postgres.ts')).openPostgresSession(location, 'read', NO_FLOWS);
   let to: Session | undefined;
   try {
@@ -43,7 +41,6 @@ async function copyPostgres(location: string, path: string): Promise<number> {
     await copyTables(await tablesOf(to.tx), from.tx, to.tx);
     await to.adopt(await from.lastId());
     await to.commit();
-    return from.tx.now;
   } finally {
     await Promise.all([from.close(), to?.close()]);
   }
@@ -68,7 +65,7 @@ async function flush(path: string): Promise<void> {
 }
 
 /** Copies the store as it is at one moment, while it goes on running. `file` appears only once it is whole. */
-export async function writeBackup(location: string, file: string): Promise<BackedUp> {
+export async function writeBackup(location: string, file: string, takenAt: number): Promise<BackedUp> {
   const refuseExisting = () => {
     if (!existsSync(file)) return;
     throw new RefloatError('file_exists', `${file} already exists.`, { hint: 'Name a new file: none is overwritten.' });
@@ -77,7 +74,7 @@ export async function writeBackup(location: string, file: string): Promise<Backe
   const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
   try {
     await writeFile(partial, '', { flag: 'wx', mode: 0o600 });
-    const takenAt = await (isPostgres(location) ? copyPostgres : copySqlite)(location, partial);
+    await (isPostgres(location) ? copyPostgres : copySqlite)(location, partial);
     const jobs = await seal(partial, takenAt);
     refuseExisting();
     await rename(partial, file);

@@ -5,7 +5,7 @@ import { SECOND } from '../../core/units.ts';
 import { isPostgres } from '../index.ts';
 import { deleteRecords, getRecords } from '../ops/records.ts';
 import { workers } from '../ops/workers.ts';
-import type { Setting, Tx } from '../tx.ts';
+import { type Setting, Tx } from '../tx.ts';
 import { copyTables, tablesOf } from './copy.ts';
 import { type Doubted, putInDoubt } from './doubt.ts';
 import type { Session } from './session.ts';
@@ -17,6 +17,8 @@ export interface RestoreRequest {
   who: string;
   /** `file` is a stopped store. Nothing can have happened since, so nothing is put in doubt, and it is retired. */
   isMove: boolean;
+  /** By the store's clock. */
+  now: number;
 }
 
 export interface Restored extends Doubted {
@@ -56,8 +58,8 @@ async function openTarget(location: string, setting: Setting): Promise<Session> 
   return (await import('./postgres.ts')).openPostgresSession(location, 'write', setting);
 }
 
-async function fill(to: Session, from: Session, { file, who, isMove }: RestoreRequest): Promise<Restored> {
-  const { tx } = to;
+async function fill(to: Session, from: Session, { file, who, isMove, now }: RestoreRequest): Promise<Restored> {
+  const tx = new Tx(to.tx.dialect, to.tx.setting, now);
   await refuseUnlessEmpty(tx);
   const takenAt = isMove ? tx.now : await whenTaken(from.tx, file);
   await copyTables(await tablesOf(from.tx), from.tx, tx);

@@ -1,0 +1,131 @@
+// Refloat's commands as a person gives them. Each tells the story what was said, and shows the judge what was claimed.
+import { inWords } from '../../src/core/sentences/index.ts';
+import type {
+  Difference,
+  Incident,
+  Letter,
+  LetterFilter,
+  ReconcileOptions,
+  RecoverOptions,
+  Refloat,
+  Run,
+} from '../../src/index.ts';
+import { countsText, replayText } from '../../src/recovery/incident/wording.ts';
+import type { Desk } from './operator.ts';
+import { flowsOf } from './settings.ts';
+import type { Body } from './shop.ts';
+import { type World, destinationOf } from './world.ts';
+
+const nameOf = ({ judge }: World, { flow, key }: { flow: string; key: string }) => judge.itemOf(flow, key)?.name ?? key;
+
+export async function openLetters({ app }: Desk, flow: string): Promise<Letter[]> {
+  return (await app.recovery.letters({ flow, limit: 1000 })).items;
+}
+
+export async function judgeRun(world: World, app: Refloat, run: Run): Promise<Difference[]> {
+  const { items } = await app.recovery.differences(run.id);
+  const outcome = run.complete ? inWords(countsText(run)) : run.problem?.message;
+  world.story.tell(`the run of ${run.flow} by ${run.who} says: ${outcome}`);
+  for (const { key, kind, detail } of items) world.story.tell(`${kind}: ${detail}`, nameOf(world, { ...run, key }));
+  world.judge.run(run, items);
+  return items;
+}
+
+export async function reconcile(desk: Desk, flow: string, options: Omit<ReconcileOptions, 'who' | 'onProgress'>) {
+  const { world, app, who, signal, tell } = desk;
+  const window = options.from === undefined ? 'all' : `the last ${(world.time.now() - options.from) / 60_000} minutes`;
+  tell(`reconciles ${window} of ${flow}${options.dryRun ? ', as a dry run' : ''}`);
+  const run = await app.recovery.reconcile(flow, { ...options, who, signal });
+  return { run, differences: await judgeRun(world, app, run) };
+}
+
+export async function replay(desk: Desk, filter: LetterFilter, acceptDuplicates = false): Promise<void> {
+  const { app, who, signal, tell } = desk;
+  const which = filter.ids ? `letter ${filter.ids.join(', ')}` : 'the letters';
+  tell(`replays ${which} of ${filter.flow}${acceptDuplicates ? ', accepting duplicates' : ''}`);
+  const result = await app.recovery.replay(filter, { who, signal, acceptDuplicates });
+  tell(`is told: ${inWords(replayText(result))} ${result.stop?.reason ?? ''}`);
+}
+
+export async function recover(desk: Desk, flow: string, options: Omit<RecoverOptions, 'who'> = {}): Promise<Incident> {
+  const { world, app, who, signal, tell } = desk;
+  tell(`recovers ${flow}${options.acceptDuplicates ? ', accepting duplicates' : ''}`);
+  const incident = await app.recovery.recover(flow, { ...options, who, signal });
+  const { closed, stop, steps } = incident;
+  tell(closed ? `is told: Closed. ${steps.at(-1)?.summary}` : `is told: ${stop?.reason} (${stop?.code})`);
+  if (closed) world.judge.closed(incident);
+  return incident;
+}
+
+export async function abandon({ app, who, tell }: Desk, flow: string): Promise<void> {
+  await app.recovery.abandon(flow, { who, reason: 'No time for it.' });
+  tell(`abandons the incident of ${flow}`);
+}
+
+export async function resume({ world, app, who, tell }: Desk, flow: string): Promise<void> {
+  const { lifted } = await app.resume(flow, { who });
+  tell(`resumes ${flow}, which lifts ${lifted.join(' and ') || 'nothing'}`);
+  if (lifted.includes('restore')) world.judge.skippedRecovery();
+}
+
+/** Corrects what the destination refuses. Gives whether there was anything to correct. */
+export async function edit({ world, app, who, tell }: Desk, letter: Letter): Promise<boolean> {
+  const job = await app.job(letter.id);
+  const body = JSON.parse(job.editedBody ?? job.body ?? '{}') as Body;
+  const item = world.judge.itemOf(letter.flow, body.ref);
+  if (!item || (body.vat && body.id === item.body.id)) return false;
+  tell(`edits letter ${letter.id}`, item.name);
+  await app.recovery.editLetter(letter.id, JSON.stringify({ ...body, id: item.body.id, vat: 'V' }), { who });
+  return true;
+}
+
+export async function discard({ world, app, who, tell }: Desk, letter: Letter): Promise<void> {
+  tell(`discards letter ${letter.id}`, nameOf(world, letter));
+  world.judge.of(nameOf(world, letter)).isWaived = true;
+  await app.recovery.discardLetters({ flow: letter.flow, ids: [letter.id] }, { who, reason: 'Booked by hand.' });
+}
+
+export async function explain({ world, app, who, tell }: Desk, run: Run, { key, kind }: Difference): Promise<void> {
+  const name = nameOf(world, { flow: run.flow, key });
+  tell(`explains that it is ${kind}`, name);
+  world.judge.of(name).isWaived = true;
+  await app.recovery.explain(run.id, { keys: [key] }, { who, reason: 'It is known.' });
+}
+
+/** Looks at the destination for a letter in doubt, and tells Refloat the truth. */
+export async function settleDoubt(desk: Desk, letter: Letter): Promise<void> {
+  const { world, app, who, tell } = desk;
+  const name = nameOf(world, letter);
+  const filter = { flow: letter.flow, ids: [letter.id] };
+  const destination = destinationOf(world);
+  const isThere = destination.held(name).length > 0;
+  if (world.server.settings.business === 'invoices with emails' && !(isThere && destination.emailed.has(name))) {
+    return replay(desk, filter, true);
+  }
+  if (!isThere) return replay(desk, filter, true);
+  tell(`sees it at the destination, and resolves letter ${letter.id}`, name);
+  await app.recovery.resolveLetters(filter, { who });
+}
+
+/** Gives what keeps Refloat from being green. If nothing does, that is a claim. */
+export async function examine({ world, app, tell }: Desk): Promise<string[]> {
+  const since = world.time.now();
+  const before = await app.status();
+  const findings = (await app.doctor.examine()).filter(({ severity }) => severity !== 'notice');
+  const troubles = findings.filter(({ code }) => !BESIDE_THE_POINT.includes(code)).map(({ evidence }) => evidence);
+  for (const { flows } of [before, await app.status()]) {
+    for (const [flow, { waiting, running }] of Object.entries(flows))
+      if (waiting + running > 0) troubles.push(`${flow} has unfinished jobs.`);
+  }
+  tell(`asks the doctor, and is told: ${troubles[0] ?? 'Nothing is wrong.'}`);
+  if (troubles.length === 0) world.judge.nothingWrong(since);
+  return troubles;
+}
+
+/** Findings about the machine, or about a shop that sends more or less than usual. */
+const BESIDE_THE_POINT = ['conflicts', 'source-silent', 'cpu-bound', 'disk-low'];
+
+export async function judgeDoneJobs({ world, app }: Desk): Promise<void> {
+  for (const { name: flow } of flowsOf(world.server.settings))
+    for (const job of (await app.jobs({ flow, state: 'done', limit: 1000 })).items) world.judge.delivered(job);
+}

@@ -1,0 +1,129 @@
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/units.ts';
+import { reachGreen } from './advice.ts';
+import { judgeRun } from './commands.ts';
+import { Destination } from './destination.ts';
+import { FAULT_STEPS } from './fault-steps.ts';
+import { Judge } from './judge.ts';
+import { OPERATOR_STEPS } from './operator-steps.ts';
+import { Operator } from './operator.ts';
+import { Random } from './random.ts';
+import { Server } from './server.ts';
+import { describe, firstSettings, flowsOf } from './settings.ts';
+import { SHOP_STEPS, sell } from './shop-steps.ts';
+import { Shop } from './shop.ts';
+import type { Disk, Stores } from './stores.ts';
+import { Story } from './story.ts';
+import { Time } from './time.ts';
+import type { Step, World } from './world.ts';
+
+const PAUSES_MS = [0, 0, 0, 0, 100, SECOND, SECOND, 4 * SECOND, 30 * SECOND, 3 * MINUTE, 70 * MINUTE, DAY + HOUR];
+
+export interface Played {
+  story: Story;
+  steps: number;
+}
+
+function createWorld(seed: number, time: Time, disk: Disk): World {
+  const random = new Random(seed, 'world');
+  const story = new Story(time);
+  const world = { time, story, shop: new Shop(time, story) } as World;
+  world.judge = new Judge(world);
+  const latencyMs = random.pick([0, 0, 200]);
+  const lagMs = random.pick([0, 0, 3 * SECOND]);
+  const destination = (name: 'books' | 'newBooks') =>
+    Object.assign(new Destination(time, story, world.judge.witness(name)), { latencyMs, lagMs });
+  world.destinations = { books: destination('books'), newBooks: destination('newBooks') };
+  world.server = new Server(firstSettings(random), { ...world, disk, random });
+  world.operators = [new Operator('Operator A', world), new Operator('Operator B', world)];
+  story.tell(`${describe(world.server.settings)}. A call takes ${latencyMs} ms, and reads lag ${lagMs} ms.`);
+  return world;
+}
+
+/** Each story leaves some kinds of step out, so that the others meet more often than they would in a mix of all. */
+function repertoireOf(random: Random): Step[] {
+  return [...SHOP_STEPS, ...[...FAULT_STEPS, ...OPERATOR_STEPS].filter(() => random.chance(0.55))];
+}
+
+/** Gives a function that shows the judge the runs that the schedule has made since it was last called. */
+function followSchedule(world: World): () => Promise<void> {
+  const { server, shop, time } = world;
+  const judged = new Set<string>();
+  let listings = 0;
+  const look = async () => {
+    const { process } = server;
+    if (!process || listings === shop.listings) return;
+    listings = shop.listings;
+    for (const { name } of flowsOf(server.settings)) {
+      const { items } = await process.app.recovery.runs(name, { limit: 3 });
+      for (const run of items.filter(({ id, who }) => who === 'schedule' && !judged.has(id)).reverse()) {
+        if (run.complete) await judgeRun(world, process.app, run);
+        if (run.complete) judged.add(run.id);
+        else if (run.endedAt === run.startedAt) listings = -1;
+      }
+    }
+  };
+  return async () => {
+    const { process } = server;
+    await time.until(
+      look().catch((error: unknown) => (process?.isDead ? undefined : Promise.reject(error))),
+      MINUTE,
+    );
+  };
+}
+
+async function tell(seed: number, world: World, steps: number, skipped: ReadonlySet<number>): Promise<void> {
+  const { server, story, time } = world;
+  const repertoire = repertoireOf(new Random(seed, 'repertoire'));
+  const judgeScheduledRuns = followSchedule(world);
+  await server.start();
+  await time.advance(SECOND);
+  for (let at = 0; at < steps && !story.failure; at++) {
+    if (skipped.has(at)) continue;
+    const random = new Random(seed, at);
+    const pauseMs = random.pick(PAUSES_MS) as number;
+    if (random.chance(0.6) && !server.process) {
+      story.tell('Refloat is started');
+      await server.start();
+    }
+    await (at === 0 ? sell(world, random) : random.weighted(repertoire).play(world, random));
+    await time.advance(pauseMs);
+    await judgeScheduledRuns();
+  }
+  if (!story.failure) await reachGreen(world);
+}
+
+/** Plays one seed, without the steps that are `skipped`. It takes over the process's clock and chance. */
+export async function play(seed: number, stores: Stores, skipped: ReadonlySet<number> = new Set()): Promise<Played> {
+  const disk = stores.open(new Random(seed, 'store'), () => time);
+  const time: Time = new Time(disk.nextTransaction);
+  time.takeOver();
+  Math.random = new Random(seed, 'product').next;
+  const world = createWorld(seed, time, disk);
+  const { story, server } = world;
+  const steps = new Random(seed, 'length').pick([8, 12, 12, 16, 20, 40]);
+  const onStrayError = (error: unknown) => {
+    // A process that has been killed finds its store closed.
+    if ((error as { code?: string }).code !== 'closed') story.fail(0, (error as Error).stack ?? String(error));
+  };
+  process.on('unhandledRejection', onStrayError);
+  await tell(seed, world, steps, skipped).catch((error: Error) => story.fail(0, error.stack ?? error.message));
+  story.end();
+  server.crash();
+  await time.advance(0);
+  process.off('unhandledRejection', onStrayError);
+  await disk.discard();
+  return { story, steps };
+}
+
+/** Leaves out every step without which the seed still fails in the same way. */
+export async function shorten(seed: number, stores: Stores, failed: Played): Promise<Story> {
+  const skipped = new Set<number>();
+  let { story } = failed;
+  for (let at = failed.steps - 1; at >= 0; at--) {
+    const shorter = (await play(seed, stores, new Set([...skipped, at]))).story;
+    if (shorter.failure?.judgement !== story.failure?.judgement) continue;
+    skipped.add(at);
+    story = shorter;
+  }
+  return story;
+}
