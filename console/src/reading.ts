@@ -47,13 +47,13 @@ export function useOnce<Answer>(address: string) {
   });
 }
 
-export function usePages<Item>(address: string, query: Query = {}, everyMs = CALM_MS) {
+export function usePages<Item>(address: string, query: Query = {}) {
   const name = withQuery(address, query);
   const pages = useInfiniteQuery({
     queryKey: ['read', name, 'pages'],
     queryFn: ({ pageParam }) =>
       timed<{ items: Item[]; next: string | null }>(name, withQuery(address, { ...query, cursor: pageParam })),
-    refetchInterval: ({ state }) => restMs(name, everyMs, state.error, state.data?.pages.length),
+    refetchInterval: ({ state }) => restMs(name, LIVE_MS, state.error, state.data?.pages.length),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
   });
@@ -63,7 +63,7 @@ export type Pages<Item> = ReturnType<typeof usePages<Item>>;
 
 /** Reads what is on screen ahead of its turn, except for what is slow to answer. */
 export function catchUp(): void {
-  const isQuick = (name: unknown) => name !== '/status' && (tookMs.get(name) ?? 0) < LIVE_MS / 3;
+  const isQuick = (name: unknown) => name !== '/status' && REST_PER_WORK * (tookMs.get(name) ?? 0) < LIVE_MS;
   void queries.refetchQueries(
     { queryKey: ['read'], type: 'active', predicate: ({ queryKey }) => isQuick(queryKey[1]) },
     { cancelRefetch: false },

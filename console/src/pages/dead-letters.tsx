@@ -1,6 +1,6 @@
 import type { Letter, LetterGroups } from '../answers.ts';
 import { fileLink } from '../api.ts';
-import { useApi, usePages } from '../reading.ts';
+import { LIVE_MS, useApi, usePages } from '../reading.ts';
 import { type Query, path, useRoute } from '../router.ts';
 import { Badge, Empty, Section, Span, Time } from '../ui/layout.tsx';
 import { Loaded, PagedList } from '../ui/loading.tsx';
@@ -117,7 +117,7 @@ function Letters({ flow, filter, isNarrowed }: Chosen & { isNarrowed: boolean })
 function DeadLetters({ flow }: { flow: string }) {
   const { query, changed } = useRoute();
   const filter: Query = { ...useSearch(), group: query.group, state: query.state };
-  const grouping = useApi<LetterGroups>(path`/flows/${flow}/dead/groups`);
+  const grouping = useApi<LetterGroups>(path`/flows/${flow}/dead/groups`, LIVE_MS);
   const shown = (all: LetterGroups) => all.groups.filter(({ group }) => group === (query.group ?? group));
   const actions = (all: LetterGroups) =>
     query.group ? (

@@ -1,7 +1,7 @@
 import type { Counts, Difference, DifferenceKind, Run } from '../answers.ts';
 import { fileLink, post } from '../api.ts';
 import { sum } from '../data.ts';
-import { LIVE_MS, usePages } from '../reading.ts';
+import { usePages } from '../reading.ts';
 import { href, path, useRoute } from '../router.ts';
 import { ActionForm, Ask, Field } from '../ui/forms.tsx';
 import { Badge, Figures, Notice, Prose, Section, Tabs, type Figure } from '../ui/layout.tsx';
@@ -144,7 +144,7 @@ export function Differences({ run }: { run: Run }) {
   const { query, changed } = useRoute();
   const kinds = KINDS.filter((each) => countOf(run, each) > 0);
   const kind = kinds.find((each) => each === query.kind) ?? (kinds[0] as DifferenceKind);
-  const differences = usePages<Difference>(path`/reconciliations/${run.id}/differences`, { kind }, LIVE_MS);
+  const differences = usePages<Difference>(path`/reconciliations/${run.id}/differences`, { kind });
   const tabs = kinds.map((each) => ({
     text: `${t(`class.${each}`)} · ${countText(run, each)}`,
     href: changed({ kind: each }),

@@ -1,5 +1,5 @@
 import type { HistoryEntry } from '../answers.ts';
-import { LIVE_MS, usePages } from '../reading.ts';
+import { usePages } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { Section, Time } from '../ui/layout.tsx';
 import { PagedList } from '../ui/loading.tsx';
@@ -43,7 +43,7 @@ function Row({ entry }: { entry: HistoryEntry }) {
 }
 
 export function History({ flow }: { flow: string }) {
-  const entries = usePages<HistoryEntry>(path`/flows/${flow}/history`, { limit: 10, grouped: true }, LIVE_MS);
+  const entries = usePages<HistoryEntry>(path`/flows/${flow}/history`, { limit: 10, grouped: true });
   const empty = <p className="muted">{t('flows.whatHistoryHolds')}</p>;
   return (
     <Section title={t('console.history')}>

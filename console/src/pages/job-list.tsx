@@ -36,7 +36,9 @@ export function JobRow({ job, holds = [] }: { job: JobSummary; holds?: FlowStatu
   const { state, reason, nextAt } = job;
   const waitsFor = state === 'waiting' ? holds.map(({ name }) => named('hold', name)) : [];
   const isDueLater = waitsFor.length === 0 && nextAt !== null && nextAt > Date.now();
-  const reasons = [...waitsFor, reason, isDueLater && t('flows.dueAt', { time: moment(nextAt, true) })];
+  // A letter keeps its reason after it has been delivered, where it would read as today's trouble.
+  const isPast = state === 'done' && job.letter !== null;
+  const reasons = [...waitsFor, !isPast && reason, isDueLater && t('flows.dueAt', { time: moment(nextAt, true) })];
   return (
     <li className="job-row">
       <a className="key" href={href(path`/jobs/${job.id}`)}>

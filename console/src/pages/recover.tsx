@@ -1,6 +1,6 @@
 import type { FlowStatus, Incident, Proposal } from '../answers.ts';
 import { call, fileLink, post, useSession } from '../api.ts';
-import { LIVE_MS, useOnce, usePages } from '../reading.ts';
+import { useOnce, usePages } from '../reading.ts';
 import { go, href, path, withQuery } from '../router.ts';
 import { ActionForm, Check, Field, TimeField, type Values } from '../ui/forms.tsx';
 import { Notice, Prose, Section, Span, Time } from '../ui/layout.tsx';
@@ -90,7 +90,7 @@ function Start({ flow, openLetters }: { flow: string; openLetters: number }) {
 
 function Recover({ flow, status }: { flow: string; status: FlowStatus }) {
   const linkTo = ({ id }: Incident) => href(path`/recover/${flow}/${id}`);
-  const incidents = usePages<Incident>('/incidents', { flow, limit: 10 }, LIVE_MS);
+  const incidents = usePages<Incident>('/incidents', { flow, limit: 10 });
   const row = (incident: Incident) => (
     <li key={incident.id} className="spread">
       <span className="cluster">
