@@ -52,28 +52,10 @@ export function useStaleness(): Staleness | undefined {
   return staleness;
 }
 
+const COUNTS = ['accepted', 'duplicates', 'waiting', 'done', 'dead', 'openLetters', 'workers', 'isConfigured'] as const;
+
 function countsOf(status: Status): string {
-  const counts = ({
-    accepted,
-    duplicates,
-    waiting,
-    done,
-    dead,
-    openLetters,
-    holds,
-    workers,
-    isConfigured,
-  }: FlowStatus) => [
-    accepted,
-    duplicates,
-    waiting,
-    done,
-    dead,
-    openLetters,
-    workers,
-    isConfigured,
-    holds.map(({ name }) => name),
-  ];
+  const counts = (flow: FlowStatus) => [...COUNTS.map((name) => flow[name]), ...flow.holds.map(({ name }) => name)];
   return JSON.stringify(flowsAndRelays(status).map(([name, flow]) => [name, counts(flow)]));
 }
 

@@ -45,11 +45,13 @@ describe.skipIf(!chromium)('the console tells the present', { timeout: 120_000 }
     await see(page, 'Start the recovery');
     await order(2);
     erp.isDown = false;
+    const outageEnded = Date.now();
     await press(page, 'Start the recovery');
     await see(page, 'Every difference is gone or explained');
     expect(invoices).toHaveLength(3);
 
     const [{ window }] = (await app.recovery.incidents()).items;
+    expect(window.to).toBeGreaterThanOrEqual(outageEnded);
     const inLima = new Date(window.to).toLocaleTimeString('en-GB', { timeZone: 'America/Lima', timeStyle: 'short' });
     expect(await page.locator('.steps li p').nth(1).textContent()).toMatch(
       new RegExp(`${inLima.replace(/^0/, '')} \\(America/Lima\\)`),
