@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import { sum, useStatus } from './data.ts';
+import { flowsAndRelays, sum, useStatus } from './data.ts';
 import logo from './logo.svg';
 import { StaleContext, useFollowingCounts, useStaleness } from './present.ts';
 import { href, useRoute } from './router.ts';
@@ -23,7 +23,7 @@ export function Shell({ children }: { children: ReactNode }) {
   const staleness = useStaleness();
   useFollowingCounts();
   const current = PLACES.find(([section]) => section === segments[0])?.[0] ?? '';
-  const letters = sum(Object.values(status?.flows ?? {}), ({ openLetters }) => openLetters);
+  const letters = sum(status ? flowsAndRelays(status) : [], ([, { openLetters }]) => openLetters);
   const main = useRef<HTMLElement>(null);
   const shown = useRef(address);
 

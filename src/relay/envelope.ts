@@ -1,12 +1,20 @@
 import { unescape } from 'node:querystring';
 import type { Headers } from '../core/body.ts';
+import type { Delivery } from '../core/ports/destination.ts';
 import type { Incoming } from '../core/ports/sender.ts';
 import { SECRET_NAME } from '../core/secrets.ts';
+import { protocolAt, type Protocol } from './protocols.ts';
 
 // What is stored beside a batch's bytes, and what never is.
 
 /** The stored header that holds a batch's path and query. */
 export const TARGET = 'refloat-target';
+
+export type Batch = Pick<Delivery, 'id' | 'headers' | 'body'>;
+
+export function protocolOf({ headers }: Pick<Batch, 'headers'>): Protocol | undefined {
+  return protocolAt(headers[TARGET]?.split('?', 1)[0] ?? '');
+}
 
 const KEPT_HEADER =
   /^(content-(type|encoding)|x-prometheus-remote-write-version|x-scope-orgid|thanos-tenant|accountid|projectid|vl-.*)$/;

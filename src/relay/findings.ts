@@ -9,16 +9,22 @@ import { LATELY_MS, REFUSALS, type RelayStatus } from './status.ts';
 const AWAY_MS = 2 * MINUTE;
 const BEHIND_MS = 15 * MINUTE;
 const FILLING = 0.8;
+/** A batch may take up half of the room, so one can be pushed back from about here on. */
+const LEAST_WHEN_FULL = 0.45;
 
 export interface Observed {
   name: string;
   status: RelayStatus;
-  /** Its counts of the last minutes. */
+  /** Its counts of the last minutes, and of all time. */
   lately: Counts;
+  totals: Counts;
+  /** The part of `usedBytes` that gives way to new data. */
+  yieldingBytes: number;
   now: number;
 }
 
-type Rule = (observed: Observed, flow: string) => Pick<Finding, 'evidence' | 'advice'> | undefined;
+type Words = Pick<Finding, 'evidence' | 'advice'> & Partial<Pick<Finding, 'severity'>>;
+type Rule = (observed: Observed, flow: string) => Words | undefined;
 
 function holding({ usedBytes, maxBytes, letterBytes, roomBytes }: RelayStatus): Text {
   const isDiskShort = usedBytes + (roomBytes ?? 0) < (maxBytes ?? 0);
@@ -32,34 +38,49 @@ function fitting({ outageFitsMs }: RelayStatus): Text | false {
   return outageFitsMs !== null && say('relay.stillFits', { ms: outageFitsMs });
 }
 
-function howToMakeRoom({ openLetters }: RelayStatus, flow: string): Text {
-  return paragraph(say('relay.makeRoom'), openLetters > 0 && say('relay.closeLetters', { flow }));
+function howToMakeRoom({ status, yieldingBytes }: Observed, flow: string): Text {
+  const lettersKeepRoom = status.openLetters > 0 && yieldingBytes === 0;
+  return paragraph(say('relay.makeRoom'), lettersKeepRoom && say('relay.closeLetters', { flow }));
 }
 
-const full: Rule = ({ status, lately: { full = 0 } }, flow) =>
-  full > 0
-    ? {
-        evidence: paragraph(say('relay.full', { requests: full, withinMs: LATELY_MS }), holding(status)),
-        advice: paragraph(say('relay.full.advice'), howToMakeRoom(status, flow)),
-      }
-    : undefined;
+/** How much of its room new data cannot have. */
+function takenShare({ status: { usedBytes, roomBytes, waiting, running, openLetters }, yieldingBytes }: Observed) {
+  if (roomBytes === null || waiting + running + openLetters === 0) return 0;
+  return (usedBytes - yieldingBytes) / (usedBytes + roomBytes);
+}
 
-const dropping: Rule = ({ status, lately: { dropped = 0, bytesDropped = 0 } }, flow) =>
-  dropped > 0
-    ? {
-        evidence: paragraph(
-          say('relay.dropping', { count: dropped, bytes: bytesDropped, withinMs: LATELY_MS }),
-          holding(status),
-        ),
-        advice: howToMakeRoom(status, flow),
-      }
-    : undefined;
+function isFull(observed: Observed): boolean {
+  const isDraining = observed.status.holds.length === 0;
+  return (observed.lately.full ?? 0) > 0 && takenShare(observed) >= (isDraining ? FILLING : LEAST_WHEN_FULL);
+}
 
-const filling: Rule = ({ status, lately }, flow) => {
-  const { usedBytes, roomBytes, waiting, openLetters } = status;
-  if (roomBytes === null || lately.full || lately.dropped || waiting + openLetters === 0) return undefined;
-  if (usedBytes < FILLING * (usedBytes + roomBytes)) return undefined;
-  return { evidence: paragraph(holding(status), fitting(status)), advice: howToMakeRoom(status, flow) };
+const full: Rule = (observed, flow) => {
+  if (!isFull(observed)) return undefined;
+  const pushedBack = say('relay.full', { requests: observed.lately.full ?? 0, withinMs: LATELY_MS });
+  return {
+    evidence: paragraph(pushedBack, holding(observed.status)),
+    advice: paragraph(say('relay.full.advice'), howToMakeRoom(observed, flow)),
+  };
+};
+
+/** Nothing brings dropped data back, so this stands until a person acknowledges it. */
+const dropping: Rule = ({ totals: { dropped = 0, lettersDropped = 0, bytesDropped = 0 } }, flow) => {
+  if (dropped === 0) return undefined;
+  const areAllLetters = lettersDropped === dropped;
+  return {
+    severity: areAllLetters ? 'warning' : 'critical',
+    evidence: paragraph(
+      say('relay.dropping', { count: dropped, bytes: bytesDropped }),
+      lettersDropped > 0 && say('relay.dropping.letters', { count: lettersDropped }),
+    ),
+    advice: areAllLetters ? say('relay.dropping.mendSender', { flow }) : say('relay.dropping.advice'),
+  };
+};
+
+const filling: Rule = (observed, flow) => {
+  if (isFull(observed) || takenShare(observed) < FILLING) return undefined;
+  const { status } = observed;
+  return { evidence: paragraph(holding(status), fitting(status)), advice: howToMakeRoom(observed, flow) };
 };
 
 const away: Rule = ({ status, now }) => {

@@ -1,114 +1,84 @@
-import type { Headers } from '../core/body.ts';
-import type { Outcome } from '../core/outcome.ts';
-import type { Delivery, OneAtATime } from '../core/ports/destination.ts';
-import type { Call, Notes } from '../core/ports/runtime.ts';
+import { bodySize } from '../core/body.ts';
+import type { Failure, Outcome } from '../core/outcome.ts';
+import type { Delivery, InBatches } from '../core/ports/destination.ts';
+import type { Call, Clock } from '../core/ports/runtime.ts';
 import { inWords, say } from '../core/sentences/index.ts';
-import { MINUTE } from '../core/units.ts';
-import { readHeaders } from '../engine/intake/entries.ts';
 import type { Engine } from '../engine/model.ts';
-import { noteGarbage } from '../io/garbage.ts';
-import { type Credentials, credentialsOf } from '../io/http-auth.ts';
-import { TARGET } from './envelope.ts';
+import { BackEnd } from './back-end.ts';
+import { Blockage } from './blockage.ts';
+import type { Batch } from './envelope.ts';
+import { joined, joinerOf } from './merge.ts';
 import type { Relay } from './options.ts';
-import { probe } from './probe.ts';
-import { type Protocol, protocolAt } from './protocols.ts';
-import { mayExceedLokiBurst, outcomeOf } from './verdict.ts';
+import { RequestSize } from './request-size.ts';
+import { isStoredInPart } from './stored-in-part.ts';
+import { isAboutSize } from './verdict.ts';
 
-const MAX_REPLY_BYTES = 64 * 1024;
-const MOST_NOTED = 1000;
-/** Loki's allowance is full again long before this. */
-const THROTTLED_FOR_GOOD_MS = 5 * MINUTE;
+const MOST_JOINED = 2000;
+/** Also how Prometheus refuses what it holds already. */
+const BEHIND = /out.of.order|duplicate sample/i;
 
-export type Batch = Pick<Delivery, 'id' | 'headers' | 'body'>;
-
-/** Where and how the batches with these stored headers are sent. */
-interface Route {
-  stored: Readonly<Headers>;
-  destination: string;
-  url: string;
-  headers: Readonly<Headers>;
-  protocol: Protocol | undefined;
-}
-
-export function protocolOf({ headers }: Pick<Batch, 'headers'>): Protocol | undefined {
-  return protocolAt(headers[TARGET]?.split('?', 1)[0] ?? '');
-}
-
-/** Sends a relay's batches to its back end as they were stored. */
-export class Forwarder implements OneAtATime {
-  readonly #engine: Engine;
-  readonly #relay: Relay;
-  readonly #base: string;
-  readonly #credentials: Credentials;
-  #last: Route | undefined;
-  #throttled: { job: number; since: number } | undefined;
-  /** The paths that the back end has taken data at. */
-  readonly #notes: Notes;
-  readonly #noted = new Set<string>();
+/** Sends a relay's batches to its back end, in one request for each call. */
+export class Forwarder implements InBatches {
+  readonly batchSize: number;
+  readonly batchBytes: number;
+  readonly #clock: Clock;
+  readonly #backEnd: BackEnd;
+  readonly #blockage: Blockage;
+  readonly #size: RequestSize;
 
   constructor(engine: Engine, relay: Relay) {
-    this.#engine = engine;
-    this.#relay = relay;
-    const url = new URL(relay.to);
-    this.#base = url.origin + url.pathname.replace(/\/+$/, '');
-    const context = engine.contextFor(`destination:${relay.flow}`, { timeoutMs: relay.timeout, connections: 1 });
-    this.#credentials = credentialsOf(relay.auth, url, context);
-    this.#notes = context.notes;
+    this.batchSize = relay.merge ? MOST_JOINED : 1;
+    this.batchBytes = relay.merge || relay.maxBody;
+    this.#clock = engine.clock;
+    this.#backEnd = new BackEnd(engine, relay);
+    this.#blockage = new Blockage(engine, relay, this.#backEnd);
+    this.#size = new RequestSize(this.batchBytes, relay.timeout);
   }
 
-  async deliver(job: Batch, call: Call): Promise<Outcome> {
-    if (job.headers !== this.#last?.stored) this.#last = this.#routeOf(job);
-    const { destination } = this.#last;
-    const outcome = await this.#send(this.#last, job.body, call);
-    noteGarbage(job.body.length);
-    if (outcome.kind === 'done' && !this.#noted.has(destination) && this.#noted.size < MOST_NOTED) {
-      this.#noted.add(destination);
-      this.#notes.set(destination, true).catch(() => this.#noted.delete(destination));
-    }
-    if (!('reason' in outcome)) return outcome;
+  packer(first: Batch): (next: Batch) => boolean {
+    if (this.#blockage.wasTried(first.id)) return () => false;
+    const joins = joinerOf(first, this.#size, this.#backEnd.takesAnyOrder);
+    return (next) => !this.#blockage.wasTried(next.id) && joins(next);
+  }
 
-    if (this.#isThrottledForGood(job.id, outcome))
-      return {
-        ...outcome,
-        kind: 'invalid',
-        reason: inWords(say('relay.reason.overBurst', { reason: outcome.reason })),
-      };
-    return outcome.status === 404 && (await this.#isStray(destination)) ? { ...outcome, kind: 'invalid' } : outcome;
+  async deliverBatch(batches: readonly Delivery[], call: Call): Promise<Outcome[] | Outcome> {
+    const request = joined(batches);
+    const isJoined = batches.length > 1;
+    const startedAt = this.#clock.elapsed();
+    const outcome = await (isJoined ? this.#backEnd : this.#blockage).send(request, call);
+    const bytes = bodySize(request.body);
+    if (!('reason' in outcome)) {
+      this.#size.taken(bytes, this.#clock.elapsed() - startedAt);
+      return outcome;
+    }
+    if (outcome.kind === 'invalid' && !isAboutSize(outcome)) {
+      this.#size.refused();
+      return this.#refusalOf(batches, request, outcome);
+    }
+    if (!isJoined) {
+      if (outcome.kind !== 'invalid') this.#size.singleFailed();
+      return outcome;
+    }
+    this.#size.joinedFailed(bytes);
+    // The engine halves what is invalid, down to the batch at fault, which then fails in its own right.
+    return this.#blockage.pointsAtABatch(outcome) ? { ...outcome, kind: 'invalid' } : outcome;
   }
 
   checkConnection(call: Call): Promise<void> {
-    return probe((path) => this.#send(this.#routeOf({ headers: { [TARGET]: path } }), undefined, call));
+    return this.#backEnd.checkConnection(call);
   }
 
-  /** Without a body it is a GET. */
-  async #send({ url, headers, protocol }: Route, body: Batch['body'] | undefined, call: Call): Promise<Outcome> {
-    const reply = await this.#credentials.http.request({ url, headers, body, maxReplyBytes: MAX_REPLY_BYTES }, call);
-    return outcomeOf(protocol, reply, this.#engine.clock.now());
-  }
-
-  #routeOf(job: Pick<Batch, 'headers'>): Route {
-    const { [TARGET]: destination = '', ...sent } = job.headers;
-    const headers = { ...this.#relay.headers, ...sent, ...this.#credentials.headers };
-    return { stored: job.headers, destination, url: this.#base + destination, headers, protocol: protocolOf(job) };
-  }
-
-  /** Loki answers 429 for ever to a push above its burst size, and does not say what that size is. */
-  #isThrottledForGood(job: number, outcome: Outcome): boolean {
-    const now = this.#engine.clock.elapsed();
-    const since = this.#throttled?.job === job ? this.#throttled.since : now;
-    this.#throttled = mayExceedLokiBurst(outcome) ? { job, since } : undefined;
-    return this.#throttled !== undefined && now - since >= THROTTLED_FOR_GOOD_MS;
-  }
-
-  /**
-   * A 404 usually means a wrong address or a proxy whose back end is away, and is waited out. But a batch for a path
-   * that has never worked must not stand for ever in the way of others.
-   */
-  async #isStray(destination: string): Promise<boolean> {
-    const { store } = this.#engine;
-    if (await this.#notes.get(destination)) return false;
-    const { items } = await store.listJobs({ flow: this.#relay.flow, limit: 1 });
-    const [newest] = await store.payloads(items.map(({ id }) => id));
-    return newest !== undefined && readHeaders(newest.headers)[TARGET] !== destination;
+  #refusalOf(batches: readonly Delivery[], request: Batch, refusal: Failure): Outcome[] | Outcome {
+    const { reason } = refusal;
+    const count = batches.length;
+    if (isStoredInPart(request, refusal)) {
+      const why =
+        count > 1 ? say('relay.reason.joinedInPart', { count, reason }) : say('relay.reason.inPart', { reason });
+      // One each, so that the engine does not halve them: what was stored would now be refused as out of order.
+      const outcome = { ...refusal, reason: inWords(why) };
+      return batches.map(() => outcome);
+    }
+    const mayBeRepeat = count === 1 && (batches[0] as Delivery).attempt > 1 && BEHIND.test(reason);
+    return mayBeRepeat ? { ...refusal, reason: inWords(say('relay.reason.mayBeRepeat', { reason })) } : refusal;
   }
 }

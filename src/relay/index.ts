@@ -7,13 +7,13 @@ import type { Chore, Engine, Flow } from '../engine/model.ts';
 import type { Receiver } from '../engine/intake/receiver.ts';
 import { RELAY_PREFIX, outlineOf, statusOf } from '../engine/status.ts';
 import type { Store } from '../store/index.ts';
+import { TIMEOUTS_IN_A_TRY } from './blockage.ts';
 import { type Approach, RelayReceiver } from './receiver.ts';
-import { findingsOf } from './findings.ts';
+import { findingsOf, type Observed } from './findings.ts';
 import { Forwarder } from './forward.ts';
-import { merging } from './merge.ts';
-import { type Relay, relayOptions } from './options.ts';
+import { type Relay, mergeOf, relayOptions } from './options.ts';
 import { sizingAdvice } from './sizing.ts';
-import { type RelayStatus, readLately, relayStatusOf } from './status.ts';
+import { readLately, relayStatusOf, yieldingBytes, type RelayStatus } from './status.ts';
 
 export interface Relays {
   chores: Chore[];
@@ -39,17 +39,16 @@ function forwarderOf(engine: Engine, relay: Relay): Forwarder {
 function flowOf(engine: Engine, relay: Relay): Flow {
   const name = relay.flow;
   const forwarder = forwarderOf(engine, relay);
-  const merger = relay.merge ? merging(forwarder, relay.merge) : undefined;
   const destination: DestinationPolicy = {
     name,
     idempotency: 'upsert',
     canFind: false,
     keyLifetimeMs: 0,
-    timeoutMs: relay.timeout,
-    // Back ends refuse a series out of order, and only decoding could tell which batches share one.
+    timeoutMs: TIMEOUTS_IN_A_TRY * relay.timeout,
+    // Back ends refuse a series out of order, and a request that overtook a failed one would cause that.
     concurrency: 1,
-    batchSize: merger?.batchSize ?? 1,
-    batchBytes: merger?.batchBytes,
+    batchSize: forwarder.batchSize,
+    batchBytes: forwarder.batchBytes,
     rate: relay.rateLimit ?? null,
     holdMs: Number.MAX_SAFE_INTEGER,
     deadlineMs: 0,
@@ -59,7 +58,7 @@ function flowOf(engine: Engine, relay: Relay): Flow {
   return {
     name,
     policy: { name, mode: 'stream', debounceMs: 0, retry: { attempts: 1, backoffMs: null }, destination },
-    destination: { name, policy: destination, connector: merger ?? forwarder },
+    destination: { name, policy: destination, connector: forwarder },
     owner: relay.owner ?? engine.owner,
   };
 }
@@ -67,12 +66,12 @@ function flowOf(engine: Engine, relay: Relay): Flow {
 /** Adds each relay to `engine.flows`. */
 export function createRelays(engine: Engine, options: Record<string, unknown>): Promise<Relays> {
   const relays = Object.entries(parseOptions(z.record(z.string(), relayOptions), options, ['relays'])).map(
-    ([name, given]): Relay => ({ ...given, name, flow: RELAY_PREFIX + name }),
+    ([name, given]): Relay => ({ ...given, name, flow: RELAY_PREFIX + name, merge: mergeOf(given) }),
   );
   for (const relay of relays) engine.flows.set(relay.flow, flowOf(engine, relay));
   const receivers = new Map(relays.map((relay) => [relay.name, new RelayReceiver(engine, relay)]));
 
-  async function observe(store: Store) {
+  async function observe(store: Store): Promise<Observed[]> {
     // A relay that has left the config may still have a backlog.
     const hasAny = relays.length > 0 || Object.keys(await store.totals()).some((name) => name.startsWith(RELAY_PREFIX));
     if (!hasAny) return [];
@@ -83,25 +82,31 @@ export function createRelays(engine: Engine, options: Record<string, unknown>): 
       name,
       status,
       lately: lately(RELAY_PREFIX + name).counts,
+      totals: snapshot.totals[RELAY_PREFIX + name] ?? {},
+      yieldingBytes: yieldingBytes(options[name], snapshot.totals[RELAY_PREFIX + name] ?? {}),
       now: snapshot.now,
     }));
   }
 
-  const statusIn = async (store: Store) =>
-    Object.fromEntries((await observe(store)).map(({ name, status }) => [name, status]));
+  async function adviceFor(store: Store, all: Observed[]): Promise<Finding[]> {
+    const advice = all.flatMap(({ name, status }) =>
+      relays.filter((relay) => relay.name === name).map((relay) => sizingAdvice(store, relay, status)),
+    );
+    return (await Promise.all(advice)).flat();
+  }
 
-  async function advice(store: Store = engine.store): Promise<Finding[]> {
-    const all = await statusIn(store);
-    return (
-      await Promise.all(relays.map((relay) => sizingAdvice(store, relay, all[relay.name] as RelayStatus)))
-    ).flat();
+  async function findings(): Promise<Finding[]> {
+    const all = await observe(engine.store);
+    // The rest of the advice is about what may never happen.
+    const tooSmall = (await adviceFor(engine.store, all)).filter(({ code }) => code === 'relay-too-small');
+    return [...all.flatMap(findingsOf), ...tooSmall];
   }
 
   return Promise.resolve({
     chores: [],
     receiverFor: (name, request) => receivers.get(name)?.receiverFor(request),
-    status: () => statusIn(engine.store),
-    findings: async () => (await observe(engine.store)).flatMap(findingsOf),
-    advice,
+    status: async () => Object.fromEntries((await observe(engine.store)).map(({ name, status }) => [name, status])),
+    findings,
+    advice: async (store = engine.store) => adviceFor(store, await observe(store)),
   });
 }

@@ -5,6 +5,7 @@ import { protocolAt } from './protocols.ts';
 import { DEFAULT_LIMITS } from './space.ts';
 
 const SMALLEST_BYTES = 64 * 1024;
+const DEFAULT_MERGE_BYTES = 2 * 1024 * 1024;
 
 function isBaseAddress(address: string): boolean {
   if (!URL.canParse(address)) return true;
@@ -31,12 +32,13 @@ export const relayOptions = z.strictObject({
     .prefault(DEFAULT_LIMITS.maxSize),
   /** Room on the store's disk that the relay leaves to flows. */
   keepFree: size.prefault(DEFAULT_LIMITS.keepFree),
-  whenFull: z.enum(['refuse', 'drop-oldest']).default('refuse'),
+  /** Dead letters give way first, except with `keep-all`. */
+  whenFull: z.enum(['refuse', 'drop-oldest', 'keep-all']).default('refuse'),
   maxBody: size.prefault('32MB'),
   /** The longest outage that must fit. */
   outage: positiveDuration.optional(),
-  /** Joins waiting remote writes into requests of up to this size. */
-  merge: size.optional(),
+  /** Joins waiting remote writes into requests of up to this size. False sends each as it came. */
+  merge: z.union([z.literal(false), size], { error: 'Write a size, such as 256KB, or false.' }).optional(),
   rateLimit: rate.optional(),
   timeout: positiveDuration.prefault('60s'),
   owner: z.string().min(1).optional(),
@@ -49,3 +51,8 @@ export type Relay = z.output<typeof relayOptions> & {
   /** The name of its flow, and of that flow's destination. */
   flow: string;
 };
+
+/** A `rateLimit` is there to spare the back end, which the same number of far larger requests would not. */
+export function mergeOf({ merge, rateLimit }: z.output<typeof relayOptions>): number | false {
+  return merge ?? (rateLimit ? false : DEFAULT_MERGE_BYTES);
+}

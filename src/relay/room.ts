@@ -7,6 +7,7 @@ import { capacityOf, footprint, usageOf } from './space.ts';
 const TRUSTED_MS = SECOND;
 /** Freed beyond the need, so that a full relay does not pay a commit for each batch. */
 const SLACK = 0.01;
+const GIVES_WAY = { 'keep-all': 'closed', refuse: 'open', 'drop-oldest': 'waiting' } as const;
 
 /** Keeps one relay inside its limits. It counts down in memory from what the store last said. */
 export class Room {
@@ -44,7 +45,7 @@ export class Room {
   async #makeRoom(need: number): Promise<void> {
     const { store, clock } = this.#engine;
     const { flow, whenFull } = this.#relay;
-    const sparesUnsent = whenFull === 'refuse';
+    const upTo = GIVES_WAY[whenFull];
     if (this.#storing > 0) await new Promise<void>((resolve) => (this.#onAllStored = resolve));
     for (;;) {
       const [totals, free] = await Promise.all([store.totals(), store.freeBytes()]);
@@ -52,9 +53,9 @@ export class Room {
       const capacity = capacityOf(this.#relay, usedBytes, free);
       this.#left = capacity - usedBytes;
       this.#trustedUntil = clock.elapsed() + TRUSTED_MS;
-      if (need <= this.#left || need > capacity || (sparesUnsent && letterBytes === 0)) return;
+      if (need <= this.#left || need > capacity || (upTo !== 'waiting' && letterBytes === 0)) return;
       const share = (need - this.#left + capacity * SLACK) / usedBytes;
-      if ((await store.dropOldest(flow, share * (backlogBytes + letterBytes), sparesUnsent)) === 0) return;
+      if ((await store.dropOldest(flow, share * (backlogBytes + letterBytes), upTo)) === 0) return;
     }
   }
 }

@@ -30,11 +30,16 @@ export function footprint(bytes: number, batches: number): number {
 
 /** From a relay's lifetime counts. */
 export function usageOf(counts: Counts = {}): Usage {
-  const { accepted = 0, done = 0, dead = 0, superseded = 0, shelved = 0 } = counts;
+  const { accepted = 0, done = 0, dead = 0, superseded = 0 } = counts;
   const { bytesIn = 0, bytesOut = 0, bytesShelved: letterBytes = 0 } = counts;
   const backlogBytes = bytesIn - bytesOut;
-  const usedBytes = footprint(backlogBytes, accepted - done - dead - superseded) + footprint(letterBytes, shelved);
+  const usedBytes = footprint(backlogBytes, accepted - done - dead - superseded) + letterFootprint(counts);
   return { backlogBytes, letterBytes, usedBytes };
+}
+
+/** The room of its dead letters, which it can give to new data. */
+export function letterFootprint({ bytesShelved = 0, shelved = 0 }: Counts = {}): number {
+  return footprint(bytesShelved, shelved);
 }
 
 /** The most that a relay may hold now. */

@@ -4,7 +4,7 @@ import { type FlowStatus, RELAY_PREFIX, recentCounts } from '../engine/status.ts
 import type { Store } from '../store/index.ts';
 import type { Snapshot } from '../store/ops/snapshot.ts';
 import type { Counts } from '../store/ops/tallies.ts';
-import { DEFAULT_LIMITS, type Limits, type Usage, capacityOf, footprint, usageOf } from './space.ts';
+import { capacityOf, DEFAULT_LIMITS, footprint, letterFootprint, usageOf, type Limits, type Usage } from './space.ts';
 
 /** "Lately" and "the current rate" mean this long. */
 export const LATELY_MS = 10 * MINUTE;
@@ -32,7 +32,7 @@ export interface RelayStatus extends FlowStatus, Usage {
 export type Lately = (flow: string) => { counts: Counts; seconds: number };
 
 export async function readLately(store: Store, snapshot: Snapshot): Promise<Lately> {
-  const names = ['accepted', 'bytesIn', 'dropped', 'bytesDropped', ...REFUSALS];
+  const names = ['accepted', 'bytesIn', ...REFUSALS];
   const recent = await store.series({ span: 'fine', from: snapshot.now - LATELY_MS, names });
   return (flow) => recentCounts({ ...snapshot, recent }, flow);
 }
@@ -50,6 +50,11 @@ function limitsOf(given: unknown): Limits | undefined {
   return maxSize === undefined || keepFree === undefined ? undefined : { maxSize, keepFree };
 }
 
+/** What a relay with these options would give up for new data without dropping any that waits. */
+export function yieldingBytes(options: unknown, totals: Counts): number {
+  return isRecord(options) && options.whenFull === 'keep-all' ? 0 : letterFootprint(totals);
+}
+
 /** `options` is the `relays` section unchecked, because `status` must start quickly. */
 export async function relayStatusOf(
   store: Store,
@@ -64,17 +69,19 @@ export async function relayStatusOf(
   function statusOf(name: string, flowStatus: FlowStatus): RelayStatus {
     const totals = snapshot.totals[RELAY_PREFIX + name] ?? {};
     const usage = usageOf(totals);
-    const limits = limitsOf(isRecord(options) ? options[name] : undefined);
+    const given = isRecord(options) ? options[name] : undefined;
+    const limits = limitsOf(given);
     const roomBytes = limits ? Math.max(0, capacityOf(limits, usage.usedBytes, free) - usage.usedBytes) : null;
     const { counts: recent, seconds } = lately(RELAY_PREFIX + name);
     const growth = growthOf(recent, seconds);
+    const fitsBytes = roomBytes === null ? null : roomBytes + yieldingBytes(given, totals);
     return {
       ...flowStatus,
       ...usage,
       maxBytes: limits?.maxSize ?? null,
       roomBytes,
       bytesPerSecond: Math.ceil(growth),
-      outageFitsMs: roomBytes === null || growth === 0 ? null : Math.round((roomBytes / growth) * SECOND),
+      outageFitsMs: fitsBytes === null || growth === 0 ? null : Math.round((fitsBytes / growth) * SECOND),
       dropped: totals.dropped ?? 0,
       droppedBytes: totals.bytesDropped ?? 0,
       refused: Object.fromEntries(REFUSALS.map((kind) => [kind, totals[kind] ?? 0])) as RelayStatus['refused'],

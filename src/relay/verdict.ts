@@ -6,7 +6,8 @@ import { partialSuccessOf } from './otlp.ts';
 import type { Protocol } from './protocols.ts';
 
 const LOKI_INGESTION_BLOCKED = 260;
-const LOKI_RATE_LIMIT = /rate limit exceeded.*?\(limit: (\d+) bytes\/sec\).*? totaling '(\d+)' bytes/;
+/** Between the parts of Loki or Mimir. It comes as a 500, but no retry changes it. */
+const OVER_GRPC_LIMIT = /ResourceExhausted.*larger than max/s;
 /** A proxy's limit on size, which waiting does not lift. */
 const TOO_LARGE = new Set([413, 414, 431]);
 
@@ -35,14 +36,15 @@ export function outcomeOf(protocol: Protocol | undefined, reply: HttpReply, now:
     return { ...failure, kind: 'misconfigured', status: 404 };
   if (isWebPage(reply) && !TOO_LARGE.has(reply.status))
     return failure.kind === 'invalid' ? { ...failure, kind: 'misconfigured' } : failure;
+  if (OVER_GRPC_LIMIT.test(failure.reply ?? ''))
+    return { ...failure, kind: 'invalid', reason: inWords(say('relay.reason.tooLarge', { reason })) };
   // Final by OTLP's rules, and how Prometheus 2.42 refuses a sample beyond its out-of-order window.
   if (status === 500 && (protocol?.name === 'OTLP' || reason.includes('too old sample')))
     return { ...failure, kind: 'invalid' };
   return failure;
 }
 
-/** Whether Loki asks for a pause over a push that is more than a second's allowance, and so may be above its burst. */
-export function mayExceedLokiBurst({ status, reply = '' }: Outcome): boolean {
-  const [, limit, bytes] = (status === 429 && LOKI_RATE_LIMIT.exec(reply)) || [];
-  return Number(bytes) > Number(limit);
+/** Whether a smaller request would have passed. */
+export function isAboutSize({ status = 0, reply = '' }: Outcome): boolean {
+  return TOO_LARGE.has(status) || OVER_GRPC_LIMIT.test(reply);
 }

@@ -253,6 +253,20 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await see(page, '2 records were missing');
   });
 
+  test("warns of a relay that is too small for its outage, and counts a relay's dead letters", async () => {
+    const backEnd = await serveHttp(() => ({ status: 400 }));
+    const { app, url } = await shopFor({
+      relays: { logs: { to: backEnd.url, token: 'a-relay-token', maxSize: '1MB', outage: '24h' } },
+    });
+    for (const body of ['soil wet=1', 'soil wet=2']) {
+      const request = { method: 'POST', body, headers: { authorization: 'Bearer a-relay-token' } };
+      await app.hooks.fetch(new Request('http://localhost/relay/logs/write', request));
+    }
+    const page = await visit(url, TOKENS.viewer);
+    await see(page, 'A relay is too small for its outage');
+    await page.getByRole('link', { name: /^Dead letters\s*2$/ }).waitFor();
+  });
+
   test('stops saying that all is well once the server is gone', async () => {
     const { app, url } = await shopFor();
     const page = await visit(url, TOKENS.viewer);

@@ -27,6 +27,13 @@ export async function fakeLoki({ now = Date.now, port = 0, rate = 4 * MB, burst 
     const tenant = headers['x-scope-orgid'];
     if (!tenant) return { status: 401, body: 'no org id' };
     const pushed = JSON.parse(headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body).streams;
+    if (body.length > 4 * MB) {
+      const sizes = `(${body.length} vs. ${4 * MB})`;
+      return {
+        status: 500,
+        body: `rpc error: code = ResourceExhausted desc = grpc: received message larger than max ${sizes}`,
+      };
+    }
     const lines = pushed.flatMap(({ values }) => values.map(([, line]) => line));
     const bytes = lines.join('').length;
     allowance.bytes = Math.min(burst, allowance.bytes + ((now() - allowance.at) / 1000) * rate);

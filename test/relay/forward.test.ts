@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { fakeLoki, lokiPush } from '../fakes/loki.ts';
 import { bothStores } from '../support/app.ts';
-import { REMOTE_WRITE, field, snappy } from '../support/telemetry.ts';
+import { field } from '../support/telemetry.ts';
 import { relayApp } from './support.ts';
 
 const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => String(from + at));
@@ -105,61 +104,4 @@ test.each([
   await send(path, '{}', JSON_TYPE);
   expect(await status()).toMatchObject({ accepted: 1, [state]: 1 });
   expect(backEnd.requests).toHaveLength(1);
-});
-
-test('a batch for a path that never worked gives way, and one for a path that did waits', async () => {
-  const { app, backEnd, send, write, status, answerWith } = await relayApp();
-  backEnd.answer = ({ url }) => ({ status: url.pathname === '/api/v1/write' ? 204 : 404 });
-  await send('/v1/logs', '{}', JSON_TYPE);
-  await write('a');
-  await app.advance('5s');
-  expect(await status()).toMatchObject({ dead: 1, done: 1 });
-
-  answerWith(404);
-  await write('b');
-  await send('/v1/logs', '{}', JSON_TYPE);
-  await app.advance('5s');
-  expect(await status()).toMatchObject({ dead: 1, waiting: 2 });
-});
-
-test("Loki's rate limit is waited out, and a push that it can never take blocks nothing", async () => {
-  const loki = await fakeLoki({ now: () => app.clock.now(), rate: 1000, burst: 1500 });
-  const { app, send, status } = await relayApp({ to: loki.url });
-  const entries = [900, 1400, 1400, 2000, 10].map((length, at) => [app.clock.now() + at, 'x'.repeat(length)]);
-  for (const entry of entries)
-    await send('/loki/api/v1/push', lokiPush({ job: 'pump' }, [entry]), { ...JSON_TYPE, 'x-scope-orgid': 'farm' });
-  await app.advance('7m');
-  expect(loki.entries('farm', { job: 'pump' })).toEqual(entries.toSpliced(3, 1));
-  expect(await status()).toMatchObject({ done: 4, openLetters: 1 });
-});
-
-test('`rateLimit` counts the requests that `merge` makes, and each of them is full', async () => {
-  const { app, backEnd, write } = await relayApp({ merge: '1KB', rateLimit: '2/s' });
-  await app.pause('relay.edge');
-  for (let at = 0; at < 24; at++) await write(snappy(Buffer.from(`<${at}>`.padEnd(300))));
-  await app.resume('relay.edge');
-  await app.advance('1s');
-  expect(backEnd.requests).toHaveLength(2);
-  await app.advance('5s');
-  expect(backEnd.requests.map(({ text }) => text.match(/<\d+>/g).length)).toEqual(Array(8).fill(3));
-});
-
-test('`merge` joins remote writes of one tenant, keeps their order, and singles out a bad one', async () => {
-  const { app, backEnd, send, status } = await relayApp({ merge: '1MB' });
-  await app.pause('relay.edge');
-  for (const name of ['a1', 'a2', 'b3', 'b4', 'a5', 'a6', 'a7']) {
-    const body = snappy(Buffer.from(`<${name}>`.padEnd(100)));
-    await send('/api/v1/write', body, { ...REMOTE_WRITE, 'x-scope-orgid': name[0] });
-  }
-  const sent = [];
-  backEnd.answer = ({ text }) => {
-    sent.push(text.match(/(?<=<)\w+/g).join(' '));
-    return { status: sent.length === 2 ? 503 : text.includes('<a6>') ? 400 : 204 };
-  };
-  await app.resume('relay.edge');
-  await app.advance('3s');
-  expect(sent).toEqual(['a1 a2', 'b3 b4', 'b3', 'b4', 'a5 a6 a7', 'a5', 'a6', 'a7']);
-  // 200 as a varint.
-  expect([...backEnd.requests[0].body.subarray(0, 2)]).toEqual([0xc8, 1]);
-  expect(await status()).toMatchObject({ done: 6, openLetters: 1 });
 });

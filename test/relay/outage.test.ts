@@ -9,7 +9,8 @@ import { eventually, project } from '../support/cli.ts';
 import { freePort, serveHttp } from '../support/http.ts';
 import { findProgram } from '../support/programs.ts';
 import { scratchDir } from '../support/scratch.ts';
-import { REMOTE_WRITE, remoteWrite, startProgram, startVmagent } from '../support/telemetry.ts';
+import { REMOTE_WRITE, remoteWrite, scrape, startProgram, startVmagent } from '../support/telemetry.ts';
+import { relayApp } from './support.ts';
 
 const [VICTORIA, VMAGENT, PROMETHEUS] = ['victoria-metrics', 'vmagent', 'prometheus'].map((name) => findProgram(name));
 const MINUTE = 60_000;
@@ -32,7 +33,9 @@ async function victoria() {
     await fetch(`${url}/internal/force_flush`);
     const lines = (await (await fetch(`${url}/api/v1/export?match[]=${name}`)).text()).split('\n').filter(Boolean);
     const all = lines.map(JSON.parse).flatMap(({ timestamps, values }) => timestamps.map((ms, at) => [ms, values[at]]));
-    return [...new Set(all.map(String))].map((pair) => pair.split(',').map(Number)).sort(([a], [b]) => a - b);
+    // A scrape that failed leaves a stale marker, which has no value.
+    const real = all.filter(([, value]) => typeof value === 'number');
+    return [...new Set(real.map(String))].map((pair) => pair.split(',').map(Number)).sort(([a], [b]) => a - b);
   }
   return { url, samples, start: () => stoppedWithTest(startProgram(VICTORIA, args, `${url}/health`)) };
 }
@@ -55,24 +58,27 @@ async function edge(relays) {
   };
 }
 
-/** A Prometheus that scrapes `target` ten times a second and writes to `to`. */
-async function prometheus(target, to) {
+/** Has a Prometheus scrape `target` ten times a second and write to `to`. */
+const scraping = (target, to) => ({
+  scrape_configs: [{ job_name: 'farm', scrape_interval: '100ms', static_configs: [{ targets: [target] }] }],
+  remote_write: [{ url: to, queue_config: { batch_send_deadline: '100ms', max_backoff: '100ms', max_shards: 1 } }],
+});
+
+async function prometheus(config, ...flags) {
   const dir = scratchDir();
   const address = `127.0.0.1:${await freePort()}`;
-  const config = {
-    scrape_configs: [{ job_name: 'farm', scrape_interval: '100ms', static_configs: [{ targets: [target] }] }],
-    remote_write: [{ url: to, queue_config: { batch_send_deadline: '100ms', max_backoff: '100ms', max_shards: 1 } }],
-  };
+  const url = `http://${address}`;
   writeFileSync(join(dir, 'config.yml'), JSON.stringify(config));
   const args = [`--config.file=${dir}/config.yml`, `--storage.tsdb.path=${dir}`, `--web.listen-address=${address}`];
-  await stoppedWithTest(startProgram(PROMETHEUS, args, `http://${address}/-/ready`));
-  return async (name) => {
-    const { data } = await (await fetch(`http://${address}/api/v1/query?query=${name}[1h]`)).json();
+  await stoppedWithTest(startProgram(PROMETHEUS, [...args, ...flags], `${url}/-/ready`));
+  async function samples(name) {
+    const { data } = await (await fetch(`${url}/api/v1/query?query=${name}[1h]`)).json();
     return (data.result[0]?.values ?? []).map(([seconds, value]) => [Math.round(seconds * 1000), Number(value)]);
-  };
+  }
+  return { url, samples };
 }
 
-test.skipIf(!VICTORIA || !VMAGENT || !PROMETHEUS).each([undefined, '1MB'])(
+test.skipIf(!VICTORIA || !VMAGENT || !PROMETHEUS).each([undefined, false])(
   'vmagent and Prometheus lose no sample while VictoriaMetrics is stopped and the relay is killed twice (merge: %s)',
   { timeout: 90_000 },
   async (merge) => {
@@ -94,7 +100,7 @@ test.skipIf(!VICTORIA || !VMAGENT || !PROMETHEUS).each([undefined, '1MB'])(
       await post(`${agent.url}/api/v1/import/prometheus`, `hive_kg ${sample[1]} ${sample[0]}\n`);
       return { body: `soil_moisture ${sample[1]}\n` };
     });
-    const scraped = await prometheus(`127.0.0.1:${exporter.port}`, to);
+    const { samples: scraped } = await prometheus(scraping(`127.0.0.1:${exporter.port}`, to));
     const first = await backEnd.start();
     await eventually(async () => expect((await relay.status()).metrics.done).toBeGreaterThan(4));
     await first.stop('SIGTERM');
@@ -110,8 +116,7 @@ test.skipIf(!VICTORIA || !VMAGENT || !PROMETHEUS).each([undefined, '1MB'])(
     await relay.probe();
     await eventually(async () => {
       expect(await backEnd.samples('hive_kg')).toEqual(pushed);
-      // The failed scrapes at the end add a stale marker, which has no value.
-      const stored = (await backEnd.samples('soil_moisture')).slice(0, (await scraped('soil_moisture')).length);
+      const stored = await backEnd.samples('soil_moisture');
       expect(stored).toEqual(await scraped('soil_moisture'));
       expect(stored.length).toBeGreaterThan(8);
     }, 70_000);
@@ -207,6 +212,31 @@ test(
   },
 );
 
+test.skipIf(!PROMETHEUS)(
+  'a sample that Prometheus will not keep is a dead letter, also in a joined backlog',
+  async () => {
+    const { url, samples } = await prometheus({}, '--web.enable-remote-write-receiver');
+    const { app, write, status } = await relayApp({ to: url });
+    await app.pause('relay.edge');
+    const start = Date.now() - 10 * MINUTE;
+    const good = Array.from({ length: 40 }, (_, at) => [start + at * 1000, at]);
+    const behind = [start + 4500, -1];
+    const otherValue = [good[29][0], -1];
+    for (const [ms, value] of good.toSpliced(30, 0, otherValue).toSpliced(20, 0, good[19]).toSpliced(10, 0, behind))
+      await write(scrape(ms, { soil: value, hive: value }));
+    await app.resume('relay.edge');
+    expect(await status()).toMatchObject({ done: 41, openLetters: 2 });
+    expect(await samples('soil')).toEqual(good);
+    const { items } = await app.jobs({ flow: 'relay.edge', state: 'dead' });
+    expect(items.map(({ reason }) => reason)).toEqual([
+      'HTTP 400: duplicate sample for timestamp',
+      'HTTP 400: out of order sample',
+    ]);
+    const metrics = await (await fetch(`${url}/metrics`)).text();
+    expect(Number(/requests_total{code="204",handler="\/api\/v1\/write"} (\d+)/.exec(metrics)[1])).toBeLessThan(20);
+  },
+);
+
 test.skipIf(!VICTORIA)('`check --connect` tries each back end with its credentials, and stores nothing', async () => {
   const address = `127.0.0.1:${await freePort()}`;
   const login = ['-httpAuth.username=edge', '-httpAuth.password=the-password'];
@@ -216,7 +246,7 @@ test.skipIf(!VICTORIA)('`check --connect` tries each back end with its credentia
   const loki = await fakeLoki();
   const proxy = await serveHttp(() => ({ status: 502 }));
   const relays = {
-    good: { ...relay('the-password'), merge: '1MB' },
+    good: relay('the-password'),
     logs: { to: loki.url },
     locked: relay('a-wrong-password'),
     astray: relay('the-password', '/elsewhere'),

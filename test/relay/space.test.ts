@@ -44,6 +44,7 @@ describe.each(bothStores())('on $kind', ({ location }) => {
     await app.advance('3s');
     expect(sent.map(Number)).toEqual(range(20));
     expect(await write(batch(0))).toBe(204);
+    expect(await codes()).toEqual([]);
   });
 
   test('with `drop-oldest` dead letters go first, then the oldest batches, and each is counted', async () => {
@@ -61,7 +62,7 @@ describe.each(bothStores())('on $kind', ({ location }) => {
     expect(waiting).toBeGreaterThanOrEqual(19);
     const dropped = 50 - waiting;
     expect(counts).toMatchObject({ dead: 0, openLetters: 0, letterBytes: 0, dropped, droppedBytes: dropped * 10 * KB });
-    expect(await codes()).toEqual(['relay-dropping']);
+    expect(await codes()).toEqual(['relay-dropping', 'relay-filling']);
     const sent = answerWith(204);
     await app.advance('3s');
     expect(sent.map(Number)).toEqual(range(50).slice(dropped));
@@ -82,8 +83,20 @@ describe.each(bothStores())('on $kind', ({ location }) => {
     expect(await check(false)).toEqual([store.startsWith('postgres') ? 'relay-rate-unknown' : 'relay-too-small']);
   });
 
-  test('dead letters count toward `maxSize`, and give their room back once discarded', async () => {
-    const { app, write, status, answerWith } = await relayApp({ maxSize: '300KB' }, { store: location() });
+  test('dead letters give way to new data, and what waits does not', async () => {
+    const { app, write, status, codes, answerWith } = await relayApp({ maxSize: '300KB' }, { store: location() });
+    answerWith(400);
+    for (const number of range(19)) await write(batch(number));
+    await app.drain();
+    expect(await codes()).toEqual(['relay-dead-letters']);
+    answerWith(503);
+    expect(await fill(write)).toBe(20);
+    expect(await status()).toMatchObject({ openLetters: 0, waiting: 20, dropped: 19, droppedBytes: 190 * KB });
+  });
+
+  test('with `keep-all` dead letters keep their room until they are discarded', async () => {
+    const options = { maxSize: '300KB', whenFull: 'keep-all' };
+    const { app, write, status, answerWith } = await relayApp(options, { store: location() });
     answerWith(400);
     expect(await fill(write)).toBe(20);
     expect(await status()).toMatchObject({ openLetters: 20, letterBytes: 200 * KB });
@@ -128,7 +141,7 @@ test('a relay stops short of the room that is kept for flows', async () => {
 });
 
 test('status says how long an outage fits, and that is compared with the stated one', async () => {
-  const { app, write, status, answerWith } = await relayApp({ maxSize: '10MB', outage: '24h' });
+  const { app, write, status, codes, answerWith } = await relayApp({ maxSize: '10MB', outage: '24h' });
   const advice = async () => (await app.relays.advice()).map(({ code }) => code);
   expect(await advice()).toEqual(['relay-rate-unknown']);
   answerWith(503);
@@ -138,6 +151,7 @@ test('status says how long an outage fits, and that is compared with the stated 
   // Each takes up 14.5 KB, four a minute.
   expect(outageFitsMs / HOUR).toBeCloseTo((10 * KB - 8 * 14.5) / 14.5 / 240, 1);
   expect(await advice()).toEqual(['relay-too-small']);
+  expect(await codes()).toContain('relay-too-small');
   await app.advance('11m');
   expect((await status()).outageFitsMs).toBeNull();
   expect(await advice()).toEqual(['relay-too-small']);
@@ -150,6 +164,26 @@ test('a relay that is large enough gets no advice, and one that is nearly full i
   await app.drain();
   expect(await app.relays.advice()).toEqual([]);
   expect(await codes()).toEqual(['relay-filling']);
+});
+
+test('dropped batches stay a finding as time passes, and after a restart', async () => {
+  const store = join(scratchDir(), 'refloat.db');
+  const options = { maxSize: '100KB', whenFull: 'drop-oldest' };
+  const { app, write, status, answerWith } = await relayApp(options, { store });
+  answerWith(503);
+  for (const number of range(26)) await write(batch(number));
+  answerWith(204);
+  await app.advance('11m');
+  const { dropped } = await status();
+  const finding = {
+    code: 'relay-dropping',
+    severity: 'critical',
+    evidence: expect.stringContaining(`${dropped} batches`),
+  };
+  expect(await app.relays.findings()).toMatchObject([finding]);
+  await app.stop();
+  const later = await relayApp(options, { store, now: new Date(app.clock.now() + 90 * 24 * HOUR) });
+  expect(await later.app.relays.findings()).toMatchObject([finding]);
 });
 
 test('a backlog whose relay has left the config is a finding', async () => {

@@ -1,6 +1,6 @@
 import { testApp } from '../support/app.ts';
 import { serveHttp } from '../support/http.ts';
-import { REMOTE_WRITE } from '../support/telemetry.ts';
+import { REMOTE_WRITE, remoteWrite } from '../support/telemetry.ts';
 
 export const TOKEN = 'token0of0the0relay';
 
@@ -33,3 +33,9 @@ export async function relayApp(options = {}, { store = ':memory:', ...test } = {
     },
   };
 }
+
+export const JSON_TYPE = { 'content-type': 'application/json' };
+
+/** A remote write that can be told by its name, of about this size. */
+export const named = (name, bytes = 0) => remoteWrite(`<${name}>`.padEnd(bytes, '_'), [[1000, 1]]);
+export const namesIn = ({ text }) => text.match(/(?<=<)\w+(?=>)/g) ?? [];

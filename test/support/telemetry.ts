@@ -32,12 +32,20 @@ export const REMOTE_WRITE = {
   'x-prometheus-remote-write-version': '0.1.0',
 };
 
-/** A remote write 1.0 body for one series. Samples are `[ms, value]`. */
-export function remoteWrite(name: string, samples: [number, number][]) {
+function seriesOf(name: string, samples: [number, number][]) {
   const encoded = samples.map(([ms, value]) =>
     field(2, [0x09], new Uint8Array(Float64Array.of(value).buffer), field(2, ms)),
   );
-  return snappy(field(1, field(1, field(1, '__name__'), field(2, name)), ...encoded));
+  return field(1, field(1, field(1, '__name__'), field(2, name)), ...encoded);
+}
+
+/** A remote write 1.0 body for one series. Samples are `[ms, value]`. */
+export const remoteWrite = (name: string, samples: [number, number][]) => snappy(seriesOf(name, samples));
+
+/** A remote write 1.0 body with one sample in each of several series. */
+export function scrape(ms: number, values: Record<string, number>) {
+  const series = Object.entries(values).map(([name, value]) => seriesOf(name, [[ms, value]]));
+  return snappy(Buffer.concat(series));
 }
 
 /** Starts a server program, and resolves once `readyUrl` answers. */

@@ -56,10 +56,14 @@ export interface OneAtATime<End = Outcome> {
   deliver(job: Delivery, call: Call): Promise<End>;
 }
 
+export type StoredJob = Pick<Delivery, 'id' | 'body' | 'headers'>;
+
 export interface InBatches<End = Outcome> {
   readonly batchSize: number;
   /** The payloads of one batch stay under this together, unless one alone is larger. */
   readonly batchBytes?: number;
+  /** Given a batch's first job, says of each next one whether it may still join. Jobs are as stored, untransformed. */
+  packer?(first: StoredJob): (next: StoredJob) => boolean;
   /**
    * One outcome per job in order, or one for all. A lone `invalid` means that nothing was stored, and the engine
    * halves the batch until it has found the bad items.

@@ -1,5 +1,8 @@
-import type { Claim } from '../../core/job.ts';
+import { bodyOfClaim, type Claim } from '../../core/job.ts';
 import type { DestinationPolicy } from '../../core/policy.ts';
+import type { StoredJob } from '../../core/ports/destination.ts';
+import { readHeaders } from '../intake/entries.ts';
+import type { ConfiguredDestination } from '../model.ts';
 
 /** Claim as many ahead as would finish in about this long. */
 const AHEAD_MS = 100;
@@ -8,6 +11,8 @@ const MOST_GROWTH = 4;
 const MOST_AHEAD = { jobs: 4000, bytes: 4 * 1024 * 1024 };
 /** One slot, such as a relay's, has less use for a deep buffer than for the memory. */
 const MOST_AHEAD_OF_ONE_SLOT = { jobs: 300, bytes: 1024 * 1024 };
+
+const storedJob = (claim: Claim) => ({ id: claim.id, body: bodyOfClaim(claim), headers: readHeaders(claim.headers) });
 
 /** Jobs that are claimed and not yet started. */
 export class ClaimBuffer {
@@ -36,12 +41,16 @@ export class ClaimBuffer {
   }
 
   /** The next request's jobs. A poll or a suspect goes alone. */
-  take({ batchSize: most, batchBytes: mostBytes = Infinity }: DestinationPolicy): Claim[] {
+  take({ policy, connector }: ConfiguredDestination): Claim[] {
+    const { batchSize: most, batchBytes: mostBytes = Infinity } = policy;
+    let joins: ((next: StoredJob) => boolean) | undefined;
     const taken: Claim[] = [];
     let bytes = 0;
     for (let claim = this.#claims[this.#next]; claim && taken.length < most; claim = this.#claims[this.#next]) {
       const goesAlone = claim.isSuspect || claim.progress?.awaiting !== undefined;
       if (taken.length > 0 && (goesAlone || bytes + claim.size > mostBytes)) break;
+      if (taken[0] && connector.batchSize !== undefined) joins ??= connector.packer?.(storedJob(taken[0]));
+      if (joins?.(storedJob(claim)) === false) break;
       taken.push(claim);
       bytes += claim.size;
       this.#next++;
@@ -69,13 +78,16 @@ export class ClaimBuffer {
   }
 
   /** How many it is worth holding, at the pace that its slots could keep if they never had to wait for the store. */
-  destination(elapsed: number, slots: number): number {
+  destination(elapsed: number, policy: DestinationPolicy): number {
+    const slots = policy.concurrency;
     const fading = Math.exp((this.#measuredAt - elapsed) / AHEAD_MS);
     this.#recentlyFinished *= fading;
     this.#recentSlotMs *= fading;
     this.#measuredAt = elapsed;
     const idleness = Math.min(MOST_GROWTH, Math.max(1, (slots * AHEAD_MS) / (this.#recentSlotMs || 1)));
     const most = slots > 1 ? MOST_AHEAD : MOST_AHEAD_OF_ONE_SLOT;
-    return Math.floor(Math.min(most.jobs, this.#recentlyFinished * idleness, most.bytes / this.#meanBytes));
+    // A large batch must be ready when the one before it ends.
+    const room = Math.max(Math.min(most.jobs, most.bytes / this.#meanBytes), this.jobsPerRequest(policy));
+    return Math.floor(Math.min(room, this.#recentlyFinished * idleness));
   }
 }

@@ -142,7 +142,7 @@ export class Dispatcher {
   /** In whole batches, since part of one would go out as a request of its own. */
   #aheadTarget(): number {
     const { policy } = this.#destination;
-    const jobs = isDoubtFree(policy) ? this.#buffer.destination(this.#elapsed(), policy.concurrency) : 0;
+    const jobs = isDoubtFree(policy) ? this.#buffer.destination(this.#elapsed(), policy) : 0;
     return jobs - (jobs % this.#buffer.jobsPerRequest(policy));
   }
 
@@ -257,7 +257,9 @@ export class Dispatcher {
     while (this.#buffer.size > 0 && this.running.size < this.#slots && this.#outbox.unheardFailures === 0) {
       if (elapsed > this.#permitUntil) return this.#exchangeSoon();
       if (!this.#worker.lease.isTrustedAt(elapsed) || this.#pausesForStore(elapsed)) return;
-      this.#start(this.#buffer.take(this.#destination.policy), elapsed);
+      this.#start(this.#buffer.take(this.#destination), elapsed);
+      // The rate limit granted one request for them all, and what the packer left out would be another.
+      if (this.#destination.policy.rate && 'packer' in this.#destination.connector) this.#release(() => true);
       // A handler may have kept the thread.
       if (this.running.size < this.#slots) elapsed = this.#elapsed();
     }

@@ -26,6 +26,10 @@ function endingOf(error: unknown): Outcome {
   return error instanceof OutcomeError ? error.outcome : { kind: 'doubt', reason: messageOf(error) };
 }
 
+function mustWaitInStream({ definition, ending }: Attempt): boolean {
+  return definition.policy.mode === 'stream' && ending?.kind !== 'done' && ending?.kind !== 'invalid';
+}
+
 /** Takes claimed jobs to one destination, and leaves an ending on each that it tried. */
 export class Executor {
   readonly #engine: Engine;
@@ -78,6 +82,8 @@ export class Executor {
         const spacingMs = requestSpacingMs(this.#destination.policy);
         if (spacingMs > 0) await sleep(this.#engine.clock, spacingMs);
         if (await this.#ports.maySend(half[0] as Attempt)) await this.#sendBatch(destination, half);
+        // In a stream, nothing may overtake a job that has to wait.
+        if (half.some(mustWaitInStream)) break;
       }
       return;
     }

@@ -4,11 +4,13 @@ import { dropDetails, dropJobs } from './prune.ts';
 
 const MOST_DROPPED = 5000;
 
+export type Droppable = 'closed' | 'open' | 'waiting';
+
 /**
  * Deletes a stream's data until `bytes` are freed: dead letters that are closed, then open ones, then the oldest
- * that waits. With `sparesUnsent` it stops after the first kind. Returns how many batches went.
+ * that waits. It stops after the kind that is `upTo`. Returns how many batches went.
  */
-export async function dropOldest(tx: Tx, flow: string, bytes: number, sparesUnsent = false): Promise<number> {
+export async function dropOldest(tx: Tx, flow: string, bytes: number, upTo: Droppable = 'waiting'): Promise<number> {
   const ids: number[] = [];
   let freed = 0;
   const take = async (sql: string) => {
@@ -26,15 +28,16 @@ export async function dropOldest(tx: Tx, flow: string, bytes: number, sparesUnse
      where s.flow = ? and s.status in (${statuses}) order by s.id limit ${MOST_DROPPED} for update of s skip locked`;
 
   const closed = await take(letters(`'discarded', 'resolved'`));
-  if (!sparesUnsent && closed.jobs < MOST_DROPPED) {
+  if (upTo !== 'closed' && closed.jobs < MOST_DROPPED) {
     const open = await take(letters(`'pending'`));
     const waiting = await take(
       `select id, size from queue where flow = ? and stage = ${STAGE.fresh}
-       order by rank, id limit ${open.jobs < MOST_DROPPED ? MOST_DROPPED : 0} for update skip locked`,
+       order by rank, id limit ${upTo === 'waiting' && open.jobs < MOST_DROPPED ? MOST_DROPPED : 0} for update skip locked`,
     );
     tx.count(flow, 'dead', -open.jobs);
     tx.count(flow, 'superseded', open.jobs + waiting.jobs);
     tx.count(flow, 'dropped', open.jobs + waiting.jobs);
+    tx.count(flow, 'lettersDropped', open.jobs);
     tx.count(flow, 'bytesDropped', open.bytes + waiting.bytes);
     tx.count(flow, 'bytesOut', waiting.bytes);
     await tx.run('delete from queue where id = any(?)', ids);

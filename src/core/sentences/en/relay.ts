@@ -9,7 +9,15 @@ export const RELAY = {
     `HTTP ${status}: a web page answered in place of the back end.`,
   'relay.reason.someRejected': ({ rejected, said }: { rejected: number; said: string }) =>
     `Stored in part, with ${rejected} rejected: ${said}`,
-  'relay.reason.overBurst': ({ reason }: { reason: string }) => `Larger than Loki's burst size. ${reason}`,
+  'relay.reason.inPart': ({ reason }: { reason: string }) =>
+    `Stored in part: the back end kept whatever was valid. ${reason}`,
+  'relay.reason.joinedInPart': ({ count, reason }: { count: number; reason: string }) =>
+    `Stored in part: the back end kept whatever was valid in the ${batches(count)} that went together. ${reason}`,
+  'relay.reason.tooLarge': ({ reason }: { reason: string }) => `Larger than the back end takes. ${reason}`,
+  'relay.reason.takesOthers': ({ reason }: { reason: string }) =>
+    `The back end takes other batches, but not this one. ${reason}`,
+  'relay.reason.mayBeRepeat': ({ reason }: { reason: string }) =>
+    `Refused on a second try, so the first may have stored it. ${reason}`,
 
   'relay.noWritePath': 'It answers, but has none of the write paths.',
   'relay.noWritePath.hint': 'If its paths have a prefix, put that in `to`.',
@@ -25,8 +33,13 @@ export const RELAY = {
   'relay.full': ({ requests, withinMs }: { requests: number; withinMs: number }) =>
     `It was full, and pushed back ${plural(requests, 'request')} in the last ${formatDuration(withinMs)}.`,
   'relay.full.advice': 'Senders keep that data only as long as their own buffers last.',
-  'relay.dropping': ({ count, bytes, withinMs }: { count: number; bytes: number; withinMs: number }) =>
-    `It was full, and dropped its oldest ${batches(count)} (${formatSize(bytes)}) in the last ${formatDuration(withinMs)}.`,
+  'relay.dropping': ({ count, bytes }: { count: number; bytes: number }) =>
+    `It has dropped ${batches(count)} (${formatSize(bytes)}) to make room.`,
+  'relay.dropping.letters': ({ count }: { count: number }) =>
+    `The back end had refused ${count} of them, in whole or in part.`,
+  'relay.dropping.advice': 'That data is gone. Raise `maxSize` so that the next outage fits, and acknowledge this.',
+  'relay.dropping.mendSender': ({ flow }: { flow: string }) =>
+    `What was refused is gone. Mend its sender, and acknowledge this. The reasons: refloat dead groups ${flow}`,
   'relay.held': ({ ms, reason }: { ms: number; reason: string }) =>
     `The back end has taken nothing for ${formatDuration(ms)} (${reason}).`,
   'relay.held.advice':
@@ -34,8 +47,8 @@ export const RELAY = {
   'relay.behind': ({ ageMs, arrive, leave }: { ageMs: number; arrive: number; leave: number }) =>
     `Its backlog is ${formatDuration(ageMs)} old and not shrinking: ${arrive} batches a second arrive, and ${leave} leave.`,
   'relay.behind.advice':
-    'Batches go one at a time. Raise `rateLimit`, set `merge`, have senders make larger batches, or give each a relay.',
-  'relay.letters': ({ count }: { count: number }) => `The back end refused ${batches(count)} for good.`,
+    'Requests go one at a time. Raise `rateLimit`, let it `merge`, have senders make larger batches, or give each a relay.',
+  'relay.letters': ({ count }: { count: number }) => `The back end refused ${batches(count)}, in whole or in part.`,
   'relay.letters.advice': ({ flow }: { flow: string }) =>
     `See why, then replay or discard them: refloat dead groups ${flow}`,
   'relay.refusing': ({ withinMs, kinds }: { withinMs: number; kinds: string[] }) =>

@@ -7,7 +7,13 @@ export const RELAY: typeof ENGLISH = {
   'relay.reason.webPage': ({ status }) => `HTTP ${status}: respondió una página web en lugar del destino.`,
   'relay.reason.someRejected': ({ rejected, said }) =>
     `Guardado en parte, con ${plural(rejected, 'rechazado')}: ${said}`,
-  'relay.reason.overBurst': ({ reason }) => `Supera el tamaño de ráfaga de Loki. ${reason}`,
+  'relay.reason.inPart': ({ reason }) => `Guardado en parte: el destino conservó lo que era válido. ${reason}`,
+  'relay.reason.joinedInPart': ({ count, reason }) =>
+    `Guardado en parte: el destino conservó lo que era válido de los ${plural(count, 'lote')} que iban juntos. ${reason}`,
+  'relay.reason.tooLarge': ({ reason }) => `Es mayor de lo que acepta el destino. ${reason}`,
+  'relay.reason.takesOthers': ({ reason }) => `El destino acepta otros lotes, pero no este. ${reason}`,
+  'relay.reason.mayBeRepeat': ({ reason }) =>
+    `Rechazado al repetirlo, así que quizá se guardó la primera vez. ${reason}`,
 
   'relay.noWritePath': 'Responde, pero no tiene ninguna de las rutas de escritura.',
   'relay.noWritePath.hint': 'Si sus rutas llevan un prefijo, ponlo en `to`.',
@@ -21,16 +27,21 @@ export const RELAY: typeof ENGLISH = {
   'relay.full': ({ requests, withinMs }) =>
     `Estaba lleno, y devolvió ${plural(requests, 'petición', 'peticiones')} en los últimos ${formatDuration(withinMs)}.`,
   'relay.full.advice': 'Los emisores solo conservan esos datos mientras les quepan.',
-  'relay.dropping': ({ count, bytes, withinMs }) =>
-    `Estaba lleno, y desechó lo más antiguo en los últimos ${formatDuration(withinMs)}: ${plural(count, 'lote')} (${formatSize(bytes)}).`,
+  'relay.dropping': ({ count, bytes }) =>
+    `Ha desechado ${plural(count, 'lote')} (${formatSize(bytes)}) para hacer sitio.`,
+  'relay.dropping.letters': ({ count }) => `El destino había rechazado ${number(count)} de ellos, del todo o en parte.`,
+  'relay.dropping.advice':
+    'Esos datos se han perdido. Sube `maxSize` para que quepa el próximo corte, y da este aviso por visto.',
+  'relay.dropping.mendSender': ({ flow }) =>
+    `Lo rechazado se ha perdido. Corrige su emisor, y da este aviso por visto. Los motivos están en los fallidos de ${flow}`,
   'relay.held': ({ ms, reason }) => `El destino lleva ${formatDuration(ms)} sin aceptar nada (${reason}).`,
   'relay.held.advice':
     'Revisa la conexión, el destino, y los ajustes `to` y `auth`. La cola se enviará sola cuando el destino responda.',
   'relay.behind': ({ ageMs, arrive, leave }) =>
     `Su cola lleva ${formatDuration(ageMs)} de retraso y no baja: entran ${number(arrive)} lotes por segundo, y salen ${number(leave)}.`,
   'relay.behind.advice':
-    'Los lotes salen de uno en uno. Sube `rateLimit`, activa `merge`, haz que los emisores envíen lotes mayores, o dale un relé a cada uno.',
-  'relay.letters': ({ count }) => `El destino rechazó ${plural(count, 'lote')} definitivamente.`,
+    'Las peticiones salen de una en una. Sube `rateLimit`, activa `merge`, haz que los emisores envíen lotes mayores, o dale un relé a cada uno.',
+  'relay.letters': ({ count }) => `El destino rechazó ${plural(count, 'lote')}, del todo o en parte.`,
   'relay.letters.advice': ({ flow }) => `Mira por qué en los fallidos de ${flow}, y relánzalos o descártalos`,
   'relay.refusing': ({ withinMs, kinds }) =>
     `Rechazó peticiones en los últimos ${formatDuration(withinMs)}: ${kinds.join(', ')}.`,
