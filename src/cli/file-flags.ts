@@ -11,6 +11,8 @@ const FLAGS = {
   '--sheet <name>': 'the sheet of a workbook, by name or number',
   '--header <line>': 'the line that has the column names',
   '--footer <rows>': 'how many closing rows to leave out',
+  '--skip <rows>': 'how many rows under the names to leave out',
+  '--group-by <column>': 'rows that repeat or lack it are lines of the record above',
   '--items <path>': 'where the list is in a JSON document',
   '--text <columns>': 'columns to keep as they are written, separated by commas',
 };
@@ -25,8 +27,21 @@ export function addFileFlags(command: Command): Command {
 }
 
 export async function fileOptionsOf(flags: FileFlags): Promise<FileOptions> {
-  const { fileFormat: format, encoding, delimiter, decimal, dates, serials, sheet, header, footer, items } = flags;
-  const given = { format, encoding, delimiter, decimal, dates, serials, sheet, header, footer, items };
+  const { encoding, delimiter, decimal, dates, serials, sheet, header, footer, skip, groupBy, items } = flags;
+  const given = {
+    format: flags.fileFormat,
+    encoding,
+    delimiter,
+    decimal,
+    dates,
+    serials,
+    sheet,
+    header,
+    footer,
+    skip,
+    groupBy,
+    items,
+  };
   if (flags.text === undefined && Object.values(given).every((value) => value === undefined)) return {};
   const [{ parseOptions }, { fileOptions }] = await Promise.all([
     import('../core/schema.ts'),

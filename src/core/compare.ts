@@ -41,7 +41,7 @@ function canonicalTime(text: string, zone = 'UTC'): string | undefined {
 }
 
 /** An accent can be stored with its letter or after it, as macOS does, and a space can be a no-break one. Both look the same. */
-function asItLooks(text: string): string {
+export function asItLooks(text: string): string {
   if (!PAST_LATIN_1.test(text)) return text.includes('\xa0') ? text.replaceAll('\xa0', ' ') : text;
   return text.normalize().replace(/[\xa0\u2007\u202f]/g, ' ');
 }

@@ -57,6 +57,7 @@ export async function buildDestination(
     ...engine.contextFor(`destination:${name}`, limits),
     idempotency: given.idempotency,
     callback: given.callback,
+    keyFields: () => given.key?.paths.map(([field = '']) => field) ?? [],
   };
 
   const own = ownDestination(engine, given, path);

@@ -2,6 +2,7 @@ import { createRole } from '../connectors/registry.ts';
 import { OptionsError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { parseOptions } from '../core/schema.ts';
+import { keyFieldsOf } from '../engine/key-fields.ts';
 import type { Engine, Source } from '../engine/model.ts';
 import { buildReader } from './roles.ts';
 import { mistake, sourceSchema } from './schemas.ts';
@@ -10,7 +11,8 @@ export async function buildSource(engine: Engine, name: string, given: unknown):
   const path = ['sources', name];
   const { webhook, list, silence } = parseOptions(sourceSchema, given, path);
   if (!webhook && list === undefined) throw mistake(path, 'A source needs `webhook`, `list` or both.');
-  const context = engine.contextFor(`source:${name}`);
+  const keyFields = () => keyFieldsOf([...engine.flows.values()].filter((flow) => flow.source?.name === name));
+  const context = { ...engine.contextFor(`source:${name}`), keyFields };
   const source: Source = { name, maxBodyBytes: 0, retriesForMs: 0, silenceMs: silence };
 
   if (webhook) {

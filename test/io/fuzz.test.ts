@@ -11,8 +11,9 @@ import { fillIn } from '../../src/config/environment.ts';
 import { RefloatError } from '../../src/core/errors.ts';
 import { retryAfterMs } from '../../src/core/http-outcome.ts';
 import { parseTime } from '../../src/core/time.ts';
+import { figuresOf, readNumber } from '../../src/io/files/amounts.ts';
+import { readDate } from '../../src/io/files/dates.ts';
 import { openRecordFile } from '../../src/io/files/index.ts';
-import { readDate, readNumber } from '../../src/io/files/spelling.ts';
 import { parseAddress } from '../../src/io/sql/address.ts';
 import { compileStatement } from '../../src/io/sql/statement.ts';
 import { scratchDir } from '../support/scratch.ts';
@@ -159,7 +160,7 @@ test('amounts and dates are read as Intl writes them', async () => {
     const amounts = new Intl.NumberFormat(locale, { minimumFractionDigits: 2 });
     const dates = new Intl.DateTimeFormat(locale, { timeZone: 'UTC' });
     const property = fc.property(cents, day, (hundredths, date) => {
-      expect(Number(readNumber(amounts.format(hundredths / 100), mark))).toBe(hundredths / 100);
+      expect(Number(readNumber(figuresOf(amounts.format(hundredths / 100), false), mark))).toBe(hundredths / 100);
       expect(readDate(dates.format(date), order)).toBe(date.toISOString().slice(0, 10));
     });
     await fc.assert(property, runs(200));

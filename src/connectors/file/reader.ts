@@ -6,6 +6,7 @@ import { clip } from '../../core/key.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Reader } from '../../core/ports/reader.ts';
 import { expression, readText } from '../../core/schema.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { checkTimeZone } from '../../core/time.ts';
 import { mayLieIn } from '../../core/wall-clock.ts';
 import { openRecordFile } from '../../io/files/index.ts';
@@ -20,7 +21,8 @@ const settings = fileOptions.extend({
 export const reader = role({
   options: z.preprocess((given) => (typeof given === 'string' ? { path: given } : given), settings),
   create({ path, time, timezone, ...options }, context): Reader {
-    const open = (signal: AbortSignal) => openRecordFile(resolve(context.baseDir, path), options, signal);
+    const open = (signal: AbortSignal) =>
+      openRecordFile(resolve(context.baseDir, path), { ...options, keyFields: context.keyFields?.() }, signal);
     return {
       windowed: time !== undefined,
       async *read({ from = -Infinity, to = Infinity }, { signal }) {
@@ -48,9 +50,10 @@ export const reader = role({
   },
 });
 
-function notATime(place: string, field: string, value: unknown): RefloatError {
-  const found = value === undefined || value === null ? 'is empty' : `is ${clip(stringifyJson(value), 60)}, not a time`;
-  return new RefloatError('unreadable_file', `${place}: ${field} ${found}.`, {
-    hint: 'Without its time, a record cannot be placed inside or outside the window. Correct it, or remove "time".',
-  });
+function notATime(place: Text, field: string, value: unknown): RefloatError {
+  const isEmpty = value === undefined || value === null;
+  const problem = isEmpty
+    ? say('file.noTime', { field })
+    : say('file.notATime', { field, value: clip(stringifyJson(value), 60) });
+  return new RefloatError('unreadable_file', say('file.at', { place, problem }), { hint: say('file.notATimeHint') });
 }

@@ -99,6 +99,7 @@ export class Folder {
 function valueOf(cell: SheetCell): Cell {
   if (cell === UNCALCULATED) throw new Error('a formula has not been calculated');
   if (cell === null || typeof cell !== 'object') return cell;
+  if ('error' in cell) throw new Error(`a formula gives ${cell.error}`);
   if ('date' in cell) return cell.date;
   return padded(cell) ?? Number(cell.digits);
 }

@@ -25,6 +25,8 @@ export interface ConnectorContext {
   idempotency?: Idempotency | undefined;
   /** The user set `callback` on this destination, so a 2xx means accepted, not done. */
   callback?: boolean | undefined;
+  /** The fields of a listed record that make its key, where they can be told. Not known yet during `create`. */
+  keyFields?: (() => readonly string[]) | undefined;
   /** Keeps a credential obtained at run time out of logs and stored attempts. */
   conceal(secret: string): void;
 }

@@ -1,13 +1,15 @@
 import { RefloatError, messageOf } from '../../core/errors.ts';
 import type { Admission, Entry } from '../../core/job.ts';
+import { say } from '../../core/sentences/index.ts';
 import { plural } from '../../core/units.ts';
-import { openRecordFile } from '../../io/files/index.ts';
+import { openRecordFile, type FileOptions } from '../../io/files/index.ts';
+import { keyFieldsOf } from '../key-fields.ts';
 import { entriesOfPayload } from './adding.ts';
 import type { Engine, Flow } from '../model.ts';
 
 export interface AddFileOptions {
   /** Settles what the file leaves ambiguous, such as its decimal mark. */
-  format?: Parameters<typeof openRecordFile>[1];
+  format?: FileOptions | undefined;
   /** Reads and checks the file without adding anything. */
   dryRun?: boolean | undefined;
   signal?: AbortSignal | undefined;
@@ -24,7 +26,7 @@ export async function addFile(
   options: AddFileOptions = {},
 ): Promise<FileAdded> {
   const { signal, onProgress } = options;
-  const file = await openRecordFile(path, options.format, signal);
+  const file = await openRecordFile(path, { ...options.format, keyFields: keyFieldsOf([flow]) }, signal);
   const counts: FileAdded = { records: 0, added: 0, duplicate: 0, conflict: 0, filtered: 0, superseded: 0, dead: 0 };
 
   async function* batches(stage: 'checking' | 'adding') {
@@ -39,7 +41,11 @@ export async function addFile(
             .slice(0, 12)
             .join(', ');
           const hint = `Nothing was added. The record's fields are: ${fields || 'none'}.`;
-          throw new RefloatError(error.code, `${file.place(lines[at] ?? 0)}: ${error.message}`, { hint });
+          throw new RefloatError(
+            error.code,
+            say('file.at', { place: file.place(lines[at] ?? 0), problem: error.texts.message }),
+            { hint },
+          );
         }
       }
       yield { entries, records: records.length };

@@ -1,5 +1,7 @@
 import Papa from 'papaparse';
+import { say } from '../../core/sentences/index.ts';
 import { formatSize } from '../../core/units.ts';
+import { needsMark } from './csv-writer.ts';
 import type { Source } from './source.ts';
 import type { ReadRows, Rows } from './table.ts';
 import { type ReadText, type TextChunk, countLines } from './text.ts';
@@ -40,7 +42,7 @@ function delimiterOf(source: Source, head: string): string {
 /** Undoes the two ways in which exports keep a cell from being taken for a formula or a number. */
 function cellOf(raw: string): string {
   const cell = raw.trim();
-  if (cell.startsWith("'")) return /^'(?:[=+\-@]|\d+(?:E\d+)?$)/i.test(cell) ? cell.slice(1) : cell;
+  if (cell.startsWith("'")) return needsMark(cell) ? cell.slice(1) : cell;
   return cell.startsWith('="') ? (/^="([^"]*)"$/.exec(cell)?.[1] ?? cell) : cell;
 }
 
@@ -62,15 +64,9 @@ async function* csvRows(source: Source, delimiter: string, chunks: AsyncIterable
     });
     unfinished = input.slice(meta.cursor);
     const broken = errors.find((error) => (error.row ?? 0) < rows.length);
-    if (broken || unfinished.length > LONGEST_ROW) {
-      const problem = broken
-        ? 'a quoted cell is not closed properly.'
-        : `this row is longer than ${formatSize(LONGEST_ROW)}.`;
-      throw source.unreadable(
-        broken ? lines[broken.row ?? 0] : line,
-        problem,
-        'Close the quote. A quote inside a quoted cell is written twice.',
-      );
+    if (broken) throw source.unreadable(lines[broken.row ?? 0], say('file.openQuote'), say('file.closeQuote'));
+    if (unfinished.length > LONGEST_ROW) {
+      throw source.unreadable(line, say('file.longRow', { size: formatSize(LONGEST_ROW) }), say('file.closeQuote'));
     }
     yield { rows, lines, progress };
   }

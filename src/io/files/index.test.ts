@@ -175,7 +175,7 @@ describe('CSV', () => {
   test('exported cells cannot run as formulas, and are read back as they were', async () => {
     const texts = ['=1+1', '@SUM(A1)', '+34 600', '-2+3', '007', '12E3', '9007199254740993', 'a;"b",\nc'];
     expect(csvRow(texts)).toBe(`'=1+1,'@SUM(A1),'+34 600,'-2+3,'007,'12E3,'9007199254740993,"a;""b"",\nc"\r\n`);
-    expect(csvRow([-1.5, '-1.50', null, { a: 1 }])).toBe('-1.5,-1.50,,"{""a"":1}"\r\n');
+    expect(csvRow([-15, '1.250', '3-4', "'007", null, { a: 1 }])).toBe(`-15,'1.250,'3-4,''007,,"{""a"":1}"\r\n`);
     const file = CSV_START + [['n', 'text'], ...texts.entries()].map(csvRow).join('');
     expect((await recordsOf(file)).map((record) => record.text)).toEqual(texts);
   });

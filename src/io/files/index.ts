@@ -1,8 +1,9 @@
 import { extname } from 'node:path';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { jsonLinePages } from './json-lines.ts';
 import { openJson } from './json.ts';
-import type { FileOptions } from './options.ts';
+import type { FileOptions, ReadOptions } from './options.ts';
 import { openRecords } from './records.ts';
 import { type FilePage, type ReadPages, Source } from './source.ts';
 import { type ReadRows, openTable } from './table.ts';
@@ -14,7 +15,7 @@ export interface RecordFile {
   /** The records from the start, as often as needed. It throws if the file has changed since it was opened. */
   pages(signal?: AbortSignal): AsyncGenerator<FilePage>;
   /** Such as `orders.csv, line 7`. */
-  place(line?: number): string;
+  place(line?: number): Text;
 }
 
 const ZIP = '504b0304';
@@ -38,11 +39,7 @@ async function openPages(source: Source, signal?: AbortSignal): Promise<ReadPage
   const asTable = async (rows: ReadRows) => openRecords(source, await openTable(source, rows, signal), signal);
   const signature = await signatureOf(source);
   if (signature === OLD_EXCEL) {
-    throw source.unreadable(
-      undefined,
-      'this is an old .xls workbook, or one with a password.',
-      'Save it as xlsx or CSV.',
-    );
+    throw source.unreadable(undefined, say('file.oldWorkbook'), say('file.saveAgain'));
   }
   if (source.options.format === 'xlsx' || signature === ZIP) {
     return asTable(await (await import('./xlsx.ts')).openXlsx(source));
@@ -50,7 +47,7 @@ async function openPages(source: Source, signal?: AbortSignal): Promise<ReadPage
   const text = await openText(source, signal);
   const head = await headOf(text);
   if (head.includes('\0\0') || /^\s*<(\?xml|!doctype|html|table)/i.test(head)) {
-    throw source.unreadable(undefined, 'this is not JSON, JSON Lines, CSV or xlsx.', 'Export it as one of those.');
+    throw source.unreadable(undefined, say('file.unknownFormat'), say('file.unknownFormatHint'));
   }
   const format = source.options.format ?? textFormat(source.path, head);
   if (format === 'jsonl') return (signal) => jsonLinePages(source, text(signal));
@@ -66,13 +63,13 @@ async function openPages(source: Source, signal?: AbortSignal): Promise<ReadPage
  */
 export async function openRecordFile(
   path: string,
-  options: FileOptions = {},
+  options: ReadOptions = {},
   signal?: AbortSignal,
 ): Promise<RecordFile> {
   const source = await Source.open(path, options);
   const read = await openPages(source, signal).catch((cause: unknown) => {
     if (codeOf(cause) !== 'EACCES') throw cause;
-    throw new RefloatError('unreadable_file', `${path} cannot be read: ${messageOf(cause)}`, { cause });
+    throw new RefloatError('unreadable_file', say('file.cannotBeRead', { path, why: messageOf(cause) }), { cause });
   });
   return {
     place: (line) => source.place(line),

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
+import { say } from '../../core/sentences/index.ts';
 import { formatSize } from '../../core/units.ts';
 import type { FilePage, Source } from './source.ts';
 import type { TextChunk } from './text.ts';
@@ -9,16 +10,19 @@ const LONGEST_RECORD = 32 * 1024 * 1024;
 
 export function checkRecordLength(source: Source, line: number, length: number): void {
   if (length <= LONGEST_RECORD) return;
-  const problem = `this record is longer than ${formatSize(LONGEST_RECORD)}.`;
-  throw source.unreadable(line, problem, 'Look there for a quote or bracket that is not closed.');
+  throw source.unreadable(
+    line,
+    say('file.longRecord', { size: formatSize(LONGEST_RECORD) }),
+    say('file.longRecordHint'),
+  );
 }
 
 export function parseRecord(source: Source, line: number | undefined, text: string): unknown {
   try {
     return parseJson(text);
   } catch (cause) {
-    const problem = `this is not valid JSON (${clip(messageOf(cause).replace(/\s+/g, ' '), 150)}).`;
-    throw source.unreadable(line, problem, 'Correct it, or export the file again if it was cut short.');
+    const problem = say('file.notJson', { why: clip(messageOf(cause).replace(/\s+/g, ' '), 150) });
+    throw source.unreadable(line, problem, say('file.correctOrExport'));
   }
 }
 

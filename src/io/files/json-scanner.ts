@@ -1,3 +1,4 @@
+import { say, type Text } from '../../core/sentences/index.ts';
 import { checkRecordLength, parseRecord } from './json-lines.ts';
 import type { Source } from './source.ts';
 
@@ -72,7 +73,7 @@ export class JsonScanner {
       } else if (this.#depth === 1 && (code === COMMA || code === CLOSE_LIST)) {
         if (this.#itemLine > 0)
           items.push({ path: this.#path, text: this.#item + text.slice(start, at), line: this.#itemLine });
-        else if (code === COMMA || this.#expectsItem) throw this.#broken('there is a comma too many.');
+        else if (code === COMMA || this.#expectsItem) throw this.#broken(say('file.extraComma'));
         this.#item = '';
         this.#itemLine = 0;
         this.#expectsItem = code === COMMA;
@@ -83,7 +84,7 @@ export class JsonScanner {
         if (code === QUOTE) this.#inString = true;
         else if (code === OPEN_OBJECT || code === OPEN_LIST) this.#depth++;
         else if ((code === CLOSE_OBJECT || code === CLOSE_LIST) && --this.#depth === 0) {
-          throw this.#broken('a list ends with "}".');
+          throw this.#broken(say('file.wrongBracket'));
         }
       }
     }
@@ -95,7 +96,7 @@ export class JsonScanner {
 
   /** The document with its lists emptied. */
   finish(): unknown {
-    if (this.#depth > 0) throw this.#broken('the file ends before its list does.', this.#itemLine || this.#line);
+    if (this.#depth > 0) throw this.#broken(say('file.endsEarly'), this.#itemLine || this.#line);
     return parseRecord(this.#source, undefined, this.#outline);
   }
 
@@ -110,7 +111,7 @@ export class JsonScanner {
     }
   }
 
-  #broken(problem: string, line = this.#line) {
-    return this.#source.unreadable(line, problem, 'Correct it, or export the file again if it was cut short.');
+  #broken(problem: Text, line = this.#line) {
+    return this.#source.unreadable(line, problem, say('file.correctOrExport'));
   }
 }

@@ -1,6 +1,7 @@
 import { isRecord } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
-import { suggest } from '../../core/suggest.ts';
+import { say } from '../../core/sentences/index.ts';
+import { suggestion } from '../../core/suggest.ts';
 import { checkRecordLength, parseRecord } from './json-lines.ts';
 import { JsonScanner } from './json-scanner.ts';
 import { type FilePage, type ReadPages, type Source, setting } from './source.ts';
@@ -29,14 +30,9 @@ async function findItems(source: Source, text: ReadText, signal?: AbortSignal): 
   const [list, other] = lists.size > 0 ? lists : Object.keys(outline).filter((name) => Array.isArray(outline[name]));
   if (list !== undefined && other === undefined && isEnvelopeOf(outline, list.split('.'))) return list;
   if (list === undefined || lists.size === 0) return WHOLE;
-  throw source.ambiguous(
-    undefined,
-    `this is either one record, or holds its records under ${[...lists]
-      .slice(0, 5)
-      .map((name) => `"${clip(name, 60)}"`)
-      .join(' or ')}.`,
-    `Set ${setting('items', clip(list, 60))}, or set it to ${WHOLE} for one record.`,
-  );
+  const paths = [...lists].slice(0, 5).map((name) => clip(name, 60));
+  const hint = say('file.recordOrListHint', { setting: setting('items', clip(list, 60)), whole: WHOLE });
+  throw source.ambiguous(undefined, say('file.recordOrList', { paths }), hint);
 }
 
 async function* wholeDocument(source: Source, text: ReadText, signal?: AbortSignal): AsyncGenerator<FilePage> {
@@ -59,11 +55,7 @@ async function* listPages(
   }
   scanner.finish();
   if (scanner.lists.has(path)) return;
-  throw source.unreadable(
-    undefined,
-    `there is no list under "${path}".`,
-    suggest(path, [...scanner.lists].slice(0, 20)),
-  );
+  throw source.unreadable(undefined, say('file.noList', { path }), suggestion(path, [...scanner.lists].slice(0, 20)));
 }
 
 /** A list of records, an object that holds such a list, or one record. */

@@ -17,8 +17,15 @@ export const fileOptions = z.strictObject({
   sheet: z.union([z.string(), z.number()]).transform(String).optional(),
   header: count(1, 1_000_000).optional(),
   footer: count(0, 1000).optional(),
+  skip: count(0, 1000).optional(),
+  groupBy: z.string().min(1).optional(),
   items: z.string().min(1).optional(),
   text: oneOrMany(z.string()).optional(),
 });
 
 export type FileOptions = z.output<typeof fileOptions>;
+
+export interface ReadOptions extends FileOptions {
+  /** The columns that make a record's key. Rows that repeat or lack it may be that record's line items. */
+  keyFields?: readonly string[] | undefined;
+}

@@ -1,7 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
-import type { FileOptions } from './options.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
+import type { FileOptions, ReadOptions } from './options.ts';
 
 export interface FilePage {
   /** JSON values, with integers beyond 2^53 as `bigint`. */
@@ -22,47 +23,53 @@ export function setting(name: keyof FileOptions, value: string | number): string
 /** A file as it was when it was opened, and the words for what is wrong with it. */
 export class Source {
   readonly path: string;
-  readonly options: FileOptions;
+  readonly options: ReadOptions;
   readonly size: number;
   readonly #modifiedMs: number;
   /** What a position in this file is called. */
-  unit = 'line';
+  unit: 'line' | 'row' = 'line';
 
-  private constructor(path: string, options: FileOptions, size: number, modifiedMs: number) {
+  private constructor(path: string, options: ReadOptions, size: number, modifiedMs: number) {
     this.path = path;
     this.options = options;
     this.size = size;
     this.#modifiedMs = modifiedMs;
   }
 
-  static async open(path: string, options: FileOptions): Promise<Source> {
+  static async open(path: string, options: ReadOptions): Promise<Source> {
     const found = await stat(path).catch((cause: unknown) => {
-      const why = codeOf(cause) === 'ENOENT' ? 'does not exist.' : `cannot be read: ${messageOf(cause)}`;
-      throw new RefloatError('unreadable_file', `${path} ${why}`, { hint: 'Check the path.', cause });
+      const why =
+        codeOf(cause) === 'ENOENT'
+          ? say('file.absent', { path })
+          : say('file.cannotBeRead', { path, why: messageOf(cause) });
+      throw new RefloatError('unreadable_file', why, { hint: say('file.checkPath'), cause });
     });
     if (found.isFile()) return new Source(path, options, found.size, found.mtimeMs);
-    throw new RefloatError('unreadable_file', `${path} is not a regular file.`, {
-      hint: 'It is read more than once, so save the data to a file first.',
-    });
+    throw new RefloatError('unreadable_file', say('file.notRegular', { path }), { hint: say('file.notRegularHint') });
   }
 
-  place(line?: number): string {
-    return line === undefined ? basename(this.path) : `${basename(this.path)}, ${this.unit} ${line}`;
+  position(line: number): Text {
+    return say(`file.${this.unit}`, { line });
   }
 
-  unreadable(line: number | undefined, problem: string, hint: string): RefloatError {
-    return new RefloatError('unreadable_file', `${this.place(line)}: ${problem}`, { hint });
+  place(line?: number): Text {
+    const name = basename(this.path);
+    return line === undefined ? name : say('file.place', { name, position: this.position(line) });
   }
 
-  ambiguous(line: number | undefined, problem: string, hint: string): RefloatError {
-    return new RefloatError('ambiguous_file', `${this.place(line)}: ${problem}`, { hint });
+  unreadable(line: number | undefined, problem: Text, hint: Text): RefloatError {
+    return new RefloatError('unreadable_file', say('file.at', { place: this.place(line), problem }), { hint });
+  }
+
+  ambiguous(line: number | undefined, problem: Text, hint: Text): RefloatError {
+    return new RefloatError('ambiguous_file', say('file.at', { place: this.place(line), problem }), { hint });
   }
 
   async assertUnchanged(): Promise<void> {
     const current = await Source.open(this.path, this.options);
     if (current.size === this.size && current.#modifiedMs === this.#modifiedMs) return;
-    throw new RefloatError('file_changed', `${this.place()} changed while it was being read.`, {
-      hint: 'Try again when it is no longer being written.',
+    throw new RefloatError('file_changed', say('file.changed', { name: this.place() }), {
+      hint: say('file.changedHint'),
     });
   }
 }

@@ -1,12 +1,9 @@
 import { clip } from '../../core/key.ts';
-import { plural } from '../../core/units.ts';
+import { say } from '../../core/sentences/index.ts';
+import { figuresOf } from './amounts.ts';
+import { isFilled, NO_RESULT, type Cell } from './cell.ts';
 import { type Source, setting } from './source.ts';
-
-/** Text is trimmed, and an empty cell is `''`. Only a workbook has cells of the other types. */
-export type Cell = string | number | bigint | boolean;
-
-/** Stands for a formula that was never calculated. It does no harm in a title or a closing row. */
-export const NO_RESULT = '\0=';
+import { kindOfFirstRow } from './units-row.ts';
 
 export interface Rows {
   rows: Cell[][];
@@ -18,6 +15,10 @@ interface Heading {
   line: number;
   /** By position. A column without a name is `''`. */
   names: string[];
+  /** As they are written. */
+  cells: Cell[];
+  /** The records start below it. */
+  lastLine: number;
 }
 
 export interface Table {
@@ -33,7 +34,6 @@ const TOTAL_LABEL =
   /^(?:grand |sub)?(?:totals?|totale?s?|total general|sum|suma|summe|somme|gesamt|totaal)(?: \(.*\))?:?$/i;
 const SUBTOTAL_LABEL = /^sub-?total:?$/i;
 
-const isFilled = (cell: Cell) => cell !== '';
 const isValue = (cell: Cell) => typeof cell !== 'string' || /^[-+]?\d[\d.,/:TZ -]*$/.test(cell);
 
 /** The first row that is not a title or a note: those fill few of the table's columns. */
@@ -50,8 +50,25 @@ function headerRow(source: Source, sample: Rows): number {
 function checkCalculated(source: Source, row: Cell[], line: number | undefined): void {
   const at = source.unit === 'row' ? row.indexOf(NO_RESULT) : -1;
   if (at < 0) return;
-  const hint = 'Open the file in a spreadsheet, recalculate it and save it, or export values instead of formulas.';
-  throw source.unreadable(line, `the formula in column ${at + 1} has not been calculated.`, hint);
+  throw source.unreadable(line, say('file.uncalculated', { column: at + 1 }), say('file.uncalculatedHint'));
+}
+
+/** `at` is where the names are in the sample. */
+function lastLineOfHeading(source: Source, { rows, lines }: Rows, at: number): number {
+  const line = lines[at] as number;
+  const { skip } = source.options;
+  if (skip !== undefined) return line + skip;
+  const [first, ...below] = rows.slice(at + 1);
+  const kind = first && kindOfFirstRow(first, below);
+  if (!first || kind === 'record') return line;
+  const firstLine = lines[at + 1] as number;
+  if (kind === 'units') return firstLine;
+  const problem = say('file.unitsOrRecord', { cells: clip(first.filter(isFilled).join(', '), 60) });
+  throw source.ambiguous(
+    firstLine,
+    problem,
+    say('file.leaveOutOrKeep', { setting: setting('skip', firstLine - line) }),
+  );
 }
 
 async function findHeading(source: Source, read: ReadRows, signal?: AbortSignal): Promise<Heading> {
@@ -68,63 +85,56 @@ async function findHeading(source: Source, read: ReadRows, signal?: AbortSignal)
   const at = headerRow(source, sample);
   const cells = sample.rows[at];
   const line = sample.lines[at];
-  if (!cells || !line)
-    throw source.unreadable(source.options.header, 'there are no column names.', 'Export the file again.');
+  if (!cells || !line) throw source.unreadable(source.options.header, say('file.noNames'), say('file.exportAgain'));
 
   checkCalculated(source, cells, line);
   const value = cells.find((cell) => isFilled(cell) && isValue(cell));
   if (value !== undefined && source.options.header === undefined) {
-    const hint = `Add a row of column names, or say which ${source.unit} has them, such as ${setting('header', line)}.`;
-    throw source.ambiguous(
-      line,
-      `"${clip(String(value), 60)}" looks like a value, but the column names should be here.`,
-      hint,
-    );
+    const hint = say('file.valueAsNameHint', { setting: setting('header', line) });
+    throw source.ambiguous(line, say('file.valueAsName', { cell: clip(String(value), 60) }), hint);
   }
-  const names = cells.map(String);
+  // Nobody could tell from the screen why `Order Id` is not found.
+  const names = cells.map((cell) => String(cell).replace(/[\xa0\u202f]/g, ' '));
   const twice = names.find((name, at) => name !== '' && names.indexOf(name) !== at);
-  if (twice === undefined) return { line, names };
-  throw source.ambiguous(line, `two columns are named "${clip(twice, 60)}".`, 'Rename one of them.');
+  if (twice === undefined) return { line, names, cells, lastLine: lastLineOfHeading(source, sample, at) };
+  throw source.ambiguous(line, say('file.twoColumns', { name: clip(twice, 60) }), say('file.renameOne'));
 }
 
 function checkShape(source: Source, { names, line: headerLine }: Heading, row: Cell[], line: number): void {
   const stray = row.findIndex((cell, at) => !names[at] && cell !== '');
   const width = names.findLastIndex(isFilled) + 1;
-  if (stray < 0 && row.length >= width) return;
-  const elsewhere = `If the names are not in ${source.unit} ${headerLine}, set "header" (--header) to their ${source.unit}.`;
   if (stray >= 0) {
-    const problem = `"${clip(String(row[stray]), 60)}" is in column ${stray + 1}, which has no name.`;
-    throw source.ambiguous(
-      line,
-      problem,
-      `Name the column, or put quotes around a value that holds the separator. ${elsewhere}`,
-    );
+    const problem = say('file.strayCell', { cell: clip(String(row[stray]), 60), column: stray + 1 });
+    throw source.ambiguous(line, problem, say('file.strayCellHint', { position: source.position(headerLine) }));
   }
-  const problem = `there ${row.length === 1 ? 'is' : 'are'} ${plural(row.length, 'cell')} for ${width} columns.`;
-  throw source.ambiguous(line, problem, `Complete the row, or leave out a closing note with ${setting('footer', 1)}.`);
+  if (row.length >= width) return;
+  const problem = say('file.shortRow', { cells: row.length, columns: width });
+  throw source.ambiguous(line, problem, say('file.shortRowHint', { setting: setting('footer', 1) }));
 }
 
 function checkNotTotal(source: Source, row: Cell[], line: number | undefined, isLast: boolean): void {
   const label = row.find(isFilled);
   if (typeof label !== 'string' || !(isLast ? TOTAL_LABEL : SUBTOTAL_LABEL).test(label)) return;
-  if (row.filter((cell) => /\p{L}/u.test(String(cell))).length > 1) return;
+  // The letters of a currency, as in `Gs. 5.000`, are no words.
+  if (row.filter((cell) => /\p{L}/u.test(figuresOf(String(cell), false).text)).length > 1) return;
   const hint = isLast
-    ? `Set ${setting('footer', 1)} to leave it out, or set it to 0 if it is a record.`
-    : `Remove the subtotals, or set ${setting('footer', 0)} if they are records.`;
-  throw source.ambiguous(line, `"${clip(label, 60)}" looks like a row of totals.`, hint);
+    ? say('file.leaveOutOrKeep', { setting: setting('footer', 1) })
+    : say('file.subtotalsHint', { setting: setting('footer', 0) });
+  throw source.ambiguous(line, say('file.totals', { label: clip(label, 60) }), hint);
 }
 
 async function* recordRows(source: Source, heading: Heading, pages: ReturnType<ReadRows>): AsyncGenerator<Rows> {
-  const { names } = heading;
+  const { names, cells } = heading;
   const { footer } = source.options;
   const isAllNamed = names.every(isFilled);
   // Exports that were pasted together repeat their column names.
-  const repeatsNames = (row: Cell[]) => names.length > 1 && names.every((name, at) => row[at] === name);
-  const [rows, lines]: [Cell[][], number[]] = [[], []];
+  const repeatsNames = (row: Cell[]) => names.length > 1 && cells.every((cell, at) => row[at] === cell);
+  const rows: Cell[][] = [];
+  const lines: number[] = [];
   for await (const page of pages) {
     page.rows.forEach((row, at) => {
       const line = page.lines[at] as number;
-      if (line <= heading.line || !row.some(isFilled) || repeatsNames(row)) return;
+      if (line <= heading.lastLine || !row.some(isFilled) || repeatsNames(row)) return;
       rows.push(row);
       lines.push(line);
     });

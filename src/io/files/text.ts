@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import iconv from 'iconv-lite';
+import { say } from '../../core/sentences/index.ts';
 import { type Source, setting } from './source.ts';
 
 export interface TextChunk {
@@ -41,8 +42,8 @@ async function westernOrRefuse(source: Source, signal?: AbortSignal): Promise<st
     if (!/[^\p{ASCII}\ufffd]|\ufffd{4}/u.test(text)) continue;
     throw source.ambiguous(
       undefined,
-      'its text is not all UTF-8, and does not look like Windows-1252.',
-      `Save it as UTF-8, or name its encoding, such as ${setting('encoding', 'windows-1251')}.`,
+      say('file.unknownEncoding'),
+      say('file.unknownEncodingHint', { setting: setting('encoding', 'windows-1251') }),
     );
   }
   return 'windows-1252';
@@ -57,6 +58,9 @@ async function* decode(source: Source, encoding: string, signal?: AbortSignal): 
   for await (const bytes of bytesOf(source, signal)) {
     read += bytes.length;
     const raw = decoder.write(bytes) + ((read === source.size && decoder.end()) || '');
+    if (source.options.encoding && raw.includes('\ufffd')) {
+      throw source.unreadable(undefined, say('file.notInEncoding', { name: encoding }), say('file.notInEncodingHint'));
+    }
     const text: string = raw[0] === skipped ? raw.slice(1) : raw;
     skipped = text.endsWith('\r') ? '\n' : '';
     yield { text: text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text, progress: read / source.size };
@@ -67,7 +71,7 @@ async function* decode(source: Source, encoding: string, signal?: AbortSignal): 
 export async function openText(source: Source, signal?: AbortSignal): Promise<ReadText> {
   const encoding = source.options.encoding ?? (await encodingOf(source, signal));
   if (iconv.encodingExists(encoding)) return (signal) => decode(source, encoding, signal);
-  throw source.unreadable(undefined, `"${String(encoding)}" is not an encoding.`, 'Write a name such as windows-1252.');
+  throw source.unreadable(undefined, say('file.noEncoding', { name: String(encoding) }), say('file.noEncodingHint'));
 }
 
 /** The start of a text, to tell its format from. */

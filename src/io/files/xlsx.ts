@@ -1,10 +1,12 @@
 import { exactValue, withoutExponent } from '../../core/decimal.ts';
 import { RefloatError, messageOf } from '../../core/errors.ts';
-import { suggest } from '../../core/suggest.ts';
+import { say } from '../../core/sentences/index.ts';
+import { suggestion } from '../../core/suggest.ts';
 import { DAY } from '../../core/units.ts';
 import { type Sheet, type SheetCell, UNCALCULATED, openWorkbook, padded } from '../workbook/index.ts';
+import { NO_RESULT, type Cell } from './cell.ts';
 import { type Source, setting } from './source.ts';
-import { type Cell, NO_RESULT, type ReadRows } from './table.ts';
+import type { ReadRows } from './table.ts';
 
 /** A time of day is stored as a time on the calendar's first day. */
 const FIRST_REAL_DAY = Date.UTC(1904, 0, 2);
@@ -31,6 +33,7 @@ function cellOf(cell: SheetCell = null): Cell {
   if (cell === null) return '';
   if (cell === UNCALCULATED) return NO_RESULT;
   if (typeof cell !== 'object') return typeof cell === 'string' ? cell.trim() : cell;
+  if ('error' in cell) return cell.error;
   if ('date' in cell) return dateText(cell.date, cell.showsTime);
   return padded(cell) ?? numberOf(cell.digits);
 }
@@ -50,22 +53,22 @@ async function chooseSheet(source: Source, sheets: Sheet[]): Promise<Sheet | und
     const names = sheets.map(({ name }) => name);
     const found = sheets[names.indexOf(wanted)] ?? sheets[Number(wanted) - 1];
     if (found) return found;
-    throw source.unreadable(undefined, `there is no sheet "${wanted}".`, suggest(wanted, names));
+    throw source.unreadable(undefined, say('file.noSheet', { name: wanted }), suggestion(wanted, names));
   }
   const shaped = { table: [] as Sheet[], column: [] as Sheet[], empty: [] as Sheet[] };
   for (const sheet of sheets) if (!sheet.isHidden) shaped[await shapeOf(sheet)].push(sheet);
   const [first, second] = shaped.table.length > 0 ? shaped.table : shaped.column;
   if (!first || !second) return first;
-  const problem = `the records could be in sheet "${first.name}" or "${second.name}".`;
-  throw source.ambiguous(undefined, problem, `Choose one, such as ${setting('sheet', first.name)}.`);
+  const problem = say('file.twoSheets', { one: first.name, other: second.name });
+  throw source.ambiguous(undefined, problem, say('file.twoSheetsHint', { setting: setting('sheet', first.name) }));
 }
 
 export async function openXlsx(source: Source): Promise<ReadRows> {
   source.unit = 'row';
   function refuse(cause: unknown): never {
     if (cause instanceof RefloatError) throw cause;
-    const problem = `this cannot be read as an xlsx workbook (${messageOf(cause)}).`;
-    throw source.unreadable(undefined, problem, 'Save it again as xlsx, or as CSV.');
+    const problem = say('file.notWorkbook', { why: messageOf(cause) });
+    throw source.unreadable(undefined, problem, say('file.saveAgain'));
   }
   const sheet = await openWorkbook(source.path)
     .then((sheets) => chooseSheet(source, sheets))

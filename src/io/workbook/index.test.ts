@@ -54,7 +54,7 @@ test('text is joined from its runs, and cells need no address', async () => {
     '<c t="d"><v>2027-01-31T10:00:00</v></c>',
   ];
   expect(await rowsOf(bookOf({ texts, rows: `<row/><row>${cells.join('')}</row>` }))).toEqual([
-    ['Peña &\n', null, '<a>', 'sum', { date: new Date('2027-01-31T10:00Z'), showsTime: false }],
+    ['Peña &\n', { error: '#N/A' }, '<a>', 'sum', { date: new Date('2027-01-31T10:00Z'), showsTime: false }],
   ]);
 });
 
@@ -89,7 +89,7 @@ test('a formula that was never calculated is told from one that gave nothing or 
   const zero = { digits: '0', padsTo: 0 };
   expect(await rowsOf(bookOf({ rows }))).toEqual([[UNCALCULATED, null, zero, zero]]);
   const settings = '<x:calcPr fullCalcOnLoad="1"/>';
-  expect(await rowsOf(bookOf({ rows, settings }))).toEqual([[UNCALCULATED, null, UNCALCULATED, zero]]);
+  expect(await rowsOf(bookOf({ rows, settings }))).toEqual([[UNCALCULATED, UNCALCULATED, UNCALCULATED, zero]]);
 });
 
 test('a digit that changed on the disk is noticed', async () => {

@@ -9,8 +9,8 @@ type Figure = { digits: string; padsTo: number } | { date: Date; showsTime: bool
 /** A formula as a library writes it, for a spreadsheet to work out later. */
 export const UNCALCULATED = Symbol('uncalculated');
 
-/** An empty cell, and one that holds an error, is `null`. A duration is text, such as `36:15:00`. */
-export type SheetCell = string | boolean | Figure | typeof UNCALCULATED | null;
+/** An empty cell is `null`. A duration is text, such as `36:15:00`. An error is such as `#DIV/0!`. */
+export type SheetCell = string | boolean | Figure | { error: string } | typeof UNCALCULATED | null;
 
 export interface SheetPage {
   /** The rows that hold something, each as far as its last filled cell. */
@@ -27,7 +27,7 @@ export interface Shared {
   formats: NumberFormat[];
   /** The time of day number 0. */
   epoch: number;
-  /** The workbook asks to be calculated on opening, so a formula's 0 only stands in for its value. */
+  /** The workbook asks to be calculated on opening, so a formula's 0 or empty text only stands in for its value. */
   awaitsCalculation: boolean;
 }
 
@@ -51,7 +51,8 @@ function durationText(days: number): string {
 }
 
 function cellOf({ t: type, s: style, r: reference }: Attributes, stored: string, shared: Shared): SheetCell {
-  if (stored === '' || type === 'e') return null;
+  if (type === 'e') return { error: /^#(?:N\/A|DIV\/0!|[A-Z]+[!?])$/.test(stored) ? stored : '#VALUE!' };
+  if (stored === '') return null;
   if (type === 'str') return unescapeText(stored);
   if (type === 'b') return stored === '1' || stored === 'true';
   const { shows, padsTo } = shared.formats[Number(style ?? 0)] ?? PLAIN;
@@ -79,14 +80,19 @@ export async function* sheetPages(path: string, part: string, shared: Shared): A
   let attributes: Attributes = {};
   let line = 0;
   let column = -1;
-  let stored = '';
+  let stored: string | undefined;
   let hasFormula = false;
-  const isUncalculated = () => (stored === '' ? attributes.t !== 'str' : stored === '0' && shared.awaitsCalculation);
+
+  /** Only a formula that gives text can give nothing. */
+  function isUncalculated(): boolean {
+    if (stored === undefined || (stored === '' && attributes.t !== 'str')) return true;
+    return shared.awaitsCalculation && (stored === '' || stored === '0');
+  }
 
   function open(name: string, its: Attributes) {
     if (name === 'c') {
       attributes = its;
-      stored = '';
+      stored = undefined;
       hasFormula = false;
       column = its.r ? columnOf(its.r) : column + 1;
       if (column < 0 || column >= MOST_COLUMNS) throw new Error(`row ${line} has a cell outside the sheet`);
@@ -102,7 +108,7 @@ export async function* sheetPages(path: string, part: string, shared: Shared): A
     else if (name === 'f') hasFormula = true;
     else if (name === 'c') {
       const cell =
-        inline.take() || (hasFormula && isUncalculated() ? UNCALCULATED : cellOf(attributes, stored, shared));
+        inline.take() || (hasFormula && isUncalculated() ? UNCALCULATED : cellOf(attributes, stored ?? '', shared));
       if (cell === null) return;
       while (row.length < column) row.push(null);
       row[column] = cell;

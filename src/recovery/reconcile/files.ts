@@ -1,3 +1,4 @@
+import { asItLooks } from '../../core/compare.ts';
 import { RefloatError } from '../../core/errors.ts';
 import { compileExpression } from '../../core/expression.ts';
 import { isRecord } from '../../core/json.ts';
@@ -78,7 +79,7 @@ async function read(
           },
         );
       }
-      join.add(side, found, comparer.pack(side, record) as string);
+      join.add(side, asItLooks(found), comparer.pack(side, record) as string);
     }
     example ??= records[0];
     unseen = unseen.filter((field) => records.every((record) => field[side](record) === undefined));
@@ -106,12 +107,14 @@ export async function compareFiles(first: string, second: string, options: FileC
   const { amount, compare = [], zone, signal } = options;
   const fields = [...new Set([amount ?? [], compare].flat())].map(fieldOf);
   const comparer = new Comparer({ fields, hasAmount: amount !== undefined, skipsAbsent: false, zone });
+  const open = (path: string, side: Side) =>
+    openRecordFile(path, { ...options.format, keyFields: [fieldOf(options.key ?? 'id')[`${side}Name`]] }, signal);
   const join = new KeyJoin();
   try {
-    await read(await openRecordFile(first, options.format, signal), 'left', { join, comparer }, options);
+    await read(await open(first, 'left'), 'left', { join, comparer }, options);
     if (comparer.read.source === 0)
       throw new RefloatError('empty_source', say('reconcile.fileEmpty', { file: source }));
-    await read(await openRecordFile(second, options.format, signal), 'right', { join, comparer }, options);
+    await read(await open(second, 'right'), 'right', { join, comparer }, options);
 
     for await (const page of join.groups()) {
       signal?.throwIfAborted();

@@ -1,4 +1,4 @@
-/** What is wrong with a reply, a file or a table. */
+/** What is wrong with a reply, or with a row for a table. */
 export const DATA = {
   'content.unknownCharset': ({ charset }: { charset: string }) => `Its charset, ${charset}, is not a known one.`,
   'content.notInCharset': ({ charset }: { charset: string }) =>

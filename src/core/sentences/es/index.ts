@@ -3,6 +3,7 @@ import { AUDITS } from './audits.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
 import { ERRORS } from './errors.ts';
+import { FILES } from './files.ts';
 import { GUARD } from './guard.ts';
 import { HEALTH } from './health.ts';
 import { REASONS } from './reasons.ts';
@@ -16,6 +17,7 @@ export const SPANISH: typeof ENGLISH = {
   ...HEALTH,
   ...AUDITS,
   ...ERRORS,
+  ...FILES,
   ...GUARD,
   ...REASONS,
   ...RECOVERY,
