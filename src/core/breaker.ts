@@ -1,7 +1,7 @@
 import { honouredWaitMs, withJitter } from './backoff.ts';
 import type { Gate } from './gate.ts';
 import type { Result } from './job.ts';
-import { DONE, type Failure, mayHaveActed } from './outcome.ts';
+import { DONE, mayHaveActed, reasonOf, type Failure } from './outcome.ts';
 import type { FlowPolicy } from './policy.ts';
 import { MINUTE, SECOND } from './units.ts';
 
@@ -62,7 +62,9 @@ export function observe(
   const probeAfter = (waitMs: number) => ({ waitMs, probeAt: now + (isStream ? withJitter(waitMs, random) : waitMs) });
   if (gate.open) {
     if (result.isProbe) {
-      Object.assign(gate.open, probeAfter(Math.min(LONGEST_PROBE_MS, gate.open.waitMs * 2)), { reason: ending.reason });
+      Object.assign(gate.open, probeAfter(Math.min(LONGEST_PROBE_MS, gate.open.waitMs * 2)), {
+        reason: reasonOf(ending),
+      });
       // Each further probe could be one more job in doubt.
       if (mayHaveActed(ending) && destination.idempotency === 'none') gate.open.needsPerson = true;
     }
@@ -72,7 +74,7 @@ export function observe(
   const earlier = [...(gate.unavailable ?? [])];
   if (!isStream && !trips(gate, result.id, ending))
     return earlier.includes(result.id) ? { standing: 'alone' } : ORDINARY;
-  gate.open = { since: now, reason: ending.reason, ...probeAfter(FIRST_PROBE_MS) };
+  gate.open = { since: now, reason: reasonOf(ending), ...probeAfter(FIRST_PROBE_MS) };
   gate.unavailable = gate.failing = gate.ramp = undefined;
   return { standing: 'held', refunds: ending.kind === 'unavailable' ? earlier : [] };
 }

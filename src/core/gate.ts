@@ -1,4 +1,5 @@
 import type { DestinationPolicy } from './policy.ts';
+import type { Text } from './sentences/index.ts';
 import { SECOND } from './units.ts';
 
 /** A destination's state, shared by every worker. */
@@ -15,7 +16,7 @@ export interface Gate {
   unavailable?: number[] | undefined;
   failing?: number[] | undefined;
   /** Set while the breaker holds the destination. */
-  open?: { since: number; reason: string; probeAt: number; waitMs: number; needsPerson?: boolean } | undefined;
+  open?: { since: number; reason: Text; probeAt: number; waitMs: number; needsPerson?: boolean } | undefined;
   /** The concurrency allowed while recovering. */
   ramp?: number | undefined;
 }

@@ -1,7 +1,8 @@
 import { clip } from './key.ts';
-import type { Failure } from './outcome.ts';
+import { because, type Failure } from './outcome.ts';
 import type { HttpReply } from './ports/http.ts';
 import { plainWords, quoteOf } from './reply.ts';
+import { say } from './sentences/index.ts';
 import { SECOND } from './units.ts';
 
 const NOT_PROCESSED = new Set([408, 425, 429, 503]);
@@ -37,7 +38,7 @@ export function failureOfReply(reply: HttpReply, now: number, keyed = false): Fa
     return { kind: 'doubt', ...said, retryAfterMs: wait, stillWorking: status === 504 || status === 524 };
   if (status < 400) {
     const target = reply.headers.location?.split('?')[0] ?? 'nowhere';
-    return { kind: 'misconfigured', ...said, reason: `HTTP ${status}: redirected to ${clip(target, 200)}` };
+    return { kind: 'misconfigured', ...said, ...because(say('reason.redirected', { status, to: clip(target, 200) })) };
   }
   return { kind: WRONG_SET_UP.has(status) ? 'misconfigured' : 'invalid', ...said };
 }

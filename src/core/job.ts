@@ -1,5 +1,6 @@
 import { type Body, bodyBytes } from './body.ts';
 import type { Outcome } from './outcome.ts';
+import type { Sentence, Text } from './sentences/index.ts';
 
 export const JOB_STATES = ['waiting', 'running', 'awaiting', 'done', 'dead', 'filtered', 'superseded'] as const;
 export type JobState = (typeof JOB_STATES)[number];
@@ -69,7 +70,7 @@ export interface Entry {
   /** When the read that listed it began, by the store's clock. */
   arrivedAt?: number | undefined;
   /** Stored but not queued. */
-  aside?: { cause: 'filtered' | 'unreadable' | 'missing' | 'mismatched'; reason: string } | undefined;
+  aside?: { cause: 'filtered' | 'unreadable' | 'missing' | 'mismatched'; reason: Text } | undefined;
 }
 
 export interface Admission {
@@ -114,6 +115,7 @@ export type Ending =
   | {
       kind: 'lookup-failed' | 'unsafe' | 'unreadable' | 'stuck' | 'interrupted' | 'crashed' | 'held';
       reason: string;
+      sentence?: Sentence | undefined;
       status?: undefined;
       reply?: undefined;
     };

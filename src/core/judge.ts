@@ -2,9 +2,10 @@ import { backoffMs, honouredWaitMs, withJitter } from './backoff.ts';
 import type { Standing } from './breaker.ts';
 import { wayToSend, withoutDoubt } from './doubt.ts';
 import type { Cause, Ending, Progress, Result } from './job.ts';
-import { DONE, type Failure, mayHaveActed } from './outcome.ts';
+import { DONE, mayHaveActed, reasonOf, type Failure } from './outcome.ts';
 import type { FlowPolicy } from './policy.ts';
-import { MINUTE, SECOND, formatDuration, plural } from './units.ts';
+import { say, type Text } from './sentences/index.ts';
+import { MINUTE, SECOND } from './units.ts';
 
 /** After this many crashes a job runs apart from other suspects, so that further crashes are its own. */
 const CRASHES_TO_SUSPECT = 2;
@@ -13,7 +14,7 @@ const CRASHES_TO_GIVE_UP = 5;
 export type Next =
   | { to: 'done'; progress: Progress }
   | { to: 'fresh' | 'retry' | 'suspect' | 'awaiting'; at: number; progress: Progress }
-  | { to: 'dead'; cause: Cause; reason: string; progress: Progress };
+  | { to: 'dead'; cause: Cause; reason: Text; progress: Progress };
 
 export interface Circumstances {
   policy: FlowPolicy;
@@ -22,7 +23,7 @@ export interface Circumstances {
   random: () => number;
 }
 
-const dead = (cause: Cause, reason: string, progress: Progress): Next => ({ to: 'dead', cause, reason, progress });
+const dead = (cause: Cause, reason: Text, progress: Progress): Next => ({ to: 'dead', cause, reason, progress });
 
 function retry(at: number, progress: Progress): Next {
   const to = (progress.crashes ?? 0) >= CRASHES_TO_SUSPECT ? 'suspect' : 'retry';
@@ -36,19 +37,20 @@ function afterFailure(failure: Failure, before: Progress, { policy, standing, no
   const isLast = spent >= policy.retry.attempts;
   const asked = 'retryAfterMs' in failure ? honouredWaitMs(failure.retryAfterMs) : 0;
   const retryAt = now + (asked || backoffMs(policy.retry, spent, random));
-  const gaveUp = `Gave up after ${plural(spent, 'attempt')}: ${failure.reason}`;
+  const reason = reasonOf(failure);
+  const gaveUp = say('reason.gaveUp', { attempts: spent, reason });
 
-  if (failure.kind === 'invalid') return dead('invalid', failure.reason, progress);
+  if (failure.kind === 'invalid') return dead('invalid', reason, progress);
   if (mayHaveActed(failure)) progress.doubt ??= 'sent';
   if (failure.kind === 'doubt') {
     if (failure.stillWorking) progress.quietUntil = now + destination.timeoutMs;
     if (failure.final || wayToSend(progress, destination, now) === 'ask')
-      return dead('in-doubt', `In doubt: ${failure.reason}`, progress);
+      return dead('in-doubt', say('reason.inDoubt', { reason }), progress);
     return isLast ? dead('exhausted', gaveUp, progress) : retry(retryAt, progress);
   }
   if (standing === 'held' && wayToSend(progress, destination, now) !== 'ask')
     return retry(now, { ...before, doubt: progress.doubt });
-  if (failure.kind === 'misconfigured') return dead('misconfigured', failure.reason, progress);
+  if (failure.kind === 'misconfigured') return dead('misconfigured', reason, progress);
   if (!isLast) return retry(retryAt, progress);
 
   // The last attempt is not spent while this may yet prove to be an outage or a rate limit.
@@ -68,19 +70,21 @@ function afterCut(
   const progress: Progress = { ...before, doubt: before.doubt ?? 'sent' };
   if (ending.kind === 'crashed') progress.crashes = (before.crashes ?? 0) + 1;
   if ((progress.crashes ?? 0) >= CRASHES_TO_GIVE_UP) {
-    return dead('crashed', `Its worker died ${CRASHES_TO_GIVE_UP} times while running it.`, progress);
+    return dead('crashed', say('reason.keptCrashing', { times: CRASHES_TO_GIVE_UP }), progress);
   }
   const way = wayToSend(progress, destination, now);
   // A late write can only hurt after a look-up, or on top of a newer version.
   if (way !== 'send' || policy.mode === 'latest') progress.quietUntil = endedAt + destination.timeoutMs;
-  return way === 'ask' ? dead('in-doubt', `In doubt: ${ending.reason}`, progress) : retry(now, progress);
+  return way === 'ask'
+    ? dead('in-doubt', say('reason.inDoubt', { reason: reasonOf(ending) }), progress)
+    : retry(now, progress);
 }
 
-function afterFailedLookup(reason: string, before: Progress, { policy, now, random }: Circumstances): Next {
+function afterFailedLookup(reason: Text, before: Progress, { policy, now, random }: Circumstances): Next {
   const progress = { ...before, unsureSince: before.unsureSince ?? now };
   const failingMs = now - progress.unsureSince;
   if (failingMs >= policy.destination.holdMs) {
-    return dead('in-doubt', `In doubt, and look-ups failed for ${formatDuration(failingMs)}: ${reason}`, progress);
+    return dead('in-doubt', say('reason.findsFailed', { ms: failingMs, reason }), progress);
   }
   return retry(now + withJitter(Math.min(MINUTE, Math.max(SECOND, failingMs)), random), progress);
 }
@@ -119,15 +123,15 @@ export function judge(result: Result, earlier: Progress, circumstances: Circumst
       return { to: 'awaiting', at, progress: { ...progress, awaiting } };
     }
     case 'unreadable':
-      return dead('invalid', ending.reason, progress);
+      return dead('invalid', reasonOf(ending), progress);
     case 'unsafe':
-      return dead('in-doubt', ending.reason, { ...progress, doubt: progress.doubt ?? 'sent' });
+      return dead('in-doubt', reasonOf(ending), { ...progress, doubt: progress.doubt ?? 'sent' });
     case 'held':
-      return dead('held', ending.reason, progress);
+      return dead('held', reasonOf(ending), progress);
     case 'stuck':
-      return dead('stuck', ending.reason, { ...progress, doubt: progress.doubt ?? 'sent' });
+      return dead('stuck', reasonOf(ending), { ...progress, doubt: progress.doubt ?? 'sent' });
     case 'lookup-failed':
-      return afterFailedLookup(ending.reason, progress, circumstances);
+      return afterFailedLookup(reasonOf(ending), progress, circumstances);
     case 'crashed':
     case 'interrupted':
       // Only a poll was cut off: the job itself is still with the destination.

@@ -1,9 +1,23 @@
+import { type Sentence, type Text, inWords } from './sentences/index.ts';
+
 /** What came of one try at a job. */
 export type Outcome = Verdict & {
   status?: number | undefined;
   /** What the far side said. It is clipped, and cleared of secrets, before it is stored. */
   reply?: string | undefined;
+  /** @internal `reason` before it was put into English. */
+  sentence?: Sentence | undefined;
 };
+
+/** A failure's reason, with the sentence that it was made from. */
+export function because(text: Text): { reason: string; sentence?: Sentence } {
+  return typeof text === 'string' ? { reason: text } : { reason: inWords(text), sentence: text };
+}
+
+/** A connector may have reworded a failure since it was made, and then its words stand. */
+export function reasonOf({ reason, sentence }: { reason: string; sentence?: Sentence | undefined }): Text {
+  return sentence && inWords(sentence) === reason ? sentence : reason;
+}
 
 type Verdict =
   | { kind: 'done' }
@@ -44,5 +58,10 @@ export class OutcomeError extends Error {
   constructor(outcome: Failure, options?: ErrorOptions) {
     super(outcome.reason, options);
     this.outcome = outcome;
+  }
+
+  /** For `textOf`. */
+  get texts(): { message: Text } {
+    return { message: reasonOf(this.outcome) };
   }
 }

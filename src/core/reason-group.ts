@@ -1,5 +1,6 @@
 import type { Cause } from './job.ts';
 import { digestOf } from './key.ts';
+import { mapWords, type Text } from './sentences/index.ts';
 
 /** A reason without the parts that differ from job to job. HTTP statuses stay, since they name the cause. */
 export function maskReason(reason: string): string {
@@ -12,6 +13,12 @@ export function maskReason(reason: string): string {
     )
     .replace(/\s+/g, ' ')
     .slice(0, 200);
+}
+
+/** What the reasons of a group have in common, without the count of attempts. */
+export function patternOf(reason: Text): Text {
+  const hasGivenUp = typeof reason !== 'string' && reason.$sentence === 'reason.gaveUp';
+  return mapWords(hasGivenUp ? (reason.params?.reason as Text) : reason, maskReason);
 }
 
 /** A short name for the dead letters that share a cause and a masked reason. */

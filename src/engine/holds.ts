@@ -1,5 +1,5 @@
 import { sleep, systemClock } from '../io/clock.ts';
-import { PERMIT_MS } from './delivery/dispatcher.ts';
+import { PERMIT_MS } from './delivery/permit.ts';
 import { checkFlowName } from './flows.ts';
 import type { Engine } from './model.ts';
 

@@ -1,4 +1,5 @@
 import type { JobState } from '../core/job.ts';
+import type { Text } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { EMPTY_BACKLOG, type Snapshot } from '../store/ops/snapshot.ts';
 import { type Counts, SPANS } from '../store/ops/tallies.ts';
@@ -12,7 +13,7 @@ export interface HoldStatus {
   name: string;
   since: number;
   who: string | null;
-  reason: string | null;
+  reason: Text | null;
 }
 
 /** The seven states and `duplicates` add up to `accepted`. */

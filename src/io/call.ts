@@ -1,5 +1,5 @@
 import type { Call, Clock } from '../core/ports/runtime.ts';
-import { formatDuration } from '../core/units.ts';
+import { inWords, say, type Text } from '../core/sentences/index.ts';
 import { systemClock } from './clock.ts';
 
 /** Labels can come from a destination's own headers. */
@@ -7,9 +7,13 @@ const MOST_LABELS = 32;
 
 export class TimeoutError extends Error {
   override name = 'TimeoutError';
+  /** For `textOf`. */
+  readonly texts: { message: Text };
 
   constructor(ms: number) {
-    super(`Timed out after ${formatDuration(ms)}`);
+    const message = say('reason.timedOut', { ms });
+    super(inWords(message));
+    this.texts = { message };
   }
 }
 

@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
 import type * as Undici from 'undici';
 import type { Headers } from '../core/body.ts';
-import { codeOf, messageOf } from '../core/errors.ts';
-import { type Failure, OutcomeError } from '../core/outcome.ts';
+import { codeOf, textOf } from '../core/errors.ts';
+import { because, OutcomeError, type Failure } from '../core/outcome.ts';
 import type { HttpClient, HttpReply, HttpRequest } from '../core/ports/http.ts';
 import type { Call } from '../core/ports/runtime.ts';
 import { jsonIn, textOfReply, unpackReply } from '../core/reply.ts';
+import { say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { TimeoutError } from './call.ts';
 import { VERSION } from './package.ts';
@@ -110,11 +111,12 @@ class ReplyCollector implements Undici.Dispatcher.DispatchHandler {
   }
 
   #failure(cause: Error): Failure {
-    const words = messageOf(cause);
+    const reason = textOf(cause);
+    const host = this.#host;
     if (codeOf(cause) === 'UND_ERR_INVALID_ARG')
-      return { kind: 'invalid', reason: `The request cannot be sent: ${words}` };
-    if (!this.#controller) return { kind: 'unavailable', reason: `No connection to ${this.#host}: ${words}` };
-    return { kind: 'doubt', reason: `No answer from ${this.#host}: ${words}`, stillWorking: true };
+      return { kind: 'invalid', ...because(say('reason.cannotSend', { said: reason })) };
+    if (!this.#controller) return { kind: 'unavailable', ...because(say('reason.noConnection', { host, reason })) };
+    return { kind: 'doubt', ...because(say('reason.noAnswer', { host, reason })), stillWorking: true };
   }
 }
 

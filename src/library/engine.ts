@@ -90,9 +90,9 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
         let last: string | undefined;
         for (const { flow } of entries) if (flow !== last) engine.wake((last = flow));
       };
-      // SQLite runs the claim after the add and in the same commit. PostgreSQL would not see the jobs yet.
-      if (store.kind === 'sqlite') wake();
-      else stored.then(wake, () => {});
+      // In this process the claim follows the add in the same commit. A server would not see the jobs yet.
+      if (store.isRemote) stored.then(wake, () => {});
+      else wake();
       return stored;
     },
     wake: (flow) => engine.worker?.wake(flow),

@@ -11,7 +11,6 @@ import { LOOK_BACK_MS } from './losses.ts';
 import { pollStateOf } from './poll.ts';
 import { isUnfinishedRun } from './reconcile/runs.ts';
 import { coverageOf } from './reconcile/schedule.ts';
-import type { Run } from './reconcile/types.ts';
 import { newestRecords } from './records.ts';
 import { canBeRead, flowsOf } from './settings.ts';
 
@@ -27,7 +26,7 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
     findings.push({ code, severity: 'warning', flow, evidence, advice });
   const [coverage, runs, incident] = await Promise.all([
     coverageOf(context),
-    newestRecords<Run>(engine, 'run', flow, 5),
+    newestRecords(engine, 'run', flow, 5),
     openIncident(engine, flow),
   ]);
 

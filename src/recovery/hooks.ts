@@ -14,15 +14,21 @@ export interface HookState {
   outages: { from: number; to: number }[];
 }
 
+declare module '../store/ops/records.ts' {
+  interface RecordKinds {
+    hook: HookState;
+    'hook-failure': Problem & { times: number };
+  }
+}
+
 const INSPECT_EVERY_MS = 15 * MINUTE;
 const ASK_WITHIN_MS = 3 * SECOND;
 const MOST_OUTAGES = 20;
 
-export const hookStateOf = (engine: Engine, source: Source) => readRecord<HookState>(engine, 'hook', source.name);
+export const hookStateOf = (engine: Engine, source: Source) => readRecord(engine, 'hook', source.name);
 
 /** Why the sender could not be asked, the last so many times. */
-export const hookFailureOf = (engine: Engine, source: Source) =>
-  readRecord<Problem & { times: number }>(engine, 'hook-failure', source.name);
+export const hookFailureOf = (engine: Engine, source: Source) => readRecord(engine, 'hook-failure', source.name);
 
 const limitsOf = ({ clock }: Engine, signal?: AbortSignal) => ({ timeoutMs: MINUTE, clock, signal });
 

@@ -29,7 +29,7 @@ import { replay } from './replay/index.ts';
 import { lastReplay, planReplay, selectLetters } from './replay/plan.ts';
 import { canBeRead, pollSettings, reconcileSettings } from './settings.ts';
 import { requireReason } from './signature.ts';
-import type { Incident, Recovery, Run } from './types.ts';
+import type { Recovery } from './types.ts';
 
 export type * from './types.ts';
 
@@ -55,10 +55,10 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     return contexts.find((each) => each.flow === flow) ?? { engine, flow, settings: reconcileSettings(flow) };
   };
   const incident = async (id: string) => {
-    const found = await readRecord<Incident>(engine, 'incident', id);
+    const found = await readRecord(engine, 'incident', id);
     if (!found) throw new RefloatError('unknown_incident', say('incident.unknown', { id }));
     // Differences are explained while an incident waits, after it has stored its own copy of the run.
-    const after = found.after && (await readRecord<Run>(engine, 'run', found.after.id));
+    const after = found.after && (await readRecord(engine, 'run', found.after.id));
     return after && found.state === 'open' ? { ...found, after } : found;
   };
 
@@ -97,7 +97,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
       await noteCoverage(context, run);
       return run;
     },
-    runs: async (flow, paging = {}) => pageOfRecords<Run>(engine, 'run', [contextOf(flow).flow.name], paging),
+    runs: async (flow, paging = {}) => pageOfRecords(engine, 'run', [contextOf(flow).flow.name], paging),
     run: (id) => loadRun(engine, id),
     differences: async (id, query) => listDifferences(engine, await loadRun(engine, id), query),
     exportDifferences: (id) => exportDifferences(engine, id),
@@ -119,7 +119,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     async incidents({ flow, open, ...paging } = {}) {
       if (flow !== undefined) await checkFlowName(engine, flow);
       const flows = flow === undefined ? contexts.map((each) => each.flow.name) : [flow];
-      if (!open) return pageOfRecords<Incident>(engine, 'incident', flows, paging);
+      if (!open) return pageOfRecords(engine, 'incident', flows, paging);
       const found = await Promise.all(flows.map((name) => openIncident(engine, name)));
       return { items: found.flatMap((each) => each ?? []).sort((a, b) => b.openedAt - a.openedAt), next: null };
     },

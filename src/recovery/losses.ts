@@ -4,7 +4,7 @@ import { describeTime } from '../core/time.ts';
 import { DAY, SECOND, formatDuration } from '../core/units.ts';
 import type { Engine, Source } from '../engine/model.ts';
 import { SPANS, type Bucket } from '../store/ops/tallies.ts';
-import type { Uptime } from '../store/ops/workers.ts';
+import type { Uptime } from '../store/ops/records.ts';
 import { hookStateOf } from './hooks.ts';
 import { pollStateOf } from './poll.ts';
 import { isAlive } from './presence.ts';
@@ -56,7 +56,7 @@ async function uptimes({ store }: Engine, now: number): Promise<Uptime[]> {
     sources: worker.sources,
   }));
   const past = await store.listRecords('uptime', { descending: true, limit: 100_000 });
-  return [...past.map(({ data }) => data as Uptime), ...live].sort((a, b) => a.from - b.from);
+  return [...past.map(({ data }) => data), ...live].sort((a, b) => a.from - b.from);
 }
 
 /** The stretches without a receiver, since there first was one. Undefined if there never was. */
@@ -142,7 +142,7 @@ function judge(source: Source, trouble: Trouble, now: number, zone: string | und
 
 async function markReconciled(engine: Engine, flows: string[], gaps: Gap[]): Promise<void> {
   if (!gaps.some(({ verdict }) => verdict === 'listable')) return;
-  const runs = await Promise.all(flows.map((flow) => newestRecords<Run>(engine, 'run', flow, 200)));
+  const runs = await Promise.all(flows.map((flow) => newestRecords(engine, 'run', flow, 200)));
   const covers = (gap: Gap) => (run: Run) =>
     run.complete &&
     run.sourceListed &&

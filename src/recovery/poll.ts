@@ -1,5 +1,6 @@
 import type { Entry } from '../core/job.ts';
 import type { Page, Reader } from '../core/ports/reader.ts';
+import { say } from '../core/sentences/index.ts';
 import { parseTime } from '../core/time.ts';
 import { MINUTE } from '../core/units.ts';
 import { entriesFor, eventOfValue } from '../engine/intake/entries.ts';
@@ -18,9 +19,15 @@ export interface PollState {
   gaps?: { from: number; to: number; at: number }[] | undefined;
 }
 
+declare module '../store/ops/records.ts' {
+  interface RecordKinds {
+    poll: PollState;
+  }
+}
+
 const MOST_GAPS = 20;
 
-export const pollStateOf = (engine: Engine, source: Source) => readRecord<PollState>(engine, 'poll', source.name);
+export const pollStateOf = (engine: Engine, source: Source) => readRecord(engine, 'poll', source.name);
 
 /** Old orders are not invoiced unasked. Whole states are all sent, since the destination needs each of them. */
 function firstCursor(engine: Engine, flows: Flow[], { from }: PollSettings, now: number): number | null {
@@ -36,7 +43,7 @@ interface Poll {
 
 const AFTER_RESTORE = {
   cause: 'missing',
-  reason: 'It was listed after a restore, and may have been delivered since the backup.',
+  reason: say('reason.listedAfterRestore'),
 } as const;
 
 /** A listed record is rarely its webhook byte for byte, and each would be kept as a conflict. */

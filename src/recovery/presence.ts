@@ -13,6 +13,12 @@ interface Process {
   seenAt: number;
 }
 
+declare module '../store/ops/records.ts' {
+  interface RecordKinds {
+    runner: Process & { owner: string };
+  }
+}
+
 const SILENT_MS = 10 * SECOND;
 const BEAT_MS = 3 * SECOND;
 const MACHINE = machineId();
@@ -27,7 +33,7 @@ export async function hasWorker({ store }: Engine, flow: string): Promise<boolea
   return workers.some((worker) => worker.flows.includes(flow) && isAlive(worker, now));
 }
 
-const runnerOf = (engine: Engine, flow: string) => readRecord<Process & { owner: string }>(engine, 'runner', flow);
+const runnerOf = (engine: Engine, flow: string) => readRecord(engine, 'runner', flow);
 
 export async function isBusy(engine: Engine, flow: string): Promise<boolean> {
   const runner = await runnerOf(engine, flow);

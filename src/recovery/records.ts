@@ -1,6 +1,7 @@
 import { RefloatError } from '../core/errors.ts';
 import { say } from '../core/sentences/index.ts';
 import type { Engine } from '../engine/model.ts';
+import type { RecordKind, RecordKinds } from '../store/ops/records.ts';
 
 export interface Paging {
   limit?: number | undefined;
@@ -13,30 +14,39 @@ export interface Paged<Item> {
   next: string | null;
 }
 
-export async function readRecord<Data>({ store }: Engine, kind: string, id: string): Promise<Data | undefined> {
-  return (await store.getRecords(kind, [id]))[0]?.data as Data | undefined;
+export async function readRecord<Kind extends RecordKind>(
+  { store }: Engine,
+  kind: Kind,
+  id: string,
+): Promise<RecordKinds[Kind] | undefined> {
+  return (await store.getRecords(kind, [id]))[0]?.data;
 }
 
-export function writeRecord({ store }: Engine, kind: string, id: string, data: unknown): Promise<void> {
+export function writeRecord<Kind extends RecordKind>(
+  { store }: Engine,
+  kind: Kind,
+  id: string,
+  data: RecordKinds[Kind],
+): Promise<void> {
   return store.putRecords(kind, [{ id, data }]);
 }
 
 /** Of records whose ids come from `claimId`. */
-export async function newestRecords<Data>(engine: Engine, kind: string, flow: string, limit: number): Promise<Data[]> {
+export async function newestRecords<Kind extends RecordKind>(engine: Engine, kind: Kind, flow: string, limit: number) {
   const records = await engine.store.listRecords(kind, { prefix: `${flow}~`, descending: true, limit });
-  return records.map(({ data }) => data as Data);
+  return records.map(({ data }) => data);
 }
 
 const stampOf = (id: string) => id.slice(id.lastIndexOf('~') + 1);
 const placeOf = (id: string) => `${stampOf(id)} ${id}`;
 
 /** A page of such records from several flows, newest first. Its cursor is the last id. */
-export async function pageOfRecords<Data>(
+export async function pageOfRecords<Kind extends RecordKind>(
   { store }: Engine,
-  kind: string,
+  kind: Kind,
   flows: string[],
   { limit = 50, cursor }: Paging,
-): Promise<Paged<Data>> {
+): Promise<Paged<RecordKinds[Kind]>> {
   if (cursor !== undefined && !/~\d{8}-\d{9}$/.test(cursor))
     throw new RefloatError('invalid_cursor', say('recovery.invalidCursor'));
   const lists = flows.map((flow) => {
@@ -47,18 +57,18 @@ export async function pageOfRecords<Data>(
   });
   const records = (await Promise.all(lists)).flat().sort((a, b) => (placeOf(a.id) < placeOf(b.id) ? 1 : -1));
   return {
-    items: records.slice(0, limit).map(({ data }) => data as Data),
+    items: records.slice(0, limit).map(({ data }) => data),
     next: records.length > limit ? (records[limit - 1]?.id ?? null) : null,
   };
 }
 
 /** Stores a new record under an id that sorts by time within its flow. */
-export async function claimId<Data>(
+export async function claimId<Kind extends RecordKind>(
   { store }: Engine,
-  kind: string,
+  kind: Kind,
   { flow, at }: { flow: string; at: number },
-  make: (id: string) => Data,
-): Promise<Data> {
+  make: (id: string) => RecordKinds[Kind],
+): Promise<RecordKinds[Kind]> {
   for (let time = at; ; time++) {
     const id = `${flow}~${new Date(time)
       .toISOString()
@@ -70,4 +80,4 @@ export async function claimId<Data>(
 }
 
 /** When the store was last restored, and from a backup of what time. */
-export const lastRestore = (engine: Engine) => readRecord<{ takenAt: number; at: number }>(engine, 'restore', 'last');
+export const lastRestore = (engine: Engine) => readRecord(engine, 'restore', 'last');

@@ -162,7 +162,7 @@ export class GroupCommit {
     const entries = adders.length === 1 ? (adders[0] as Adder).entries : adders.flatMap((adder) => adder.entries);
     let timer: NodeJS.Timeout | undefined;
     // PostgreSQL runs commits side by side, so only waiting keeps their order.
-    if (this.#backend.kind === 'postgres') {
+    if (this.#backend.isRemote) {
       this.#leading.set(entries, false);
       timer = setTimeout(() => {
         this.#leading.set(entries, true);

@@ -3,14 +3,17 @@ import { resolve } from 'node:path';
 import { RefloatError, codeOf } from '../core/errors.ts';
 import type { Admission, Entry } from '../core/job.ts';
 import type { FlowPolicy } from '../core/policy.ts';
-import type { Clock, Notes } from '../core/ports/runtime.ts';
-import type { Backend, SqlClient } from './backend.ts';
+import type { Notes } from '../core/ports/runtime.ts';
+import type { Backend, SqlClient, StoreOptions } from './backend.ts';
 import { GroupCommit } from './group-commit.ts';
 import { missingStore } from './migrations.ts';
 import { OPERATIONS, type OperationName } from './operations.ts';
+import type { TypedRecords } from './ops/records.ts';
 import type { StepEnd, StepStart } from './ops/steps.ts';
 import { isAbsent, keepOrphanedLog } from './sqlite/files.ts';
 import type { Tx } from './tx.ts';
+
+export type { StoreOptions };
 
 type Operations = {
   [Name in OperationName]: (typeof OPERATIONS)[Name] extends (tx: Tx, ...args: infer Args) => infer Result
@@ -18,8 +21,10 @@ type Operations = {
     : never;
 };
 
-export interface Store extends Operations {
-  readonly kind: Backend['kind'];
+export interface Store extends Omit<Operations, keyof TypedRecords>, TypedRecords {
+  readonly isRemote: Backend['isRemote'];
+  /** Its `location` is a path on this machine. */
+  readonly isFile: boolean;
   /** The file, or the address without its password. */
   readonly location: string;
   /** As it was given, password and all, for a connection of one's own. */
@@ -41,19 +46,9 @@ export interface Store extends Operations {
   /** How much more it can take. Infinity where its disk cannot be seen from here. */
   freeBytes(): Promise<number>;
   maintain(): Promise<void>;
+  /** Leaves no trace of what was deleted, where that is in Refloat's hands. */
+  purge(): Promise<void>;
   close(): Promise<void>;
-}
-
-export interface StoreOptions {
-  /** A SQLite file, `:memory:`, or a `postgres://` address. */
-  location: string;
-  /** Replaces the store's own clock, for tests. */
-  clock?: Clock | undefined;
-  random?: (() => number) | undefined;
-  /** Keeps SQLite on this thread, which starts sooner. For short commands. */
-  inline?: boolean | undefined;
-  /** What to do where there is no store yet, in place of creating one. A function is told, and an empty one stands in. */
-  ifMissing?: 'refuse' | ((missing: RefloatError) => void) | undefined;
 }
 
 export function isPostgres(location: string): boolean {
@@ -66,9 +61,9 @@ async function openBackend(options: StoreOptions): Promise<Backend> {
   const location = isFile ? resolve(options.location) : options.location;
   if (isFile && options.ifMissing && isAbsent(location)) throw missingStore(`at ${location}`);
   if (isFile) keepOrphanedLog(location);
-  const isInline = options.inline || options.clock || options.random || !isFile;
+  const isInline = !isFile || (options.inline ?? Boolean(options.clock ?? options.random));
   if (isInline) return (await import('./sqlite/inline.ts')).openInline({ ...options, location });
-  return (await import('./sqlite/client.ts')).openThreaded(location);
+  return (await import('./sqlite/client.ts')).openThreaded({ ...options, location });
 }
 
 export async function openStore(options: StoreOptions): Promise<Store> {
@@ -78,6 +73,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     return undefined;
   });
   if (!backend) return openStore({ ...options, location: ':memory:' });
+  const isFile = !backend.isRemote && options.location !== ':memory:';
   const group = new GroupCommit(backend);
   const names = Object.keys(OPERATIONS) as OperationName[];
   const operations = Object.fromEntries(
@@ -85,8 +81,9 @@ export async function openStore(options: StoreOptions): Promise<Store> {
   );
 
   const store: Store = {
-    ...(operations as Operations),
-    kind: backend.kind,
+    ...(operations as unknown as Operations & TypedRecords),
+    isRemote: backend.isRemote,
+    isFile,
     location: isPostgres(options.location)
       ? options.location.replace(/\/\/.*@|\?.*/g, (cut) => (cut.startsWith('?') ? '' : '//'))
       : options.location,
@@ -111,12 +108,15 @@ export async function openStore(options: StoreOptions): Promise<Store> {
       },
     }),
     watch: (listener) => backend.watch?.(listener) ?? (() => {}),
+    maintain: async () => backend.maintain?.(),
     async freeBytes() {
-      if (isPostgres(options.location) || options.location === ':memory:') return Infinity;
+      if (!isFile) return Infinity;
       const [{ bavail, bsize }, spare] = await Promise.all([statfs(options.location), store.spareBytes()]);
       return bavail * bsize + spare;
     },
-    maintain: async () => backend.maintain?.(),
+    async purge() {
+      if (isFile) await (await import('./transfer/purge.ts')).purge(options.location);
+    },
     close: () => group.close(),
   };
   return store;

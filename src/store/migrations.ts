@@ -16,6 +16,8 @@ export interface Spelling {
   byTimeOnly: string;
   /** Defines what its KeyIndex needs. */
   keyIndex: string;
+  /** The tables that have a job's variant. */
+  keyedTables: string[];
 }
 
 /** Format N is what the first N of these make. A released one is never edited. */
@@ -70,6 +72,14 @@ const MIGRATIONS: ((spelling: Spelling) => string)[] = [
     create table records (
       kind ${text} not null, id ${text} not null, revision ${int} not null, at ${int} not null,
       data ${text} not null, primary key (kind, id));
+  `,
+  ({ int, text, clustered, keyedTables }) => `
+    ${keyedTables.map((table) => `alter table ${table} rename column slot to variant;`).join(' ')}
+    alter table shelf add column sentence ${text};
+    create table sightings (job ${int} primary key, at ${int} not null, records ${int} not null);
+    create table differences (
+      flow ${text} not null, key ${text} not null, kind ${text} not null, job ${int}, window_from ${int},
+      window_to ${int}, read_at ${int} not null, data ${text} not null, primary key (flow, key)) ${clustered};
   `,
 ];
 

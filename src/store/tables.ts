@@ -1,4 +1,5 @@
 import type { Cause, LetterState } from '../core/job.ts';
+import type { Text } from '../core/sentences/index.ts';
 
 export type Value = string | number | Uint8Array | null;
 export type ColumnType = 'int8' | 'float8' | 'text' | 'bytea';
@@ -44,15 +45,15 @@ function table<Row>(name: string, key: string, types: Record<string, ColumnType>
 /** What is left of a job's payload. */
 export const KEPT = { whole: 0, pruned: 1, erased: 2 } as const;
 
-/** The slot of the job that stands for its key. */
-export const HOLDER_SLOT = 0;
+/** The variant of the job that stands for its key. */
+export const HOLDER = 0;
 
 export interface JobRow {
   id: number;
   flow: string;
   key: string;
   /** 0 for the key's holder, the job's id once it is replaced, or a negative digest for content kept aside. */
-  slot: number;
+  variant: number;
   kept: number;
   receivedAt: number;
   /** JobExtra as JSON. */
@@ -76,7 +77,7 @@ export const JOBS = table<JobRow>('jobs', 'id', {
   id: 'int8',
   flow: 'text',
   key: 'text',
-  slot: 'int8',
+  variant: 'int8',
   kept: 'int8',
   received_at: 'int8',
   extra: 'text',
@@ -129,7 +130,10 @@ export interface ShelfRow {
   status: ShelfStatus;
   at: number;
   cause?: Cause | null;
+  /** In English, to search and group by. */
   reason: string;
+  /** The reason as JSON, where it is a sentence of Refloat's own. */
+  sentence?: string | null;
   reasonGroup?: string | null;
   progress?: string | null;
 }
@@ -141,6 +145,7 @@ export const SHELF = table<ShelfRow>('shelf', 'id', {
   at: 'int8',
   cause: 'text',
   reason: 'text',
+  sentence: 'text',
   reason_group: 'text',
   progress: 'text',
 });
@@ -156,7 +161,7 @@ export interface AttemptRow {
 }
 
 export interface AttemptDetail {
-  reason?: string | undefined;
+  reason?: Text | undefined;
   status?: number | undefined;
   reply?: string | undefined;
   spans?: Record<string, number> | undefined;

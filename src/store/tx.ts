@@ -4,11 +4,20 @@ import { type JobRow, type Table, type Value, valuesOf } from './tables.ts';
 
 export type Parameter = Value | readonly number[] | readonly string[];
 
+/** The SQL that each database writes in its own way. */
+export interface OwnSql {
+  /** Orders the jobs of one flow and stage as the queue's index does. */
+  queueOrder: string;
+  /** A condition for the first jobs that are due. It takes the flow, the stage, the highest rank and how many. */
+  firstDue: string;
+}
+
 /**
- * What differs between the databases. Queries are written once, in PostgreSQL's spelling with `?` for parameters;
- * the SQLite dialect rewrites the few forms that it spells differently.
+ * What differs between the databases. Every other query is written once, with `?` for a parameter, `= any(?)` and
+ * `unnest` for a list, and `for update` where PostgreSQL needs a lock.
  */
 export interface Dialect {
+  readonly sql: OwnSql;
   /** Other transactions may be writing at the same time, so locks must be taken in a fixed order. */
   readonly isConcurrent: boolean;
   query(sql: string, parameters: Parameter[]): Promise<{ columns: string[]; rows: unknown[][] }>;
@@ -21,15 +30,15 @@ export interface Dialect {
   readonly keys: KeyIndex;
 }
 
-export type JobKey = Pick<JobRow, 'id' | 'flow' | 'key' | 'slot'>;
+export type JobKey = Pick<JobRow, 'id' | 'flow' | 'key' | 'variant'>;
 
-/** Gives jobs their ids, and keeps each flow, key and slot to one job. */
+/** Gives jobs their ids, and keeps each flow, key and variant to one job. */
 export interface KeyIndex {
   nextIds(count: number): Promise<number[]>;
-  /** Stores the rows whose slot is free; of several for one slot, the first. Returns how many. */
+  /** Stores the rows whose variant is free; of several for one variant, the first. Returns how many. */
   insertJobs(rows: JobRow[]): Promise<number>;
-  /** The jobs with these keys: in one slot, or in any. */
-  find(flow: string, keys: string[], slot?: number): Promise<number[]>;
+  /** The jobs with these keys: in one variant, or in any. */
+  find(flow: string, keys: string[], variant?: number): Promise<number[]>;
   /** Told of jobs that have been deleted for good. */
   forget(jobs: JobKey[]): Promise<void>;
 }

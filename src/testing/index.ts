@@ -15,6 +15,8 @@ export interface TestOptions {
   /** How long, in real milliseconds, an attempt may take before the clock moves on without it. 1000 unless set. */
   patienceMs?: number;
   baseDir?: string;
+  /** False puts a store that is a file on its own thread, as it is outside tests. */
+  inlineStore?: boolean;
 }
 
 export type TestRefloat<Defined extends Flows = Flows> = Refloat<Defined> & {
@@ -40,7 +42,7 @@ export async function createTestRefloat<const Defined extends Flows>(
   const { clock = new ManualClock(new Date(test.now ?? Date.now()).getTime()), patienceMs = 1000, baseDir } = test;
   const app = await createRefloat(
     { store: ':memory:', log: 'silent', ...options },
-    { clock, baseDir, random: () => 0 },
+    { clock, baseDir, inlineStore: test.inlineStore, random: () => 0 },
   );
   const patientUntil = new WeakMap<object, number>();
 

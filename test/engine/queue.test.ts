@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { PermanentError, RetryAfterError, flow } from '../../src/index.ts';
-import { bothStores, testApp } from '../support/app.ts';
-import { scratchDir } from '../support/scratch.ts';
+import { THREADED, bothStores, testApp } from '../support/app.ts';
 
 function gate() {
   let open;
@@ -13,7 +11,7 @@ function gate() {
 const untilAborted = (signal) =>
   new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 
-describe.each(bothStores())('the queue on $kind', ({ location }) => {
+describe.each(bothStores(THREADED))('the queue on $kind', ({ location }) => {
   /** `runs` lists the payloads in the order in which the handler was called. */
   async function queue(options = {}, test = {}) {
     const runs = [];
@@ -174,7 +172,7 @@ describe.each(bothStores())('the queue on $kind', ({ location }) => {
 
   test('a job that takes several times the lease runs once', async () => {
     const end = gate();
-    const store = location().replace(':memory:', join(scratchDir(), 'refloat.db'));
+    const store = location();
     const { app, add, runs, counts } = await queue({ store, handler: () => end, timeout: '10m' });
     await add({ id: 1 }).then(app.drain);
     const rival = await queue({ store, timeout: '10m' }, { clock: app.clock });

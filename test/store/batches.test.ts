@@ -1,11 +1,9 @@
-import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bodyBytes } from '../../src/core/body.ts';
 import { bodyOfClaim } from '../../src/core/job.ts';
 import { openStore } from '../../src/store/index.ts';
 import { FEWEST_SPLIT } from '../../src/store/postgres/split-exchange.ts';
-import { bothStores } from '../support/app.ts';
-import { scratchDir } from '../support/scratch.ts';
+import { THREADED, bothStores } from '../support/app.ts';
 
 // Large batches take other paths through the store than small ones, and must end the same.
 
@@ -26,10 +24,10 @@ const destination = {
 const POLICY = { name: 'orders', mode: 'once', debounceMs: 0, retry: { attempts: 2, backoffMs: null }, destination };
 const SIZES = [3, FEWEST_SPLIT + 50];
 
-describe.each(bothStores())('on $kind', ({ kind, location }) => {
+describe.each(bothStores(THREADED))('on $kind', ({ location }) => {
   async function storeWith(entries) {
     // A file, so that SQLite runs on its thread.
-    const store = await openStore({ location: kind === 'sqlite' ? join(scratchDir(), 'store.db') : location() });
+    const store = await openStore({ location: location() });
     onTestFinished(() => store.close());
     store.configure([POLICY]);
     await store.join(1, { flows: ['orders'], sources: [] });

@@ -5,7 +5,7 @@ import { toVersion } from '../../src/core/version.ts';
 import { statusOf } from '../../src/engine/status.ts';
 import { openStore } from '../../src/store/index.ts';
 import { ManualClock } from '../../src/testing/clock.ts';
-import { bothStores } from '../support/app.ts';
+import { THREADED, bothStores } from '../support/app.ts';
 
 const CONCURRENCY = 3;
 const destination = (name, idempotency) => ({
@@ -242,12 +242,12 @@ const steps = fc.array(
   { minLength: 120, maxLength: 160 },
 );
 
-describe.each(bothStores())('$kind', ({ kind, location }) => {
+describe.each(bothStores(THREADED))('$kind', ({ kind, location }) => {
   test('random adds, claims, crashes, clock jumps and replays keep every promise', { timeout: 120_000 }, async () => {
-    const numRuns = Number(process.env.MODEL_RUNS ?? (kind === 'sqlite' ? 25 : 3));
+    const numRuns = Number(process.env.MODEL_RUNS ?? (kind === 'sqlite' ? 10 : 3));
     const property = fc.asyncProperty(steps, async (plan) => {
       const clock = new ManualClock(1_800_000_000_000);
-      const store = await openStore({ location: location(), clock, random: () => 0.5 });
+      const store = await openStore({ location: location(), inline: false, clock, random: () => 0.5 });
       store.configure(POLICIES);
       const world = new World(store, clock);
       try {

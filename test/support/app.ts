@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { createTestRefloat } from '../../src/testing/index.ts';
 import { postgresAvailable, startPostgres } from './postgres.ts';
+import { scratchDir } from './scratch.ts';
 
 /** A started app under a manual clock, which stops with the test. `post` sends a webhook through its hooks. */
 export async function testApp(options, test = {}) {
-  const app = await createTestRefloat(options, { now: '2027-01-04T10:00:00Z', ...test });
+  const app = await createTestRefloat(options, { now: '2027-01-04T10:00:00Z', inlineStore: false, ...test });
   onTestFinished(() => app.stop());
   const post = (source, body, headers = {}) =>
     app.hooks.fetch(
@@ -18,9 +20,12 @@ export async function testApp(options, test = {}) {
   return Object.assign(app, { post, counts });
 }
 
+const IN_MEMORY = { kind: 'sqlite', location: () => ':memory:' };
+/** SQLite as users run it: a file on its own thread. */
+export const THREADED = { kind: 'sqlite', location: () => join(scratchDir(), 'refloat.db') };
+
 /** For `describe.each(bothStores())`: each has a `kind`, and `location()` gives a new empty store. */
-export function bothStores() {
-  const sqlite = { kind: 'sqlite', location: () => ':memory:' };
+export function bothStores(sqlite = IN_MEMORY) {
   if (!postgresAvailable) return [sqlite];
   let server;
   let schemas = 0;

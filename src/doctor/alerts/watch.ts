@@ -14,6 +14,12 @@ import { type Message, type Trouble, type Troubles, cleared, raised, review, tro
 const ROUND_MS = 5 * SECOND;
 /** One process keeps the watch for as long as it lives, since each may see its own disk and config. */
 const LEASE_MS = 20 * SECOND;
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    alerts: State;
+  }
+}
+
 const KIND = 'alerts';
 const ID = 'state';
 const MOST_KEPT = 200;
@@ -123,8 +129,8 @@ class Watch {
   async #load(): Promise<Saved | undefined> {
     const [record] = await inTime(() => this.#engine.store.getRecords(KIND, [ID]));
     if (!record) return this.#save({ revision: 0, state: { outageId: this.#outageId, troubles: {}, outbox: [] } }, {});
-    this.#outageId = (record.data as State).outageId;
-    return { revision: record.revision, state: record.data as State };
+    this.#outageId = record.data.outageId;
+    return { revision: record.revision, state: record.data };
   }
 
   /** Undefined if another process has written since. */

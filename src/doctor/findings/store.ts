@@ -23,8 +23,8 @@ export function storeFailure(code: 'store-down' | 'store-unwritable', error: unk
 }
 
 /** The disk of a PostgreSQL server cannot be seen from here. */
-export function diskFindings({ kind, location }: Store): Finding[] {
-  if (kind !== 'sqlite' || location === ':memory:') return [];
+export function diskFindings({ isFile, location }: Store): Finding[] {
+  if (!isFile) return [];
   const { bavail, blocks, bsize } = statfsSync(dirname(location));
   const free = bavail * bsize;
   const share = bavail / blocks;

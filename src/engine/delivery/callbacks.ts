@@ -2,10 +2,17 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { bodyText } from '../../core/body.ts';
 import { isRecord } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
-import { DONE, type Outcome } from '../../core/outcome.ts';
+import { because, DONE, type Outcome } from '../../core/outcome.ts';
 import { readPayload } from '../../core/payload.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { Engine } from '../model.ts';
 import { CANNOT_STORE, type HttpAnswer, type Receiver, refuse } from '../intake/receiver.ts';
+
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    secret: string;
+  }
+}
 
 const MOST_BODY_BYTES = 1024 * 1024;
 const EXPECTED = 'Send {"status": "done"}, or "failed" or "retry" with a "reason".';
@@ -18,12 +25,10 @@ function outcomeOf(body: Buffer, contentType: string, redact: (text: string) => 
     return undefined;
   }
   if (!isRecord(report)) return undefined;
-  const reason = clip(redact(typeof report.reason === 'string' ? report.reason : 'no reason was given'), 500);
+  const said = clip(redact(typeof report.reason === 'string' ? report.reason : 'no reason was given'), 500);
   if (report.status === 'done') return DONE;
-  if (report.status === 'failed') return { kind: 'invalid', reason: `The destination reported a failure: ${reason}` };
-  return report.status === 'retry'
-    ? { kind: 'doubt', reason: `The destination asked for a retry: ${reason}` }
-    : undefined;
+  if (report.status === 'failed') return { kind: 'invalid', ...because(say('reason.reportedFailure', { said })) };
+  return report.status === 'retry' ? { kind: 'doubt', ...because(say('reason.askedForRetry', { said })) } : undefined;
 }
 
 /** Addresses at which a destination reports how one try of one job ended. Every process on the store honours them. */
@@ -37,7 +42,7 @@ export class Callbacks {
   }
 
   static async open(engine: Engine): Promise<Callbacks> {
-    const read = async () => (await engine.store.getRecords('secret', ['callback']))[0]?.data as string | undefined;
+    const read = async () => (await engine.store.getRecords('secret', ['callback']))[0]?.data;
     if (!(await read())) await engine.store.swapRecord('secret', 'callback', 0, randomBytes(32).toString('hex'));
     return new Callbacks(engine, (await read()) as string);
   }

@@ -16,6 +16,8 @@ const storedJob = (claim: Claim) => ({ id: claim.id, body: bodyOfClaim(claim), h
 
 /** Jobs that are claimed and not yet started. */
 export class ClaimBuffer {
+  /** When one last started, or came to an empty buffer. */
+  movedAt = 0;
   #claims: Claim[] = [];
   #next = 0;
   /** Of the claims that came last. */
@@ -78,7 +80,7 @@ export class ClaimBuffer {
   }
 
   /** How many it is worth holding, at the pace that its slots could keep if they never had to wait for the store. */
-  destination(elapsed: number, policy: DestinationPolicy): number {
+  worthHolding(elapsed: number, policy: DestinationPolicy): number {
     const slots = policy.concurrency;
     const fading = Math.exp((this.#measuredAt - elapsed) / AHEAD_MS);
     this.#recentlyFinished *= fading;

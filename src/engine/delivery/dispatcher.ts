@@ -1,31 +1,28 @@
-import { messageOf } from '../../core/errors.ts';
 import type { Claim } from '../../core/job.ts';
 import { isDoubtFree } from '../../core/policy.ts';
 import { Roster } from '../../core/roster.ts';
-import { SECOND } from '../../core/units.ts';
 import type { ExchangeReply, ExchangeRequest } from '../../store/ops/exchange.ts';
 import { Attempt } from './attempt.ts';
 import type { Callbacks } from './callbacks.ts';
 import { ClaimBuffer } from './claim-buffer.ts';
+import { Exchanges } from './exchanges.ts';
 import { Executor } from './executor.ts';
 import type { Lease } from './lease.ts';
 import type { Engine, Flow, ConfiguredDestination } from '../model.ts';
 import { Outbox, cannotLinger } from './outbox.ts';
+import { Permit, PERMIT_MS } from './permit.ts';
 import { resultOf } from './results.ts';
+import { SpecialClaims, type SuspectTurn } from './special-claims.ts';
+import { TimeSlices } from './time-slices.ts';
 
-/** A claim may start for this long after the store last agreed. It bounds how soon a hold is in force. */
-export const PERMIT_MS = SECOND;
 /** How long results wait for a commit that is happening anyway. */
 const LINGER_MS = 10;
-const STORE_RETRY_MS = 500;
-const SLICE_MS = 0.2;
 
 export interface WorkerContext {
   engine: Engine;
   lease: Lease;
   callbacks: Callbacks | undefined;
-  /** The dispatcher that holds, or is asking for, this process's one suspect. */
-  suspectWith: Dispatcher | undefined;
+  suspectTurn: SuspectTurn;
 }
 
 export interface InFlight {
@@ -39,66 +36,51 @@ export class Dispatcher {
   readonly #destination: ConfiguredDestination;
   readonly running = new Roster<InFlight>();
   readonly executor: Executor;
+  readonly exchanges: Exchanges;
   readonly #buffer = new ClaimBuffer();
   readonly #outbox = new Outbox();
-  #slots = 0;
-  #retries = 0;
-  #hasSuspect = false;
-  #probe: number | undefined;
-  #stopped: string[] = [];
-  #turn = 0;
-  #permitUntil = -Infinity;
-  #lastStartAt = 0;
-  #storeOffset = 0;
-  /** Null while it is giving way. */
-  #sliceEndsAt: number | null = 0;
+  readonly #permit = new Permit();
+  readonly #special: SpecialClaims;
+  readonly #slices: TimeSlices;
   #hasMore = false;
   #isClosing = false;
-  #state: 'idle' | 'scheduled' | 'exchanging' = 'idle';
-  #isWanted = false;
-  #timer: { at: number; cancel: () => void } | undefined;
-  #listeners: (() => void)[] = [];
 
   constructor(worker: WorkerContext, destination: ConfiguredDestination) {
+    const { engine, lease, suspectTurn } = worker;
     this.#worker = worker;
     this.#destination = destination;
-    this.executor = new Executor(worker.engine, destination, {
-      now: () => Math.floor(this.#elapsed() + this.#storeOffset),
+    this.#special = new SpecialClaims(suspectTurn);
+    this.#slices = new TimeSlices(engine.clock, () => this.#fillSlots(this.#elapsed()));
+    this.exchanges = new Exchanges(engine, lease, {
+      prepare: (turn) => this.#prepareExchange(turn),
+      proceed: () => this.#proceed(),
+    });
+    this.executor = new Executor(engine, destination, {
+      now: () => this.#permit.storeTime(this.#elapsed()),
       maySend: (attempt) => this.#maySend(attempt),
     });
   }
 
   /** Nothing is left to tell the store. */
   get isSettled(): boolean {
-    return this.#state === 'idle' && this.#buffer.size + this.#outbox.size === 0;
+    return this.exchanges.state === 'idle' && this.#buffer.size + this.#outbox.size === 0;
   }
 
   /** There may be new work. */
   wake(): void {
     this.#hasMore = true;
-    if (this.#hasRoom()) this.#exchangeSoon();
-  }
-
-  wakeIn(ms: number): void {
-    const at = this.#elapsed() + ms;
-    if (this.#timer && this.#timer.at <= at) return;
-    this.#timer?.cancel();
-    const cancel = this.#worker.engine.clock.after(ms, () => {
-      this.#timer = undefined;
-      this.#exchangeSoon();
-    });
-    this.#timer = { at, cancel };
+    if (this.#hasRoom()) this.exchanges.soon();
   }
 
   /** Called at each poll. Claims that cannot start go back, so that other workers can have them. */
   tick(): void {
-    if (this.#buffer.size > 0 && this.#elapsed() - this.#lastStartAt > PERMIT_MS / 2) this.#release(() => true);
-    if (this.#buffer.size + this.#outbox.size > 0) this.#exchangeSoon();
+    if (this.#buffer.size > 0 && this.#elapsed() - this.#buffer.movedAt > PERMIT_MS / 2) this.#release(() => true);
+    if (this.#buffer.size + this.#outbox.size > 0) this.exchanges.soon();
   }
 
   saveResults(): boolean {
-    const isDue = this.#outbox.results.length > 0 && this.#state === 'idle';
-    if (isDue) this.#exchangeSoon();
+    const isDue = this.#outbox.results.length > 0 && this.exchanges.state === 'idle';
+    if (isDue) this.exchanges.soon();
     return isDue;
   }
 
@@ -117,32 +99,17 @@ export class Dispatcher {
   forget(): void {
     this.#release(() => true);
     this.#outbox.clear();
-    this.#slots = 0;
-  }
-
-  /** Resolves after the next answer from the store, or the next failure to get one. */
-  changed(): Promise<void> {
-    return new Promise((resolve) => this.#listeners.push(resolve));
-  }
-
-  dispose(): void {
-    this.#timer?.cancel();
-    this.#state = 'exchanging';
-    this.#announce();
+    this.#permit.slots = 0;
   }
 
   #elapsed(): number {
     return this.#worker.engine.clock.elapsed();
   }
 
-  #announce(): void {
-    for (const listener of this.#listeners.splice(0)) listener();
-  }
-
   /** In whole batches, since part of one would go out as a request of its own. */
   #aheadTarget(): number {
     const { policy } = this.#destination;
-    const jobs = isDoubtFree(policy) ? this.#buffer.destination(this.#elapsed(), policy) : 0;
+    const jobs = isDoubtFree(policy) ? this.#buffer.worthHolding(this.#elapsed(), policy) : 0;
     return jobs - (jobs % this.#buffer.jobsPerRequest(policy));
   }
 
@@ -152,14 +119,7 @@ export class Dispatcher {
     return this.#buffer.size < this.#aheadTarget() / 2;
   }
 
-  #exchangeSoon(): void {
-    if (this.#state === 'exchanging') this.#isWanted = true;
-    if (this.#state !== 'idle') return;
-    this.#state = 'scheduled';
-    this.#worker.engine.store.soon(() => this.#state === 'scheduled' && void this.#exchange());
-  }
-
-  #request(): ExchangeRequest {
+  #request(turn: number): ExchangeRequest {
     const worker = this.#worker;
     const destination = this.#destination;
     const jobsPerRequest = this.#buffer.jobsPerRequest(destination.policy);
@@ -169,113 +129,77 @@ export class Dispatcher {
     // Half at a time, so that the store claims one half while this thread runs the other.
     const half = Math.ceil(aheadTarget / 2 / jobsPerRequest) * jobsPerRequest;
     const mayClaim = !this.#isClosing && worker.lease.isTrusted;
-    if (mayClaim) worker.suspectWith ??= this;
     return {
       worker: worker.lease.id,
-      turn: ++this.#turn,
+      turn,
       isRepeat: false,
       destination: destination.name,
       results: this.#outbox.results.splice(0),
       released: this.#outbox.released.splice(0),
-      busy: buffered > 0 ? Math.max(this.running.size, this.#slots) : this.running.size,
+      busy: buffered > 0 ? Math.max(this.running.size, this.#permit.slots) : this.running.size,
       held,
-      heldRetries: this.#retries,
+      heldRetries: this.#special.retries,
       ahead: mayClaim ? Math.min(aheadTarget, buffered + half) : null,
       jobsPerRequest,
-      takesSuspect: worker.suspectWith === this && !this.#hasSuspect,
+      takesSuspect: mayClaim && this.#special.askForSuspect(),
     };
   }
 
-  async #exchange(): Promise<void> {
-    const { engine, lease } = this.#worker;
-    this.#state = 'exchanging';
-    this.#isWanted = this.#hasMore = false;
-    const request = this.#request();
+  #prepareExchange(turn: number) {
+    this.#hasMore = false;
+    const request = this.#request(turn);
     const failures = this.#outbox.unheardFailures;
-    while (request.worker === lease.id && !lease.isOver) {
-      const askedAt = this.#elapsed();
-      try {
-        const reply = await engine.store.exchange(request);
-        if (!reply.isAlive) lease.lost(request.worker);
-        if (request.worker !== lease.id) break;
-        for (const result of request.results) if (reply.deferred.includes(result.id)) this.#outbox.results.push(result);
-        this.#accept(reply, askedAt, failures);
-        break;
-      } catch (error) {
-        // The results are kept until they are saved.
-        if (!request.isRepeat)
-          engine.log.error({ destination: this.#destination.name, reason: messageOf(error) }, 'The store is failing');
-        request.isRepeat = true;
-        this.#announce();
-        await new Promise<void>((resolve) => engine.clock.after(STORE_RETRY_MS, resolve));
-      }
-    }
-    if (lease.isOver) return;
-    if (this.#worker.suspectWith === this && !this.#hasSuspect) this.#worker.suspectWith = undefined;
-    this.#state = 'idle';
-    this.#announce();
-    this.#proceed();
+    const accept = (reply: ExchangeReply, askedAt: number) => {
+      for (const result of request.results) if (reply.deferred.includes(result.id)) this.#outbox.results.push(result);
+      this.#outbox.unheardFailures -= failures;
+      this.#permit.renew(reply, askedAt, this.#elapsed());
+      this.#accept(reply);
+    };
+    return { request, accept };
   }
 
-  #accept(reply: ExchangeReply, askedAt: number, failures: number): void {
-    const { claims, stopped } = reply;
-    if (reply.late.length > 0) this.#worker.engine.log.warn({ jobs: reply.late }, 'Late results were refused');
-    this.#storeOffset = reply.now - askedAt;
-    // Counted from before the request, but a slow store must still let its own claims start.
-    this.#permitUntil = Math.max(askedAt + PERMIT_MS, this.#elapsed() + PERMIT_MS / 10);
-    this.#outbox.unheardFailures -= failures;
+  #accept({ claims, stopped, late, isProbe, hasMore, wakeInMs }: ExchangeReply): void {
+    if (late.length > 0) this.#worker.engine.log.warn({ jobs: late }, 'Late results were refused');
     // Claims that were handed back meanwhile are older than these, which must not overtake them.
     const isOutOfTurn = this.#outbox.released.length > 0 && this.#destination.policy.concurrency === 1;
-    this.#slots = reply.slots;
-    this.#stopped = stopped;
     if (stopped.length > 0) this.#release((claim) => stopped.includes(claim.flow));
-    for (const claim of claims) {
-      if (claim.isRetry) this.#retries++;
-      if (claim.isSuspect) this.#hasSuspect = true;
-      if (reply.isProbe) this.#probe = claim.id;
-    }
-    if (this.#buffer.size === 0) this.#lastStartAt = this.#elapsed();
+    for (const claim of claims) this.#special.take(claim, isProbe);
+    if (this.#buffer.size === 0) this.#buffer.movedAt = this.#elapsed();
     this.#buffer.push(claims);
     if (this.#isClosing || isOutOfTurn) this.#release(() => true);
-    this.#hasMore ||= reply.hasMore;
-    if (reply.hasMore && claims.length > 0 && this.#buffer.size <= this.#aheadTarget() * 0.75) this.#isWanted = true;
-    if (reply.wakeInMs !== null) this.wakeIn(reply.wakeInMs);
+    this.#hasMore ||= hasMore;
+    if (hasMore && claims.length > 0 && this.#buffer.size <= this.#aheadTarget() * 0.75) this.exchanges.isWanted = true;
+    if (wakeInMs !== null) this.exchanges.within(wakeInMs);
   }
 
   /** After an answer: asks again first if that is due, so that the store works while the jobs run. */
   #proceed(): void {
-    if (this.#isWanted || this.#outbox.released.length > 0) {
-      this.#exchangeSoon();
-      if (this.#buffer.size > this.#slots) this.#worker.engine.store.flush();
+    this.#special.afterExchange();
+    if (this.exchanges.isWanted || this.#outbox.released.length > 0) {
+      this.exchanges.soon();
+      if (this.#buffer.size > this.#permit.slots) this.#worker.engine.store.flush();
     } else if (this.#outbox.results.length > 0) {
-      this.wakeIn(LINGER_MS);
+      this.exchanges.within(LINGER_MS);
     }
     this.#fillSlots(this.#elapsed());
   }
 
   #fillSlots(elapsed: number): void {
-    while (this.#buffer.size > 0 && this.running.size < this.#slots && this.#outbox.unheardFailures === 0) {
-      if (elapsed > this.#permitUntil) return this.#exchangeSoon();
-      if (!this.#worker.lease.isTrustedAt(elapsed) || this.#pausesForStore(elapsed)) return;
+    while (this.#buffer.size > 0 && this.running.size < this.#permit.slots && this.#outbox.unheardFailures === 0) {
+      if (this.#permit.hasExpired(elapsed)) return this.exchanges.soon();
+      if (!this.#worker.lease.isTrustedAt(elapsed) || this.#givesWayToStore(elapsed)) return;
       this.#start(this.#buffer.take(this.#destination), elapsed);
       // The rate limit granted one request for them all, and what the packer left out would be another.
       if (this.#destination.policy.rate && 'packer' in this.#destination.connector) this.#release(() => true);
       // A handler may have kept the thread.
-      if (this.running.size < this.#slots) elapsed = this.#elapsed();
+      if (this.running.size < this.#permit.slots) elapsed = this.#elapsed();
     }
   }
 
-  /** A PostgreSQL exchange is several round trips, which quick handlers would keep waiting until the buffer is empty. */
-  #pausesForStore(elapsed: number): boolean {
-    if (this.#sliceEndsAt === null) return true;
-    if (this.#state !== 'exchanging' || this.#worker.engine.store.kind !== 'postgres') return false;
-    if (this.#buffer.size <= this.#slots || elapsed < this.#sliceEndsAt) return false;
-    this.#sliceEndsAt = null;
-    setImmediate(() => {
-      this.#sliceEndsAt = this.#elapsed() + SLICE_MS;
-      this.#fillSlots(this.#elapsed());
-    });
-    return true;
+  #givesWayToStore(elapsed: number): boolean {
+    const isAwaited = this.exchanges.state === 'exchanging' && this.#worker.engine.store.isRemote;
+    if (isAwaited && this.#buffer.size > this.#permit.slots) this.#slices.giveWayIfDue(elapsed);
+    return this.#slices.isGivingWay;
   }
 
   #start(claims: Claim[], startedAt: number): void {
@@ -285,7 +209,7 @@ export class Dispatcher {
     );
     const inFlight = { attempts, startedAt };
     this.running.add(inFlight);
-    this.#lastStartAt = startedAt;
+    this.#buffer.movedAt = startedAt;
     void this.executor.carry(attempts).then(() => this.#finish(inFlight));
   }
 
@@ -298,50 +222,39 @@ export class Dispatcher {
     this.#buffer.finished(attempts.length, elapsed - startedAt);
     for (const attempt of attempts) {
       const { claim, ending } = attempt;
-      this.#letGo(claim);
+      const isProbe = this.#special.isProbe(claim);
+      this.#special.letGo(claim);
       if (attempt.worker !== lease.id) continue;
       if (!ending) {
         this.#outbox.released.push(claim.id);
         isUrgent = true;
         continue;
       }
-      const result = resultOf(engine, attempt, ending, Math.floor(startedAt + this.#storeOffset), elapsed - startedAt);
-      if (claim.id === this.#probe) {
-        result.isProbe = true;
-        this.#probe = undefined;
-      }
+      const result = resultOf(engine, attempt, ending, this.#permit.storeTime(startedAt), elapsed - startedAt);
+      if (isProbe) result.isProbe = true;
       this.#outbox.add(result);
       isUrgent ||= cannotLinger(claim, result);
     }
     this.#fillSlots(elapsed);
-    if (this.#state === 'scheduled' || this.#isWanted) return;
-    if (isUrgent || (this.#hasMore && this.#hasRoom())) this.#exchangeSoon();
-    else if (this.#state === 'idle') this.wakeIn(LINGER_MS);
-  }
-
-  #letGo(claim: Claim): void {
-    if (claim.isRetry) this.#retries--;
-    if (claim.isSuspect) {
-      this.#hasSuspect = false;
-      this.#worker.suspectWith = undefined;
-    }
+    if (this.exchanges.state === 'scheduled' || this.exchanges.isWanted) return;
+    if (isUrgent || (this.#hasMore && this.#hasRoom())) this.exchanges.soon();
+    else if (this.exchanges.state === 'idle') this.exchanges.within(LINGER_MS);
   }
 
   #release(isUnwanted: (claim: Claim) => boolean): void {
     for (const claim of this.#buffer.remove(isUnwanted)) {
-      this.#letGo(claim);
+      this.#special.letGo(claim);
       this.#outbox.released.push(claim.id);
-      if (claim.id === this.#probe) this.#probe = undefined;
     }
   }
 
   async #maySend(attempt: Attempt): Promise<boolean> {
     const isOurs = () => attempt.worker === this.#worker.lease.id && !attempt.reason && !this.#worker.lease.isOver;
-    while (isOurs() && this.#elapsed() > this.#permitUntil) {
-      this.#exchangeSoon();
-      await this.changed();
+    while (isOurs() && this.#permit.hasExpired(this.#elapsed())) {
+      this.exchanges.soon();
+      await this.exchanges.next();
     }
-    const isLetThrough = attempt.claim.isPassed === true || attempt.id === this.#probe;
-    return isOurs() && this.#worker.lease.isTrusted && (isLetThrough || !this.#stopped.includes(attempt.flow));
+    const isLetThrough = attempt.claim.isPassed === true || this.#special.isProbe(attempt.claim);
+    return isOurs() && this.#worker.lease.isTrusted && (isLetThrough || !this.#permit.stops(attempt.flow));
   }
 }

@@ -1,9 +1,10 @@
-import { messageOf } from '../../core/errors.ts';
+import { textOf } from '../../core/errors.ts';
 import { requestSpacingMs } from '../../core/gate.ts';
 import type { Ending } from '../../core/job.ts';
-import { type Outcome, OutcomeError } from '../../core/outcome.ts';
+import { because, OutcomeError, reasonOf, type Outcome } from '../../core/outcome.ts';
 import type { InBatches, OneAtATime } from '../../core/ports/destination.ts';
-import { SECOND, formatDuration } from '../../core/units.ts';
+import { say } from '../../core/sentences/index.ts';
+import { SECOND } from '../../core/units.ts';
 import { TimeoutError } from '../../io/call.ts';
 import { sleep } from '../../io/clock.ts';
 import { type Attempt, SendCall } from './attempt.ts';
@@ -20,10 +21,10 @@ export interface ExecutorPorts {
   maySend(attempt: Attempt): Promise<boolean>;
 }
 
-const NO_OUTCOME: Outcome = { kind: 'doubt', reason: 'The connector gave no outcome.' };
+const NO_OUTCOME: Outcome = { kind: 'doubt', ...because(say('reason.noOutcome')) };
 
 function endingOf(error: unknown): Outcome {
-  return error instanceof OutcomeError ? error.outcome : { kind: 'doubt', reason: messageOf(error) };
+  return error instanceof OutcomeError ? error.outcome : { kind: 'doubt', ...because(textOf(error)) };
 }
 
 function mustWaitInStream({ definition, ending }: Attempt): boolean {
@@ -63,7 +64,7 @@ export class Executor {
 
   async #prepare(attempt: Attempt): Promise<void> {
     attempt.ending = this.stuck.has(`${attempt.flow}/${attempt.key}`)
-      ? { kind: 'stuck', reason: 'An earlier run ignored its abort signal and is still going.' }
+      ? { kind: 'stuck', ...because(say('reason.stillGoing')) }
       : await prepare(this.#engine, attempt, this.#ports.now());
   }
 
@@ -87,7 +88,7 @@ export class Executor {
       }
       return;
     }
-    const miscounted: Ending = { kind: 'doubt', reason: 'The batch was answered without one outcome for each job.' };
+    const miscounted: Ending = { kind: 'doubt', ...because(say('reason.miscounted')) };
     attempts.forEach((attempt, at) => {
       attempt.ending = Array.isArray(answer) ? (answer.length === attempts.length && answer[at]) || miscounted : answer;
     });
@@ -109,7 +110,7 @@ export class Executor {
     } else if (this.#ports.now() >= deadline) {
       attempt.ending = {
         kind: 'doubt',
-        reason: `Accepted, but not finished within ${formatDuration(destination.policy.deadlineMs)}`,
+        ...because(say('reason.notFinished', { ms: destination.policy.deadlineMs })),
       };
     } else {
       attempt.ending = answer?.kind === 'accepted' ? answer : { kind: 'accepted', receipt };
@@ -129,7 +130,7 @@ export class Executor {
         cancel = clock.after(Math.min(timeoutMs, LONGEST_GRACE_MS), () => {
           stuckKeys = attempts.map(({ flow, key }) => `${flow}/${key}`);
           for (const key of stuckKeys) this.stuck.add(key);
-          resolve({ kind: 'stuck', reason: `${call.reason?.message}, and it ignored its abort signal.` });
+          resolve({ kind: 'stuck', ...because(say('reason.ignoredAbort', { reason: textOf(call.reason) })) });
         });
       };
       const end = (given: Ending | Ending[] | undefined) => {
@@ -158,9 +159,6 @@ export class Executor {
 function afterAbort(outcome: Ending, abort: Error): Ending {
   if (outcome.kind !== 'doubt') return outcome;
   if (!(abort instanceof TimeoutError)) return { kind: 'interrupted', reason: abort.message };
-  return {
-    ...outcome,
-    reason: outcome.reason.includes(abort.message) ? outcome.reason : abort.message,
-    stillWorking: true,
-  };
+  const reason = outcome.reason.includes(abort.message) ? reasonOf(outcome) : textOf(abort);
+  return { ...outcome, ...because(reason), stillWorking: true };
 }

@@ -3,9 +3,10 @@ import { RefloatError, messageOf } from '../../core/errors.ts';
 import type { Ending } from '../../core/job.ts';
 import { isRecord } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
-import { DONE, type Outcome } from '../../core/outcome.ts';
+import { because, DONE, type Outcome } from '../../core/outcome.ts';
 import type { Delivery, Destination } from '../../core/ports/destination.ts';
 import type { Call, Logger } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Attempt, SendCall } from './attempt.ts';
 import { attributeTo, unattributed } from './attribution.ts';
@@ -158,7 +159,7 @@ function outcomeOfItem(settled: PromiseSettledResult<unknown>): Ending {
   return isSettled ? outcomeOfItem(value as unknown as PromiseSettledResult<unknown>) : successOf(value);
 }
 
-const CUT_SHORT: Outcome = { kind: 'doubt', reason: 'It returned after being aborted.' };
+const CUT_SHORT: Outcome = { kind: 'doubt', ...because(say('reason.returnedLate')) };
 
 const unreadable = (error: unknown): Outcome => ({ kind: 'invalid', reason: messageOf(error) });
 
@@ -231,7 +232,7 @@ export function handlerDestination(engine: Engine, options: HandlerOptions): Des
       const failure = failureOf(error);
       // It may have got through some of the items first.
       const isUnknown = failure.kind === 'invalid' && jobs.length > 1 && !mayHalve;
-      return isUnknown ? { kind: 'doubt', reason: `Its batch failed: ${failure.reason}` } : failure;
+      return isUnknown ? { kind: 'doubt', ...because(say('reason.batchFailed', { reason: failure.reason })) } : failure;
     }
   };
   return { batchSize, deliverBatch, ...(poll && { poll }) };

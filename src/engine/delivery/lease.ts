@@ -86,8 +86,8 @@ export class Lease {
     } catch (error) {
       this.#engine.log.debug({ reason: messageOf(error) }, 'The lease could not be renewed');
       this.#watched.clear();
-      // A SQLite store that fails here fails for everyone. PostgreSQL may be answering the others.
-      if (!this.isTrusted && this.#engine.store.kind === 'postgres') this.#ports.onLost(false);
+      // A file that fails here fails for everyone. A server may be answering the others.
+      if (!this.isTrusted && this.#engine.store.isRemote) this.#ports.onLost(false);
       this.#schedule(BEAT_MS / 4);
     }
   }

@@ -1,5 +1,7 @@
 import type { Ending, Result } from '../../core/job.ts';
 import { clip, storableText } from '../../core/key.ts';
+import { because, reasonOf, type Failure } from '../../core/outcome.ts';
+import { mapWords, say } from '../../core/sentences/index.ts';
 import type { Attempt } from './attempt.ts';
 import type { Engine } from '../model.ts';
 
@@ -17,7 +19,7 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
     string,
     unknown
   >;
-  if (typeof kind !== 'string' || !KINDS.test(kind)) return { kind: 'doubt', reason: 'The connector gave no outcome.' };
+  if (typeof kind !== 'string' || !KINDS.test(kind)) return { kind: 'doubt', ...because(say('reason.noOutcome')) };
   // Cut generously first, so that a huge text is not searched and a secret is not cut in half.
   const words = (text: unknown, length: number) =>
     typeof text === 'string' ? clip(redact(text.slice(0, length * 4)), length) : undefined;
@@ -25,9 +27,10 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
   if (kind === 'accepted')
     Object.assign(clean, { receipt: String(receipt).slice(0, LONGEST_RECEIPT), pollAfterMs: finite(pollAfterMs) });
   if (kind !== 'done' && kind !== 'accepted' && kind !== 'found' && kind !== 'unchanged') {
+    const why = typeof reason === 'string' ? reasonOf(ending as Failure) : kind;
     const wait = retryAfterMs === Infinity ? Number.MAX_SAFE_INTEGER : finite(retryAfterMs);
     Object.assign(clean, {
-      reason: words(reason, LONGEST_REASON) ?? kind,
+      ...because(mapWords(why, (text) => words(text, LONGEST_REASON) ?? '')),
       retryAfterMs: wait,
       stillWorking: Boolean(stillWorking),
       final: Boolean(final),

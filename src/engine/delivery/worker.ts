@@ -48,7 +48,7 @@ export class Worker {
         }
       },
     });
-    const context: WorkerContext = { engine, lease: this.#lease, callbacks: options.callbacks, suspectWith: undefined };
+    const context: WorkerContext = { engine, lease: this.#lease, callbacks: options.callbacks, suspectTurn: {} };
     for (const { name, destination } of options.flows) {
       const dispatcher = this.#dispatchers.get(destination.name) ?? new Dispatcher(context, destination);
       this.#dispatchers.set(destination.name, dispatcher);
@@ -84,7 +84,7 @@ export class Worker {
     // A store that is failing is reported by the heartbeat and by the exchanges.
     const waits = await this.#engine.store.peek().catch(() => ({}));
     for (const [name, ms] of this.#lease.isOver ? [] : Object.entries<number>(waits)) {
-      if (ms > 0) this.#dispatchers.get(name)?.wakeIn(ms);
+      if (ms > 0) this.#dispatchers.get(name)?.exchanges.within(ms);
       else if (this.#lease.isTrusted) this.#dispatchers.get(name)?.wake();
     }
     const isWanted = (this.#poll as string) === 'again';
@@ -104,7 +104,7 @@ export class Worker {
     }
     this.#cancelPoll?.();
     const ending = this.#lease.end();
-    for (const dispatcher of dispatchers) dispatcher.dispose();
+    for (const dispatcher of dispatchers) dispatcher.exchanges.end();
     await ending;
   }
 
@@ -116,7 +116,7 @@ export class Worker {
     );
     for (const dispatcher of this.#dispatchers.values()) {
       while (!isLate && (dispatcher.running.size > 0 || !dispatcher.isSettled))
-        await Promise.race([dispatcher.changed(), deadline]);
+        await Promise.race([dispatcher.exchanges.next(), deadline]);
     }
     cancel();
     return !isLate;

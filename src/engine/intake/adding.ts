@@ -2,6 +2,7 @@ import { RefloatError } from '../../core/errors.ts';
 import type { Admission, Entry } from '../../core/job.ts';
 import { parseJson } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
+import type { Text } from '../../core/sentences/index.ts';
 import { formatSize, parseDuration } from '../../core/units.ts';
 import type { SqlClient } from '../../store/backend.ts';
 import { MOST_PRIORITY, entriesFor, eventOfValue, toPriority } from './entries.ts';
@@ -30,7 +31,7 @@ export interface Added extends Admission {
   isNew: boolean;
 }
 
-const refusal = (message: string, hint?: string) => new RefloatError('invalid_payload', message, { hint });
+const refusal = (message: Text, hint?: string) => new RefloatError('invalid_payload', message, { hint });
 
 function timing({ delay, at, priority }: AddOptions): Partial<Entry> | undefined {
   if (delay === undefined && at === undefined && priority === undefined) return undefined;

@@ -10,7 +10,14 @@ import type { Chore, Engine } from '../model.ts';
 import type { PreloadSettings } from './options.ts';
 
 export const SNAPSHOT_STATE = 'preload';
-export const snapshotKind = (lookup: string) => `snapshot:${lookup}`;
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    /** A row of a preloaded look-up. */
+    [kind: `snapshot:${string}`]: unknown;
+  }
+}
+
+export const snapshotKind = (lookup: string) => `snapshot:${lookup}` as const;
 
 const CHECK_EVERY_MS = 30 * SECOND;
 const POLL_MS = 100;
@@ -33,7 +40,7 @@ export class Preload {
   readonly reader: Reader;
   readonly #settings: PreloadSettings & { digest: string };
   readonly chore: Chore;
-  readonly #kind: string;
+  readonly #kind: `snapshot:${string}`;
   readonly #notes: Notes;
   #isLoaded = false;
   /** By the elapsed clock. */

@@ -67,7 +67,7 @@ export class Resync {
     while (marks.length > 0) {
       signal.throwIfAborted();
       const due = marks
-        .map((mark) => ({ ...mark, flow: mark.id.split('/')[1] ?? '', job: mark.data as number }))
+        .map((mark) => ({ ...mark, flow: mark.id.split('/')[1] ?? '', job: mark.data }))
         .filter(({ flow, at }) => at < before && flows.has(flow));
       // A job that the destination is still working on can be sent again only once it is done, so its mark is renewed.
       const states = await store.jobsById(due.map(({ job }) => job));

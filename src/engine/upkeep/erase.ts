@@ -3,7 +3,6 @@ import { toKey } from '../../core/key.ts';
 import { say } from '../../core/sentences/index.ts';
 import type { Erasable } from '../../store/ops/erase.ts';
 import { mentionOf } from '../../store/ops/mentions.ts';
-import { groupBy } from '../../store/ops/rows.ts';
 import { checkFlowName } from '../flows.ts';
 import { snapshotKind } from '../lookups/preload.ts';
 import { searchSnapshots } from '../lookups/snapshots.ts';
@@ -65,7 +64,7 @@ async function findJobs(engine: Engine, query: EraseQuery): Promise<Map<string, 
     pages.push(page.found.filter(({ flow }) => flows.includes(flow)));
     after = page.next;
   }
-  return groupBy(new Map(pages.flat().map((job) => [job.id, job])).values(), ({ flow }) => flow);
+  return Map.groupBy(new Map(pages.flat().map((job) => [job.id, job])).values(), ({ flow }) => flow);
 }
 
 async function findPreloaded(engine: Engine, query: EraseQuery) {
@@ -112,8 +111,6 @@ export async function erase(engine: Engine, query: EraseQuery, { who }: { who: s
     while (ids.length > 0) await store.eraseJobs(flow, ids.splice(0, JOBS_PER_COMMIT), who);
     engine.wake(flow);
   }
-  if (store.kind === 'sqlite' && store.location !== ':memory:') {
-    await (await import('../../store/transfer/purge.ts')).purge(store.location);
-  }
+  await store.purge();
   return summarise(byFlow, preloaded);
 }

@@ -31,7 +31,7 @@ async function open(context: FlowContext, options: RecoverOptions): Promise<Inci
     who: options.who,
     text,
   }));
-  return claimId<Incident>(engine, 'incident', { flow: flow.name, at: now }, (id) => ({
+  return claimId(engine, 'incident', { flow: flow.name, at: now }, (id): Incident => ({
     id,
     flow: flow.name,
     owner,

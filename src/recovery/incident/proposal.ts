@@ -5,7 +5,6 @@ import { SPANS } from '../../store/ops/tallies.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { inspectHook } from '../hooks.ts';
 import { LOOK_BACK_MS, losses } from '../losses.ts';
-import type { Run } from '../reconcile/types.ts';
 import { lastRestore, newestRecords } from '../records.ts';
 import type { Incident, Proposal } from './types.ts';
 
@@ -44,7 +43,7 @@ async function signsOfTrouble(context: FlowContext, since: number): Promise<Sign
         text: say(code, { count: await store.countJobs(filter) }),
       });
   }
-  for (const run of await newestRecords<Run>(engine, 'run', flow.name, 1)) {
+  for (const run of await newestRecords(engine, 'run', flow.name, 1)) {
     if (run.unexplained > 0 && run.window.from !== undefined && run.startedAt > since) {
       signs.push({
         from: run.window.from,
@@ -56,14 +55,14 @@ async function signsOfTrouble(context: FlowContext, since: number): Promise<Sign
 }
 
 export async function openIncident(engine: Engine, flow: string): Promise<Incident | undefined> {
-  return (await newestRecords<Incident>(engine, 'incident', flow, 1)).find(({ state }) => state === 'open');
+  return (await newestRecords(engine, 'incident', flow, 1)).find(({ state }) => state === 'open');
 }
 
 /** From the first sign of trouble, less the margin, until now: too wide costs only time. */
 export async function proposeWindow(context: FlowContext): Promise<Pick<Proposal, 'window' | 'evidence'>> {
   const { engine, flow, settings } = context;
   const now = await engine.store.now();
-  const closed = (await newestRecords<Incident>(engine, 'incident', flow.name, 20)).find((each) => each.closed);
+  const closed = (await newestRecords(engine, 'incident', flow.name, 20)).find((each) => each.closed);
   const signs = await signsOfTrouble(
     context,
     Math.max(now - LOOK_BACK_MS, Math.min(closed?.window.to ?? 0, closed?.openedAt ?? 0)),

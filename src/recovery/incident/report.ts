@@ -25,6 +25,12 @@ function decisionText(action: string): Text | undefined {
   return decision && say(`report.${decision}`);
 }
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    evidence: Evidence;
+  }
+}
+
 async function firstDifferences(engine: Engine, run: Run | null): Promise<Difference[]> {
   const differences: Difference[] = [];
   if (!run) return differences;
@@ -152,7 +158,7 @@ export async function report(
   incident: Incident,
   { format, language, theme }: ReportOptions,
 ): Promise<string> {
-  const kept = incident.state === 'open' ? undefined : await readRecord<Evidence>(engine, 'evidence', incident.id);
+  const kept = incident.state === 'open' ? undefined : await readRecord(engine, 'evidence', incident.id);
   // Once it is escaped, a secret that holds markup would no longer be recognised.
   const words = (text: Text) => engine.secrets.redact(inWords(text, language));
   const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), engine.timezone), words);

@@ -37,6 +37,12 @@ export interface Incident {
   followsRestore: boolean;
 }
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    incident: Incident;
+  }
+}
+
 export interface RecoverOptions extends Delivering, Window {
   /** The person who answers for it. The flow's owner unless set. */
   owner?: string | undefined;

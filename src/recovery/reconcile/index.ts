@@ -16,8 +16,8 @@ import { Comparer } from './comparer.ts';
 import type { ReconcileOptions, Run } from './types.ts';
 
 const REASONS = {
-  missing: 'Reconciling found it at the source, and not at the destination.',
-  mismatched: 'Reconciling found that the destination holds other values.',
+  missing: say('reason.missing'),
+  mismatched: say('reason.mismatched'),
 };
 
 /** What one commit files. Missing records are often far apart, and a commit for each page would mostly wait. */
@@ -95,7 +95,7 @@ export async function reconcile(context: FlowContext, options: ReconcileOptions)
     filed: 0,
     inFlight: null,
   };
-  let run = await claimId<Run>(engine, 'run', { flow: flow.name, at: startedAt }, (id) => ({
+  let run = await claimId(engine, 'run', { flow: flow.name, at: startedAt }, (id) => ({
     id,
     ...facts,
     endedAt: startedAt,

@@ -14,7 +14,7 @@ const RECOUNTED_RUNS = 20;
 const explanationId = (flow: string, { kind, key }: Difference) => `${flow}/${kind}/${key}`;
 
 export async function loadRun(engine: Engine, id: string): Promise<Run> {
-  const run = await readRecord<Run>(engine, 'run', id);
+  const run = await readRecord(engine, 'run', id);
   if (!run) throw new RefloatError('unknown_run', say('reconcile.unknownRun', { id }));
   return run;
 }
@@ -34,7 +34,7 @@ async function withExplanations(engine: Engine, flow: string, differences: Diffe
     'explanation',
     differences.map((each) => explanationId(flow, each)),
   );
-  const known = new Map(records.map(({ id, data }) => [id, data as Explanation & { detail: Text }]));
+  const known = new Map(records.map(({ id, data }) => [id, data]));
   return differences.map((difference) => {
     const { detail, ...explanation } = known.get(explanationId(flow, difference)) ?? {};
     return detail && isSameDetail(detail, difference.detail)
@@ -170,7 +170,7 @@ export async function explain(
     explained += open.length;
   }
   // Other runs found the same differences, and an explanation holds for those too.
-  const recent = await newestRecords<Run>(engine, 'run', run.flow, RECOUNTED_RUNS);
+  const recent = await newestRecords(engine, 'run', run.flow, RECOUNTED_RUNS);
   const others = recent.filter((each) => each.id !== id && each.unexplained > 0);
   for (const each of [run, ...others]) await recount(engine, each);
   return explained;

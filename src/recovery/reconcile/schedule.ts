@@ -12,10 +12,16 @@ export interface Coverage {
   dueAt: number;
 }
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    coverage: Coverage;
+  }
+}
+
 const RETRY_MS = 15 * MINUTE;
 const KEPT_MS = 30 * DAY;
 
-export const coverageOf = ({ engine, flow }: FlowContext) => readRecord<Coverage>(engine, 'coverage', flow.name);
+export const coverageOf = ({ engine, flow }: FlowContext) => readRecord(engine, 'coverage', flow.name);
 
 /** A complete run that joins on to what is covered extends it, whoever asked for it. */
 export async function noteCoverage(

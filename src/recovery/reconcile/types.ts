@@ -71,6 +71,16 @@ export interface Run extends Comparison {
   inFlight: { from: number; to: number } | null;
 }
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    run: Run;
+    /** A page of a run's. */
+    differences: Difference[];
+    /** With the difference that it is about. */
+    explanation: Explanation & { detail: Text };
+  }
+}
+
 export interface ReconcileProgress {
   stage: 'source' | 'destination' | 'comparing' | 'filing';
   records: number;

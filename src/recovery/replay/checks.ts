@@ -17,6 +17,12 @@ import { Comparer } from '../reconcile/comparer.ts';
 import { readRecord, writeRecord } from '../records.ts';
 import { allJobs } from '../stored-jobs.ts';
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    'absent-canary': Absent;
+  }
+}
+
 export const CANARY = 5;
 
 const MOST_ABSENT = 100;
@@ -25,7 +31,7 @@ const MOST_ABSENT = 100;
 type Absent = Pick<JobSummary, 'id' | 'attempts'>[];
 
 const absentCanaries = async ({ engine, flow }: FlowContext) =>
-  (await readRecord<Absent>(engine, 'absent-canary', flow.name)) ?? [];
+  (await readRecord(engine, 'absent-canary', flow.name)) ?? [];
 
 /** A destination may take a moment to show what it has accepted. */
 export const CANARY_WAITS_MS = [0, 0.25 * SECOND, SECOND, 2 * SECOND];

@@ -36,13 +36,13 @@ export async function selectLetters({ engine }: FlowContext, filter: LetterFilte
 
 export async function lastReplay(engine: Engine, flow: string): Promise<Replay | null> {
   const isLive = await isBusy(engine, flow);
-  const last = await readRecord<Replay>(engine, 'replay', flow);
+  const last = await readRecord(engine, 'replay', flow);
   return last?.state === 'running' && !isLive ? { ...last, state: 'stopped', stop: INTERRUPTED } : (last ?? null);
 }
 
 /** Running it again after being told to look is the person's word that they did. */
 export async function followsLook({ engine, flow }: FlowContext, now: number): Promise<boolean> {
-  const last = await readRecord<Replay>(engine, 'replay', flow.name);
+  const last = await readRecord(engine, 'replay', flow.name);
   return last?.stop?.code === 'needs-look' && now - last.updatedAt < DAY;
 }
 

@@ -75,6 +75,12 @@ export interface Stop {
   advice: Text;
 }
 
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    replay: Replay;
+  }
+}
+
 export interface Replay {
   flow: string;
   who: string;

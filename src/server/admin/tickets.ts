@@ -8,6 +8,12 @@ import type { Member } from './members.ts';
 
 export const SESSION_MS = 7 * DAY;
 /** The kind of record that marks a used link or a session that was signed out. */
+declare module '../../store/ops/records.ts' {
+  interface RecordKinds {
+    'spent-ticket': null;
+  }
+}
+
 export const SPENT = 'spent-ticket';
 
 export type Purpose = 'session' | 'link';

@@ -1,22 +1,22 @@
 import { isFiling } from '../../core/admission.ts';
 import type { Admission, Entry } from '../../core/job.ts';
-import { HOLDER_SLOT, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
+import { HOLDER, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
-import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
+import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
 import { contest } from './contest.ts';
 import { Lanes } from './lanes.ts';
 
 function arrive(tx: Tx, entry: Entry, id: number): Arrival {
   const policy = tx.policy(entry.flow);
   const takesKey = !entry.aside || isFiling(entry);
-  const slot = policy.mode === 'stream' ? id : takesKey ? HOLDER_SLOT : asideSlot(entry.aside?.cause ?? '', entry);
-  return { id, status: 'added', entry, policy, slot, lane: takesKey ? laneFor(entry, policy) : null };
+  const variant = policy.mode === 'stream' ? id : takesKey ? HOLDER : asideVariant(entry.aside?.cause ?? '', entry);
+  return { id, status: 'added', entry, policy, variant, lane: takesKey ? laneFor(entry, policy) : null };
 }
 
 async function settleAsideRepeats(tx: Tx, repeats: Arrival[]): Promise<void> {
   for (const arrival of repeats) {
     const { flow, key } = arrival.entry;
-    const [id] = await tx.dialect.keys.find(flow, [key], arrival.slot);
+    const [id] = await tx.dialect.keys.find(flow, [key], arrival.variant);
     Object.assign(arrival, { id: id ?? arrival.id, status: 'duplicate' });
     countDuplicate(tx, arrival.entry);
   }
@@ -53,11 +53,11 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
   if (known.size > 0) {
     await settleAsideRepeats(
       tx,
-      [...known].filter(({ slot }) => slot !== HOLDER_SLOT),
+      [...known].filter(({ variant }) => variant !== HOLDER),
     );
     await contest(
       tx,
-      [...known].filter(({ slot }) => slot === HOLDER_SLOT),
+      [...known].filter(({ variant }) => variant === HOLDER),
       lanes,
     );
   }

@@ -6,14 +6,14 @@ import type { FlowPolicy } from '../../core/policy.ts';
 import { type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { laneOf } from './lanes.ts';
-import { deadLetter, placeInQueue, writeJson } from './rows.ts';
+import { deadLetter, placeInQueue, shelfReason, writeJson } from './rows.ts';
 
 /** An entry with the id that it will have if it is stored. */
 export interface Arrival extends Admission {
   entry: Entry;
   policy: FlowPolicy;
   lane: string | null;
-  slot: number;
+  variant: number;
 }
 
 export function laneFor(entry: Entry, policy: FlowPolicy): string | null {
@@ -21,13 +21,13 @@ export function laneFor(entry: Entry, policy: FlowPolicy): string | null {
   return name ? laneOf(entry.flow, name) : null;
 }
 
-/** A slot made from the content, so that the key index itself keeps the same content from being set aside twice. */
-export function asideSlot(kind: string, entry: Entry): number {
+/** A variant made from the content, so that the key index itself keeps the same content from being set aside twice. */
+export function asideVariant(kind: string, entry: Entry): number {
   const headers = kind === 'conflict' ? '' : entry.headers;
   return -1 - parseInt(digestOf(`${kind}\n${headers}\n${digestOf(entry.body)}`).slice(0, 13), 16);
 }
 
-function jobRow({ id, entry, lane, slot }: Arrival, now: number): JobRow {
+function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {
   const { flow, key, body, priority, version, arrivedAt } = entry;
   const isPlain = lane === null && priority === undefined && version === undefined && arrivedAt === undefined;
   const extra = isPlain ? null : writeJson({ lane: lane ?? undefined, priority, version, arrivedAt });
@@ -37,7 +37,7 @@ function jobRow({ id, entry, lane, slot }: Arrival, now: number): JobRow {
     id,
     flow,
     key,
-    slot,
+    variant,
     kept: KEPT.whole,
     receivedAt: now,
     extra,
@@ -47,7 +47,7 @@ function jobRow({ id, entry, lane, slot }: Arrival, now: number): JobRow {
   };
 }
 
-/** Stores those whose slot is free, and returns the others. */
+/** Stores those whose variant is free, and returns the others. */
 export async function insertJobs(tx: Tx, arrivals: Arrival[]): Promise<Set<Arrival>> {
   const rows = arrivals.map((arrival) => jobRow(arrival, tx.now));
   if (rows.length === 0 || (await tx.dialect.keys.insertJobs(rows)) === rows.length) return new Set();
@@ -94,7 +94,7 @@ export function asideRow(tx: Tx, { id, entry }: Arrival, { cause, reason }: NonN
   if (cause !== 'filtered')
     return deadLetter(tx, { id, flow }, cause, reason, isFiling(entry) ? { doubt: 'filed' } : {});
   tx.count(flow, 'filtered');
-  return { id, flow, status: 'filtered', at: tx.now, reason };
+  return { id, flow, status: 'filtered', at: tx.now, ...shelfReason(reason) };
 }
 
 /** Listing the same record again is no new event, so only what was sent to Refloat counts as a duplicate. */

@@ -17,14 +17,14 @@ const STAGE_NAMES = Object.keys(STAGE) as StageName[];
 const MOST_BYTES = 16 * 1024 * 1024;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
-const OUTLOOK = `select f.value as flow,
+const DUE_TIMES = `select f.value as flow,
   ${STAGE_NAMES.map((name) => `(select min(rank) from queue where flow = f.value and stage = ${STAGE[name]}) as "${name}"`).join(',')},
   (select count(*) from holds where flow = f.value) as holds,
   (select count(*) from holds where flow = f.value and name <> '${INCIDENT_HOLD}') as hard_holds
   from unnest(?::text[]) as f(value)`;
 
-export function lookOut(tx: Tx, flows: string[]): Promise<DueTimes[]> {
-  return tx.all<DueTimes>(OUTLOOK, flows);
+export function dueTimesOf(tx: Tx, flows: string[]): Promise<DueTimes[]> {
+  return tx.all<DueTimes>(DUE_TIMES, flows);
 }
 
 /** When the first job of a stage may run as far as time and holds go; Infinity if there is none. */
@@ -45,7 +45,7 @@ export async function promoteDelayed(tx: Tx, dueTimes: DueTimes[]): Promise<void
     const promoted = await tx.run(
       `update queue set stage = ${STAGE.fresh}, since = case when lane is null then rank else since end, rank = -priority where id in (
          select id from queue where flow = ? and stage = ${STAGE.delayed} and rank <= ?
-         order by rank, id limit 5000 for update skip locked)`,
+         order by ${tx.dialect.sql.queueOrder} limit 5000 for update skip locked)`,
       due.flow,
       tx.now,
     );
@@ -149,9 +149,8 @@ export class Claimer {
     const tx = this.#tx;
     const request = this.#request;
     const candidates = await tx.tuples<Candidate>(
-      `update queue set stage = stage + ${CLAIMED}, worker = ?, turn = ? where ctid = any(array(
-         select ctid from queue where flow = ? and stage = ? and rank <= ? order by rank, id limit ? for update skip locked
-       )) returning id, size, lane, progress, rank`,
+      `update queue set stage = stage + ${CLAIMED}, worker = ?, turn = ? where ${tx.dialect.sql.firstDue}
+       returning id, size, lane, progress, rank`,
       request.worker,
       request.turn,
       flow,

@@ -1,12 +1,13 @@
 import { inherit, isFiling, rule } from '../../core/admission.ts';
 import type { Progress } from '../../core/job.ts';
 import { digestOf } from '../../core/key.ts';
+import { say } from '../../core/sentences/index.ts';
 import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
-import { type Arrival, asideRow, asideSlot, countDuplicate, insertJobs, queueRow } from './arrival.ts';
+import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, queueRow } from './arrival.ts';
 import { type StoredHolder, lockHolders } from './holders.ts';
 import type { Lanes } from './lanes.ts';
-import { deadLetter, groupBy, supersededBy } from './rows.ts';
+import { deadLetter, shelfReason, supersededBy } from './rows.ts';
 
 /** Works out in memory what a batch of known keys changes, so that a busy key still costs one set of writes. */
 class Contest {
@@ -38,11 +39,11 @@ class Contest {
         return this.#reopen(arrival, holder);
       case 'stale':
         tx.count(entry.flow, 'accepted');
-        this.#stored.set(arrival.id, Object.assign(arrival, { slot: arrival.id, status: 'superseded' }));
+        this.#stored.set(arrival.id, Object.assign(arrival, { variant: arrival.id, status: 'superseded' }));
         this.#shelved.set(arrival.id, supersededBy(tx, { id: arrival.id, flow: entry.flow }, holder.id));
         return holder;
       case 'conflict':
-        arrival.slot = asideSlot('conflict', entry);
+        arrival.variant = asideVariant('conflict', entry);
         this.#stored.set(arrival.id, arrival);
         this.#conflicts.set(arrival, holder.id);
         return holder;
@@ -71,7 +72,7 @@ class Contest {
     const entry = (arrival.entry = { ...arrival.entry, version: arrival.entry.version ?? old.version });
     const { flow, aside } = entry;
     const sameBatch = this.#stored.get(old.id);
-    if (sameBatch) sameBatch.slot = old.id;
+    if (sameBatch) sameBatch.variant = old.id;
     else this.#replaced.push(old.id);
 
     const isSuperseded = old.state === 'waiting' || old.openCause !== null;
@@ -101,7 +102,7 @@ class Contest {
 
   async write(): Promise<void> {
     const tx = this.#tx;
-    if (this.#replaced.length > 0) await tx.run('update jobs set slot = id where id = any(?)', this.#replaced);
+    if (this.#replaced.length > 0) await tx.run('update jobs set variant = id where id = any(?)', this.#replaced);
     if (this.#dequeued.length > 0) await tx.run('delete from queue where id = any(?)', this.#dequeued);
     // The destination lacks what these steps made, so they must run again.
     if (this.#reopened.length > 0) await tx.run('delete from steps where job = any(?)', this.#reopened);
@@ -113,8 +114,8 @@ class Contest {
         countDuplicate(tx, arrival.entry);
       } else {
         countDuplicate(tx, { ...arrival.entry, origin: undefined });
-        const reason = `Its key belongs to job ${holderId}, whose content differs.`;
-        this.#shelved.set(arrival.id, { id: arrival.id, flow, status: 'conflict', at: tx.now, reason });
+        const reason = shelfReason(say('reason.conflict', { job: holderId }));
+        this.#shelved.set(arrival.id, { id: arrival.id, flow, status: 'conflict', at: tx.now, ...reason });
       }
       Object.assign(arrival, { id: holderId, status: repeats.has(arrival) ? 'duplicate' : 'conflict' });
     }
@@ -128,7 +129,7 @@ class Contest {
 
 /** Rules on arrivals whose keys are already held. */
 export async function contest(tx: Tx, arrivals: Arrival[], lanes: Lanes): Promise<void> {
-  for (const [flow, ofFlow] of groupBy(arrivals, ({ entry }) => entry.flow)) {
+  for (const [flow, ofFlow] of Map.groupBy(arrivals, ({ entry }) => entry.flow)) {
     const holders = await lockHolders(tx, flow, [...new Set(ofFlow.map(({ entry }) => entry.key))]);
     await lanes.include([...holders.values()].map(({ lane }) => lane));
     const round = new Contest(tx, lanes);

@@ -1,4 +1,5 @@
 import { isRecord, parseJson } from '../../core/json.ts';
+import { inWords, isSentence } from '../../core/sentences/index.ts';
 import { ACTIONS, CLAIMED, type JobRow, KEPT, STAGE } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
 import { gates, saveGate } from './gates.ts';
@@ -99,16 +100,17 @@ function createScrubber(mentions: (text: string) => boolean, keys: Set<unknown>)
   const scrubber = { hasChanged: false, scrub };
   function scrub(value: unknown, isOfErased: boolean, field = ''): unknown {
     if (Array.isArray(value)) return value.map((item) => scrub(item, isOfErased, field));
-    if (isRecord(value)) {
+    if (isRecord(value) && !isSentence(value)) {
       const compared = 'field' in value ? [value.source, value.destination] : [];
       const isErased =
         isOfErased || keys.has(value.key) || compared.some((each) => typeof each === 'string' && mentions(each));
       return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, scrub(item, isErased, name)]));
     }
-    if (typeof value !== 'string') return value;
+    if (typeof value !== 'string' && !isSentence(value)) return value;
     // A mismatch shows a field's value at each end.
-    const isQuote = PROSE.has(field) || (isOfErased && (field === 'source' || field === 'destination'));
-    if (!isQuote || value === ERASED || !(isOfErased || mentions(value))) return value;
+    const isQuote =
+      isSentence(value) || PROSE.has(field) || (isOfErased && (field === 'source' || field === 'destination'));
+    if (!isQuote || value === ERASED || !(isOfErased || mentions(inWords(value)))) return value;
     scrubber.hasChanged = true;
     return ERASED;
   }
@@ -137,7 +139,7 @@ export async function scrubRecords(tx: Tx, { text, keys }: Traces, after: [kind:
   if (last) return [last.kind, last.id] as typeof after;
 
   for (const [name, gate] of Object.entries(await gates(tx, true))) {
-    if (gate.open && mentions(gate.open.reason))
+    if (gate.open && mentions(inWords(gate.open.reason)))
       await saveGate(tx, name, { ...gate, open: { ...gate.open, reason: ERASED } });
   }
   return null;

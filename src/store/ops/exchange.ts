@@ -4,7 +4,7 @@ import type { Claim, Result } from '../../core/job.ts';
 import type { DestinationPolicy } from '../../core/policy.ts';
 import { CLAIMED } from '../tables.ts';
 import type { Tx } from '../tx.ts';
-import { Claimer, RELEASE, firstReadyAt, lookOut, promoteDelayed } from './claim.ts';
+import { Claimer, RELEASE, firstReadyAt, dueTimesOf, promoteDelayed } from './claim.ts';
 import { Lanes } from './lanes.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow, recordPlain } from './settle.ts';
 
@@ -125,7 +125,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   const { worker, turn, busy, held, ahead, takesSuspect, jobsPerRequest = policy.batchSize } = request;
   const demand = { worker: String(worker), busy, held, ahead: ahead ?? 0 };
   const granted = grant(gate, demand, { ...policy, batchSize: jobsPerRequest }, tx.now);
-  const dueTimes = await lookOut(tx, flows);
+  const dueTimes = await dueTimesOf(tx, flows);
   const readyAt = firstReadyAt(dueTimes, granted.isShut ? ['awaiting'] : undefined);
   const isReady = ahead !== null && readyAt <= tx.now;
 

@@ -1,7 +1,6 @@
 import { type Gate, shutUntil } from '../../core/gate.ts';
 import type { Tx } from '../tx.ts';
-import { firstReadyAt, lookOut } from './claim.ts';
-import { groupBy } from './rows.ts';
+import { firstReadyAt, dueTimesOf } from './claim.ts';
 
 export async function gates(tx: Tx, lock = false): Promise<Record<string, Gate>> {
   const rows = await tx.tuples<[string, string]>(
@@ -26,10 +25,10 @@ export async function probeNow(tx: Tx, destination: string): Promise<boolean> {
 
 /** For each destination that has work, the milliseconds until some of it may run. */
 export async function peek(tx: Tx): Promise<Record<string, number>> {
-  const dueTimes = await lookOut(tx, [...tx.setting.policies.keys()]);
+  const dueTimes = await dueTimesOf(tx, [...tx.setting.policies.keys()]);
   const waits: Record<string, number> = {};
   let states: Record<string, Gate> | undefined;
-  for (const [name, ofDestination] of groupBy(dueTimes, ({ flow }) => tx.policy(flow).destination.name)) {
+  for (const [name, ofDestination] of Map.groupBy(dueTimes, ({ flow }) => tx.policy(flow).destination.name)) {
     const readyAt = firstReadyAt(ofDestination);
     if (readyAt === Infinity) continue;
     states ??= await gates(tx);

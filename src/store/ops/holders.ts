@@ -1,6 +1,6 @@
 import type { Holder } from '../../core/admission.ts';
 import { digestOf } from '../../core/key.ts';
-import { HOLDER_SLOT, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
+import { HOLDER, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { QUEUE_COLUMNS, bodyOf, readExtra, readProgress, stateOf } from './rows.ts';
 
@@ -20,8 +20,8 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
   // The `+ 0` keeps a planner from reading the whole index of keys.
   const jobs = await tx.all<JobRow & { tries: number | null; triedAt: number | null }>(
     `select id, key, kept, received_at, extra, body, bytes, ${LAST_TRY}
-     from jobs j where id = any(?) and slot + 0 = ${HOLDER_SLOT} order by id for update of j`,
-    await tx.dialect.keys.find(flow, keys, HOLDER_SLOT),
+     from jobs j where id = any(?) and variant + 0 = ${HOLDER} order by id for update of j`,
+    await tx.dialect.keys.find(flow, keys, HOLDER),
   );
   const ids = jobs.map(({ id }) => id);
   const byId = <Row extends { id: number }>(rows: Row[]) => new Map(rows.map((row) => [row.id, row]));

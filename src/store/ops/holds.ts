@@ -1,4 +1,5 @@
-import { formatDuration } from '../../core/units.ts';
+import { because } from '../../core/outcome.ts';
+import { say } from '../../core/sentences/index.ts';
 import { ACTIONS, BEHIND, CLAIMED, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { gates } from './gates.ts';
@@ -80,7 +81,8 @@ export async function expireHeld(tx: Tx): Promise<number> {
       `delete from queue where id = any(?) and stage < ${CLAIMED} returning ${TAKEN_COLUMNS}`,
       found.map(([id]) => id),
     );
-    const ending = { kind: 'held', reason: `Held for ${formatDuration(destination.holdMs)}: ${open.reason}` } as const;
+    const reason = say('reason.held', { ms: destination.holdMs, reason: open.reason });
+    const ending = { kind: 'held', ...because(reason) } as const;
     const settlement = new Settlement(tx, lanes);
     for (const row of rows) settlement.add(row, { id: row.id, startedAt: tx.now, ms: 0, ending }, {});
     await settlement.write();

@@ -1,11 +1,12 @@
 import { nextGeneration, wayToSend, withoutDoubt } from '../../core/doubt.ts';
 import type { Admission, Entry, Progress } from '../../core/job.ts';
-import { ACTIONS, CLAIMED, HOLDER_SLOT, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import { say } from '../../core/sentences/index.ts';
+import { ACTIONS, CLAIMED, HOLDER, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { add } from './add.ts';
 import { letThrough } from './holds.ts';
 import { Lanes } from './lanes.ts';
-import { QUEUE_COLUMNS, countShelved, placeInQueue, readExtra, readProgress, writeJson } from './rows.ts';
+import { countShelved, placeInQueue, QUEUE_COLUMNS, readExtra, readProgress, shelfReason, writeJson } from './rows.ts';
 import { jobsById } from './search.ts';
 
 type Letter = ShelfRow & { lane: string | null; priority: number; size: number; isHolder: boolean };
@@ -17,14 +18,14 @@ export interface Signature {
 }
 
 async function lockJobs(tx: Tx, ids: number[]) {
-  const rows = await tx.all<{ id: number; slot: number; extra: string | null; size: number | null }>(
-    'select id, slot, extra, coalesce(octet_length(body), octet_length(bytes)) as size from jobs where id = any(?)',
+  const rows = await tx.all<{ id: number; variant: number; extra: string | null; size: number | null }>(
+    'select id, variant, extra, coalesce(octet_length(body), octet_length(bytes)) as size from jobs where id = any(?)',
     ids,
   );
   const jobs = new Map(
-    rows.map(({ id, slot, extra, size }) => {
+    rows.map(({ id, variant, extra, size }) => {
       const { lane = null, priority = 0 } = readExtra(extra);
-      return [id, { lane, priority, size: size ?? 0, isHolder: slot === HOLDER_SLOT }];
+      return [id, { lane, priority, size: size ?? 0, isHolder: variant === HOLDER }];
     }),
   );
   return {
@@ -180,7 +181,7 @@ export async function readmit(tx: Tx, request: ReadmitRequest): Promise<Admissio
   const status = letter.status === 'conflict' ? 'duplicate' : 'superseded';
   await tx.insert(
     SHELF,
-    [{ ...letter, status, at: tx.now, reason: `Replayed as job ${ids.slice(0, 5).join(', ')}.` }],
+    [{ ...letter, status, at: tx.now, ...shelfReason(say('reason.replayedAs', { ids: ids.slice(0, 5).join(', ') })) }],
     'replace',
   );
   await sign(tx, [letter], 'replay', request);
@@ -248,7 +249,7 @@ export async function cancel(tx: Tx, request: Signature & { ids: number[] }): Pr
       status: 'discarded',
       at: tx.now,
       cause: 'cancelled',
-      reason: request.note ?? 'Cancelled.',
+      ...shelfReason(request.note ?? say('reason.cancelled')),
       reasonGroup: 'cancelled',
       progress,
     };

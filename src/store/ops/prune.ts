@@ -1,7 +1,8 @@
 import { digestOf } from '../../core/key.ts';
-import { HOLDER_SLOT, JOBS, type JobRow, KEPT } from '../tables.ts';
+import { say } from '../../core/sentences/index.ts';
+import { HOLDER, JOBS, type JobRow, KEPT } from '../tables.ts';
 import type { JobKey, Tx } from '../tx.ts';
-import { bodyOf, countShelved, readExtra, writeJson } from './rows.ts';
+import { bodyOf, countShelved, readExtra, shelfReason, writeJson } from './rows.ts';
 
 const BATCH = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
@@ -11,15 +12,15 @@ export async function dropDetails(tx: Tx, ids: number[]): Promise<void> {
 }
 
 export async function dropJobs(tx: Tx, ids: number[]): Promise<void> {
-  // Only a stream's jobs have their id for a slot.
+  // Only a stream's jobs have their id for a variant.
   const letters = await tx.tuples<[string, number]>(
     `select j.flow, coalesce(octet_length(j.body), octet_length(j.bytes)) from shelf s join jobs j on j.id = s.id
-     where s.id = any(?) and j.slot = j.id and s.status <> 'replayed'`,
+     where s.id = any(?) and j.variant = j.id and s.status <> 'replayed'`,
     ids,
   );
   for (const [flow, size] of letters) countShelved(tx, flow, size, -1);
   await tx.dialect.keys.forget(
-    await tx.all<JobKey>('delete from jobs where id = any(?) returning id, flow, key, slot', ids),
+    await tx.all<JobKey>('delete from jobs where id = any(?) returning id, flow, key, variant', ids),
   );
   await tx.run('delete from shelf where id = any(?)', ids);
   await tx.run('delete from actions where job = any(?)', ids);
@@ -28,7 +29,7 @@ export async function dropJobs(tx: Tx, ids: number[]): Promise<void> {
 /** Removes payloads and what was said about them. A key's holder stays as a small row; any other job goes whole. */
 export async function dropPayloads(tx: Tx, ids: number[], kept: number): Promise<void> {
   // Deleted and written again, because SQLite does not give back the room of a row that shrinks in place.
-  const holders = await tx.all<JobRow>(`delete from jobs where id = any(?) and slot = ${HOLDER_SLOT} returning *`, ids);
+  const holders = await tx.all<JobRow>(`delete from jobs where id = any(?) and variant = ${HOLDER} returning *`, ids);
   const keys = holders.map((job) => {
     const body = bodyOf(job);
     const extra = readExtra(job.extra);
@@ -49,7 +50,8 @@ export async function dropPayloads(tx: Tx, ids: number[], kept: number): Promise
   );
   await dropDetails(tx, ids);
   // A reason can quote the payload.
-  await tx.run(`update shelf set reason = 'Its payload is no longer kept.' where id = any(?)`, [...held]);
+  const { reason, sentence = null } = shelfReason(say('reason.payloadGone'));
+  await tx.run('update shelf set reason = ?, sentence = ? where id = any(?)', reason, sentence, [...held]);
 }
 
 /** Where a pass over a flow has got to. */

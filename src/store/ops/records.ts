@@ -2,6 +2,40 @@ import { parseJson, stringifyJson } from '../../core/json.ts';
 import { RECORDS } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 
+/** What each kind of record holds. A feature adds its own kinds beside their types, with `declare module`. */
+export interface RecordKinds {
+  /** What a connector keeps between runs. */
+  note: unknown;
+  /** When a backup was taken. */
+  backup: number;
+  restore: { takenAt: number; at: number };
+  /** The job that went out with a look-up's fallback. */
+  fallback: number;
+  uptime: Uptime;
+}
+
+export type RecordKind = keyof RecordKinds;
+
+/** A stretch of time in which a process was receiving these sources. */
+export interface Uptime {
+  from: number;
+  to: number;
+  sources: string[];
+}
+
+/** The operations that take or give a record's data, typed by its kind. */
+export interface TypedRecords {
+  getRecords<Kind extends RecordKind>(kind: Kind, ids: string[]): Promise<StoredRecord<RecordKinds[Kind]>[]>;
+  listRecords<Kind extends RecordKind>(kind: Kind, range?: RecordRange): Promise<StoredRecord<RecordKinds[Kind]>[]>;
+  putRecords<Kind extends RecordKind>(kind: Kind, records: { id: string; data: RecordKinds[Kind] }[]): Promise<void>;
+  swapRecord<Kind extends RecordKind>(
+    kind: Kind,
+    id: string,
+    revision: number,
+    data: RecordKinds[Kind],
+  ): Promise<boolean>;
+}
+
 /** A JSON document of some feature's, such as an incident or a cursor. Those of a kind sort by id. */
 export interface StoredRecord<Data = unknown> {
   id: string;
@@ -21,11 +55,11 @@ export interface RecordRange {
 const LAST_CHARACTER = '\u{10ffff}';
 const IN_PREFIX = 'kind = ? and id >= ? and id < ?';
 
-const read = (row: StoredRecord<string>): StoredRecord => ({ ...row, data: parseJson(row.data) });
+const read = <Data>(row: StoredRecord<string>): StoredRecord<Data> => ({ ...row, data: parseJson(row.data) as Data });
 
-export async function getRecords(tx: Tx, kind: string, ids: string[]): Promise<StoredRecord[]> {
+export async function getRecords<Kind extends RecordKind>(tx: Tx, kind: Kind, ids: string[]) {
   const sql = 'select id, revision, at, data from records where kind = ? and id = any(?)';
-  return (await tx.all<StoredRecord<string>>(sql, kind, ids)).map(read);
+  return (await tx.all<StoredRecord<string>>(sql, kind, ids)).map(read<RecordKinds[Kind]>);
 }
 
 export async function listRecords(tx: Tx, kind: string, range: RecordRange = {}): Promise<StoredRecord[]> {
@@ -42,7 +76,11 @@ export async function listRecords(tx: Tx, kind: string, range: RecordRange = {})
   return rows.map(read);
 }
 
-export async function putRecords(tx: Tx, kind: string, records: { id: string; data: unknown }[]): Promise<void> {
+export async function putRecords<Kind extends RecordKind>(
+  tx: Tx,
+  kind: Kind,
+  records: { id: string; data: RecordKinds[Kind] }[],
+): Promise<void> {
   const latest = new Map(records.map(({ id, data }) => [id, data]));
   const rows = [...latest].map(([id, data]) => ({ kind, id, revision: 1, at: tx.now, data: stringifyJson(data) }));
   const update = 'revision = records.revision + 1, at = excluded.at, data = excluded.data';
@@ -61,7 +99,7 @@ export async function swapRecord(tx: Tx, kind: string, id: string, revision: num
 /** Deletes by id, or up to `limit` of those under a prefix that were last written before a time. Returns how many. */
 export function deleteRecords(
   tx: Tx,
-  kind: string,
+  kind: RecordKind,
   which: string[] | { prefix?: string; before?: number; limit?: number },
 ): Promise<number> {
   if (Array.isArray(which)) return tx.run('delete from records where kind = ? and id = any(?)', kind, which);

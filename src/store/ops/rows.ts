@@ -2,6 +2,7 @@ import type { Body } from '../../core/body.ts';
 import type { Cause, JobState, Progress } from '../../core/job.ts';
 import { clip } from '../../core/key.ts';
 import { groupOf } from '../../core/reason-group.ts';
+import { inWords, mapWords, say, type Sentence, type Text } from '../../core/sentences/index.ts';
 import { BEHIND, CLAIMED, type JobExtra, type QueueRow, STAGE, type ShelfRow, type ShelfStatus } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 
@@ -45,27 +46,30 @@ export function stateOf(stage: number | null | undefined, status: ShelfStatus | 
   return !status || status === 'replayed' || status === 'resolved' ? 'done' : status;
 }
 
+const LONGEST_REASON = 1000;
+
+/** A reason as the shelf holds it. */
+export function shelfReason(given: Text): Pick<ShelfRow, 'reason' | 'sentence'> {
+  const text = mapWords(given, (words) => clip(words, LONGEST_REASON));
+  return { reason: inWords(text), sentence: typeof text === 'string' ? null : JSON.stringify(text) };
+}
+
+export function readReason({ reason, sentence }: { reason: string | null; sentence?: string | null }): Text | null {
+  return sentence ? (JSON.parse(sentence) as Sentence) : reason;
+}
+
 export function deadLetter(
   tx: Tx,
-  job: { id: number; flow: string },
+  { id, flow }: { id: number; flow: string },
   cause: Cause,
-  reason: string,
+  reason: Text,
   progress: Progress,
 ): ShelfRow {
-  const { id, flow } = job;
   tx.count(flow, 'dead');
   tx.count(flow, 'died');
-  const words = clip(reason, 1000);
-  return {
-    id,
-    flow,
-    status: 'pending',
-    at: tx.now,
-    cause,
-    reason: words,
-    reasonGroup: groupOf(cause, words),
-    progress: writeJson(progress),
-  };
+  const said = shelfReason(reason);
+  const reasonGroup = groupOf(cause, said.reason);
+  return { id, flow, status: 'pending', at: tx.now, cause, ...said, reasonGroup, progress: writeJson(progress) };
 }
 
 /** A stream's batch has left its backlog for the shelf, or with `-1` has left the shelf. */
@@ -76,14 +80,5 @@ export function countShelved(tx: Tx, flow: string, size: number, sign: 1 | -1 = 
 
 export function supersededBy(tx: Tx, { id, flow }: { id: number; flow: string }, newer: number): ShelfRow {
   tx.count(flow, 'superseded');
-  return { id, flow, status: 'superseded', at: tx.now, reason: `Superseded by job ${newer}.` };
-}
-
-export function groupBy<T>(items: Iterable<T>, nameOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const name = nameOf(item);
-    if (!groups.get(name)?.push(item)) groups.set(name, [item]);
-  }
-  return groups;
+  return { id, flow, status: 'superseded', at: tx.now, ...shelfReason(say('reason.superseded', { job: newer })) };
 }

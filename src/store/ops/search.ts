@@ -1,20 +1,21 @@
 import type { Body } from '../../core/body.ts';
 import { type Cause, LETTER_STATES, type LetterState } from '../../core/job.ts';
-import { maskReason } from '../../core/reason-group.ts';
+import { patternOf } from '../../core/reason-group.ts';
+import type { Text } from '../../core/sentences/index.ts';
 import {
   type ActionRow,
   type AttemptDetail,
   type AttemptRow,
   BEHIND,
   CLAIMED,
-  HOLDER_SLOT,
+  HOLDER,
   KEPT,
   STAGE,
   type ShelfStatus,
 } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { LAST_TRY } from './holders.ts';
-import { type StoredState, bodyOf, dueAt, readProgress, stateOf } from './rows.ts';
+import { bodyOf, dueAt, readProgress, readReason, stateOf, type StoredState } from './rows.ts';
 import { steps } from './steps.ts';
 import { type Sought, confirmMatches, roughMatches } from './text-match.ts';
 
@@ -26,7 +27,7 @@ export interface JobSummary {
   /** Set for a job that is, or has been, a dead letter. */
   letter: LetterState | null;
   cause: Cause | null;
-  reason: string | null;
+  reason: Text | null;
   group: string | null;
   receivedAt: number;
   /** When it last changed. */
@@ -89,10 +90,12 @@ const MOST_SEARCHED = 20_000;
 const MOST_BOUNDED = 300_000;
 
 const JOINS = 'left join queue q on q.id = j.id left join shelf s on s.id = j.id';
-const SUMMARY = `select j.id, j.flow, j.key, j.kept, j.received_at, q.stage, q.rank, s.status, s.cause, s.reason,
+const SUMMARY = `select j.id, j.flow, j.key, j.kept, j.received_at, q.stage, q.rank, s.status, s.cause, s.reason, s.sentence,
   s.reason_group, s.at, coalesce(q.progress, s.progress) as progress, ${LAST_TRY} from jobs j ${JOINS}`;
 
-interface SummaryRow extends Pick<JobSummary, 'id' | 'flow' | 'key' | 'receivedAt' | 'cause' | 'reason'> {
+interface SummaryRow extends Pick<JobSummary, 'id' | 'flow' | 'key' | 'receivedAt' | 'cause'> {
+  reason: string | null;
+  sentence: string | null;
   kept: number;
   stage: number | null;
   rank: number;
@@ -105,7 +108,7 @@ interface SummaryRow extends Pick<JobSummary, 'id' | 'flow' | 'key' | 'receivedA
 }
 
 function summarise(row: SummaryRow): JobSummary {
-  const { id, flow, key, receivedAt, cause, reason, stage } = row;
+  const { id, flow, key, receivedAt, cause, stage } = row;
   const state = stateOf(stage, row.status);
   const progress = readProgress(row.progress);
   return {
@@ -114,7 +117,7 @@ function summarise(row: SummaryRow): JobSummary {
     key,
     state,
     cause,
-    reason,
+    reason: readReason(row),
     receivedAt,
     letter: LETTER_STATES.find((letter) => letter === row.status) ?? null,
     group: row.reasonGroup,
@@ -194,7 +197,7 @@ export async function jobsById(tx: Tx, ids: number[]): Promise<JobSummary[]> {
 
 /** The jobs that stand for these keys. Keys that Refloat never took are left out. */
 export async function jobsByKey(tx: Tx, flow: string, keys: string[]): Promise<JobSummary[]> {
-  return jobsById(tx, await tx.dialect.keys.find(flow, keys, HOLDER_SLOT));
+  return jobsById(tx, await tx.dialect.keys.find(flow, keys, HOLDER));
 }
 
 /** A job in the queue has no reason of its own: it waits for what its last try met. */
@@ -282,7 +285,7 @@ export interface LetterGroup {
   group: string;
   cause: Cause;
   /** The reason with its ids and numbers masked, and without the count of attempts. */
-  pattern: string;
+  pattern: Text;
   count: number;
   firstAt: number;
   lastAt: number;
@@ -305,7 +308,7 @@ export async function groupLetters(tx: Tx, filter: JobFilter, limit = 200): Prom
   return rows.map((row, at) => ({
     ...row,
     cause: examples[at]?.cause as Cause,
-    pattern: maskReason(examples[at]?.reason?.replace(/^Gave up after \S+ attempts?: /, '') ?? ''),
+    pattern: patternOf(examples[at]?.reason ?? ''),
   }));
 }
 

@@ -3,7 +3,7 @@ import { observe } from '../../core/breaker.ts';
 import type { Gate } from '../../core/gate.ts';
 import type { Ending, Result } from '../../core/job.ts';
 import { type Next, isNewTry, judge } from '../../core/judge.ts';
-import { DONE } from '../../core/outcome.ts';
+import { DONE, reasonOf } from '../../core/outcome.ts';
 import type { FlowPolicy } from '../../core/policy.ts';
 import { ATTEMPTS, type AttemptRow, DELIVERED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
@@ -29,7 +29,7 @@ export const TAKEN_COLUMNS = `${QUEUE_COLUMNS}, verdict`;
 function attemptRow(result: Result, number: number): AttemptRow {
   const { id, startedAt, ms, ending, spans, fallbacks } = result;
   const status = ending ? ending.status : result.status;
-  const reason = ending && 'reason' in ending ? ending.reason : undefined;
+  const reason = ending && 'reason' in ending ? reasonOf(ending) : undefined;
   const detail =
     ending || status || spans || fallbacks
       ? writeJson({ reason, status, reply: ending?.reply, spans, fallbacks })

@@ -63,7 +63,7 @@ async function backlogs(tx: Tx, flows: string[]): Promise<Record<string, Backlog
       continue;
     }
     const [first] = await tx.tuples<[number, number]>(
-      'select since, rank from queue where flow = ? and stage = ? order by rank, id limit 1',
+      `select since, rank from queue where flow = ? and stage = ? order by ${tx.dialect.sql.queueOrder} limit 1`,
       flow,
       stage,
     );

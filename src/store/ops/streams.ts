@@ -32,7 +32,7 @@ export async function dropOldest(tx: Tx, flow: string, bytes: number, upTo: Drop
     const open = await take(letters(`'pending'`));
     const waiting = await take(
       `select id, size from queue where flow = ? and stage = ${STAGE.fresh}
-       order by rank, id limit ${upTo === 'waiting' && open.jobs < MOST_DROPPED ? MOST_DROPPED : 0} for update skip locked`,
+       order by ${tx.dialect.sql.queueOrder} limit ${upTo === 'waiting' && open.jobs < MOST_DROPPED ? MOST_DROPPED : 0} for update skip locked`,
     );
     tx.count(flow, 'dead', -open.jobs);
     tx.count(flow, 'superseded', open.jobs + waiting.jobs);

@@ -1,8 +1,11 @@
+import { because } from '../../core/outcome.ts';
 import type { FlowPolicy } from '../../core/policy.ts';
-import { CLAIMED, RECORDS } from '../tables.ts';
+import { say } from '../../core/sentences/index.ts';
+import { CLAIMED } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { gates, saveGate } from './gates.ts';
 import { Lanes } from './lanes.ts';
+import { putRecords } from './records.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 /** What a process says about itself with each heartbeat. */
@@ -43,22 +46,14 @@ interface WorkerRow {
   policies: string;
 }
 
-/** A stretch of time in which a process was receiving these sources. */
-export interface Uptime {
-  from: number;
-  to: number;
-  sources: string[];
-}
-
 /** A heartbeat later than this means that the process was not answering either. */
 const GAP_MS = 15_000;
 
 async function recordUptime(tx: Tx, row: Omit<WorkerRow, 'policies'>): Promise<void> {
   const { sources } = JSON.parse(row.report) as WorkerReport;
   if (sources.length === 0) return;
-  const uptime: Uptime = { from: row.startedAt, to: row.seenAt, sources };
   const id = `${String(row.seenAt).padStart(15, '0')}-${row.id}`;
-  await tx.insert(RECORDS, [{ kind: 'uptime', id, revision: 1, at: tx.now, data: JSON.stringify(uptime) }], 'replace');
+  await putRecords(tx, 'uptime', [{ id, data: { from: row.startedAt, to: row.seenAt, sources } }]);
 }
 
 export async function workers(tx: Tx): Promise<WorkerInfo[]> {
@@ -126,7 +121,7 @@ export async function retire(tx: Tx, id: number, seenAt?: number): Promise<numbe
   );
   const claims = await tx.all<TakenRow>(`delete from ${held} returning ${TAKEN_COLUMNS}`, [...policies.keys()], id);
   const settlement = new Settlement(tx, lanes);
-  const ending = { kind: 'crashed', reason: 'Its worker stopped answering while it held the job.' } as const;
+  const ending = { kind: 'crashed', ...because(say('reason.workerSilent')) } as const;
   for (const claim of claims) {
     // It may have been sending at any time up to now.
     settlement.add(

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type pg from 'pg';
+import pg from 'pg';
 import { RefloatError, codeOf, messageOf } from '../../core/errors.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
-import type { Backend } from '../backend.ts';
-import type { StoreOptions } from '../index.ts';
+import type { Backend, StoreOptions } from '../backend.ts';
 import { type OperationKind, type OperationName, type Request, kindOf, perform } from '../operations.ts';
 import { logCounts } from '../ops/tallies.ts';
 import { Contention, type Setting, Tx } from '../tx.ts';
-import { CLOCK, PostgresDialect, Statements } from './dialect.ts';
+import { CLOCK, PostgresDialect, searchIn } from './dialect.ts';
 import { listen } from './listener.ts';
 import { migrate } from './migrate.ts';
 import { createPool } from './pool.ts';
@@ -34,9 +33,9 @@ const BY_INDEX = [
   .join('; ');
 
 const BEGIN: Record<OperationKind, string> = {
-  write: `begin isolation level read committed; ${BY_INDEX}; ${CLOCK}`,
-  read: `begin isolation level repeatable read read only; ${BY_INDEX}; ${CLOCK}`,
-  scan: `begin isolation level repeatable read read only; ${CLOCK}`,
+  write: `begin isolation level read committed; ${BY_INDEX}`,
+  read: `begin isolation level repeatable read read only; ${BY_INDEX}`,
+  scan: 'begin isolation level repeatable read read only',
 };
 
 export function readAddress(location: string): { connectionString: string; schema: string } {
@@ -74,7 +73,6 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
   const pool = createPool({ ...config, max: 8 });
   // Heartbeats never queue behind other work.
   const leasePool = createPool({ ...config, max: 1, connectionTimeoutMillis: LEASE_SILENCE_MS });
-  const statements = new Statements(schema);
   const setting: Setting = { policies: new Map(), random };
   const self = randomUUID();
   const close = async () => void (await Promise.all([pool.end(), leasePool.end()]));
@@ -88,8 +86,8 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
 
   async function transact(client: pg.PoolClient, request: Request): Promise<unknown> {
     const kind = kindOf(request.name);
-    const dialect = new PostgresDialect(client, statements, kind !== 'scan');
-    const beginning = client.query(BEGIN[kind]);
+    const dialect = new PostgresDialect(client, kind !== 'scan');
+    const beginning = client.query(`${BEGIN[kind]}; ${searchIn(schema)}; ${CLOCK}`);
     if (request.name === 'add') dialect.askForIds((request.args[0] as unknown[]).length);
     const begun = (await beginning) as unknown as pg.QueryResult<{ now: unknown }>[];
     try {
@@ -125,7 +123,7 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
   }
 
   return {
-    kind: 'postgres',
+    isRemote: true,
     configure(policies) {
       setting.policies = new Map(policies.map((policy) => [policy.name, policy]));
     },
@@ -139,9 +137,13 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
         });
       });
       try {
-        const { rows } = (await client.query({ text: CLOCK })) as pg.QueryResult<{ now: unknown }>;
-        const { value } = await runIn(new PostgresDialect(client, statements, false), request, rows[0]?.now);
-        await client.query({ text: `notify ${schema}; release savepoint refloat` });
+        const text = `${CLOCK}, current_setting('search_path') as path; ${searchIn(schema)}`;
+        const [before] = (await client.query({ text })) as pg.QueryResult<{ now: unknown; path: string }>[];
+        const { now, path = '' } = before?.rows[0] ?? {};
+        const { value } = await runIn(new PostgresDialect(client, false), request, now);
+        // The rest of the transaction is the caller's, with tables of its own.
+        const restorePath = `select set_config('search_path', ${pg.escapeLiteral(path)}, true)`;
+        await client.query({ text: `${restorePath}; notify ${schema}; release savepoint refloat` });
         return value;
       } catch (error) {
         await client.query({ text: 'rollback to savepoint refloat' });

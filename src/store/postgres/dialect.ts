@@ -3,7 +3,7 @@ import { digestOf } from '../../core/key.ts';
 import type { SqlClient } from '../backend.ts';
 import type { Spelling } from '../migrations.ts';
 import { JOBS, type JobRow, type Table, type Value, camelCase, valuesOf, varyingColumns } from '../tables.ts';
-import type { Dialect, KeyIndex, Parameter } from '../tx.ts';
+import type { Dialect, KeyIndex, OwnSql, Parameter } from '../tx.ts';
 import { binaryArray } from './binary.ts';
 
 export const SPELLING: Spelling = {
@@ -21,15 +21,25 @@ export const SPELLING: Spelling = {
   // True of every job. Once the table has been seen empty, the planner would as soon find a key through this index.
   byTimeOnly: 'where kept >= 0',
   keyIndex: 'create sequence job_ids; create unique index jobs_by_key on jobs (flow, key, slot)',
+  keyedTables: ['jobs'],
 };
+
+const QUEUE_ORDER = `rank, ${SPELLING.tieBreaker}`;
+
+const OWN_SQL: OwnSql = {
+  queueOrder: QUEUE_ORDER,
+  // By the rows' addresses, which spares a second walk of the primary key.
+  firstDue: `ctid = any(array(select ctid from queue where flow = ? and stage = ? and rank <= ?
+    order by ${QUEUE_ORDER} limit ? for update skip locked))`,
+};
+
+/** Until the transaction ends, a table's bare name means the store's own. */
+export const searchIn = (schema: string) => `set local search_path = "${schema}", pg_temp`;
 
 export const CLOCK = 'select floor(extract(epoch from clock_timestamp()) * 1000)::bigint as now';
 
 /** From this many rows on, a value that they all share is sent once, at the price of another statement to prepare. */
 const FEWEST_SHARING = 100;
-
-const TABLE_USE =
-  /\b(from|join|into|update) (jobs|queue|lanes|shelf|attempts|steps|edits|delivered|actions|workers|gates|holds|leases|tally_log|tallies|records)\b/g;
 
 const { INT2, INT4, INT8, FLOAT8, NUMERIC, BYTEA } = pg.types.builtins;
 const NUMBERS = new Set<number>([INT2, INT4, INT8, FLOAT8, NUMERIC]);
@@ -48,42 +58,29 @@ function bindable(parameter: Parameter): unknown {
 
 const rowCountOf = ({ rowCount }: pg.QueryArrayResult) => rowCount ?? 0;
 
-/** Names tables with their schema, since a caller's own connection has a search path of its own. */
-export class Statements {
-  readonly schema: string;
-  readonly #known = new Map<string, { name: string; text: string }>();
+const statements = new Map<string, { name: string; text: string }>();
 
-  constructor(schema: string) {
-    this.schema = schema;
-  }
-
-  get(sql: string) {
-    let statement = this.#known.get(sql);
-    if (!statement) {
-      let count = 0;
-      const text = sql
-        .replace(TABLE_USE, `$1 ${this.schema}.$2`)
-        .replaceAll('order by rank, id', `order by rank, ${SPELLING.tieBreaker}`)
-        .replaceAll('?', () => `$${++count}`);
-      this.#known.set(sql, (statement = { name: `refloat_${digestOf(text)}`, text }));
-    }
-    return statement;
-  }
+/** A query with its parameters numbered, and a name to prepare it under. */
+function statementOf(sql: string) {
+  return statements.getOrInsertComputed(sql, () => {
+    let count = 0;
+    const text = sql.replaceAll('?', () => `$${++count}`);
+    return { name: `refloat_${digestOf(text)}`, text };
+  });
 }
 
 export class PostgresDialect implements Dialect, KeyIndex {
   readonly #client: SqlClient;
-  readonly #statements: Statements;
   /** Only for short queries on the store's own connections, which pipeline, and where one plan suits every call. */
   readonly #isQuick: boolean;
+  readonly sql = OWN_SQL;
   readonly isConcurrent = true;
   readonly keys: KeyIndex = this;
   readonly #sentOn: Promise<unknown>[] = [];
   #askedIds: Promise<number[]> | undefined;
 
-  constructor(client: SqlClient, statements: Statements, isQuick: boolean) {
+  constructor(client: SqlClient, isQuick: boolean) {
     this.#client = client;
-    this.#statements = statements;
     this.#isQuick = isQuick;
   }
 
@@ -133,21 +130,21 @@ export class PostgresDialect implements Dialect, KeyIndex {
     const asked = this.#askedIds;
     this.#askedIds = undefined;
     if (asked) return asked;
-    const sql = `select json_agg(nextval('${this.#statements.schema}.job_ids')) from generate_series(1, ?::int)`;
+    const sql = `select json_agg(nextval('job_ids')) from generate_series(1, ?::int)`;
     return JSON.parse((await this.query(sql, [count])).rows[0]?.[0] as string) as number[];
   }
 
   insertJobs(rows: JobRow[]) {
     // In key order, so that two batches cannot each wait for a key of the other's.
     const sorted = rows.toSorted((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
-    return this.insert(JOBS, valuesOf(JOBS, sorted), 'on conflict (flow, key, slot) do nothing');
+    return this.insert(JOBS, valuesOf(JOBS, sorted), 'on conflict (flow, key, variant) do nothing');
   }
 
-  async find(flow: string, keys: string[], slot?: number) {
+  async find(flow: string, keys: string[], variant?: number) {
     // `offset 0` makes it one look-up for each key. Short of statistics, a join would read the whole flow.
     const sql = `select j.id from unnest(?::text[]) as f(value), lateral (
-      select id from jobs where flow = ? and key = f.value ${slot === undefined ? '' : 'and slot = ?'} offset 0) j`;
-    const { rows } = await this.query(sql, slot === undefined ? [keys, flow] : [keys, flow, slot]);
+      select id from jobs where flow = ? and key = f.value ${variant === undefined ? '' : 'and variant = ?'} offset 0) j`;
+    const { rows } = await this.query(sql, variant === undefined ? [keys, flow] : [keys, flow, variant]);
     return rows.map(([id]) => id as number);
   }
 
@@ -156,7 +153,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
   }
 
   #send(sql: string, values: unknown[]) {
-    const { name, text } = this.#statements.get(sql);
+    const { name, text } = statementOf(sql);
     const config = { name: this.#isQuick ? name : undefined, text, values, rowMode: 'array', types: TYPES };
     return this.#client.query(config) as Promise<pg.QueryArrayResult<unknown[]>>;
   }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { FlowPolicy } from '../../core/policy.ts';
 import { moduleBeside } from '../../io/package.ts';
-import type { Backend } from '../backend.ts';
+import type { Backend, StoreOptions } from '../backend.ts';
 import { type Request, kindOf } from '../operations.ts';
 import { type Answer, failureOf, valueOf } from './answer.ts';
 import { ExitLatch, beforeExit } from './exit-latch.ts';
@@ -13,15 +13,15 @@ const LIMITS = { maxYoungGenerationSizeMb: 6 };
 
 /** A connection on a thread of its own. The thread starts on first use, and again if it dies. */
 class Thread {
-  readonly #path: string;
+  readonly #options: StoreOptions;
   /** Only the first start of the first thread may. Later, a missing file has been taken away. */
   #mayCreate: boolean;
   #worker: Worker | undefined;
   #waiters: ((answers: Answer[] | Answer) => void)[] = [];
   #policies: FlowPolicy[] = [];
 
-  constructor(path: string, mayCreate: boolean) {
-    this.#path = path;
+  constructor(options: StoreOptions, mayCreate: boolean) {
+    this.#options = options;
     this.#mayCreate = mayCreate;
   }
 
@@ -32,6 +32,8 @@ class Thread {
 
   submit(requests: Request[]): Promise<unknown>[] {
     const worker = this.#worker ?? this.#start();
+    const { clock, random } = this.#options;
+    if (clock) worker.postMessage({ now: clock.now(), chance: (random ?? Math.random)() } satisfies ThreadMessage);
     worker.ref();
     const answered = new Promise<Answer[] | Answer>((resolve) => {
       worker.postMessage(requests);
@@ -53,7 +55,7 @@ class Thread {
     const releaseExit = beforeExit(latch);
     // The host's own flags, such as a loader or --input-type, mean nothing here.
     const worker = new Worker(moduleBeside(import.meta, 'thread'), {
-      workerData: { path: this.#path, mayCreate: this.#mayCreate, shared: latch.shared },
+      workerData: { path: this.#options.location, mayCreate: this.#mayCreate, shared: latch.shared },
       execArgv: [],
       resourceLimits: LIMITS,
     });
@@ -80,12 +82,12 @@ class Thread {
 }
 
 /** SQLite off the main thread, so that an fsync never delays a request. Long reads get a second thread. */
-export async function openThreaded(path: string): Promise<Backend> {
-  const writer = new Thread(path, true);
-  const scanner = new Thread(path, false);
+export async function openThreaded(options: StoreOptions): Promise<Backend> {
+  const writer = new Thread(options, true);
+  const scanner = new Thread(options, false);
   await writer.submit([{ name: 'now', args: [] }])[0];
   return {
-    kind: 'sqlite',
+    isRemote: false,
     configure: (policies) => writer.configure(policies),
     submit(requests) {
       const isScan = ({ name }: Request) => kindOf(name) === 'scan';

@@ -1,5 +1,4 @@
-import type { Backend } from '../backend.ts';
-import type { StoreOptions } from '../index.ts';
+import type { Backend, StoreOptions } from '../backend.ts';
 import type { Setting } from '../tx.ts';
 import { valueOf } from './answer.ts';
 import { SqliteDatabase } from './database.ts';
@@ -10,7 +9,7 @@ export function openInline({ location, clock, random = Math.random }: StoreOptio
   const database = new SqliteDatabase(location, setting, () => clock?.now() ?? Date.now());
   let last: Promise<unknown> = Promise.resolve();
   return {
-    kind: 'sqlite',
+    isRemote: false,
     configure(policies) {
       setting.policies = new Map(policies.map((policy) => [policy.name, policy]));
     },

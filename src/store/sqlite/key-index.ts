@@ -18,9 +18,9 @@ export const MOST_UNINDEXED = 32_768;
 
 const JOB_KEYS: Table = {
   name: 'job_keys',
-  columns: ['hash', 'slot', 'id'],
+  columns: ['hash', 'variant', 'id'],
   types: ['int8', 'int8', 'int8'],
-  fields: ['hash', 'slot', 'id'],
+  fields: ['hash', 'variant', 'id'],
   replacing: '',
 };
 
@@ -33,11 +33,11 @@ export function hashOf(flow: string, key: string): number {
 }
 
 /** A relay's batches have no key, and are never looked up by one. */
-const isKeyless = ({ key, slot, id }: JobKey) => key === '' && slot === id;
+const isKeyless = ({ key, variant, id }: JobKey) => key === '' && variant === id;
 
 export class SqliteKeyIndex implements KeyIndex {
   readonly #sql: Pick<Dialect, 'query' | 'run' | 'insert'>;
-  /** By hash: slot, id, slot, id… oldest first. */
+  /** By hash: variant, id, variant, id… oldest first. */
   #recent = new Map<number, number[]>();
   #indexed = -1;
   #seen = 0;
@@ -76,7 +76,7 @@ export class SqliteKeyIndex implements KeyIndex {
     const fresh = new Map<number, JobRow>();
     for (const [at, row] of rows.entries()) {
       const hash = hashes[at] as number;
-      const mayBeTaken = row.slot !== row.id && (written.has(hash) || this.#recent.has(hash));
+      const mayBeTaken = row.variant !== row.id && (written.has(hash) || this.#recent.has(hash));
       if (mayBeTaken && (await this.#occupant(row, hash, written.has(hash), fresh)) !== undefined) continue;
       fresh.set(row.id, row);
       this.#remember(row, hash);
@@ -84,17 +84,17 @@ export class SqliteKeyIndex implements KeyIndex {
     return this.#sql.insert(JOBS, valuesOf(JOBS, fresh.values()), '');
   }
 
-  async find(flow: string, keys: string[], slot?: number): Promise<number[]> {
+  async find(flow: string, keys: string[], variant?: number): Promise<number[]> {
     await this.#catchUp();
     const hashes = keys.map((key) => hashOf(flow, key));
     const written = await this.#writtenAmong(hashes);
     const ids: number[] = [];
     for (const [at, key] of keys.entries()) {
       const hash = hashes[at] as number;
-      if (slot === undefined) {
+      if (variant === undefined) {
         for (const id of await this.#everyJob(flow, key, hash)) ids.push(id);
       } else {
-        const id = await this.#occupant({ flow, key, slot }, hash, written.has(hash));
+        const id = await this.#occupant({ flow, key, variant }, hash, written.has(hash));
         if (id !== undefined) ids.push(id);
       }
     }
@@ -102,11 +102,11 @@ export class SqliteKeyIndex implements KeyIndex {
   }
 
   async forget(jobs: JobKey[]): Promise<void> {
-    for (const { flow, key, slot, id } of jobs) {
-      // A job that was replaced is still indexed under the slot that it had.
-      await this.#sql.run('delete from job_keys where hash = ? and slot in (0, ?) and id = ?', [
+    for (const { flow, key, variant, id } of jobs) {
+      // A job that was replaced is still indexed under the variant that it had.
+      await this.#sql.run('delete from job_keys where hash = ? and variant in (0, ?) and id = ?', [
         hashOf(flow, key),
-        slot,
+        variant,
         id,
       ]);
     }
@@ -128,26 +128,26 @@ export class SqliteKeyIndex implements KeyIndex {
 
   /** Newest first, since that is the one that holds a key which keeps being replaced. */
   async #occupant(
-    { flow, key, slot }: Omit<JobKey, 'id'>,
+    { flow, key, variant }: Omit<JobKey, 'id'>,
     hash: number,
     isWritten: boolean,
     unstored?: Map<number, JobRow>,
   ) {
     const hints = this.#recent.get(hash) ?? [];
     for (let at = hints.length - 2; at >= 0; at -= 2) {
-      if (hints[at] !== slot) continue;
+      if (hints[at] !== variant) continue;
       const id = hints[at + 1] as number;
       const row = unstored?.get(id);
-      if (row && row.flow === flow && row.key === key && row.slot === slot) return id;
+      if (row && row.flow === flow && row.key === key && row.variant === variant) return id;
       const [current] = row
         ? []
-        : await this.#column('select slot from jobs where id = ? and flow = ? and key = ?', id, flow, key);
-      if (current === slot) return id;
+        : await this.#column('select variant from jobs where id = ? and flow = ? and key = ?', id, flow, key);
+      if (current === variant) return id;
     }
     if (!isWritten) return undefined;
     const sql = `select j.id from job_keys k cross join jobs j on j.id = k.id
-      where k.hash = ? and k.slot = ? and j.slot = k.slot and j.flow = ? and j.key = ? order by k.id desc limit 1`;
-    return (await this.#column(sql, hash, slot, flow, key))[0];
+      where k.hash = ? and k.variant = ? and j.variant = k.variant and j.flow = ? and j.key = ? order by k.id desc limit 1`;
+    return (await this.#column(sql, hash, variant, flow, key))[0];
   }
 
   #everyJob(flow: string, key: string, hash: number): Promise<number[]> {
@@ -158,7 +158,8 @@ export class SqliteKeyIndex implements KeyIndex {
   }
 
   #remember(job: JobKey, hash: number): void {
-    if (!isKeyless(job) && !this.#recent.get(hash)?.push(job.slot, job.id)) this.#recent.set(hash, [job.slot, job.id]);
+    if (!isKeyless(job) && !this.#recent.get(hash)?.push(job.variant, job.id))
+      this.#recent.set(hash, [job.variant, job.id]);
   }
 
   async #catchUp(): Promise<void> {
@@ -171,11 +172,11 @@ export class SqliteKeyIndex implements KeyIndex {
       this.#seen = indexed;
     }
     if (last > this.#seen) {
-      const { rows } = await this.#sql.query('select id, flow, key, slot from jobs where id > ? order by id', [
+      const { rows } = await this.#sql.query('select id, flow, key, variant from jobs where id > ? order by id', [
         Math.max(this.#seen, indexed),
       ]);
-      for (const [id, flow, key, slot] of rows as [number, string, string, number][])
-        this.#remember({ id, flow, key, slot }, hashOf(flow, key));
+      for (const [id, flow, key, variant] of rows as [number, string, string, number][])
+        this.#remember({ id, flow, key, variant }, hashOf(flow, key));
     }
     this.#seen = last;
     this.#isCurrent = true;

@@ -9,7 +9,15 @@ import { ExitLatch } from './exit-latch.ts';
 import { isAbsent, movedStore } from './files.ts';
 
 /** Each list of requests is answered by one list of answers, in order. */
-export type ThreadMessage = Request[] | { policies: FlowPolicy[] } | 'close';
+export type ThreadMessage = Request[] | { policies: FlowPolicy[] } | StandIns | 'close';
+
+/** A test's clock and chance, which cannot cross as functions. */
+interface StandIns {
+  now: number;
+  chance: number;
+}
+
+let standIns: StandIns | undefined;
 
 function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): void {
   const next = () => receiveMessageOnPort(port)?.message as ThreadMessage | undefined;
@@ -30,6 +38,8 @@ function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): v
     if (message === 'close') {
       database.close();
       port.close();
+    } else if (message && 'now' in message) {
+      standIns = message;
     } else if (message) {
       database.setting.policies = new Map(message.policies.map((policy) => [policy.name, policy]));
     }
@@ -46,7 +56,8 @@ if (parentPort) {
   const latch = new ExitLatch(shared);
   try {
     if (!mayCreate && isAbsent(path)) throw movedStore(path);
-    serve(parentPort, new SqliteDatabase(path, { policies: new Map(), random: Math.random }, Date.now), latch);
+    const setting = { policies: new Map(), random: () => standIns?.chance ?? Math.random() };
+    serve(parentPort, new SqliteDatabase(path, setting, () => standIns?.now ?? Date.now()), latch);
     parentPort.postMessage([{ value: 'ready' }]);
   } catch (error) {
     parentPort.postMessage([failureOf(error)]);

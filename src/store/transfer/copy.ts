@@ -35,7 +35,7 @@ export async function copyTables(tables: CopiedTable[], from: Tx, to: Tx): Promi
   for (const table of tables) {
     const { name, columns, types, key } = table;
     const sizes = columns.filter((_, at) => types[at] === 'text' || types[at] === 'bytea');
-    const size = sizes.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');
+    const size = sizes.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ') || '0';
     await to.run(`delete from ${name}`);
     for (let after: Value[] = []; ; await nextTurn()) {
       const past = after.length > 0 ? `where (${key.join()}) > (${key.map(() => '?').join()})` : '';

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { SECOND } from '../../core/units.ts';
 import { readAddress } from '../postgres/backend.ts';
-import { CLOCK, PostgresDialect, Statements } from '../postgres/dialect.ts';
+import { CLOCK, PostgresDialect, searchIn } from '../postgres/dialect.ts';
 import { type Setting, Tx } from '../tx.ts';
 import type { Access, Session } from './session.ts';
 
@@ -19,8 +19,9 @@ export async function openPostgresSession(location: string, access: Access, sett
         ? 'begin isolation level repeatable read read only'
         : `begin; lock table ${schema}.jobs, ${schema}.workers in exclusive mode`,
     );
+    await client.query(searchIn(schema));
     const now = Number((await client.query<{ now: unknown }>(CLOCK)).rows[0]?.now);
-    const tx = new Tx(new PostgresDialect(client, new Statements(schema), false), setting, now);
+    const tx = new Tx(new PostgresDialect(client, false), setting, now);
     return {
       tx,
       lastId: async () => (await tx.column<number>(`select last_value from ${schema}.job_ids`))[0] ?? 0,

@@ -46,7 +46,7 @@ async function refuseUnlessEmpty(tx: Tx): Promise<void> {
 async function whenTaken(tx: Tx, file: string): Promise<number> {
   const [record] = await getRecords(tx, 'backup', ['takenAt']);
   const [newest] = await tx.column<number>('select received_at from jobs order by id desc limit 1');
-  const takenAt = (record?.data as number | undefined) ?? newest;
+  const takenAt = record?.data ?? newest;
   if (takenAt !== undefined) return takenAt;
   throw new RefloatError('not_a_backup', `${file} is a plain copy of a store, and holds no job.`, {
     hint: "A running store's latest jobs are in its -wal, which must be copied with it. `refloat backup` needs no such care.",

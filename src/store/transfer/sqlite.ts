@@ -36,7 +36,7 @@ export function sessionOn(db: DatabaseSync, setting: Setting): Session {
     async adopt(lastId) {
       db.function('key_hash', (flow, key) => hashOf(flow as string, key as string));
       db.exec(`delete from job_keys;
-        insert into job_keys select key_hash(flow, key), slot, id from jobs where key <> '' or slot <> id order by 1, 2, 3`);
+        insert into job_keys select key_hash(flow, key), variant, id from jobs where key <> '' or variant <> id order by 1, 2, 3`);
       await tx.run('update job_ids set last = ?, indexed = ?', lastId, lastId);
     },
     commit: () => Promise.resolve(db.exec('commit')),

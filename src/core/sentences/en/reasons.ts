@@ -1,7 +1,36 @@
-import { plural } from '../../units.ts';
+import { formatDuration, plural } from '../../units.ts';
 
 /** Why a job failed, waits or was closed. These are stored, so a released code keeps its parameters. */
 export const REASONS = {
   'reason.gaveUp': ({ attempts, reason }: { attempts: number; reason: string }) =>
     `Gave up after ${plural(attempts, 'attempt')}: ${reason}`,
+  'reason.inDoubt': ({ reason }: { reason: string }) => `In doubt: ${reason}`,
+  'reason.keptCrashing': ({ times }: { times: number }) => `Its worker died ${times} times while running it.`,
+  'reason.findsFailed': ({ ms, reason }: { ms: number; reason: string }) =>
+    `In doubt, and look-ups failed for ${formatDuration(ms)}: ${reason}`,
+  'reason.findFailed': ({ reason }: { reason: string }) => `The look-up failed: ${reason}`,
+  'reason.redirected': ({ status, to }: { status: number; to: string }) => `HTTP ${status}: redirected to ${to}`,
+  'reason.noOutcome': 'The connector gave no outcome.',
+  'reason.stillGoing': 'An earlier run ignored its abort signal and is still going.',
+  'reason.miscounted': 'The batch was answered without one outcome for each job.',
+  'reason.notFinished': ({ ms }: { ms: number }) => `Accepted, but not finished within ${formatDuration(ms)}`,
+  'reason.ignoredAbort': ({ reason }: { reason: string }) => `${reason}, and it ignored its abort signal.`,
+  'reason.reportedFailure': ({ said }: { said: string }) => `The destination reported a failure: ${said}`,
+  'reason.askedForRetry': ({ said }: { said: string }) => `The destination asked for a retry: ${said}`,
+  'reason.returnedLate': 'It returned after being aborted.',
+  'reason.batchFailed': ({ reason }: { reason: string }) => `Its batch failed: ${reason}`,
+  'reason.timedOut': ({ ms }: { ms: number }) => `Timed out after ${formatDuration(ms)}`,
+  'reason.cannotSend': ({ said }: { said: string }) => `The request cannot be sent: ${said}`,
+  'reason.noConnection': ({ host, reason }: { host: string; reason: string }) => `No connection to ${host}: ${reason}`,
+  'reason.noAnswer': ({ host, reason }: { host: string; reason: string }) => `No answer from ${host}: ${reason}`,
+  'reason.workerSilent': 'Its worker stopped answering while it held the job.',
+  'reason.held': ({ ms, reason }: { ms: number; reason: string }) => `Held for ${formatDuration(ms)}: ${reason}`,
+  'reason.replayedAs': ({ ids }: { ids: string }) => `Replayed as job ${ids}.`,
+  'reason.cancelled': 'Cancelled.',
+  'reason.superseded': ({ job }: { job: number }) => `Superseded by job ${job}.`,
+  'reason.conflict': ({ job }: { job: number }) => `Its key belongs to job ${job}, whose content differs.`,
+  'reason.payloadGone': 'Its payload is no longer kept.',
+  'reason.missing': 'Reconciling found it at the source, and not at the destination.',
+  'reason.mismatched': 'Reconciling found that the destination holds other values.',
+  'reason.listedAfterRestore': 'It was listed after a restore, and may have been delivered since the backup.',
 };

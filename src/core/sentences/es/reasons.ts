@@ -1,6 +1,36 @@
+import { formatDuration } from '../../units.ts';
 import type { REASONS as ENGLISH } from '../en/reasons.ts';
 import { plural } from './grammar.ts';
 
 export const REASONS: typeof ENGLISH = {
-  'reason.gaveUp': ({ attempts, reason }) => `Se abandonó tras ${plural(attempts, 'intento')}: ${reason}`,
+  'reason.gaveUp': ({ attempts, reason }) => `Se desistió tras ${plural(attempts, 'intento')}: ${reason}`,
+  'reason.inDoubt': ({ reason }) => `En duda: ${reason}`,
+  'reason.keptCrashing': ({ times }) => `Su proceso se cayó ${times} veces al ejecutarlo.`,
+  'reason.findsFailed': ({ ms, reason }) =>
+    `En duda, y las búsquedas fallaron durante ${formatDuration(ms)}: ${reason}`,
+  'reason.findFailed': ({ reason }) => `La búsqueda falló: ${reason}`,
+  'reason.redirected': ({ status, to }) => `HTTP ${status}: redirigido a ${to}`,
+  'reason.noOutcome': 'El conector no dio ningún resultado.',
+  'reason.stillGoing': 'Una ejecución anterior ignoró la orden de parar, y sigue en marcha.',
+  'reason.miscounted': 'La respuesta al lote no traía un resultado por cada trabajo.',
+  'reason.notFinished': ({ ms }) => `Aceptado, pero sin terminar en ${formatDuration(ms)}`,
+  'reason.ignoredAbort': ({ reason }) => `${reason}, e ignoró la orden de parar.`,
+  'reason.reportedFailure': ({ said }) => `El destino informó de un fallo: ${said}`,
+  'reason.askedForRetry': ({ said }) => `El destino pidió un reintento: ${said}`,
+  'reason.returnedLate': 'Terminó después de ser interrumpido.',
+  'reason.batchFailed': ({ reason }) => `Su lote falló: ${reason}`,
+  'reason.timedOut': ({ ms }) => `Se agotó el tiempo tras ${formatDuration(ms)}`,
+  'reason.cannotSend': ({ said }) => `No se puede enviar la petición: ${said}`,
+  'reason.noConnection': ({ host, reason }) => `Sin conexión con ${host}: ${reason}`,
+  'reason.noAnswer': ({ host, reason }) => `Sin respuesta de ${host}: ${reason}`,
+  'reason.workerSilent': 'Su proceso dejó de responder mientras tenía el trabajo.',
+  'reason.held': ({ ms, reason }) => `Retenido durante ${formatDuration(ms)}: ${reason}`,
+  'reason.replayedAs': ({ ids }) => `Relanzado como el trabajo ${ids}.`,
+  'reason.cancelled': 'Cancelado.',
+  'reason.superseded': ({ job }) => `Sustituido por el trabajo ${job}.`,
+  'reason.conflict': ({ job }) => `Su clave pertenece al trabajo ${job}, cuyo contenido es distinto.`,
+  'reason.payloadGone': 'Su contenido ya no se conserva.',
+  'reason.missing': 'Al reconciliar apareció en el origen, y no en el destino.',
+  'reason.mismatched': 'Al reconciliar se vio que el destino tiene otros valores.',
+  'reason.listedAfterRestore': 'Se listó tras una restauración, y pudo entregarse después de la copia de seguridad.',
 };
