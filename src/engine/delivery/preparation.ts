@@ -3,8 +3,10 @@ import { RefloatError, messageOf } from '../../core/errors.ts';
 import type { Ending } from '../../core/job.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
+import { because } from '../../core/outcome.ts';
 import { EventScope } from '../../core/payload.ts';
 import type { DestinationPolicy } from '../../core/policy.ts';
+import { say, type Sentence } from '../../core/sentences/index.ts';
 import { TimeoutError, withCall } from '../../io/call.ts';
 import type { Attempt } from './attempt.ts';
 import type { Engine, JobCall } from '../model.ts';
@@ -29,27 +31,22 @@ export function readFor<T>(engine: Engine, attempt: Attempt, work: (call: JobCal
   );
 }
 
-const FOUND_BETWEEN_STEPS =
-  'In doubt: its record was found, but its steps may be unfinished. To carry on by itself, a flow needs ' +
-  '`idempotency: upsert` with `find` on the step.';
+const FOUND_BETWEEN_STEPS = say('reason.foundBetweenSteps');
 
-function whyUnsafe({ idempotency }: DestinationPolicy, attempt: Attempt): string {
-  if (attempt.progress.doubt === 'filed')
-    return 'In doubt: it may have been delivered at a time that Refloat has no record of.';
-  return idempotency === 'key'
-    ? 'In doubt, and its Idempotency-Key has expired.'
-    : 'In doubt, and a repeat may do harm.';
+function whyUnsafe({ idempotency }: DestinationPolicy, attempt: Attempt): Sentence {
+  if (attempt.progress.doubt === 'filed') return say('reason.perhapsSentUnrecorded');
+  return say(idempotency === 'key' ? 'reason.keyExpired' : 'reason.repeatMayHarm');
 }
 
 async function settleDoubt(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
   const { destination } = attempt.definition;
   const way = wayToSend(attempt.progress, destination.policy, now);
   if (way === 'send') return undefined;
-  if (way === 'ask') return { kind: 'unsafe', reason: whyUnsafe(destination.policy, attempt) };
+  if (way === 'ask') return { kind: 'unsafe', ...because(whyUnsafe(destination.policy, attempt)) };
   try {
     const records = await readFor(engine, attempt, (call) => findRecords(destination, attempt.key, call));
     if (records.length === 0) attempt.clearedAs = nextGeneration(attempt.progress, now);
-    else if (await destination.hasSteps?.(attempt.id)) return { kind: 'unsafe', reason: FOUND_BETWEEN_STEPS };
+    else if (await destination.hasSteps?.(attempt.id)) return { kind: 'unsafe', ...because(FOUND_BETWEEN_STEPS) };
     else return { kind: 'found' };
     return undefined;
   } catch (error) {

@@ -33,4 +33,10 @@ export const REASONS = {
   'reason.missing': 'Reconciling found it at the source, and not at the destination.',
   'reason.mismatched': 'Reconciling found that the destination holds other values.',
   'reason.listedAfterRestore': 'It was listed after a restore, and may have been delivered since the backup.',
+
+  'reason.foundBetweenSteps':
+    'In doubt: its record was found, but its steps may be unfinished. To carry on by itself, a flow needs `idempotency: upsert` with `find` on the step.',
+  'reason.perhapsSentUnrecorded': 'In doubt: it may have been delivered at a time that Refloat has no record of.',
+  'reason.keyExpired': 'In doubt, and its Idempotency-Key has expired.',
+  'reason.repeatMayHarm': 'In doubt, and a repeat may do harm.',
 };

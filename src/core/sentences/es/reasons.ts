@@ -33,4 +33,10 @@ export const REASONS: typeof ENGLISH = {
   'reason.missing': 'Al reconciliar apareció en el origen, y no en el destino.',
   'reason.mismatched': 'Al reconciliar se vio que el destino tiene otros valores.',
   'reason.listedAfterRestore': 'Se listó tras una restauración, y pudo entregarse después de la copia de seguridad.',
+
+  'reason.foundBetweenSteps':
+    'En duda: se encontró su registro, pero puede que falten pasos. Para continuar solo, un flujo necesita `idempotency: upsert` con `find` en el paso.',
+  'reason.perhapsSentUnrecorded': 'En duda: pudo entregarse en un momento del que Refloat no tiene constancia.',
+  'reason.keyExpired': 'En duda, y su Idempotency-Key ha caducado.',
+  'reason.repeatMayHarm': 'En duda, y repetirlo puede hacer daño.',
 };
