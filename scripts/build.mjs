@@ -15,7 +15,7 @@ if (!existsSync('node_modules/typescript')) {
 rmSync('dist', { recursive: true, force: true });
 try {
   run('tsc --noEmitOnError');
-  await (await import('./join-status.mjs')).joinStatus('dist');
+  await (await import('./join-modules.mjs')).joinModules('dist');
   run('vite build console --logLevel warn');
 } catch {
   // Half a build must not pass for a current one.
