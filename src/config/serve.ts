@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../core/errors.ts';
 import { inWords } from '../core/sentences/index.ts';
 import type { Host, Refloat, StartOptions } from '../index.ts';
@@ -20,8 +19,6 @@ export async function serveConfig(path: string, options: StartOptions) {
   const host: Host = { check: async (wanted) => (await import('./check.ts')).checkConfig(path, wanted) };
   const first = readConfig(path);
   let app = await openToServe(first, host);
-  // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.
-  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const serving = await serve(app, options).catch(async (error: unknown) => {
     await app.stop();
     throw error;

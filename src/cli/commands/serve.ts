@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import type { StartOptions } from '../../index.ts';
+import { collectGarbageEarly } from '../../io/garbage.ts';
+import { keepHeapSmall } from '../../io/heap.ts';
 import { type CommonFlags, addCommand, print, stopSignal } from '../command.ts';
 import { onHangUp } from '../hang-up.ts';
 import { bold } from '../text.ts';
@@ -12,6 +14,8 @@ export function register(program: Command): void {
     )
     .action(async (flags: CommonFlags & StartOptions) => {
       const stop = stopSignal();
+      keepHeapSmall();
+      collectGarbageEarly();
       const { serveConfig } = await import('../../config/serve.ts');
       const server = await serveConfig(flags.config, flags);
       const terminalClosed = onHangUp(() => void server.reload());

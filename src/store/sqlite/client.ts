@@ -5,7 +5,6 @@ import { moduleBeside } from '../../io/package.ts';
 import type { Backend, StoreOptions } from '../backend.ts';
 import { type Request, kindOf } from '../operations.ts';
 import { type Answer, failureOf, valueOf } from './answer.ts';
-import { ExitLatch, beforeExit } from './exit-latch.ts';
 import type { ThreadMessage } from './thread.ts';
 
 /** Nearly all that the thread makes is garbage by the next commit, and V8's default would keep 48 MB for it. */
@@ -51,11 +50,9 @@ class Thread {
   }
 
   #start(): Worker {
-    const latch = new ExitLatch();
-    const releaseExit = beforeExit(latch);
     // The host's own flags, such as a loader or --input-type, mean nothing here.
     const worker = new Worker(moduleBeside(import.meta, 'thread'), {
-      workerData: { path: this.#options.location, mayCreate: this.#mayCreate, shared: latch.shared },
+      workerData: { path: this.#options.location, mayCreate: this.#mayCreate },
       execArgv: [],
       resourceLimits: LIMITS,
     });
@@ -72,7 +69,6 @@ class Thread {
     worker.on('error', (error) => (failure = failureOf(error)));
     worker.on('exit', () => {
       this.#worker = undefined;
-      releaseExit();
       for (const waiter of this.#waiters.splice(0)) waiter(failure);
     });
     this.#worker = worker;

@@ -5,7 +5,6 @@ import type { Request } from '../operations.ts';
 import { failureOf } from './answer.ts';
 import { addedBuffers, claimedBuffers } from './buffers.ts';
 import { SqliteDatabase } from './database.ts';
-import { ExitLatch } from './exit-latch.ts';
 import { isAbsent, movedStore } from './files.ts';
 
 /** Each list of requests is answered by one list of answers, in order. */
@@ -19,7 +18,7 @@ interface StandIns {
 
 let standIns: StandIns | undefined;
 
-function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): void {
+function serve(port: MessagePort, database: SqliteDatabase): void {
   const next = () => receiveMessageOnPort(port)?.message as ThreadMessage | undefined;
 
   async function handle(first: ThreadMessage): Promise<void> {
@@ -46,21 +45,17 @@ function serve(port: MessagePort, database: SqliteDatabase, latch: ExitLatch): v
   }
 
   // `handle` waits only for promises that are already settled, so it ends before the next message is delivered.
-  port.on('message', (message: ThreadMessage) => {
-    if (latch.enter()) void handle(message).finally(() => latch.leave());
-  });
+  port.on('message', (message: ThreadMessage) => void handle(message));
 }
 
 if (parentPort) {
-  const { path, mayCreate, shared } = workerData as { path: string; mayCreate: boolean; shared: Int32Array };
-  const latch = new ExitLatch(shared);
+  const { path, mayCreate } = workerData as { path: string; mayCreate: boolean };
   try {
     if (!mayCreate && isAbsent(path)) throw movedStore(path);
     const setting = { policies: new Map(), random: () => standIns?.chance ?? Math.random() };
-    serve(parentPort, new SqliteDatabase(path, setting, () => standIns?.now ?? Date.now()), latch);
+    serve(parentPort, new SqliteDatabase(path, setting, () => standIns?.now ?? Date.now()));
     parentPort.postMessage([{ value: 'ready' }]);
   } catch (error) {
     parentPort.postMessage([failureOf(error)]);
   }
-  latch.leave();
 }
