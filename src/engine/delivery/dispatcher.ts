@@ -1,6 +1,5 @@
 import type { Claim } from '../../core/job.ts';
 import { isDoubtFree } from '../../core/policy.ts';
-import { Roster } from '../../core/roster.ts';
 import type { ExchangeReply, ExchangeRequest } from '../../store/ops/exchange.ts';
 import { Attempt } from './attempt.ts';
 import type { Callbacks } from './callbacks.ts';
@@ -34,7 +33,7 @@ export interface InFlight {
 export class Dispatcher {
   readonly #worker: WorkerContext;
   readonly #destination: ConfiguredDestination;
-  readonly running = new Roster<InFlight>();
+  readonly running = new Set<InFlight>();
   readonly executor: Executor;
   readonly exchanges: Exchanges;
   readonly #buffer = new ClaimBuffer();
