@@ -5,7 +5,8 @@ import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
-const APART = /\/(core\/(errors|sentences\/index)|io\/package|cli\/(command|text)|postgres\/backend|sqlite\/client)\.js$/;
+const APART =
+  /\/(core\/(errors|sentences\/index)|io\/package|cli\/(command|text)|postgres\/backend|sqlite\/client)\.js$/;
 const YAML = dirname(createRequire(import.meta.url).resolve('yaml/package.json'));
 
 function joinInto(outfile, options) {

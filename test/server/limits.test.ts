@@ -82,15 +82,21 @@ test('JSON past the limits is kept as a dead letter that says why, and JSON with
 test('a flood that unpacks to more than the heap is all taken, while another source is served', async () => {
   const { post } = await cappedServer();
   const packed = gzipSync(JSON.stringify({ id: 1, padding: 'x'.repeat(12 * MB) }));
-  const answers = [];
-  const flood = Array.from({ length: 30 }, async () =>
-    answers.push(await post('shop', packed, { 'content-encoding': 'gzip' })),
-  );
-  await Promise.race(flood);
-  expect(await post('crm', '{"id":1}')).toMatchObject({ status: 200 });
-  expect(answers.length).toBeLessThan(flood.length);
+  const statuses = [];
+  const firstAnswer = Promise.withResolvers<void>();
+  let isOtherServed = false;
+  // The flood lasts until the other source has its answer, so one that had to wait for the flood would wait for ever.
+  const flood = Array.from({ length: 30 }, async () => {
+    while (!isOtherServed) {
+      statuses.push((await post('shop', packed, { 'content-encoding': 'gzip' })).status);
+      firstAnswer.resolve();
+    }
+  });
+  await Promise.race([firstAnswer.promise, ...flood]);
+  const other = await post('crm', '{"id":1}').finally(() => (isOtherServed = true));
   await Promise.all(flood);
-  expect(answers.map(({ status }) => status)).toEqual(flood.map(() => 200));
+  expect(other).toMatchObject({ status: 200 });
+  expect(new Set(statuses)).toEqual(new Set([200]));
 });
 
 test('senders that stall half-way keep neither another source nor their own waiting', async () => {
