@@ -102,6 +102,6 @@ export const OPERATOR_STEPS: Step[] = [
     weight: 5,
     play: (world, random) => changeConfig(world, someChange(world.server.settings, random)),
   },
-  { name: 'back up', weight: 1.5, play: backUp },
-  { name: 'restore', weight: 3, play: restore },
+  { name: 'back up', weight: 4, play: backUp },
+  { name: 'restore', weight: 1, play: restore },
 ];

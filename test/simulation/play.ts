@@ -1,27 +1,18 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/units.ts';
+import { MINUTE, SECOND } from '../../src/core/units.ts';
 import { reachGreen } from './advice.ts';
 import { judgeRun } from './commands.ts';
 import { Destination } from './destination.ts';
-import { FAULT_STEPS } from './fault-steps.ts';
 import { Judge } from './judge.ts';
-import { OPERATOR_STEPS } from './operator-steps.ts';
 import { Operator } from './operator.ts';
+import { plotOf } from './plot.ts';
 import { Random } from './random.ts';
 import { Server } from './server.ts';
 import { describe, firstSettings, flowsOf } from './settings.ts';
-import { SHOP_STEPS, sell } from './shop-steps.ts';
 import { Shop } from './shop.ts';
 import type { Disk, Stores } from './stores.ts';
 import { Story } from './story.ts';
 import { Time } from './time.ts';
-import type { Step, World } from './world.ts';
-
-const PAUSES_MS = [0, 0, 0, 0, 100, SECOND, SECOND, 4 * SECOND, 30 * SECOND, 3 * MINUTE, 70 * MINUTE, DAY + HOUR];
-
-export interface Played {
-  story: Story;
-  steps: number;
-}
+import type { World } from './world.ts';
 
 function createWorld(seed: number, time: Time, disk: Disk): World {
   const random = new Random(seed, 'world');
@@ -37,11 +28,6 @@ function createWorld(seed: number, time: Time, disk: Disk): World {
   world.operators = [new Operator('Operator A', world), new Operator('Operator B', world)];
   story.tell(`${describe(world.server.settings)}. A call takes ${latencyMs} ms, and reads lag ${lagMs} ms.`);
   return world;
-}
-
-/** Each story leaves some kinds of step out, so that the others meet more often than they would in a mix of all. */
-function repertoireOf(random: Random): Step[] {
-  return [...SHOP_STEPS, ...[...FAULT_STEPS, ...OPERATOR_STEPS].filter(() => random.chance(0.55))];
 }
 
 /** Gives a function that shows the judge the runs that the schedule has made since it was last called. */
@@ -71,21 +57,19 @@ function followSchedule(world: World): () => Promise<void> {
   };
 }
 
-async function tell(seed: number, world: World, steps: number, skipped: ReadonlySet<number>): Promise<void> {
+async function tell(seed: number, world: World, skipped: ReadonlySet<number>): Promise<void> {
   const { server, story, time } = world;
-  const repertoire = repertoireOf(new Random(seed, 'repertoire'));
   const judgeScheduledRuns = followSchedule(world);
   await server.start();
   await time.advance(SECOND);
-  for (let at = 0; at < steps && !story.failure; at++) {
-    if (skipped.has(at)) continue;
+  for (const [at, { step, pauseMs }] of plotOf(seed).entries()) {
+    if (story.failure || skipped.has(at)) continue;
     const random = new Random(seed, at);
-    const pauseMs = random.pick(PAUSES_MS) as number;
-    if (random.chance(0.6) && !server.process) {
+    if (random.chance(0.75) && !server.process) {
       story.tell('Refloat is started');
       await server.start();
     }
-    await (at === 0 ? sell(world, random) : random.weighted(repertoire).play(world, random));
+    await step.play(world, random);
     await time.advance(pauseMs);
     await judgeScheduledRuns();
   }
@@ -93,34 +77,33 @@ async function tell(seed: number, world: World, steps: number, skipped: Readonly
 }
 
 /** Plays one seed, without the steps that are `skipped`. It takes over the process's clock and chance. */
-export async function play(seed: number, stores: Stores, skipped: ReadonlySet<number> = new Set()): Promise<Played> {
+export async function play(seed: number, stores: Stores, skipped: ReadonlySet<number> = new Set()): Promise<Story> {
   const disk = stores.open(new Random(seed, 'store'), () => time);
   const time: Time = new Time(disk.nextTransaction);
   time.takeOver();
   Math.random = new Random(seed, 'product').next;
   const world = createWorld(seed, time, disk);
   const { story, server } = world;
-  const steps = new Random(seed, 'length').pick([8, 12, 12, 16, 20, 40]);
   const onStrayError = (error: unknown) => {
     // A process that has been killed finds its store closed.
     if ((error as { code?: string }).code !== 'closed') story.fail(0, (error as Error).stack ?? String(error));
   };
   process.on('unhandledRejection', onStrayError);
-  await tell(seed, world, steps, skipped).catch((error: Error) => story.fail(0, error.stack ?? error.message));
+  await tell(seed, world, skipped).catch((error: Error) => story.fail(0, error.stack ?? error.message));
   story.end();
   server.crash();
   await time.advance(0);
   process.off('unhandledRejection', onStrayError);
   await disk.discard();
-  return { story, steps };
+  return story;
 }
 
 /** Leaves out every step without which the seed still fails in the same way. */
-export async function shorten(seed: number, stores: Stores, failed: Played): Promise<Story> {
+export async function shorten(seed: number, stores: Stores, failed: Story): Promise<Story> {
   const skipped = new Set<number>();
-  let { story } = failed;
-  for (let at = failed.steps - 1; at >= 0; at--) {
-    const shorter = (await play(seed, stores, new Set([...skipped, at]))).story;
+  let story = failed;
+  for (let at = plotOf(seed).length - 1; at >= 0; at--) {
+    const shorter = await play(seed, stores, new Set([...skipped, at]));
     if (shorter.failure?.judgement !== story.failure?.judgement) continue;
     skipped.add(at);
     story = shorter;

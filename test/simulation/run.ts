@@ -44,8 +44,7 @@ const started = process.cpuUsage();
 let passed = 0;
 let failed = 0;
 for (let seed = first; seed < first + count && (failed === 0 || flags['keep-going']); seed++) {
-  const played = await play(seed, stores);
-  const { story } = played;
+  const story = await play(seed, stores);
   if (flags.digests) console.log(`Seed ${seed}: ${story.digest()}`);
   if (flags.whole) console.log(`Seed ${seed}:\n${story.text({ whole: true })}`);
   if (!story.failure) {
@@ -54,7 +53,7 @@ for (let seed = first; seed < first + count && (failed === 0 || flags['keep-goin
   }
   failed++;
   const isBrief = flags['keep-going'] || flags.whole || flags.undo;
-  const told = isBrief ? story : await shorten(seed, stores, played);
+  const told = isBrief ? story : await shorten(seed, stores, story);
   const { judgement, about = 'in all', text } = told.failure ?? story.failure;
   console.log(`Seed ${seed} fails judgement ${judgement}, ${about}: ${text.split('\n')[0]}`);
   if (isBrief) continue;
