@@ -26,7 +26,7 @@ const SHELL = ['/session', '/status'];
 const DOCTOR = '/doctor?wait=false';
 const ACTIVITY = '/activity?range=10m';
 const WORK = `${FLOW}/work`;
-const OVERVIEW = [...SHELL, DOCTOR, ACTIVITY, '/losses', '/reconciliations', '/incidents?open=true', '/guard'];
+const OVERVIEW = [...SHELL, DOCTOR, ACTIVITY, '/losses', '/reconciliations', '/incidents?open=true'];
 
 /** Every tenth job is refused by its handler. The reconciliation finds those missing. */
 async function fill(total) {

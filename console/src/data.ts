@@ -17,7 +17,7 @@ export async function askOrHangUp<Answer>(address: string): Promise<Answer> {
 export const useStatus = () =>
   useQuery({ queryKey: ['read', '/status'], queryFn: () => askOrHangUp<Status>('/status'), refetchInterval: LIVE_MS });
 export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor?wait=false', CALM_MS);
-export const useGuard = (everyMs = LIVE_MS) => useApi<{ guard: GuardStatus | null }>('/guard', everyMs);
+export const useGuard = () => useApi<{ guard: GuardStatus | null }>('/guard', LIVE_MS);
 export const useFlows = () => useApi<{ items: FlowOutline[] }>('/flows');
 export const useActivity = (range = '10m') =>
   useApi<Activity>(withQuery('/activity', { range }), ({ stepMs }) => Math.min(stepMs, 60_000));

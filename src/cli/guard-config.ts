@@ -41,10 +41,11 @@ export async function withGuardConfig<T>(
   command: Command,
   level: LogLevel,
   work: (config: GuardConfig, ports: GuardPorts) => Promise<T>,
+  alsoRead: string[] = [],
 ): Promise<T> {
   const hasConfig = command.getOptionValueSource('config') !== 'default' || existsSync(flags.config);
-  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts', 'language']) : undefined;
-  const { guard = {}, alerts, language } = file?.options ?? {};
+  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts', 'language', ...alsoRead]) : undefined;
+  const { guard = {}, alerts, language, listen } = file?.options ?? {};
   const policy = flags.policy && { policy: isAddress(flags.policy) ? flags.policy : resolve(flags.policy) };
   const options = isRecord(guard) || guard === null ? { ...guard, ...policy } : guard;
 
@@ -55,7 +56,7 @@ export async function withGuardConfig<T>(
   const flows = file && flowsOnDemand(flags, file);
   try {
     const ports = { baseDir: file?.baseDir ?? process.cwd(), log, conceal: secrets.add.bind(secrets), flows };
-    return await work({ options, alerts, language }, ports);
+    return await work({ options, alerts, language, listen }, ports);
   } catch (error) {
     throw file ? file.explain(error) : error;
   } finally {

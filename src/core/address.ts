@@ -12,3 +12,6 @@ export const address = readText((text): Address | undefined => {
     ? { host: bracketed ?? plain ?? '127.0.0.1', port: Number(port) }
     : undefined;
 }, 'Write an address and a port, such as 127.0.0.1:8470.');
+
+/** Where webhooks are received unless the config says otherwise. */
+export const USUAL_LISTEN = '127.0.0.1:8470';

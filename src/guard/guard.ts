@@ -3,9 +3,13 @@ import { rename } from 'node:fs/promises';
 import { type IncomingMessage, type Server, type ServerResponse, createServer } from 'node:http';
 import { resolve } from 'node:path';
 import { RefloatError, messageOf, textOf } from '../core/errors.ts';
+import type { Finding } from '../core/finding.ts';
 import { type Text, inWords, mapWords, paragraph, say } from '../core/sentences/index.ts';
 import { sleep } from '../io/clock.ts';
 import { raise, sendAlerts, trouble } from './alerts.ts';
+import { finding } from './findings.ts';
+import { runLastStep } from './last-step.ts';
+import { nextRoundAt } from './pace.ts';
 import type { Parts } from './parts.ts';
 import type { Policy } from './policy.ts';
 import { takeReadings } from './readings.ts';
@@ -14,6 +18,9 @@ import { route } from './routes.ts';
 import { readState, whileLocked, writeState } from './state-file.ts';
 import { type Notice, type State, emptyState } from './state.ts';
 import { type GuardHealth, type GuardStatus, healthOf, lastGoodPolicy, statusOf } from './status.ts';
+
+/** A timer may fire a moment early by the wall clock, and its reading would then just miss being due. */
+const TIMER_MARGIN_MS = 5;
 
 export interface RoundResult extends GuardStatus {
   /** What this round raised. */
@@ -30,6 +37,9 @@ export class Guard {
   #isImpatient = false;
   #running: Promise<RoundResult> | undefined;
   #cancelTimer: (() => void) | undefined;
+  #timerAt = 0;
+  /** Started, with its first round yet to end. */
+  #isStarting = false;
   #server: Server | undefined;
 
   constructor(parts: Parts) {
@@ -41,6 +51,7 @@ export class Guard {
   async start(): Promise<void> {
     const { settings, dryRun, places, log } = this.#parts;
     this.#parts.reopen();
+    this.#isStarting = true;
     if (places.length === 0) log.warn({}, 'The guard will stop nothing, since guard.services is empty');
     // A dry run protects nothing, so it must not tell the watchdog that all is well.
     if (settings.listen && !dryRun) await this.#listen(settings.listen);
@@ -59,7 +70,11 @@ export class Guard {
 
   /** Reads the host and takes at most one step. A call during a round joins it. */
   round(): Promise<RoundResult> {
-    return (this.#running ??= this.#lockedRound().finally(() => (this.#running = undefined)));
+    this.#running ??= this.#lockedRound().finally(() => {
+      this.#running = undefined;
+      this.#isStarting = false;
+    });
+    return this.#running;
   }
 
   /** In a dry run: the step that would be taken if the present readings lasted. */
@@ -82,8 +97,33 @@ export class Guard {
     return this.#state.stopped.some(({ service }) => isAmong(service, [this.#parts.settings.drivenBy]));
   }
 
+  /** As this process last saw things. */
   status(): GuardStatus {
     return statusOf(this.#state, this.#policy, this.#parts.settings, this.#parts.clock.now());
+  }
+
+  /** As things stand, whichever process runs the rounds. */
+  async currentStatus(): Promise<GuardStatus> {
+    const { settings, clock } = this.#parts;
+    const status = await this.#newerState().then(
+      (stored) => (stored ? statusOf(stored, lastGoodPolicy(stored), settings, clock.now()) : this.status()),
+      (error: unknown) => {
+        const unreadable = finding('guard-unreadable', 'warning', textOf(error), say('guard.letStateBeRead'));
+        return { ...this.status(), findings: [unreadable] };
+      },
+    );
+    // That no round has run of late is no news while one is running.
+    const isNews = ({ code }: Finding) => !this.#isStarting || !['guard-stalled', 'guard-not-seen'].includes(code);
+    return { ...status, findings: status.findings.filter(isNews) };
+  }
+
+  /** What the file holds, if another process has moved it on. */
+  async #newerState(): Promise<State | undefined> {
+    const { settings, clock } = this.#parts;
+    const { aliveAt = -Infinity } = this.#state;
+    if (this.#isUnsaved || clock.now() - aliveAt < settings.every) return undefined;
+    const stored = await readState(this.#path);
+    return (stored?.aliveAt ?? -Infinity) > aliveAt ? stored : undefined;
   }
 
   health(): GuardHealth {
@@ -102,10 +142,26 @@ export class Guard {
   }
 
   #tick(isFirst = false): void {
-    const { settings, clock, dryRun } = this.#parts;
-    this.#cancelTimer = clock.after(settings.every, () => this.#tick());
+    const { settings, dryRun } = this.#parts;
+    this.#tickIn(settings.every);
     if (this.#running || (settings.drivenBy && !isFirst && !dryRun && !this.#isStandingIn)) return;
-    void this.#loggedRound();
+    void this.#loggedRound().then(() => this.#hurry());
+  }
+
+  #tickIn(ms: number): void {
+    const { clock } = this.#parts;
+    this.#cancelTimer?.();
+    this.#timerAt = clock.now() + ms;
+    this.#cancelTimer = clock.after(ms, () => this.#tick());
+  }
+
+  /** Moves the next round to when a step could be due. */
+  #hurry(): void {
+    const { clock, limits } = this.#parts;
+    if (!this.#policy || limits.signal.aborted) return;
+    const now = clock.now();
+    const at = nextRoundAt(this.#policy, this.#state, now, this.#timerAt);
+    if (at !== this.#timerAt) this.#tickIn(at - now + TIMER_MARGIN_MS);
   }
 
   async #loggedRound(): Promise<void> {
@@ -141,7 +197,11 @@ export class Guard {
     if (policy) {
       const readings = await takeReadings(gauge, policy, limits);
       const waits = this.#isImpatient && { sustainMs: 0, cpuSustainMs: 0 };
-      await new Round({ ...policy, ...waits }, state, { ...settings, clock, inventory, save }).play(readings);
+      const { lastStep } = settings;
+      const run = lastStep === undefined ? undefined : () => this.#runLastStep(lastStep);
+      const around = { ...settings, clock, inventory, save, runLastStep: run };
+      await new Round({ ...policy, ...waits }, state, around).play(readings);
+      for (const failure of state.failures) failure.reason = mapWords(failure.reason, redact);
     } else {
       state.needsWatchdog = say('guard.noValidPolicy');
     }
@@ -151,9 +211,23 @@ export class Guard {
       notice.message = mapWords(notice.message, redact);
       log.info({ severity: notice.level, detail: inWords(notice.message) }, inWords(notice.title));
     }
-    await sendAlerts(state, clock.now(), { ...this.#parts, save });
+    await this.#sendAlerts();
     await save();
     return raised;
+  }
+
+  #sendAlerts(): Promise<void> {
+    return sendAlerts(this.#state, this.#parts.clock.now(), { ...this.#parts, save: () => this.#save() });
+  }
+
+  async #runLastStep(command: string): Promise<Text | undefined> {
+    const { baseDir, limits, dryRun, log } = this.#parts;
+    if (dryRun) return undefined;
+    log.warn({}, 'The guard runs guard.lastStep');
+    // After a shutdown there would be nobody to send them.
+    await this.#sendAlerts();
+    await this.#save();
+    return runLastStep(command, baseDir, limits);
   }
 
   /** Reads the state afresh, since `guard run --once` may have moved it on. Says so if it was lost. */

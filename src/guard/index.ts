@@ -2,12 +2,12 @@ import { Guard } from './guard.ts';
 import { type GuardConfig, type GuardPorts, assemble } from './parts.ts';
 
 export { type GuardReport, checkGuard } from './check.ts';
-export { writeWatchdog } from './install.ts';
+export { type WatchdogFiles, writeWatchdog } from './install.ts';
 export { type Simulation, simulateGuard } from './simulate.ts';
 export type { Guard, RoundResult } from './guard.ts';
 export type { GuardOptions } from './options.ts';
 export type { GuardConfig, GuardPorts } from './parts.ts';
-export { type GuardHealth, type GuardStatus, type SignalStatus, readGuardStatus } from './status.ts';
+export type { GuardHealth, GuardStatus, SignalStatus } from './status.ts';
 export type { GuardFlows } from './switches.ts';
 
 /**

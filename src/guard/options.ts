@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { address } from '../core/address.ts';
 import { oneOrMany, parseOptions, positiveDuration, secret } from '../core/schema.ts';
 import { MINUTE } from '../core/units.ts';
+import { ups } from './ups.ts';
 
 export const byConnector = z.record(z.string(), z.unknown());
 
@@ -25,6 +26,10 @@ export const schema = z
     listen: address.optional(),
     /** For the route that triggers a round. */
     token: secret.min(16, 'Use at least 16 characters.').optional(),
+    /** The UPS that gives the signal `battery`, as NUT names it. */
+    ups: ups.optional(),
+    /** A shell command for when the chain has run out past `last_step_thresholds`, such as a clean shutdown. */
+    lastStep: z.string().trim().min(1).optional(),
     shellyPassword: secret.optional(),
   })
   .prefault({});

@@ -17,12 +17,15 @@ import { Inventory } from './inventory.ts';
 import { byConnector, parseSettings } from './options.ts';
 import { policySource } from './policy-source.ts';
 import { type GuardFlows, flowSwitch, pretendSwitch } from './switches.ts';
+import { withUps } from './ups.ts';
 
-/** The `guard`, `alerts` and `language` settings of the config, as written. */
+/** The `guard` section of the config and what it uses of the rest, as written. */
 export interface GuardConfig {
   options?: unknown;
   alerts?: unknown;
   language?: unknown;
+  /** Where `refloat serve` answers the guard's routes too. */
+  listen?: unknown;
 }
 
 export interface GuardPorts {
@@ -94,7 +97,7 @@ export async function assemble(config: GuardConfig, ports: GuardPorts) {
     dryRun,
     http,
     limits,
-    gauge,
+    gauge: settings.ups ? withUps(gauge, settings.ups, clock) : gauge,
     inventory,
     notifiers,
     places: [...switches.keys()],

@@ -1,17 +1,9 @@
 import { z } from 'zod';
 import { type Mistake, OptionsError } from '../core/errors.ts';
-import { HOST_SIGNALS } from '../core/ports/host.ts';
 import { count, httpUrl, parseOptions, readText } from '../core/schema.ts';
-import { suggest } from '../core/suggest.ts';
 import { parseDuration } from '../core/units.ts';
+import { level, limitsOf, type Limits } from './limits.ts';
 import { SERVICE_NAME, protectionOf } from './names.ts';
-
-interface Limits {
-  threshold: number;
-  /** Past this, tier 2 may be stopped too. */
-  emergency: number | undefined;
-  restoreBelow: number;
-}
 
 export interface Tier {
   tier: number;
@@ -37,9 +29,6 @@ export interface Policy {
 
 export type Device = z.output<typeof device>;
 
-const THRESHOLDS = { ram: 90, cpu: 95, temperature: 85, disk: 95 };
-const EMERGENCY_THRESHOLDS = { ram: 97 };
-
 // Every value arrives as text, and only in the forms that the watchdog reads too.
 const orEmpty = <T extends z.ZodType>(schema: T) => z.preprocess((given) => given || undefined, schema);
 const listOf = <T extends z.ZodType>(item: T) =>
@@ -48,11 +37,6 @@ const bySignal = <T extends z.ZodType>(value: T) =>
   orEmpty(
     z.record(z.string().regex(/^[a-z][a-z0-9_]*$/, 'Use lower-case letters, digits and "_".'), value).default({}),
   );
-
-const level = readText((text): number | 'off' | undefined => {
-  const number = /^(\d{1,12}(?:\.\d{1,3})?) ?(%|°C)?$/.exec(text)?.[1];
-  return text === 'off' ? text : number === undefined ? undefined : Number(number);
-}, 'Write a number such as 90 or 87.5, or off.');
 
 const wait = readText(
   (text) => (/^(0|\d{1,5}[smh])$/.test(text) ? parseDuration(text) : undefined),
@@ -79,6 +63,7 @@ const device = z.strictObject({ name: z.string(), shelly: httpUrl, channel: coun
 const schema = z.strictObject({
   thresholds: bySignal(level),
   emergency_thresholds: bySignal(level),
+  last_step_thresholds: bySignal(level),
   restore_thresholds: bySignal(level),
   queries: bySignal(z.string().min(1)),
   restore: orEmpty(yesOrNo.default(false)),
@@ -106,45 +91,6 @@ const schema = z.strictObject({
   ),
 });
 type Written = z.output<typeof schema>;
-
-function limitsOf(written: Written, mistakes: Mistake[]): Map<string, Limits> {
-  const signals = [...HOST_SIGNALS, ...Object.keys(written.queries)];
-  for (const section of ['thresholds', 'emergency_thresholds', 'restore_thresholds'] as const) {
-    for (const [name, value] of Object.entries(written[section])) {
-      const path = [section, name];
-      if (!signals.includes(name)) {
-        mistakes.push({ path, message: 'There is no such signal.', hint: suggest(name, signals) });
-      } else if (Object.hasOwn(THRESHOLDS, name) && value !== 'off' && value > 0 && value < 1) {
-        mistakes.push({ path, message: `${value} looks like a fraction.`, hint: 'Write percent, such as 90.' });
-      }
-    }
-  }
-
-  const numbers = (...layers: Written['thresholds'][]) => {
-    const merged = new Map(layers.flatMap((layer) => Object.entries(layer)));
-    return new Map([...merged].filter((entry): entry is [string, number] => entry[1] !== 'off'));
-  };
-  const emergencies = numbers(EMERGENCY_THRESHOLDS, written.emergency_thresholds);
-  const limits = new Map<string, Limits>();
-  for (const [name, threshold] of numbers(THRESHOLDS, written.thresholds)) {
-    const restoreBelow = numbers(written.restore_thresholds).get(name);
-    if ((numbers(written.emergency_thresholds).get(name) ?? threshold) < threshold) {
-      mistakes.push({ path: ['emergency_thresholds', name], message: `This is below the threshold, ${threshold}.` });
-    }
-    if (restoreBelow !== undefined && restoreBelow >= threshold) {
-      mistakes.push({ path: ['restore_thresholds', name], message: `This must be below the threshold, ${threshold}.` });
-    }
-    const thousandths = Math.round(threshold * 1000);
-    const usual = Math.max(thousandths - 10_000, Math.floor((thousandths * 4) / 5)) / 1000;
-    limits.set(name, { threshold, emergency: emergencies.get(name), restoreBelow: restoreBelow ?? usual });
-  }
-  for (const name of Object.keys(written.queries)) {
-    if (!limits.has(name) && !Object.hasOwn(written.thresholds, name)) {
-      mistakes.push({ path: ['queries', name], message: 'This query has no threshold.' });
-    }
-  }
-  return limits;
-}
 
 function tiersOf(written: Written, mistakes: Mistake[]): Tier[] {
   const tiers = new Map<number, Tier>();

@@ -1,5 +1,6 @@
 import type { Reading } from '../core/ports/host.ts';
 import { HOUR, MINUTE } from '../core/units.ts';
+import { isBeyond, opposite } from './limits.ts';
 import type { Policy } from './policy.ts';
 import type { State } from './state.ts';
 
@@ -10,16 +11,25 @@ const FILLING = { points: 0.1, withinMs: 10 * MINUTE };
 const RELAPSE_WITHIN_MS = HOUR;
 const MOST_RELAPSES = 6;
 
+/** Where the state notes since when a signal has been past each of its limits. */
+export const SINCE = ['pastSince', 'emergencySince', 'lastStepSince'] as const;
+
 export interface Verdict {
   /** The signals that call for the next step. */
   pressure: string[];
   isEmergency: boolean;
+  /** The signals that call for the operator's own command, once the chain has run out. */
+  lastStep: string[];
   mayRestore: boolean;
 }
 
 /** Each restore that brought the pressure back doubles it. */
 export function calmPeriod(policy: Policy, state: State): number {
   return policy.calmMs * 2 ** state.relapses;
+}
+
+export function sustainOf(policy: Policy, signal: string): number {
+  return signal === 'cpu' ? policy.cpuSustainMs : policy.sustainMs;
 }
 
 function isFilling(state: State, disk: Reading): boolean {
@@ -33,6 +43,7 @@ function isFilling(state: State, disk: Reading): boolean {
 function forgetWhatLasted(state: State, now: number): void {
   state.pastSince = {};
   state.emergencySince = {};
+  state.lastStepSince = {};
   state.diskMark = state.calmSince = undefined;
   // The clock may have been set back.
   if (now < (state.readAt ?? 0)) state.settledAt = now;
@@ -42,36 +53,44 @@ function forgetWhatLasted(state: State, now: number): void {
 export function weigh(policy: Policy, state: State, now: number): Verdict {
   const gap = now - (state.readAt ?? now);
   if (gap < 0 || gap > LONGEST_GAP_MS) forgetWhatLasted(state, now);
-  const { pastSince, emergencySince } = state;
-  Object.assign(state, { readAt: now, pastSince: {}, emergencySince: {}, isPressed: false });
+  const before = { ...state };
+  Object.assign(state, { readAt: now, pastSince: {}, emergencySince: {}, lastStepSince: {}, isPressed: false });
 
   const causes = new Set(state.stopped.flatMap((claim) => claim.causes));
-  const verdict: Verdict = { pressure: [], isEmergency: false, mayRestore: policy.restore && now >= state.settledAt };
+  const mayRestore = policy.restore && now >= state.settledAt;
+  const verdict: Verdict = { pressure: [], isEmergency: false, lastStep: [], mayRestore };
   let isCalm = true;
 
-  for (const [signal, { threshold, emergency = Infinity, restoreBelow }] of policy.limits) {
+  for (const [signal, { direction, threshold, emergency, lastStep, restore }] of policy.limits) {
     const reading = state.readings[signal];
     const isFresh = reading !== undefined && reading.at >= state.settledAt;
     if (causes.has(signal)) {
-      isCalm &&= reading !== undefined && reading.value < restoreBelow;
+      isCalm &&= reading !== undefined && isBeyond(reading.value, opposite(direction), restore);
       verdict.mayRestore &&= isFresh;
     }
-    if (!reading || reading.value <= threshold) {
+    // A host that has just come back from a power cut must not be shut down again while its battery fills.
+    if (!reading || reading.isOnMains || !isBeyond(reading.value, direction, threshold)) {
       if (signal === 'disk') state.diskMark = undefined;
       continue;
     }
 
-    const sustainMs = signal === 'cpu' ? policy.cpuSustainMs : policy.sustainMs;
-    const hasLasted = reading.at - (state.pastSince[signal] = pastSince[signal] ?? reading.at) >= sustainMs;
-    const isDire =
-      reading.value > emergency &&
-      reading.at - (state.emergencySince[signal] = emergencySince[signal] ?? reading.at) >= sustainMs;
+    const hasLastedPast = (limit: number | undefined, record: (typeof SINCE)[number]) => {
+      if (!isBeyond(reading.value, direction, limit)) return false;
+      const since = before[record][signal] ?? reading.at;
+      state[record][signal] = since;
+      // Two readings of one sample may date it a moment apart.
+      return Math.max(0, reading.at - since) >= sustainOf(policy, signal);
+    };
+    const hasLasted = hasLastedPast(threshold, 'pastSince');
+    const isDire = hasLastedPast(emergency, 'emergencySince');
+    const isFinal = hasLastedPast(lastStep, 'lastStepSince');
     // Stopping a service frees no space; it can only stop the writing.
     if (signal === 'disk' && !isFilling(state, reading)) continue;
     state.isPressed = true;
     if (!hasLasted || !isFresh) continue;
     verdict.pressure.push(signal);
-    verdict.isEmergency ||= isDire;
+    verdict.isEmergency ||= isDire || isFinal;
+    if (isFinal) verdict.lastStep.push(signal);
   }
 
   state.calmSince = isCalm && !state.isPressed ? (state.calmSince ?? now) : undefined;

@@ -7,7 +7,7 @@ import { type CallLimits, withCall } from '../io/call.ts';
 import type { Policy } from './policy.ts';
 import type { State } from './state.ts';
 
-const READ_TIMEOUT_MS = 10 * SECOND;
+export const READ_TIMEOUT_MS = 10 * SECOND;
 
 export type Readings = Pick<State, 'readings' | 'unknown'>;
 
@@ -25,11 +25,12 @@ export async function takeReadings(gauge: Gauge, policy: Policy, limits: CallLim
   const each = [...policy.limits.keys()].map(async (signal) => {
     try {
       const query = policy.queries.get(signal);
-      const { value, at } = await withCall({ ...limits, timeoutMs: READ_TIMEOUT_MS }, (call) =>
+      const reading = await withCall({ ...limits, timeoutMs: READ_TIMEOUT_MS }, (call) =>
         read(gauge, signal, query, call),
       );
+      const { value } = reading;
       // Thresholds have three decimals, and 90.00000000000001 is not past 90.
-      if (Number.isFinite(value)) taken.readings[signal] = { value: Number(value.toFixed(3)), at };
+      if (Number.isFinite(value)) taken.readings[signal] = { ...reading, value: Number(value.toFixed(3)) };
       else taken.unknown[signal] = say('guard.notANumber', { value: String(value) });
     } catch (error) {
       taken.unknown[signal] = textOf(error);
@@ -38,6 +39,12 @@ export async function takeReadings(gauge: Gauge, policy: Policy, limits: CallLim
   await Promise.all(each);
   limits.signal?.throwIfAborted();
   return taken;
+}
+
+/** Why a power cut would go unseen. A query is left out, since one that filters has no value in ordinary life. */
+export function batteryBlindness(policy: Policy | undefined, { unknown }: Readings): Text | undefined {
+  const reason = policy?.queries.has('battery') ? undefined : unknown.battery;
+  return reason && say('guard.batteryUnreadable', { reason });
 }
 
 /** Why the guard cannot do its job, if so. Many hosts lack a temperature, but none lacks RAM. */

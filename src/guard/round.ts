@@ -3,17 +3,16 @@ import { type Text, paragraph, say } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import { raise, trouble } from './alerts.ts';
 import { type Step, chainOf, nextToStart } from './chain.ts';
+import { deadEndOf } from './dead-end.ts';
 import type { Found, Inventory, Sighting } from './inventory.ts';
 import { plainName, protectionOf } from './names.ts';
 import type { Policy } from './policy.ts';
 import { type Verdict, countRelapse, startSettling, weigh } from './pressure.ts';
-import { type Readings, blindness } from './readings.ts';
+import { batteryBlindness, blindness, type Readings } from './readings.ts';
 import type { Claim, State } from './state.ts';
+import { forgetOldTries, LAST_STEP, MOST_TRIES, noteTries, passedOverUntil, triesAt, type Action } from './tries.ts';
 import { type NamedStep, describeInterruption, describePressure, describeReturn, describeStep } from './wording.ts';
 
-/** A service that fails to turn, or comes back twice by itself, is passed over for this long. */
-const PASS_OVER_MS = 30 * MINUTE;
-const MOST_TRIES = 2;
 /** A stop that failed or was interrupted may still go through for this long. */
 const LATE_STOP_MS = 3 * MINUTE;
 const BLIND_ALERT_AFTER_MS = 2 * MINUTE;
@@ -27,6 +26,8 @@ export interface Surroundings {
   drivenBy?: string | undefined;
   /** Makes the state durable. It is called before each action, so that a crash forgets nothing that was stopped. */
   save(): Promise<void>;
+  /** Sends the alerts that wait, and then runs the operator's own command. Gives the reason if that fails. */
+  runLastStep?: (() => Promise<Text | undefined>) | undefined;
 }
 
 export function chainFor(policy: Policy, { self, drivenBy }: Pick<Surroundings, 'self' | 'drivenBy'>): Step[] {
@@ -65,7 +66,7 @@ export class Round {
     const state = this.#state;
     Object.assign(state, readings);
     const verdict = weigh(policy, state, this.#now);
-    state.tries = Object.fromEntries(Object.entries(state.tries).filter(([, { at }]) => this.#now - at < PASS_OVER_MS));
+    forgetOldTries(state, this.#now);
     state.needsWatchdog = this.#noteBlindness();
 
     const isShedding = verdict.pressure.length > 0;
@@ -74,16 +75,29 @@ export class Round {
 
     if (isShedding) await this.#shed(verdict, unreachable);
     else if (verdict.mayRestore) await this.#restore();
-    if (!state.isPressed) delete state.troubles.self;
+    if (!state.isPressed) this.#endPressure();
+  }
+
+  #endPressure(): void {
+    const state = this.#state;
+    delete state.troubles.self;
+    delete state.tries[LAST_STEP];
+    state.helpless = undefined;
+    state.failures = state.failures.filter(({ action }) => action !== 'stop');
   }
 
   #noteBlindness(): Text | undefined {
     const state = this.#state;
-    const reason = blindness(state);
-    state.blindSince = reason ? (state.blindSince ?? this.#now) : undefined;
-    const hasLasted = this.#now - (state.blindSince ?? this.#now) >= BLIND_ALERT_AFTER_MS;
-    trouble(state, this.#now, 'readings', say('guard.noReadings'), hasLasted ? reason : undefined);
-    return reason;
+    const lasting = (reason: Text | undefined, since: 'blindSince' | 'noBatterySince') => {
+      state[since] = reason ? (state[since] ?? this.#now) : undefined;
+      return this.#now - (state[since] ?? this.#now) >= BLIND_ALERT_AFTER_MS ? reason : undefined;
+    };
+    const blind = blindness(state);
+    trouble(state, this.#now, 'readings', say('guard.noReadings'), lasting(blind, 'blindSince'));
+    // A UPS often misses a poll or two, so the watchdog is not called in at once.
+    const noBattery = lasting(blind ? undefined : batteryBlindness(this.#policy, state), 'noBatterySince');
+    trouble(state, this.#now, 'battery', say('guard.seesNoBattery'), noBattery);
+    return blind ?? noBattery;
   }
 
   /** Looks up these services and all that the guard stopped. Gives the reason if some could not be. */
@@ -103,11 +117,19 @@ export class Round {
 
   /** Whoever started a stopped service again has taken it over. */
   #reviewClaims(): void {
-    this.#state.stopped = this.#state.stopped.filter((claim) => {
+    const state = this.#state;
+    state.stopped = state.stopped.filter((claim) => {
+      // With `restore`, an alert tells of it when its turn comes.
+      if (this.#sightings.get(claim.service)?.kind === 'missing' && !this.#policy.restore) return false;
       if (this.#running(claim.service)) return !claim.isConfirmed && this.#now - claim.at < LATE_STOP_MS;
       claim.isConfirmed ||= this.#sightings.get(claim.service)?.kind !== 'unknown';
       return true;
     });
+    const isDown = (name: string) => state.stopped.some(({ service, isConfirmed }) => service === name && isConfirmed);
+    const wasSeenDown = (name: string) => this.#sightings.get(name)?.kind === 'found' && !this.#running(name);
+    state.failures = state.failures.filter(({ action, service }) =>
+      action === 'start' ? isDown(service) : !wasSeenDown(service),
+    );
   }
 
   #running(service: string): Found | undefined {
@@ -115,37 +137,70 @@ export class Round {
     return sighting?.kind === 'found' && sighting.service.isRunning ? sighting : undefined;
   }
 
-  #triesAt(service: string): number {
-    return this.#state.tries[service]?.count ?? 0;
-  }
-
-  async #shed({ pressure, isEmergency }: Verdict, unreachable: Text | undefined): Promise<void> {
+  async #shed(verdict: Verdict, unreachable: Text | undefined): Promise<void> {
+    const { pressure, isEmergency } = verdict;
     const policy = this.#policy;
     const state = this.#state;
-    const isLeft = (service: string) => this.#running(service) && this.#triesAt(service) < MOST_TRIES;
+    const isLeft = (service: string) => this.#running(service) && !passedOverUntil(state, 'stop', service);
     const [step, ...later] = chainFor(policy, this.#around)
       .filter(({ needsEmergency }) => isEmergency || !needsEmergency)
       .filter(({ services }) => services.some(isLeft));
-    const why = describePressure(policy, state, pressure);
-
-    if ([...this.#sightings.values()].every(({ kind }) => kind === 'missing')) {
-      // A health check that passed would keep the watchdog idle too, and nobody would act.
-      state.needsWatchdog = paragraph(why, say('guard.findsNone'));
-      trouble(state, this.#now, 'self', say('guard.handsOver'), state.needsWatchdog);
-    } else if (!step) {
-      state.needsWatchdog ??= unreachable;
-    } else if (step.services.some((service) => isAmong(service, this.#around.self))) {
-      // Only what stopped a service starts it again, and the guard could not do that for itself.
-      state.needsWatchdog = paragraph(why, say('guard.onlyItself', { services: step.services }));
-      trouble(state, this.#now, 'self', say('guard.handsOver'), state.needsWatchdog);
-    } else {
-      countRelapse(policy, state, this.#now);
-      const missing = step.services.filter((service) => this.#sightings.get(service)?.kind === 'missing');
-      const context = [why, describeReturn(policy, state, pressure)];
-      if (missing.length > 0) context.push(say('guard.notFound', { services: missing }));
-      if (later.length === 0) context.push(say(isEmergency ? 'guard.nothingElse' : 'guard.nothingElseYet'));
-      await this.#step('stop', step, step.services.filter(isLeft), context, (name) => this.#stop(name, step, pressure));
+    // Only what stopped a service starts it again, and the guard could not do that for itself.
+    if (!step || step.services.some((service) => isAmong(service, this.#around.self))) {
+      return this.#endOfChain(verdict, step?.services, unreachable);
     }
+
+    countRelapse(policy, state, this.#now);
+    const missing = step.services.filter((service) => this.#sightings.get(service)?.kind === 'missing');
+    const context = [describePressure(policy, state, pressure), describeReturn(policy, state, pressure)];
+    if (missing.length > 0) context.push(say('guard.notFound', { services: missing }));
+    if (later.length === 0) context.push(say(isEmergency ? 'guard.nothingElse' : 'guard.nothingElseYet'));
+    await this.#step('stop', step, step.services.filter(isLeft), context, (name) => this.#stop(name, step, pressure));
+  }
+
+  async #endOfChain(verdict: Verdict, itself: string[] | undefined, unreachable: Text | undefined): Promise<void> {
+    const state = this.#state;
+    const isLastStep = verdict.lastStep.length > 0;
+    const { runLastStep } = this.#around;
+    if (isLastStep && runLastStep && !passedOverUntil(state, 'stop', LAST_STEP)) {
+      await this.#takeLastStep(verdict.lastStep, runLastStep);
+    }
+    const { handOver, ...helpless } = deadEndOf(this.#policy, state, verdict, {
+      itself,
+      unreachable,
+      findsNone: [...this.#sightings.values()].every(({ kind }) => kind === 'missing'),
+      hasLastStep: runLastStep !== undefined,
+    });
+    // A health check that passed would keep the watchdog idle too, and nobody would act.
+    if (handOver) state.needsWatchdog = helpless.why;
+    // Otherwise the alert of a step, or of the services being out of reach, has told of this pressure.
+    const isUntold = state.settledAt <= Math.min(...Object.values(state.pastSince)) && !unreachable;
+    if (handOver === 'aloud') trouble(state, this.#now, 'self', say('guard.handsOver'), helpless.why);
+    else if (isUntold && !state.helpless) {
+      const message = paragraph(helpless.why, helpless.advice);
+      raise(state, this.#now, {
+        level: helpless.isUrgent ? 'critical' : 'warning',
+        title: say('guard.helpless'),
+        message,
+      });
+    }
+    state.helpless = helpless;
+  }
+
+  async #takeLastStep(signals: string[], run: () => Promise<Text | undefined>): Promise<void> {
+    const state = this.#state;
+    const message = describePressure(this.#policy, state, signals, 'lastStep');
+    const tries = triesAt(state, 'stop', LAST_STEP) + 1;
+    raise(state, this.#now, { level: 'critical', title: say('guard.takesLastStep'), message });
+    // Written down as done first, since the command may well end this process.
+    noteTries(state, 'stop', LAST_STEP, MOST_TRIES, this.#now);
+    startSettling(this.#policy, state, this.#now);
+    await this.#around.save();
+    const failure = await run();
+    this.#noteFailure('stop', LAST_STEP, failure);
+    if (!failure) return;
+    noteTries(state, 'stop', LAST_STEP, tries, this.#now);
+    raise(state, this.#now, { level: 'critical', title: say('guard.lastStepFailed'), message: failure });
   }
 
   async #stop(service: string, { tier, rank }: Step, causes: string[]): Promise<Text | undefined> {
@@ -154,17 +209,18 @@ export class Round {
     if (!found || refusal) return refusal;
     const claim = { service, place: found.place, tier, rank, at: this.#now, causes, isConfirmed: false };
     this.#state.stopped = [...this.#state.stopped.filter((other) => other.service !== service), claim];
-    this.#state.tries[service] = { count: this.#triesAt(service) + 1, at: this.#now };
+    noteTries(this.#state, 'stop', service, triesAt(this.#state, 'stop', service) + 1, this.#now);
     await this.#around.save();
     const failure = await this.#around.inventory.turn(service, found, 'stop');
     claim.isConfirmed = !failure;
+    if (!failure) this.#state.helpless = undefined;
     return failure;
   }
 
   async #restore(): Promise<void> {
     const state = this.#state;
     const isReady = ({ service, isConfirmed }: Claim) =>
-      isConfirmed && this.#sightings.get(service)?.kind !== 'unknown' && this.#triesAt(`start ${service}`) < MOST_TRIES;
+      isConfirmed && this.#sightings.get(service)?.kind !== 'unknown' && !passedOverUntil(state, 'start', service);
     const claims = nextToStart(state.stopped.filter(isReady));
     if (!claims[0]) return;
     const context = [say('guard.calmFor', { ms: this.#now - (state.calmSince ?? this.#now) })];
@@ -185,7 +241,7 @@ export class Round {
   }
 
   async #step(
-    action: 'stop' | 'start',
+    action: Action,
     tier: NamedStep,
     services: string[],
     context: Text[],
@@ -198,11 +254,20 @@ export class Round {
     const failures = new Map<string, Text | undefined>();
     for (const service of services) {
       startSettling(policy, state, this.#now);
+      const startedAt = this.#now;
       const failure = await turn(service);
       failures.set(service, failure);
-      if (failure) state.tries[action === 'stop' ? service : `start ${service}`] = { count: MOST_TRIES, at: this.#now };
+      this.#noteFailure(action, service, failure);
+      if (failure) noteTries(state, action, service, MOST_TRIES, this.#now);
+      else state.tookMs[action][service] = Math.max(0, this.#now - startedAt);
     }
     startSettling(policy, state, this.#now);
     reword(describeStep(action, tier, failures, context));
+  }
+
+  #noteFailure(action: Action, service: string, reason: Text | undefined): void {
+    const state = this.#state;
+    state.failures = state.failures.filter((earlier) => earlier.service !== service);
+    if (reason) state.failures.push({ service, action, reason, at: this.#now });
   }
 }

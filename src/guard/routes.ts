@@ -5,10 +5,10 @@ import { codeOf, textOf } from '../core/errors.ts';
 import { stringifyJson } from '../core/json.ts';
 import { digestOf } from '../core/key.ts';
 import { type Language, worded } from '../core/sentences/index.ts';
-import type { GuardHealth } from './status.ts';
+import type { GuardStatus } from './status.ts';
 
 interface Routed {
-  health(): GuardHealth;
+  currentStatus(): Promise<GuardStatus>;
   round(): Promise<unknown>;
 }
 
@@ -33,9 +33,10 @@ export function route(
   const isTrusted = token !== undefined && timingSafeEqual(digest(offered), digest(token));
 
   if (path === '/guard/health') {
-    const { ok, pressure, reason } = guard.health();
-    // The reason may name hosts and services.
-    answer(ok ? 200 : 503, { ok, pressure, ...(isTrusted && { reason }) });
+    void guard.currentStatus().then(({ health: { ok, pressure, reason } }) => {
+      // The reason may name hosts and services.
+      answer(ok ? 200 : 503, { ok, pressure, ...(isTrusted && { reason }) });
+    });
   } else if (request.method !== 'POST') {
     answer(405, { error: 'Use POST.' }, { allow: 'POST' });
   } else if (!isTrusted) {

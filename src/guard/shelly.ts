@@ -1,5 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { RefloatError } from '../core/errors.ts';
+import { say } from '../core/sentences/index.ts';
 import { accepted, authorization, below } from '../io/service-api.ts';
 import type { ConnectorContext } from '../core/ports/connector.ts';
 import { SECOND } from '../core/units.ts';
@@ -44,6 +46,6 @@ export async function powerOnDefault(
     reply = await get(url, gen === 1 ? authorization({ user: USER, password }) : digestLogin(challenge, uri, password));
   }
   const state = relay.safeParse(accepted(reply, clock).json());
-  if (!state.success) throw new Error(`The reply describes no relay on channel ${channel}.`);
+  if (!state.success) throw new RefloatError('no_reading', say('guard.noRelay', { channel }));
   return state.data;
 }

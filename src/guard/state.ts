@@ -6,7 +6,12 @@ const time = z.number();
 const text = z.custom<Text>((value) => typeof value === 'string' || isSentence(value));
 const byName = <T extends z.ZodType>(value: T) => z.record(z.string(), value).default(() => ({}));
 const list = <T extends z.ZodType>(item: T) => z.array(item).default(() => []);
-const reading = z.object({ value: z.number(), at: time });
+const reading = z.object({
+  value: z.number(),
+  at: time,
+  isAverage: z.boolean().optional(),
+  isOnMains: z.boolean().optional(),
+});
 const alert = z.object({
   id: z.string(),
   at: time,
@@ -30,6 +35,8 @@ const claim = z.object({
   isConfirmed: z.boolean(),
 });
 
+const failure = z.object({ service: z.string(), action: z.enum(['stop', 'start']), at: time, reason: text });
+
 /** Everything that the guard remembers across restarts. */
 export const stateSchema = z.object({
   /** When a round last got somewhere. */
@@ -42,8 +49,10 @@ export const stateSchema = z.object({
   /** Why a signal has no reading. */
   unknown: byName(text),
   blindSince: time.optional(),
+  noBatterySince: time.optional(),
   pastSince: byName(time),
   emergencySince: byName(time),
+  lastStepSince: byName(time),
   /** What the disk's growth is measured from. */
   diskMark: reading.optional(),
   calmSince: time.optional(),
@@ -52,6 +61,12 @@ export const stateSchema = z.object({
   stopped: list(claim),
   /** Recent tries at a service, so that a stubborn one does not hold up the chain. */
   tries: byName(z.object({ count: z.number(), at: time })),
+  /** The services that did not obey, for as long as that matters. */
+  failures: list(failure),
+  /** How long each stop and start last took, for the simulation. */
+  tookMs: z.object({ stop: byName(z.number()), start: byName(z.number()) }).prefault({}),
+  /** The pressure has lasted, and the guard has no step left to take. */
+  helpless: z.object({ isUrgent: z.boolean(), why: text, advice: text }).optional(),
   /** Readings from before this do not show the effect of the last step. */
   settledAt: time.default(0),
   restoredAt: time.optional(),
@@ -69,6 +84,7 @@ export const stateSchema = z.object({
 
 export type State = z.output<typeof stateSchema>;
 export type Claim = z.output<typeof claim>;
+export type Failure = z.output<typeof failure>;
 export type Notice = z.output<typeof alert>;
 
 export const emptyState = (): State => stateSchema.parse({});

@@ -1,13 +1,13 @@
-import { resolve } from 'node:path';
+import type { Finding } from '../core/finding.ts';
 import { type Text, say } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
-import { type Settings, parseSettings } from './options.ts';
+import { findingsOf, notSeen, restoreTime } from './findings.ts';
+import type { Direction } from './limits.ts';
+import type { Settings } from './options.ts';
 import { nameOfSource } from './policy-source.ts';
 import { parsePolicy } from './policy-text.ts';
 import type { Policy } from './policy.ts';
-import { calmPeriod } from './pressure.ts';
-import { readState } from './state-file.ts';
-import type { Notice, State } from './state.ts';
+import type { Failure, Notice, State } from './state.ts';
 import { unitOf } from './wording.ts';
 
 /** Longer than any one action of a round may take. */
@@ -25,9 +25,16 @@ export interface SignalStatus {
   name: string;
   unit: string;
   value: number | null;
+  /** The side of its thresholds on which the trouble lies. */
+  direction: Direction;
   threshold: number;
   emergency: number | null;
-  restoreBelow: number;
+  lastStep: number | null;
+  /** One of these two is set, by `direction`. */
+  restoreBelow: number | null;
+  restoreAbove: number | null;
+  /** A battery that is not carrying the host, and so is no pressure. */
+  isOnMains: boolean;
   pastSince: number | null;
   /** Why there is no value. */
   problem?: Text | undefined;
@@ -45,28 +52,41 @@ export interface GuardStatus {
   tiers: { tier: number; label: string; services: { name: string; stoppedAt: number | null }[] }[];
   neverDegrade: string[];
   stopped: { service: string; tier: number; at: number; causes: string[] }[];
-  /** When restoring begins, if the calm holds. */
+  /** The services that did not obey. */
+  failures: Failure[];
+  /** What the doctor says of the guard. */
+  findings: Finding[];
+  /** When the next service is started, if the calm holds. It is never in the past. */
   restoreAt: number | null;
   /** The latest alerts, oldest first. */
   history: Notice[];
 }
 
-export function healthOf(state: State, { every }: Settings, now: number): GuardHealth {
-  const failing = (reason: Text, pressure = false) => ({ ok: false, pressure, reason });
-  if (state.aliveAt === undefined) return failing(say('guard.noRoundYet'));
-  const idleMs = now - state.aliveAt;
-  if (idleMs > Math.max(SHORTEST_STALL_MS, 3 * every)) return failing(say('guard.noRoundFor', { ms: idleMs }));
-  return state.needsWatchdog ? failing(state.needsWatchdog, state.isPressed) : { ok: true, pressure: state.isPressed };
+function stallOf({ aliveAt }: State, { every }: Settings, now: number): Text | undefined {
+  const idleMs = now - (aliveAt ?? now);
+  return idleMs > Math.max(SHORTEST_STALL_MS, 3 * every) ? say('guard.noRoundFor', { ms: idleMs }) : undefined;
+}
+
+export function healthOf(state: State, settings: Settings, now: number): GuardHealth {
+  const idle = state.aliveAt === undefined ? say('guard.noRoundYet') : stallOf(state, settings, now);
+  if (idle) return { ok: false, pressure: false, reason: idle };
+  const { needsWatchdog: reason, isPressed: pressure } = state;
+  return reason ? { ok: false, pressure, reason } : { ok: true, pressure };
 }
 
 export function signalsOf(policy: Policy | undefined, state: State): SignalStatus[] {
-  return [...(policy?.limits ?? [])].map(([name, { threshold, emergency = null, restoreBelow }]) => ({
+  if (!policy) return [];
+  return [...policy.limits].map(([name, { direction, threshold, emergency = null, lastStep = null, restore }]) => ({
     name,
-    unit: unitOf(name),
+    unit: unitOf(policy, name),
     value: state.readings[name]?.value ?? null,
+    direction,
     threshold,
     emergency,
-    restoreBelow,
+    lastStep,
+    restoreBelow: direction === 'above' ? restore : null,
+    restoreAbove: direction === 'below' ? restore : null,
+    isOnMains: state.readings[name]?.isOnMains ?? false,
     pastSince: state.pastSince[name] ?? null,
     problem: state.unknown[name],
   }));
@@ -75,7 +95,8 @@ export function signalsOf(policy: Policy | undefined, state: State): SignalStatu
 export function statusOf(state: State, policy: Policy | undefined, settings: Settings, now: number): GuardStatus {
   const stopped = state.stopped.filter((claim) => claim.isConfirmed);
   const stoppedAt = (name: string) => stopped.find(({ service }) => service === name)?.at ?? null;
-  const willRestore = policy?.restore && stopped.length > 0;
+  const stall = stallOf(state, settings, now);
+  const restoreAt = stall ? undefined : restoreTime(policy, state);
   return {
     at: state.readAt ?? null,
     health: healthOf(state, settings, now),
@@ -89,7 +110,9 @@ export function statusOf(state: State, policy: Policy | undefined, settings: Set
     })),
     neverDegrade: policy?.neverDegrade ?? [],
     stopped: stopped.map(({ service, tier, at, causes }) => ({ service, tier, at, causes })),
-    restoreAt: willRestore && state.calmSince !== undefined ? state.calmSince + calmPeriod(policy, state) : null,
+    failures: state.failures,
+    findings: state.aliveAt === undefined ? [notSeen(settings.state)] : findingsOf(state, policy, now, stall),
+    restoreAt: restoreAt !== undefined && restoreAt > now ? restoreAt : null,
     history: state.history,
   };
 }
@@ -101,15 +124,4 @@ export function lastGoodPolicy({ policyText }: State): Policy | undefined {
     // Somebody edited the state file.
     return undefined;
   }
-}
-
-/** The status of a guard in any process, from its state file. Undefined if it has never run. */
-export async function readGuardStatus(
-  options: unknown,
-  baseDir: string,
-  now = Date.now(),
-): Promise<GuardStatus | undefined> {
-  const settings = parseSettings(options);
-  const state = await readState(resolve(baseDir, settings.state));
-  return state && statusOf(state, lastGoodPolicy(state), settings, now);
 }

@@ -1,7 +1,8 @@
 import { type Sentence, type Text, paragraph, say } from '../core/sentences/index.ts';
 import type { Policy } from './policy.ts';
 import { calmPeriod } from './pressure.ts';
-import type { Notice, State } from './state.ts';
+import type { Failure, Notice, State } from './state.ts';
+import { LAST_STEP, type Action } from './tries.ts';
 
 export type Words = Omit<Notice, 'id' | 'at'>;
 
@@ -10,6 +11,7 @@ const SIGNALS = new Map([
   ['cpu', { title: say('guard.cpu'), unit: '%' }],
   ['temperature', { title: say('guard.temperature'), unit: '°C' }],
   ['disk', { title: say('guard.disk'), unit: '%' }],
+  ['battery', { title: say('guard.battery'), unit: '%' }],
 ]);
 
 const ACTIONS = {
@@ -33,34 +35,52 @@ export interface NamedStep {
   needsEmergency?: boolean;
 }
 
-export const unitOf = (signal: string) => SIGNALS.get(signal)?.unit ?? '';
-const rounded = (signal: string, value = NaN) => Number(value.toFixed(unitOf(signal) ? 1 : 3));
-export const tierName = ({ tier, label = '' }: NamedStep) => say('guard.tier', { tier, label });
-
-function levelOf(signal: string, value: number | undefined) {
-  return { signal: SIGNALS.get(signal)?.title ?? signal, value: rounded(signal, value), unit: unitOf(signal) };
+/** A query that is called `battery` may give anything, such as volts. */
+export function unitOf(policy: Policy, signal: string): string {
+  return signal === 'battery' && policy.queries.has(signal) ? '' : (SIGNALS.get(signal)?.unit ?? '');
 }
 
-export function describePressure(policy: Policy, state: State, signals: string[]): Sentence {
+export const tierName = ({ tier, label = '' }: NamedStep) => say('guard.tier', { tier, label });
+
+function levelOf(policy: Policy, signal: string, value = NaN) {
+  const unit = unitOf(policy, signal);
+  return { signal: SIGNALS.get(signal)?.title ?? signal, value: Number(value.toFixed(unit ? 1 : 3)), unit };
+}
+
+export function describePressure(
+  policy: Policy,
+  state: State,
+  signals: string[],
+  limit: 'threshold' | 'lastStep' = 'threshold',
+): Sentence {
   const sentences = signals.map((signal) => {
-    const threshold = rounded(signal, policy.limits.get(signal)?.threshold);
-    return say('guard.past', { ...levelOf(signal, state.readings[signal]?.value), threshold });
+    const limits = policy.limits.get(signal);
+    const threshold = levelOf(policy, signal, limits?.[limit]).value;
+    const code = limits?.direction === 'below' ? 'guard.under' : 'guard.past';
+    return say(code, { ...levelOf(policy, signal, state.readings[signal]?.value), threshold });
   });
   return paragraph(...sentences);
 }
 
+/** What it takes for services that were stopped over these signals to come back. */
 export function describeReturn(policy: Policy, state: State, signals: string[]): Sentence {
   if (!policy.restore) return say('guard.noRestore');
-  const levels = signals.map((each) => say('guard.levelBelow', levelOf(each, policy.limits.get(each)?.restoreBelow)));
-  return say('guard.restoresAfter', { ms: calmPeriod(policy, state), levels });
+  const levels = signals.flatMap((signal) => {
+    const limits = policy.limits.get(signal);
+    if (!limits) return [];
+    const code = limits.direction === 'below' ? 'guard.levelAbove' : 'guard.levelBelow';
+    return say(code, levelOf(policy, signal, limits.restore));
+  });
+  const ms = calmPeriod(policy, state);
+  return levels.length > 0 ? say('guard.restoresAfter', { ms, levels }) : say('guard.restoresAfterCalm', { ms });
 }
 
-export function describeInterruption(
-  action: 'stop' | 'start',
-  step: NamedStep,
-  services: string[],
-  context: Text[],
-): Words {
+export function describeFailure({ action, service, reason }: Failure): Sentence {
+  if (service === LAST_STEP) return say('guard.about', { subject: say('guard.lastStepFailed'), reason });
+  return say(ACTIONS[action].reason, { service, reason });
+}
+
+export function describeInterruption(action: Action, step: NamedStep, services: string[], context: Text[]): Words {
   return {
     level: 'critical',
     title: say(ACTIONS[action].interrupted, { tier: tierName(step), services }),
@@ -70,7 +90,7 @@ export function describeInterruption(
 
 /** The one alert of a step. `failures` has a reason, or undefined, for each service that was tried. */
 export function describeStep(
-  action: 'stop' | 'start',
+  action: Action,
   step: NamedStep,
   failures: Map<string, Text | undefined>,
   context: Text[],

@@ -86,8 +86,9 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
   mistakes.throwIfAny();
   const built = { recovery: recovery as Recovery, relays: relays as Relays };
   const sections = { alerts: settings.alerts, audits: settings.audits };
+  const guardFindings = async () => (await guard?.currentStatus())?.findings ?? [];
   const doctor = await createDoctor(engine, sections, {
-    checks: [built.recovery.findings, built.relays.findings],
+    checks: [built.recovery.findings, built.relays.findings, guardFindings],
     config: host.config,
   });
   engine.store.configure([...engine.flows.values()].map(({ policy }) => policy));

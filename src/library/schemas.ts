@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { address } from '../core/address.ts';
+import { address, USUAL_LISTEN } from '../core/address.ts';
 import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } from '../core/errors.ts';
 import type { Expression, ExpressionOptions } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
@@ -85,7 +85,7 @@ const level = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
 export const rootSchema = z.strictObject({
   owner: z.string().min(1).optional(),
   store: store.default('refloat.db'),
-  listen: address.prefault('127.0.0.1:8470'),
+  listen: address.prefault(USUAL_LISTEN),
   admin: z
     .preprocess((given) => (given === 'off' ? false : given), z.union([z.literal(false), address]))
     .prefault('127.0.0.1:8471'),

@@ -53,6 +53,36 @@ test('warns when the chain stops the metrics, and says what cannot be reached', 
   ]);
 });
 
+test('names each signal that the watchdog cannot see', async () => {
+  const url = (await serveHttp(() => ({ body: { data: { result: [0, '1'] } } }))).url;
+  const queries = 'queries: { volts: v, battery: 100 - charge, temperature: t }\n';
+  const limits = (more = '') => `thresholds: { volts: below 11.8, battery: 60${more} }`;
+  const host = await pretendHost({ policy: CHAIN + queries + limits() });
+  const report = await check(host, { metrics: { prometheus: { url } } });
+  expect(report.signals.filter(({ watchdog }) => !watchdog).map(({ name }) => name)).toEqual(['battery', 'volts']);
+  expect(found(report)).toEqual([
+    expect.stringContaining('notice watchdog_measures_itself: The watchdog cannot run the query for temperature'),
+    expect.stringContaining('warning unseen_by_watchdog: The watchdog cannot see battery'),
+    expect.stringContaining('warning unseen_by_watchdog: The watchdog cannot see volts'),
+  ]);
+
+  host.write('policy.yml', CHAIN + queries + limits(', ram: off, cpu: off, disk: off, temperature: off'));
+  const { chain } = await check(host, { metrics: { prometheus: { url } } });
+  expect(new Set(chain.map(({ watchdog }) => watchdog))).toEqual(new Set([false]));
+});
+
+test('a battery that cannot be read is a fault, and half a last step is named', async () => {
+  const host = await pretendHost({ policy: `${CHAIN}thresholds: { battery: 40 }` });
+  host.set({ battery: NaN });
+  expect(found(await check(host, { lastStep: 'true' }))).toEqual([
+    'critical unknown_signal: battery cannot be read: This host has no battery.',
+    'warning idle_last_step: guard.lastStep would never run.',
+  ]);
+  host.set({});
+  host.write('policy.yml', `${CHAIN}thresholds: { battery: 40 }\nlast_step_thresholds: { battery: 10 }`);
+  expect(found(await check(host))).toEqual([expect.stringContaining('notice no_last_step')]);
+});
+
 test('reads the power-on default of Shelly relays of both generations', async () => {
   const first = await serveHttp(({ url, headers }) => {
     if (url.pathname === '/shelly') return { body: { type: 'SHSW-1', auth: true } };

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
@@ -120,6 +121,33 @@ test("writes the watchdog's files with the addresses but no token, and keeps edi
   await install('--policy', 'policy.yml');
   expect(readFileSync(join(host.dir, 'out/degradation_policy.yml'), 'utf8')).toContain(CHAIN);
   expect(readFileSync(settings, 'utf8')).toBe('mine');
+});
+
+test("gives the watchdog the guard's real address, and says where that cannot work", async () => {
+  const install = async (guard, more = {}) => {
+    const host = await configured(undefined, guard, more);
+    const run = () => refloat(host, 'guard', 'install-watchdog', '--out', 'out');
+    const { stdout } = await run();
+    return { host, run, stdout, settings: readFileSync(join(host.dir, 'out/refloat-watchdog.env'), 'utf8') };
+  };
+  const [own, anywhere, served] = await Promise.all([
+    install({ listen: '192.0.2.7:9000', ups: 'rack@nas.example', metrics: { kernel: { disks: ['/', '/tank'] } } }),
+    install({ listen: '0.0.0.0:9001' }),
+    install({}, { listen: 9002 }),
+  ]);
+  expect(own.settings.match(/^REFLOAT_(ORCH|UPS|DISKS).*/gm)).toEqual([
+    "REFLOAT_ORCHESTRATOR_URL='http://192.0.2.7:9000/guard/health'",
+    "REFLOAT_DISKS='/ /tank'",
+    "REFLOAT_UPS='rack@nas.example:3493'",
+  ]);
+  expect(anywhere.settings).toContain(`\nREFLOAT_ORCHESTRATOR_URL='http://${hostname()}:9001/guard/health'`);
+  expect(served.settings).toContain("\nREFLOAT_ORCHESTRATOR_URL='http://127.0.0.1:9002/guard/health'");
+  expect([own, served].map(({ stdout }) => stdout.includes('only its own machine'))).toEqual([false, true]);
+
+  own.host.write('out/refloat-watchdog.env', own.settings.replace('192.0.2.7:9000', 'old.example:8472'));
+  expect((await own.run()).stdout.match(/should have .*/g)).toEqual([
+    "should have REFLOAT_ORCHESTRATOR_URL='http://192.0.2.7:9000/guard/health'.",
+  ]);
 });
 
 test("leaves the credentials in a notifier's address out of the watchdog's settings", async () => {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { worded } from '../../src/core/sentences/index.ts';
-import { createGuard, readGuardStatus } from '../../src/guard/index.ts';
+import { createGuard } from '../../src/guard/index.ts';
 import { freePort, serveHttp } from '../support/http.ts';
 import { TIER_3, TIER_4, TIER_5, canRunWatchdog, pretendHost, start, stop } from './host.ts';
 
@@ -196,11 +196,12 @@ describe('its memory', () => {
 
   test('can be read by another process', async () => {
     const host = await pretendHost();
-    expect(await readGuardStatus(host.options, host.dir)).toBeUndefined();
+    const other = await host.guard();
+    expect((await other.currentStatus()).findings).toMatchObject([{ code: 'guard-not-seen', severity: 'notice' }]);
     const guard = await host.guard();
     host.set({ ram: 94 });
     await host.rounds(guard, 2);
-    expect(await readGuardStatus(host.options, host.dir, host.now)).toEqual(guard.status());
+    expect(await other.currentStatus()).toEqual(guard.status());
     expect(guard.status().signals[0]).toMatchObject({ name: 'ram', value: 94, threshold: 90, restoreBelow: 80 });
     expect(guard.status().tiers[0].services[0]).toEqual({ name: 'qbittorrent', stoppedAt: expect.any(Number) });
     expect(readFileSync(join(host.dir, 'refloat-guard.json'), 'utf8')).not.toMatch(/token/);

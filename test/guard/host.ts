@@ -40,7 +40,16 @@ export function runWatchdog(env: Record<string, string>, args: string[] = []) {
   });
 }
 
-const CALM = { ram: 50, cpu: 10, temperature: 40, disk: 50, zfsCache: 0, diskGrowthPerMinute: 0 };
+const CALM = {
+  ram: 50,
+  cpu: 10,
+  temperature: 40,
+  disk: 50,
+  zfsCache: 0,
+  diskGrowthPerMinute: 0,
+  battery: 100,
+  isOnMains: false,
+};
 const MEMORY_LAG_MS = 5000;
 
 /**
@@ -79,6 +88,8 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
     write('proc/spl/kstat/zfs/arcstats', `name type data\n${arc}`);
     write('proc/stat', `cpu  ${ticks.busy} 0 0 ${ticks.idle} 0 0 0 0 ${ticks.busy} 0\ncpu0 1 0 0 1 0 0 0 0 0 0\n`);
     write('sys/class/hwmon/hwmon1/temp1_input', `${load.temperature * 1000}\n`);
+    write('sys/class/power_supply/BAT0/capacity', `${Math.round(load.battery)}\n`);
+    write('sys/class/power_supply/BAT0/status', load.isOnMains ? 'Charging\n' : 'Discharging\n');
     write('free-blocks', `${Math.round((100 - load.disk) * 10_000)}\n`);
     write('clock', `${Math.floor(host.now / 1000)}\n`);
   }
@@ -98,6 +109,9 @@ export async function pretendHost({ policy = CHAIN, guests = {} } = {}) {
   write('sys/class/hwmon/hwmon0/name', 'nct6775\n');
   write('sys/class/hwmon/hwmon0/temp3_input', '115000\n');
   write('sys/class/hwmon/hwmon1/name', 'coretemp\n');
+  write('sys/class/power_supply/AC/online', '0\n');
+  write('sys/class/power_supply/mouse/scope', 'Device\n');
+  write('sys/class/power_supply/mouse/capacity', '1\n');
   write('policy.yml', policy);
 
   const clock = {

@@ -19,10 +19,12 @@ const REFUSED = 'refused';
 function guardReads(text: string): string {
   try {
     const policy = parsePolicy(text, 'policy.yml');
-    const limits = ['ram', 'cpu', 'temperature', 'disk'].flatMap((name) => {
-      const { threshold, emergency = 'nothing', restoreBelow } = policy.limits.get(name) ?? {};
-      const line = `${name}: stop past ${threshold}, emergency past ${emergency}, restore below ${restoreBelow}`;
-      return threshold === undefined ? [] : line;
+    const limits = ['ram', 'cpu', 'temperature', 'disk', 'battery'].flatMap((name) => {
+      const { direction, threshold, emergency = 'nothing', lastStep, restore } = policy.limits.get(name) ?? {};
+      if (threshold === undefined || (name === 'battery' && direction === 'above')) return [];
+      const [bad, good] = direction === 'below' ? ['under', 'above'] : ['past', 'below'];
+      const last = lastStep === undefined ? '' : `last step ${bad} ${lastStep}, `;
+      return `${name}: stop ${bad} ${threshold}, emergency ${bad} ${emergency}, ${last}restore ${good} ${restore}`;
     });
     const waits = {
       sustain: policy.sustainMs,
@@ -63,6 +65,7 @@ const SAME_AS_CHAIN = [
   CHAIN.replaceAll('\n', '\r').trimEnd(),
   `${CHAIN}thresholds:\n  ram: 90%\n  temperature: "85 °C"\nnever_degrade:\ntiming: {}\n...\n`,
   `queries:\n  stall: |\n    100 * rate(x{a="b: c"}[1m])\n\n    # - [\n  io: sum(y{a="b",c='d'})\nthresholds: {stall: 0.5, io: 7}\n${CHAIN}`,
+  `queries: { battery: 100 - charge, volts: v }\nthresholds: { battery: 60, volts: below 11.8 }\n${CHAIN}`,
   `devices:\n  - { name: Bomba pozo, shelly: "http://192.0.2.1" }\n${CHAIN}`,
 ];
 const BROKEN = [
@@ -92,6 +95,39 @@ const BROKEN = [
   [`never_degrade: &keep [caddy]\n${CHAIN}`, /:1: Anchors/],
   [`${CHAIN}#${'x'.repeat(33_000)}`, /up to 32 KB/],
   [`never_degrade: ${'['.repeat(20_000)}`, /policy.yml/],
+  [`${CHAIN}thresholds: { ram: below 40 }`, /can only be "above 40"/],
+  [`${CHAIN}thresholds: { battery: above 40 }`, /can only be "below 40"/],
+  [`${CHAIN}thresholds: { battery: 0.4 }`, /looks like a fraction/],
+  [`${CHAIN}thresholds: { battery: 100 }`, /under 100/],
+  [`${CHAIN}last_step_thresholds: { battery: 10 }`, /no threshold/],
+  [`${CHAIN}thresholds: { battery: 40 }\nlast_step_thresholds: { battery: 50 }`, /above the threshold, 40/],
+  [`${CHAIN}thresholds: { battery: 40 }\nrestore_thresholds: { battery: 30 }`, /must be above/],
+  [`${CHAIN}queries: { v: volts }\nthresholds: { v: 12 }\nemergency_thresholds: { v: below 13 }`, /can only be/],
+  ...[
+    CHAIN.replace(' sonarr,', '\nsonarr,'),
+    CHAIN.replace('radarr]', 'radarr\n]'),
+    CHAIN.replace('radarr]', 'radarr]#x'),
+    CHAIN.replace('Degradables', 'D\\gradables'),
+    CHAIN.replace('Degradables', '\x07'),
+    CHAIN.replace('sonarr', 's'.repeat(101)),
+    `${CHAIN}---\nrestore: true`,
+    `${CHAIN}...\nrestore: true`,
+    `${CHAIN}"restore":true`,
+    `${CHAIN}restore: []`,
+    `${CHAIN}restor: {}`,
+    `${CHAIN}  - {}`,
+    `${CHAIN}  - { tier: 3, services: { a: b } }`,
+    `${CHAIN}  - tier: 3\n    services: []\n    label: |\n      x`,
+    `${CHAIN}never_degrade: { caddy: yes }`,
+    `${CHAIN}never_degrade:\n  -\ncaddy`,
+    `${CHAIN}stop_last: ['']`,
+    `${CHAIN}thresholds: { ram: , cpu: 90 }`,
+    `${CHAIN}thresholds: { x: 1 }\nqueries: { x: '' }`,
+    `${CHAIN}devices: [{ name: Pump }]`,
+    `${CHAIN}devices: [{ name: Pump, shelly: 192.0.2.1 }]`,
+    `${CHAIN}devices: [{ name: Pump, shelly: "http://192.0.2.1", chanel: 1 }]`,
+    `${CHAIN}devices: [{ name: Pump, shelly: "http://192.0.2.1", channel: 256 }]`,
+  ].map((slip) => [slip, /policy.yml/]),
   [order('caddy', 1), /Tier 1 is never stopped/],
   [order('caddy', 'A'), /Tier 1 is never stopped/],
   [`never_degrade: [Pi-hole]\n${order('docker:pihole')}`, /under never_degrade/],
@@ -138,10 +174,15 @@ const percent = (min, max) => fc.integer({ min: min * 10, max: max * 10 }).map((
 const policies = fc.record(
   {
     thresholds: fc.record(
-      { ram: percent(30, 96), cpu: fc.oneof(percent(1, 99), fc.constant('off')) },
+      {
+        ram: percent(30, 96),
+        cpu: fc.oneof(percent(1, 99), fc.constant('off')),
+        battery: percent(20, 99).chain((level) => fc.constantFrom(level, `below ${level}%`)),
+      },
       { requiredKeys: [] },
     ),
     emergency_thresholds: fc.record({ ram: percent(96, 99), temperature: percent(85, 99) }, { requiredKeys: [] }),
+    last_step_thresholds: fc.record({ temperature: percent(85, 99) }),
     restore_thresholds: fc.record({ disk: percent(1, 94) }),
     restore: fc.boolean(),
     timing: fc.record({ calm: fc.constantFrom('0', '90s', '2h'), settle: fc.constant('08m') }, { requiredKeys: [] }),
@@ -211,15 +252,20 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
     expect(await watchdogReads(cases.map(({ text }) => text))).toEqual(expected);
   });
 
-  test('reads a damaged policy as the guard does, whenever the guard accepts it', async () => {
+  test('reads or refuses a damaged policy as the guard does', async () => {
     const texts = await sample(damaged, 3 * RUNS);
     const readings = await watchdogReads(texts);
     // A label is only shown, and its escapes may differ.
     const unlabelled = (reading) => reading.replace(/^(tier \d+) \([^]*?\): /gm, '$1: ');
-    const accepted = texts
-      .map((text, at) => ({ text, guard: unlabelled(guardReads(text)), watchdog: unlabelled(readings[at]) }))
-      .filter(({ guard }) => guard !== REFUSED);
-    expect(accepted.length).toBeGreaterThan(RUNS / 10);
-    expect(accepted.filter(({ guard, watchdog }) => guard !== watchdog)).toEqual([]);
+    const both = texts.map((text, at) => ({
+      text,
+      guard: unlabelled(guardReads(text)),
+      watchdog: unlabelled(readings[at]),
+    }));
+    expect(both.filter(({ guard }) => guard !== REFUSED).length).toBeGreaterThan(RUNS / 10);
+    // The watchdog never calls a device, and checks only how its address begins.
+    const isDeviceAddress = (text) =>
+      guardReads(text.replace(/"http:[^"]*"/, '"http://192.0.2.1"')) !== guardReads(text);
+    expect(both.filter(({ text, guard, watchdog }) => guard !== watchdog && !isDeviceAddress(text))).toEqual([]);
   });
 });

@@ -90,6 +90,23 @@ const SCENARIOS = {
     ],
   },
   'heat sheds, but never tier 2': { phases: [[{ temperature: 99 }, 6, stop(TIER_5, TIER_4, TIER_3)]] },
+  'a battery sheds while it is low and carries the host, and restores once it has filled': {
+    policy: `${SHORT}thresholds: { battery: below 40 }`,
+    phases: [
+      [{ battery: 40 }, 2, []],
+      [{ battery: 20, isOnMains: true }, 2, []],
+      [{ battery: 39 }, 3, stop('sonarr', 'kavita')],
+      [{ battery: 45, isOnMains: true }, 12, []],
+      [{ battery: 51, isOnMains: true }, 13, start('kavita', 'sonarr')],
+    ],
+  },
+  'a battery that is nearly empty is an emergency': {
+    policy: `${CHAIN}thresholds: { battery: 40 }\nemergency_thresholds: { battery: 20 }`,
+    phases: [
+      [{ battery: 20 }, 4, stop(TIER_5, TIER_4, TIER_3)],
+      [{ battery: 19 }, 4, stop(TIER_2)],
+    ],
+  },
   'a full disk sheds only while it fills': {
     policy: SHORT,
     phases: [

@@ -6,7 +6,18 @@ import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { serveHttp } from '../support/http.ts';
 import { findProgram } from '../support/programs.ts';
-import { TIER_2, TIER_3, TIER_4, TIER_5, WATCHDOG, canRunWatchdog, pretendHost, start, stop } from './host.ts';
+import {
+  TIER_2,
+  TIER_3,
+  TIER_4,
+  TIER_5,
+  WATCHDOG,
+  canRunWatchdog,
+  pretendHost,
+  runWatchdog,
+  start,
+  stop,
+} from './host.ts';
 
 const run = promisify(execFile);
 const policy = 'restore: true\ndegradation_order:\n  - tier: 5, label: "Efímeros", services: [sonarr, nextcloud]\n';
@@ -77,6 +88,28 @@ describe.skipIf(!canRunWatchdog)('the watchdog', () => {
     pressure = false;
     await host.watchdog(1, { ...env, REFLOAT_ORCHESTRATOR_URL: guard.url });
     expect(host.proxmox.actions).toEqual(start('nextcloud', 'sonarr'));
+  });
+
+  test('a dry run prints its readings and every step, and changes nothing', async () => {
+    const limits = 'thresholds: { battery: 40 }\nlast_step_thresholds: { battery: 10 }\n';
+    const host = await pretendHost({ policy: `${policy}  - tier: 2, services: [immich]\n${limits}` });
+    const env = { ...host.env, REFLOAT_LAST_STEP: `: >${host.dir}/ran` };
+    expect((await runWatchdog(env, ['--dry-run'])).stdout).toMatch(/battery: 100\nNo step to take.\n$/);
+    host.isOrchestratorUp = true;
+    host.set({ battery: 9 });
+    expect(await runWatchdog(env, ['--dry-run'])).toEqual({
+      code: 0,
+      stderr: expect.stringContaining('Nothing is left to stop.'),
+      stdout: [
+        'ram: 50\ncpu: 10\ntemperature: 40\ndisk: 50\nbattery: 9',
+        'The orchestrator is up, so a real run would stop nothing. Were it down:',
+        'Would stop tier 5 (Efímeros): sonarr nextcloud',
+        'Would stop tier 2: immich',
+        'Would run REFLOAT_LAST_STEP.\n',
+      ].join('\n'),
+    });
+    const written = readdirSync(host.dir).filter((name) => /ran|state|refloat/.test(name));
+    expect([host.proxmox.actions, host.titles(), written]).toEqual([[], [], []]);
   });
 
   test('leaves the guests of other nodes alone', async () => {

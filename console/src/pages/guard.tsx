@@ -1,26 +1,16 @@
-import type { Finding, GuardStatus, SignalStatus } from '../answers.ts';
+import type { GuardStatus, SignalStatus } from '../answers.ts';
 import { useGuard } from '../data.ts';
 import { Badge, Bar, Empty, Notice, Page, Prose, Section, Time } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
 import { moment, named, number, t } from '../words.ts';
+import { FindingList } from './findings.tsx';
 
-/** The guard has alerts of its own, so the doctor does not report on it. */
-export function guardFindings(guard: GuardStatus | null | undefined): Finding[] {
-  if (!guard) return [];
-  const { at, health, policy, stopped } = guard;
-  // A process that only receives has a guard that never runs.
-  const failure = policy.problem ?? (at === null ? undefined : health.reason);
-  const found = (code: string, severity: Finding['severity'], evidence: string | undefined) =>
-    evidence ? [{ code, severity, flow: null, evidence, advice: '' }] : [];
-  return [
-    ...found('guard-failing', health.ok ? 'warning' : 'critical', failure),
-    ...found('guard-stopped', 'warning', stopped.map(({ service }) => service).join(', ')),
-  ];
-}
+const LEVEL_TONES = { critical: 'bad', warning: 'warning', resolved: 'good' } as const;
 
 function Signal({ signal }: { signal: SignalStatus }) {
-  const { name, unit, value, threshold, emergency, pastSince, problem } = signal;
-  const scale = Math.max(100, threshold, emergency ?? 0);
+  const { name, unit, value, direction, threshold, emergency, lastStep, isOnMains, pastSince, problem } = signal;
+  const marks = [threshold, emergency, lastStep].filter((mark) => mark !== null);
+  const scale = Math.max(100, ...marks);
   const reading = (amount: number) => `${number(amount)} ${unit.trim()}`;
   const tone = pastSince === null ? 'busy' : 'bad';
   return (
@@ -29,14 +19,12 @@ function Signal({ signal }: { signal: SignalStatus }) {
         <h3>{named('signal', name)}</h3>
         <span className={`reading ${tone}`}>{value === null ? '–' : reading(value)}</span>
       </div>
-      <Bar
-        share={(value ?? 0) / scale}
-        tone={tone}
-        marks={[threshold, emergency ?? threshold].map((mark) => mark / scale)}
-      />
+      <Bar share={(value ?? 0) / scale} tone={tone} marks={marks.map((mark) => mark / scale)} />
       <small className="muted">
-        {t('host.limit', { value: reading(threshold) })}
+        {t(direction === 'below' ? 'host.lowerLimit' : 'host.limit', { value: reading(threshold) })}
         {emergency !== null && ` · ${t('host.emergency', { value: reading(emergency) })}`}
+        {lastStep !== null && ` · ${t('host.lastStep', { value: reading(lastStep) })}`}
+        {isOnMains && ` · ${t('host.onMains')}`}
         {pastSince !== null && ` · ${t('host.pastLimitSince', { time: moment(pastSince) })}`}
       </small>
       {problem && (
@@ -48,31 +36,34 @@ function Signal({ signal }: { signal: SignalStatus }) {
   );
 }
 
-function Condition({ guard: { health, policy, places, stopped, restoreAt } }: { guard: GuardStatus }) {
+function Condition({ guard: { at, health, findings, places, restoreAt } }: { guard: GuardStatus }) {
   return (
     <>
-      {!health.ok && (
-        <Notice tone="bad" title={t('host.callingWatchdog')}>
-          <Prose>{health.reason ?? ''}</Prose>
-        </Notice>
+      {findings.length > 0 && (
+        <Section title={t('console.needsAttention')}>
+          <FindingList findings={findings} />
+        </Section>
       )}
-      {policy.problem && (
-        <Notice title={t('host.policyUnreadable')}>
-          <Prose>{policy.problem}</Prose>
-        </Notice>
-      )}
-      {stopped.length > 0 && (
-        <Notice title={t('host.servicesStopped', { n: stopped.length })}>
-          {restoreAt !== null && t('host.restoringBegins', { time: moment(restoreAt) })}
-        </Notice>
-      )}
+      {restoreAt !== null && <Notice tone="plain" title={t('host.restoringBegins', { time: moment(restoreAt) })} />}
+      {!health.ok && at !== null && <Notice tone="bad" title={t('host.callingWatchdog')} />}
       {places.length === 0 && <Notice tone="plain" title={t('host.onlyWatches')} />}
     </>
   );
 }
 
+function Service({ name, guard }: { name: string; guard: GuardStatus }) {
+  const failure = guard.failures.find(({ service }) => service === name);
+  if (failure)
+    return <Badge tone="bad">{t(`host.failedTo.${failure.action}`, { name, time: moment(failure.at) })}</Badge>;
+  const stopped = guard.stopped.find(({ service }) => service === name);
+  if (stopped) return <Badge tone="warning">{t('host.stoppedAt', { name, time: moment(stopped.at) })}</Badge>;
+  return <Badge tone="plain">{name}</Badge>;
+}
+
 function Guard({ guard }: { guard: GuardStatus }) {
   const { signals, tiers, neverDegrade, history } = guard;
+  const listed = tiers.flatMap(({ services }) => services.map(({ name }) => name));
+  const unlisted = guard.stopped.filter(({ service }) => !listed.includes(service));
   return (
     <>
       <Condition guard={guard} />
@@ -103,14 +94,22 @@ function Guard({ guard }: { guard: GuardStatus }) {
                   <strong>{t('host.tier', { n: tier })}</strong> <span className="muted">{label}</span>
                 </span>
                 <span className="cluster badges">
-                  {services.map(({ name, stoppedAt }) => (
-                    <Badge key={name} tone={stoppedAt === null ? 'plain' : 'warning'}>
-                      {stoppedAt === null ? name : t('host.stoppedAt', { name, time: moment(stoppedAt) })}
-                    </Badge>
+                  {services.map(({ name }) => (
+                    <Service key={name} name={name} guard={guard} />
                   ))}
                 </span>
               </li>
             ))}
+            {unlisted.length > 0 && (
+              <li className="spread">
+                <strong>{t('host.leftPolicy')}</strong>
+                <span className="cluster badges">
+                  {unlisted.map(({ service }) => (
+                    <Service key={service} name={service} guard={guard} />
+                  ))}
+                </span>
+              </li>
+            )}
             {neverDegrade.length > 0 && (
               <li className="spread">
                 <strong>{t('host.neverStopped')}</strong>
@@ -129,17 +128,24 @@ function Guard({ guard }: { guard: GuardStatus }) {
       {history.length > 0 && (
         <Section title={t('console.history')}>
           <ul className="card rows">
-            {history.toReversed().map(({ at, title, message }, index) => (
+            {history.toReversed().map(({ at, level, title, message }, index) => (
               <li key={index}>
                 <div className="spread">
-                  <strong>{title}</strong>
+                  <span className="cluster">
+                    <Badge tone={LEVEL_TONES[level]}>
+                      {level === 'resolved' ? t('host.restored') : t(`severity.${level}`)}
+                    </Badge>
+                    <strong>{title}</strong>
+                  </span>
                   <small className="muted">
                     <Time at={at} />
                   </small>
                 </div>
-                <p className="muted">
-                  <Prose>{message}</Prose>
-                </p>
+                {message.split('\n').map((line, at) => (
+                  <p key={at} className="muted">
+                    <Prose>{line}</Prose>
+                  </p>
+                ))}
               </li>
             ))}
           </ul>

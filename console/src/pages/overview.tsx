@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Finding, Incident, Losses, Run, Status } from '../answers.ts';
-import { sum, useActivity, useFindings, useGuard, useStatus } from '../data.ts';
+import { sum, useActivity, useFindings, useStatus } from '../data.ts';
 import { useIsStale } from '../present.ts';
-import { CALM_MS, useApi } from '../reading.ts';
+import { useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Figures, Section, type Tone, useTitle } from '../ui/layout.tsx';
@@ -12,7 +12,6 @@ import { unexplainedOf } from './differences.tsx';
 import { FindingList, SEVERITY_TONES, placeOf } from './findings.tsx';
 import { FlowBadge, TrafficChart, backlogOf, mainFigures } from './flow-parts.tsx';
 import { NoFlows } from './for-flow.tsx';
-import { guardFindings } from './guard.tsx';
 
 interface Answer {
   tone: Tone;
@@ -21,7 +20,6 @@ interface Answer {
   link?: [label: string, href: string] | undefined;
 }
 
-const rankOf = ({ severity }: Finding) => Object.keys(SEVERITY_TONES).indexOf(severity);
 const titleOf = ({ code, flow }: Finding) => [named('findingTitle', code), flow].filter(Boolean).join(' · ');
 
 function whatIsWrong(findings: Finding[]): Answer {
@@ -161,8 +159,7 @@ export function OverviewPage() {
   const losses = useApi<Losses>('/losses');
   const runs = useApi<{ items: Run[] }>('/reconciliations');
   const incidents = useApi<{ items: Incident[] }>('/incidents?open=true').data?.items;
-  const guard = guardFindings(useGuard(CALM_MS).data?.guard);
-  const findings = doctor.data && [...doctor.data.findings, ...guard].sort((a, b) => rankOf(a) - rankOf(b));
+  const findings = doctor.data?.findings;
   const isEmpty = status.data && Object.keys({ ...status.data.flows, ...status.data.relays }).length === 0;
   // An answer that could not be renewed may no longer be true.
   const unknown: Answer = { tone: 'plain', text: t('overview.cannotTellRightNow') };

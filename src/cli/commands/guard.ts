@@ -17,9 +17,11 @@ async function load() {
   return { ...guard, ...config, ...text };
 }
 
-function exitOfRound({ health, policy, alerts }: RoundResult): number {
+function exitOfRound({ health, policy, alerts, findings }: RoundResult): number {
   if (!health.ok) return EXIT.couldNotRun;
-  return policy.problem || alerts.some(({ level }) => level === 'critical') ? EXIT.foundProblem : EXIT.fine;
+  const isUrgent =
+    alerts.some(({ level }) => level === 'critical') || findings.some(({ severity }) => severity === 'critical');
+  return policy.problem || isUrgent ? EXIT.foundProblem : EXIT.fine;
 }
 
 function exitOfReport({ findings }: GuardReport): number {
@@ -60,18 +62,24 @@ async function check(flags: GuardFlags, command: Command): Promise<void> {
   print(flags, report, () => reportText(report), exitOfReport(report));
 }
 
-async function simulate(series: string[], flags: GuardFlags, command: Command): Promise<void> {
+async function simulate(series: string[], flags: GuardFlags & { stopTime?: string }, command: Command): Promise<void> {
   const { simulateGuard, withGuardConfig, simulationText } = await load();
+  const { duration, parseOptions } = await import('../../core/schema.ts');
+  const stopMs = parseOptions(duration.optional(), flags.stopTime, ['--stop-time']);
   const result = await withGuardConfig(flags, command, 'warn', (config, ports) =>
-    simulateGuard(config, ports, series).then(worded),
+    simulateGuard(config, ports, series, { stopMs }).then(worded),
   );
   print(flags, result, () => simulationText(result));
 }
 
 async function install(flags: GuardFlags & { out: string }, command: Command): Promise<void> {
   const { writeWatchdog, withGuardConfig, installText } = await load();
-  const written = await withGuardConfig(flags, command, 'warn', (config, ports) =>
-    writeWatchdog(config, ports, flags.out),
+  const written = await withGuardConfig(
+    flags,
+    command,
+    'warn',
+    (config, ports) => writeWatchdog(config, ports, flags.out).then(worded),
+    ['listen'],
   );
   print(flags, written, () => installText(flags.out, written));
 }
@@ -88,6 +96,7 @@ export function register(program: Command): void {
   add('check', 'hold the policy against the real services, metrics and devices').action(check);
   add('simulate', 'show what a series of readings would do')
     .argument('<readings...>', 'signals and how long they last, such as ram=94@3m ram=60,cpu=40@15m')
+    .option('--stop-time <duration>', 'how long a service takes to stop, where the guard has not timed it')
     .action(simulate);
   add('install-watchdog', 'write the watchdog and its systemd units, to copy to a Proxmox host')
     .requiredOption('--out <dir>', 'the folder to write them to')

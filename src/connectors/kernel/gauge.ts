@@ -3,14 +3,14 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { RefloatError } from '../../core/errors.ts';
 import { role } from '../../core/ports/connector.ts';
-import { CPU_CHIPS, type Gauge, IMPOSSIBLE_CELSIUS, type Reading } from '../../core/ports/host.ts';
+import { CPU_CHIPS, IMPOSSIBLE_CELSIUS, ON_MAINS, type Gauge, type Reading } from '../../core/ports/host.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { oneOrMany } from '../../core/schema.ts';
 import { say } from '../../core/sentences/index.ts';
 import { MINUTE } from '../../core/units.ts';
 import { sleep } from '../../io/clock.ts';
 
-const FIRST_CPU_WINDOW_MS = 500;
+const SHORTEST_CPU_WINDOW_MS = 500;
 const LONGEST_CPU_WINDOW_MS = 6 * MINUTE;
 
 const options = z.strictObject({
@@ -58,6 +58,24 @@ async function temperature(sys: string): Promise<number> {
   return value;
 }
 
+async function battery(sys: string): Promise<Omit<Reading, 'at'>> {
+  const charges: number[] = [];
+  const statuses: string[] = [];
+  for (const supply of await entries(join(sys, 'class/power_supply'), /./)) {
+    const field = async (name: string) => (await textOrNothing(join(supply, name))).trim();
+    const capacity = await field('capacity');
+    // A wireless mouse has a battery too.
+    if (!/^\d+$/.test(capacity) || (await field('scope')) === 'Device' || (await field('present')) === '0') continue;
+    charges.push(Number(capacity));
+    statuses.push(await field('status'));
+  }
+  if (charges.length === 0) throw new RefloatError('no_reading', say('guard.noBattery'));
+  return {
+    value: charges.reduce((sum, each) => sum + each) / charges.length,
+    isOnMains: !statuses.includes('Discharging') && statuses.some((status) => ON_MAINS.includes(status)),
+  };
+}
+
 async function diskUsed(path: string): Promise<number> {
   const { bavail, blocks } = await statfs(path);
   return 100 * (1 - bavail / blocks);
@@ -68,6 +86,7 @@ export const gauge = role({
   create(given, { baseDir, clock }): Gauge {
     const proc = resolve(baseDir, given.proc);
     let last: { total: number; idle: number; at: number } | undefined;
+    let lastAverage: Reading | undefined;
 
     async function ticks() {
       const stat = await readFile(join(proc, 'stat'), 'utf8');
@@ -80,13 +99,17 @@ export const gauge = role({
     /** The average since the last reading. */
     async function cpuBusy(call: Call): Promise<Reading> {
       let from = last;
+      if (from && lastAverage && Math.abs(clock.now() - from.at) < SHORTEST_CPU_WINDOW_MS) return lastAverage;
+      lastAverage = undefined;
       if (!from || clock.now() - from.at > LONGEST_CPU_WINDOW_MS) {
         from = await ticks();
-        await sleep(clock, FIRST_CPU_WINDOW_MS, call.signal);
+        await sleep(clock, SHORTEST_CPU_WINDOW_MS, call.signal);
       }
       last = await ticks();
       if (!(last.total > from.total)) throw new RefloatError('no_reading', say('guard.countersStill', { proc }));
-      return { value: 100 * (1 - (last.idle - from.idle) / (last.total - from.total)), at: from.at };
+      const value = 100 * (1 - (last.idle - from.idle) / (last.total - from.total));
+      lastAverage = { value, at: from.at, isAverage: true };
+      return lastAverage;
     }
 
     const instant = {
@@ -96,8 +119,11 @@ export const gauge = role({
     };
 
     return {
-      read: async (signal, call) =>
-        signal === 'cpu' ? cpuBusy(call) : { at: clock.now(), value: await instant[signal]() },
+      async read(signal, call) {
+        if (signal === 'cpu') return cpuBusy(call);
+        if (signal === 'battery') return { at: clock.now(), ...(await battery(resolve(baseDir, given.sys))) };
+        return { at: clock.now(), value: await instant[signal]() };
+      },
     };
   },
 });

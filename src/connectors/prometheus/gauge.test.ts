@@ -79,7 +79,14 @@ test.skipIf(!victoria || !exporter)('reads node_exporter through VictoriaMetrics
       modes.map(([mode, rate]) => `node_cpu_seconds_total{cpu="0",mode="${mode}"} ${1e6 + rate * step}\n`).join(''),
     );
   }
-  await put('plain', 5000, ram);
+  const supplies = (status) => `node_power_supply_capacity{power_supply="BAT0"} 35
+node_power_supply_info{power_supply="BAT0",status="${status}"} 1
+node_power_supply_capacity{power_supply="mouse"} 1
+node_power_supply_info{power_supply="mouse",scope="Device",status="Discharging"} 1\n`;
+  await put('ra', 5000, supplies('Discharging'));
+  for (const agoMs of [25_000, 15_000, 5000]) await put('ra', agoMs, 'ups_charge{note="a}b"} 30\n');
+  await put('ra', 40_000, 'ups_size 100\n');
+  await put('plain', 5000, ram + supplies('Charging'));
   await put('silent', 180_000, ram);
 
   const gaugeOf = (instance) => createRole('prometheus', 'gauge', { url, labels: instance && { instance } });
@@ -93,6 +100,15 @@ test.skipIf(!victoria || !exporter)('reads node_exporter through VictoriaMetrics
     expect(readings[1].at).toBeLessThanOrEqual(now - 124_000);
     expect((await (await gaugeOf('plain')).read('ram', call)).value).toBeCloseTo(96);
     await expect((await gaugeOf('silent')).read('ram', call)).rejects.toThrow(/The newest sample is 3m.* old/);
+    expect(await gauge.read('battery', call)).toMatchObject({ value: 35, isOnMains: false });
+    expect(await (await gaugeOf('plain')).read('battery', call)).toMatchObject({ value: 35, isOnMains: true });
+
+    // A query is as old as the series behind it that was sampled longest ago.
+    const ageOf = async (query) => Math.round((now - (await gauge.query(query, call)).at) / 5000) * 5;
+    const queries = ['100 - min by (instance) (ups_charge{note="a}b"})', 'sum(ups_charge) / sum(ups_size)'];
+    expect(await Promise.all(queries.map(ageOf))).toEqual([5, 40]);
+    expect(await gauge.sampling({ expression: queries[0] }, call)).toMatchObject({ everyMs: 10_000, windowMs: 0 });
+    await expect(gauge.query('node_memory_MemTotal_bytes{instance="silent"}', call)).rejects.toThrow('newest sample');
   }, PATIENTLY);
   await expect((await gaugeOf('plain')).read('temperature', call)).rejects.toThrow('No series matches');
   await expect((await gaugeOf()).read('ram', call)).rejects.toThrow('3 series match');
@@ -108,6 +124,7 @@ test.skipIf(!prometheus)('Prometheus accepts every query, and NaN or an error is
   for (const query of Object.values(hostQueries({ instance: 'a"b\\' }, ['/', '/mnt/a.b(c)'])).flatMap(Object.values)) {
     await expect(gauge.query(query, call)).rejects.toThrow('No series matches');
   }
+  expect(await gauge.sampling({ signal: 'cpu' }, call)).toEqual({ everyMs: undefined, delayMs: 0, windowMs: 120_000 });
   expect((await gauge.query('6 * 7', call)).value).toBe(42);
   await expect(gauge.query('0 / 0', call)).rejects.toThrow('The value is NaN');
   await expect(gauge.query('vector(1) / 0', call)).rejects.toThrow('The value is +Inf');

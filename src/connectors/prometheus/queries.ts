@@ -1,10 +1,13 @@
-import { CPU_CHIPS, type HostSignal, IMPOSSIBLE_CELSIUS } from '../../core/ports/host.ts';
+import { parser } from '@prometheus-io/lezer-promql';
+import { CPU_CHIPS, IMPOSSIBLE_CELSIUS, ON_MAINS, type HostSignal } from '../../core/ports/host.ts';
 import { parseDuration } from '../../core/units.ts';
 
 export interface HostQuery {
   value: string;
   /** Seconds since the newest sample behind it. The time in a reply is only that of the query. */
   age: string;
+  /** Gives a result while the battery is not carrying the host. */
+  onMains?: string;
 }
 
 const anyOf = (texts: readonly string[]) =>
@@ -27,6 +30,8 @@ export function hostQueries(labels: Record<string, string>, disks: string[]): Re
   const cpuChips = series('hwmon_chip_names', `chip_name=~${anyOf(CPU_CHIPS)}`);
   const mounted = `mountpoint=~${anyOf(disks)}`;
   const free = series('filesystem_avail_bytes', mounted);
+  const charge = series('power_supply_capacity');
+  const supplies = (filter: string) => series('power_supply_info', filter);
 
   return {
     ram: {
@@ -44,6 +49,13 @@ export function hostQueries(labels: Record<string, string>, disks: string[]): Re
       age: ageOf(sensors, zones),
     },
     disk: { value: highest(`100 * (1 - ${free} / ${series('filesystem_size_bytes', mounted)})`), age: ageOf(free) },
+    battery: {
+      value: `avg by (instance) (${charge} unless on (instance, power_supply) ${supplies('scope="Device"')})`,
+      age: ageOf(charge),
+      onMains: [`status=~${anyOf(ON_MAINS)}`, 'status="Discharging"']
+        .map((status) => highest(supplies(`${status},scope!="Device"`)))
+        .join(' unless '),
+    },
   };
 }
 
@@ -51,4 +63,15 @@ export function hostQueries(labels: Record<string, string>, disks: string[]): Re
 export function windowOf(expression: string): number {
   const ranges = [...expression.matchAll(/\[(\w+)[:\]]/g)];
   return Math.max(0, ...ranges.map(([, range = '']) => parseDuration(range) ?? 0));
+}
+
+/** The series that an expression reads. Undefined if it is not plain PromQL, such as one in MetricsQL. */
+export function selectorsOf(expression: string): string[] | undefined {
+  const selectors = new Set<string>();
+  const node = parser.parse(expression).cursor();
+  while (node.next()) {
+    if (node.type.isError) return undefined;
+    if (node.name === 'VectorSelector') selectors.add(expression.slice(node.from, node.to));
+  }
+  return [...selectors];
 }

@@ -1,8 +1,8 @@
 import type { Text } from '../sentences/index.ts';
 import type { Call } from './runtime.ts';
 
-/** What every gauge can measure: percent used, or °C. */
-export const HOST_SIGNALS = ['ram', 'cpu', 'temperature', 'disk'] as const;
+/** What every gauge can measure: percent used, °C, or percent of charge left. */
+export const HOST_SIGNALS = ['ram', 'cpu', 'temperature', 'disk', 'battery'] as const;
 export type HostSignal = (typeof HOST_SIGNALS)[number];
 
 /** Other chips have unconnected inputs that read over 100 °C, so they count only on a host with none of these. */
@@ -10,10 +10,26 @@ export const CPU_CHIPS = ['coretemp', 'k10temp', 'zenpower', 'cpu_thermal', 'soc
 /** A sensor that reports this or more is broken. */
 export const IMPOSSIBLE_CELSIUS = 125;
 
+/** What Linux says of a battery that is not carrying the host. */
+export const ON_MAINS = ['Charging', 'Full', 'Not charging'];
+
 export interface Reading {
   value: number;
   /** The earliest moment that it describes, on our clock. For an average, the start of its window. */
   at: number;
+  isAverage?: boolean | undefined;
+  /** A battery that is not carrying the host. */
+  isOnMains?: boolean | undefined;
+}
+
+/** What makes a reading older than the moment at which it is taken. */
+export interface Sampling {
+  /** Between samples. Undefined if that could not be seen. */
+  everyMs: number | undefined;
+  /** From when a sample is taken until it can be read. */
+  delayMs: number;
+  /** What an average covers. */
+  windowMs: number;
 }
 
 /** Reads how loaded a host is. A method throws, with the reason, where the value is missing or stale. */
@@ -21,6 +37,8 @@ export interface Gauge {
   read(signal: HostSignal, call: Call): Promise<Reading>;
   /** Evaluates PromQL. */
   query?(expression: string, call: Call): Promise<Reading>;
+  /** For a gauge that reads stored samples: how those of a signal, or of a query, are arriving. */
+  sampling?(of: { signal: HostSignal } | { expression: string }, call: Call): Promise<Sampling>;
 }
 
 export interface Service {

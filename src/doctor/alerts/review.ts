@@ -32,6 +32,8 @@ export interface Message {
 const SYMPTOMS = ['blocked-on-io', 'cpu-bound', 'timeouts', 'timeout-budget', 'retry-storm', 'rate-limited'];
 /** These come and go with a spike or a deploy, so they must last before they are told, and stay away to be over. */
 const PASSING = [...SYMPTOMS, 'stale-config', 'mixed-versions', 'check-failed', 'disk-low', 'lookup-down'];
+/** The guard sends its own alerts. These it cannot send, or sends only as part of a step's. */
+const UNTOLD_BY_GUARD = ['guard-helpless', 'guard-stalled', 'guard-unreadable'];
 const LASTS_MS = 90 * SECOND;
 const STAYS_AWAY_MS = MINUTE;
 const RESTART_MS = 15 * SECOND;
@@ -92,7 +94,8 @@ export function review(
     const { code, severity, flow } = finding;
     const key = troubleKey(before, finding, ownerOf(finding));
     const isExplained = SYMPTOMS.includes(code) && held.has(flow) && before[key]?.toldAt === undefined;
-    if (severity !== 'notice' && !isExplained) groups.set(key, [...(groups.get(key) ?? []), finding]);
+    const isTold = code.startsWith('guard-') && !UNTOLD_BY_GUARD.includes(code);
+    if (severity !== 'notice' && !isExplained && !isTold) groups.set(key, [...(groups.get(key) ?? []), finding]);
   }
 
   const troubles: Troubles = {};

@@ -48,6 +48,7 @@ export const GUARD = {
   'guard.autoRemoved': 'it was started with --rm, so stopping would delete it',
   'guard.transient': 'it is transient, so stopping would delete it',
 
+  'guard.seesNoBattery': 'The guard cannot read the battery',
   'guard.noReadings': 'The guard has no readings',
   'guard.unreachable': 'The guard cannot reach some services',
   'guard.handsOver': 'The guard hands over to the watchdog',
@@ -93,4 +94,121 @@ export const GUARD = {
   'guard.noGuests': ({ node }: { node: string }) =>
     `Proxmox lists no guest${node && ` on ${node}`}. Has the token VM.Audit?`,
   'guard.noGuestNames': 'Proxmox lists guests without their names. Is pvestatd running?',
+
+  'guard.battery': 'Battery',
+  'guard.under': ({ signal, value, unit, threshold }: Level & { threshold: number }) =>
+    `${signal} is at ${value}${unit}, under ${threshold}${unit}.`,
+  'guard.levelAbove': ({ signal, value, unit }: Level) => `${signal} above ${value}${unit}`,
+  'guard.noBattery': 'This host has no battery.',
+  'guard.upsAnswered': ({ name, words }: { name: string; words: string }) => `NUT answered for ${name}: ${words}`,
+  'guard.upsHungUp': ({ name }: { name: string }) => `NUT hung up before it had answered for ${name}.`,
+  'guard.upsHasNoCharge': ({ name }: { name: string }) => `${name} does not report battery.charge.`,
+  'guard.noRelay': ({ channel }: { channel: number }) => `The reply describes no relay on channel ${channel}.`,
+
+  'guard.takesLastStep': 'The guard takes its last step',
+  'guard.lastStepFailed': 'The last step failed',
+  'guard.commandEnded': ({ status, words }: { status: string; words: string }) =>
+    `The command ended with ${status}${words ? `: ${words}` : '.'}`,
+  'guard.tookLastStep': 'The guard has taken its last step.',
+  'guard.lastStepDidNotWork': 'The last step failed.',
+  'guard.noLastStep': 'The policy has a last step, and guard.lastStep names no command for it.',
+  'guard.doLastStep': 'Take the last step by hand, such as shutting the host down.',
+
+  'guard.helpless': 'The guard has nothing left to stop',
+  'guard.wouldNotStop': ({ services }: { services: string[] }) =>
+    `Nothing is left to stop but what would not stop: ${services.join(', ')}.`,
+  'guard.stopByHand': ({ services }: { services: string[] }) => `Stop ${services.join(', ')} by hand.`,
+  'guard.stopByHandAndCheck':
+    'Stop by hand what the host can do without. Then `refloat guard check` says what the guard cannot reach.',
+  'guard.relieveByHand': 'Find what is loading the host, with `top` or `du`, and stop or restart it by hand.',
+  'guard.bringPowerBack': 'Bring the power back, or shut the host down by hand before the battery is empty.',
+  'guard.nameServices': 'Say under guard.services where they run. `refloat guard check` shows which are found.',
+  'guard.hasStopped': ({ services }: { services: string[] }) => `Stopped by the guard: ${services.join(', ')}.`,
+  'guard.restoresAfterCalm': ({ ms }: { ms: number }) =>
+    `Restoring begins after ${formatDuration(ms)} without pressure.`,
+  'guard.restoresSoon': 'The host is calm, and they are started if it stays so.',
+  'guard.restoresNow': 'They are being started, one step at a time.',
+  'guard.restoreIsHeldUp': 'The guard cannot start them as things stand. Mend that, or start them by hand.',
+  'guard.startsFailed': 'The guard could not start them. Start them by hand.',
+  'guard.startItByHand': 'Start it by hand. The guard tries again every half hour.',
+  'guard.batteryUnreadable': ({ reason }: { reason: string }) => `The battery cannot be read: ${reason}`,
+  'guard.runCheck': 'Run `refloat guard check`, and mend what it names.',
+  'guard.mendPolicy': 'Mend the policy. The guard reads it again in every round.',
+  'guard.makeRoomForState': 'Make guard.state writable, or free some disk. A restart would forget what was stopped.',
+  'guard.letStateBeRead': 'Let this user read that file. If it is damaged, the next round of the guard replaces it.',
+  'guard.startIt': 'Start the guard with `refloat guard run` or `refloat serve`, or start what drives its rounds.',
+  'guard.noStateAt': ({ path }: { path: string }) => `There is no ${path}.`,
+  'guard.startOrShareState': 'Start the guard. If it runs elsewhere, point guard.state at the file that it writes.',
+
+  'guard.unstoppable': ({ service, reason }: { service: string; reason: string }) =>
+    `${service} would not be stopped: ${reason}.`,
+  'guard.changePolicy': 'Change the policy.',
+  'guard.ownDependency': ({ service, loss }: { service: string; loss: string }) =>
+    `The chain stops ${service}, which seems to serve the guard's own ${loss}.`,
+  'guard.itsMetrics': 'metrics',
+  'guard.itsAlerts': 'alerts',
+  'guard.itsPolicy': 'policy',
+  'guard.anyOfItsOwn': 'metrics, alerts or policy',
+  'guard.allOf': ({ texts }: { texts: string[] }) => texts.join(' and '),
+  'guard.protectIt': 'Move it to never_degrade.',
+  'guard.noSwitch': 'The guard has nowhere to look for these services, so it would stop none.',
+  'guard.nameSwitch': 'Name proxmox, docker, systemd or flows under guard.services.',
+  'guard.notFoundAt': ({ places, services }: { places: string[]; services: string[] }) =>
+    `Not found at ${places.join(' or ')}: ${services.join(', ')}.`,
+  'guard.checkSpelling': 'Check the spelling, and that the guard has the right to see them.',
+  'guard.checkSetting': ({ setting }: { setting: string }) => `Check ${setting}.`,
+  'guard.beyondWatchdog': ({ services }: { services: string[] }) =>
+    `The watchdog could not stop: ${services.join(', ')}.`,
+  'guard.guestsOnly': 'It acts on Proxmox guests only, and passes over the rest.',
+  'guard.runsIn': ({ services }: { services: string[] }) =>
+    `The guard runs in ${services.join(', ')}, and leaves stopping that to the watchdog.`,
+  'guard.pointWatchdog': "Point the watchdog at the guard's /guard/health, or this step never happens.",
+  'guard.signalUnreadable': ({ signal, reason }: { signal: string; reason: string }) =>
+    `${signal} cannot be read: ${reason}`,
+  'guard.neverPressure': ({ signal }: { signal: string }) =>
+    `It never counts as pressure. To stop reading it, set "${signal}: off" under thresholds.`,
+  'guard.findBattery': 'A power cut would go unseen. Name the UPS in guard.ups, or give battery a query that answers.',
+  'guard.unseenByWatchdog': ({ signal }: { signal: string }) =>
+    `The watchdog cannot see ${signal}, so nothing acts on it while the guard is down.`,
+  'guard.watchdogSees':
+    'It runs no query. It measures ram, cpu, temperature and disk, and a battery written as "battery: below 40".',
+  'guard.watchdogRunsNoQuery': ({ signal }: { signal: string }) =>
+    `The watchdog cannot run the query for ${signal}, and holds its own host's ${signal} against the same thresholds.`,
+  'guard.tryWatchdog': 'Run `refloat-watchdog --dry-run` on that host to see what it reads.',
+  'guard.setLastStep': 'Set guard.lastStep, or REFLOAT_LAST_STEP for the watchdog, which the guard then calls in.',
+  'guard.idleLastStep': 'guard.lastStep would never run.',
+  'guard.setLastStepThreshold': 'Add last_step_thresholds to the policy.',
+  'guard.nobodyTold': 'Nobody would be told of a step.',
+  'guard.addNotifier': 'Add ntfy or matrix under alerts.',
+  'guard.checkDevice': 'Check its address and guard.shellyPassword.',
+  'guard.staysOff': ({ name, powerOn }: { name: string; powerOn: string }) =>
+    `${name} has the power-on default "${powerOn}", so it may stay off after a power cut.`,
+  'guard.setPowerOn': "Set it to on in the device's own settings.",
+  'guard.lastGoodStays': 'Until this is fixed, the last good policy stays in force.',
+
+  'guard.howToWritePhase':
+    'Write signals and how long they last, such as ram=94,cpu=40@5m, or disk=95..97@20m for a rise.',
+  'guard.badDuration': 'The duration cannot be read.',
+  'guard.notAReading': ({ text }: { text: string }) => `"${text}" is not a reading.`,
+  'guard.noSuchSignal': ({ signal }: { signal: string }) => `The policy has no "${signal}".`,
+  'guard.simulationTooLong': ({ ms }: { ms: number }) => `A simulation may cover up to ${formatDuration(ms)}.`,
+  'guard.sampled': ({ signal, everyMs, lateMs }: { signal: string; everyMs: number; lateMs: number }) =>
+    `${signal} is sampled every ${formatDuration(everyMs)}${lateMs ? `, and shows a change in full ${formatDuration(lateMs)} later` : ''}.`,
+  'guard.samplingUnseen': ({ signal, everyMs }: { signal: string; everyMs: number }) =>
+    `No samples of ${signal} were seen, so one every ${formatDuration(everyMs)} is assumed.`,
+  'guard.ageAssumed': ({ signal, ms }: { signal: string; ms: number }) =>
+    `The query for ${signal} is not plain PromQL, so the guard takes its samples to be ${formatDuration(ms)} old.`,
+  'guard.wouldNeverBeRead': ({ signal }: { signal: string }) =>
+    `The real guard would never read ${signal}: a query needs guard.metrics.prometheus.`,
+  'guard.untimed': ({ services, ms }: { services: string[]; ms: number }) =>
+    `The guard has never timed a stop of ${services.join(', ')}, so each is taken to ${ms ? `need ${formatDuration(ms)}` : 'stop at once'}.`,
+  'guard.roundsEvery': ({ ms }: { ms: number }) =>
+    `Rounds are ${formatDuration(ms)} apart, so the real guard may begin up to that much later.`,
+  'guard.drivenEvery': ({ driver, ms }: { driver: string; ms: number }) =>
+    `${driver} is taken to trigger a round every ${formatDuration(ms)}. Set guard.every to its real pace.`,
+
+  'guard.settingDiffers': ({ file, name, value }: { file: string; name: string; value: string }) =>
+    `${file} was kept, though by the config it should have ${name}='${value}'.`,
+  'guard.listensOnLoopback': ({ address }: { address: string }) =>
+    `The guard answers on ${address}, which only its own machine can reach. Unless the watchdog runs there, set guard.listen to an address such as 0.0.0.0:8472.`,
 };

@@ -31,7 +31,7 @@ export function guardRoutes(api: Api, { guard, guardSetup }: ServerContext): voi
         response: answers(z.strictObject({ guard: guardStatus.nullable() })),
       },
     },
-    () => ({ guard: guard?.status() ?? null }),
+    async () => ({ guard: (await guard?.currentStatus()) ?? null }),
   );
 
   api.post(

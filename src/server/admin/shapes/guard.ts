@@ -1,26 +1,22 @@
 import { z } from 'zod';
-import type { Link } from '../../../guard/check.ts';
+import type { CheckedSignal, Link } from '../../../guard/check.ts';
 import type { GuardReport, GuardStatus, RoundResult, SignalStatus, Simulation } from '../../../guard/index.ts';
-import type { Notice } from '../../../guard/state.ts';
+import type { Failure, Notice } from '../../../guard/state.ts';
 import { DOCS, type Fields, amount, each, findings, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const noticeFields = { at: instant, title: text, message: text, level: z.enum(['critical', 'warning', 'resolved']) };
 const notices = z.array(shape<Notice>({ id: text, ...noticeFields }, 'GuardAlert'));
 
-const signals = z.array(
-  shape<SignalStatus>(
-    {
-      name: text,
-      unit: text,
-      threshold: amount,
-      restoreBelow: amount,
-      ...each(['value', 'emergency'], amount.nullable()),
-      pastSince: instant.nullable(),
-      problem: text.optional(),
-    },
-    'Signal',
-  ),
-);
+const signalFields: Fields<SignalStatus> = {
+  name: text,
+  unit: text,
+  direction: z.enum(['above', 'below']),
+  threshold: amount,
+  ...each(['value', 'emergency', 'lastStep', 'restoreBelow', 'restoreAbove'], amount.nullable()),
+  isOnMains: truth,
+  pastSince: instant.nullable(),
+  problem: text.optional(),
+};
 
 const statusFields: Fields<GuardStatus> = {
   ...each(['at', 'restoreAt'], instant.nullable()),
@@ -28,7 +24,9 @@ const statusFields: Fields<GuardStatus> = {
   policy: shape({ source: text, problem: text.optional() }),
   places: texts,
   restore: truth,
-  signals,
+  signals: z.array(shape<SignalStatus>(signalFields, 'Signal')),
+  findings,
+  failures: z.array(shape<Failure>({ service: text, action: z.enum(['stop', 'start']), at: instant, reason: text })),
   neverDegrade: texts,
   history: notices,
   tiers: z.array(
@@ -57,7 +55,7 @@ export const guardReport = shape<GuardReport>({
       state: z.enum(['running', 'stopped', 'missing', 'unknown', 'unchecked']),
     }),
   ),
-  signals,
+  signals: z.array(shape<CheckedSignal>({ ...signalFields, watchdog: truth })),
   findings,
   devices: z.array(z.strictObject({ name: text, powerOn: text.nullable() })),
 });
@@ -66,4 +64,5 @@ const sinceStart = z.number().register(DOCS, { description: 'Milliseconds from t
 export const simulation = shape<Simulation>({
   steps: z.array(shape<Simulation['steps'][number]>({ ...noticeFields, at: sinceStart })),
   stopped: texts,
+  notes: texts,
 });

@@ -100,6 +100,7 @@ export const NAMES = {
   'signal.ram': 'Memory',
   'signal.cpu': 'Processor',
   'signal.temperature': 'Temperature',
+  'signal.battery': 'Battery',
   'signal.disk': 'Disk',
   'incidentState.open': 'In progress',
   'incidentState.closed': 'Closed',

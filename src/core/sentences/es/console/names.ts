@@ -101,6 +101,7 @@ export const NAMES: typeof ENGLISH = {
   'signal.ram': 'Memoria',
   'signal.cpu': 'Procesador',
   'signal.temperature': 'Temperatura',
+  'signal.battery': 'Batería',
   'signal.disk': 'Disco',
   'incidentState.open': 'En curso',
   'incidentState.closed': 'Cerrado',
