@@ -2,7 +2,11 @@
 const PLAIN_DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const SCIENTIFIC = /^(-?)(\d+)(?:\.(\d+))?e([+-]?\d{1,3})$/i;
 
-function withoutTrailingZeros(decimal: string): string {
+export function isAmountText(text: string): boolean {
+  return PLAIN_DECIMAL.test(text);
+}
+
+export function withoutTrailingZeros(decimal: string): string {
   let end = decimal.length;
   if (decimal.endsWith('0') && decimal.includes('.')) {
     while (decimal[end - 1] === '0') end--;
@@ -13,7 +17,7 @@ function withoutTrailingZeros(decimal: string): string {
 }
 
 /** `digits` with the point before the last `scale` of them. */
-function withPoint(sign: string, digits: string, scale: number): string {
+export function withPoint(sign: string, digits: string, scale: number): string {
   const padded = scale < 0 ? digits + '0'.repeat(-scale) : digits.padStart(scale + 1, '0');
   const whole = (scale > 0 ? padded.slice(0, -scale) : padded).replace(/^0+(?=\d)/, '');
   return scale > 0 ? `${sign}${whole}.${padded.slice(-scale)}` : `${sign}${whole}`;
@@ -32,6 +36,12 @@ export function decimalOf(value: unknown): string | undefined {
   if (typeof value !== 'number' || !Number.isFinite(value)) return undefined;
   const text = String(value);
   return text.includes('e') ? withoutExponent(text) : text;
+}
+
+/** Whether the nearest double to a JSON number is written back as the same amount. */
+export function fitsDouble(digits: string): boolean {
+  if (digits.length <= 15 && !/e/i.test(digits)) return true;
+  return decimalOf(Number(digits)) === withoutTrailingZeros(withoutExponent(digits));
 }
 
 /** A decimal as a JSON value that loses no digit: a number where one will do, else a bigint or the text itself. */

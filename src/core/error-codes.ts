@@ -62,6 +62,7 @@ export const ERROR_KINDS = {
   invalid_time_zone: 'invalid',
   invalid_topic: 'invalid',
   invalid_window: 'invalid',
+  json_too_large: 'invalid',
   lookup_failed: 'refused',
   missing_scope: 'refused',
   needs_postgres: 'refused',

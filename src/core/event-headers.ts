@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Headers } from './body.ts';
 import { concealer } from './concealer.ts';
+import { FORM_TYPE } from './form.ts';
 import type { Incoming, Verification } from './ports/sender.ts';
 import { oneOrMany, secret } from './schema.ts';
 import { SHORTEST_SECRET } from './secrets.ts';
@@ -42,6 +43,12 @@ export const senderOptions = { secret: oneOrMany(secret), ...headerOptions };
 /** For senders that are not known by name: whatever is not plumbing may describe the event. */
 export function isCustomHeader(name: string): boolean {
   return !NOT_ABOUT_THE_EVENT.test(name) && !MAYBE_CREDENTIAL.test(name);
+}
+
+/** Whether a parameter of an address is named like a credential, as `token`, `apiKey` and `consumer_key` are. */
+export function isCredentialParameter(name: string): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
+  return CREDENTIAL.test(words) || MAYBE_CREDENTIAL.test(words);
 }
 
 export function headerOf(request: Incoming, name: string): string | undefined {
@@ -96,11 +103,11 @@ export function eventMaker(rules: HeaderRules): (request: Incoming) => Event {
 }
 
 export const HANDSHAKE: Verification = { kind: 'handshake' };
-export const FORM_TYPE = 'application/x-www-form-urlencoded';
 
 /** A request without a body carries its event in `query`, kept as a form. With no query, it only tests the address. */
 export function withQueryAsBody(event: Event, method: string, query: string): Verification {
-  if (event.body.length > 0) return event;
+  if (event.body.length > 0) return { ...event, query };
   if (query === '') return method === 'GET' || method === 'HEAD' ? HANDSHAKE : event;
-  return { kind: 'event', headers: { ...event.headers, 'content-type': FORM_TYPE }, body: Buffer.from(query) };
+  const headers = { ...event.headers, 'content-type': FORM_TYPE };
+  return { kind: 'event', headers, body: Buffer.from(query, 'latin1'), query };
 }

@@ -1,7 +1,18 @@
-import { compileJsonata } from './jsonata.ts';
+import { RefloatError, messageOf } from './errors.ts';
 import { isRecord } from './json.ts';
+import { compile } from './jsonata/compile.ts';
+import { ExactNumber } from './jsonata/exact-number.ts';
+import { interpret } from './jsonata/library.ts';
+import { collapsed, lookUp } from './jsonata/sequences.ts';
+import { type Node, nodesOf, parse } from './jsonata/syntax.ts';
+import { exactField, settled, settledNumber } from './jsonata/values.ts';
+import { TooSlow } from './jsonata/evaluation.ts';
+import { EventScope } from './payload.ts';
+import { type Text, say } from './sentences/index.ts';
 
-/** Plain paths and comparisons answer at once; anything else goes through JSONata and gives a promise. */
+export { isTruthy } from './jsonata/values.ts';
+
+/** The common forms answer at once. The others, and any that fails, give a promise. */
 export interface Expression {
   (input: unknown): unknown;
   readonly text: string;
@@ -10,91 +21,131 @@ export interface Expression {
 }
 
 export interface ExpressionOptions {
-  /** The result is sent on as JSON, so large integers must stay numbers. */
+  /** The result is sent on as JSON, so a lone decimal that a double would alter comes as `JSON.rawJSON`, not as text. */
   buildsPayload?: boolean;
 }
 
-type Step = string | number;
+/** An expression that cannot be parsed, or that failed on some input. */
+export class ExpressionError extends RefloatError {
+  override name = 'ExpressionError';
+  readonly expression: string;
+  /** How many characters of `expression` come up to the end of the token at fault, where that is known. */
+  readonly position: number | undefined;
 
-const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_]*|\x60[^\x60]+\x60)`;
-const PATH = String.raw`headers\.[\w-]+|${NAME}(?:\.${NAME}|\[\d+\])*`;
-const PLAIN_PATH = new RegExp(`^(?:${PATH})$`, 'u');
-const COMPARISON = new RegExp(
-  String.raw`^(${PATH})\s*(=|!=)\s*(?:"([^"\\]*)"|'([^'\\]*)'|(true|false|0|-?[1-9]\d*))$`,
-  'u',
+  constructor(code: 'invalid_expression' | 'expression_failed', expression: string, cause: unknown) {
+    const given = (cause as { position?: unknown } | null | undefined)?.position;
+    const position = typeof given === 'number' ? Math.min(given, expression.length) : undefined;
+    const problem = messageOf(cause);
+    const reason: Text = position === undefined ? problem : say('expression.problemAt', { problem, position });
+    const isInvalid = code === 'invalid_expression';
+    super(code, say(isInvalid ? 'expression.invalid' : 'expression.failed', { reason }), {
+      hint: isInvalid ? say('expression.invalidHint') : undefined,
+      cause,
+    });
+    this.expression = expression;
+    this.position = position;
+  }
+}
+
+const LITERAL = String.raw`"[^"\\]*"|'[^'\\]*'|true|false|-?\d+`;
+/** A path by itself, or compared with a literal. Only there can a name do without backticks whatever it is. */
+const LONE_PATH = new RegExp(
+  String.raw`^(headers\.(?:[\w-]+|\x60[\w-]+\x60)|\w+(?:\.\w+)+)(\s*!?=\s*(?:${LITERAL}))?$`,
 );
-const KEYWORDS = new Set(['true', 'false', 'null']);
 
-function stepsOf(path: string): Step[] {
-  const steps = [...path.matchAll(/`([^`]+)`|\[(\d+)\]|[^.[`]+/g)].map(([plain, quoted, index]) =>
-    index === undefined ? (quoted ?? plain) : Number(index),
+function withNamesQuoted(text: string): string {
+  const [, path, comparison = ''] = LONE_PATH.exec(text) ?? [];
+  if (path === undefined) return text;
+  if (!path.startsWith('headers.')) return path.replace(/(?<=\.)(true|false|null)\b/g, '`$1`') + comparison;
+  const name = path.slice('headers.'.length).replaceAll('`', '').toLowerCase();
+  return `headers.\`${name}\`${comparison}`;
+}
+
+function pathsOf(tree: Node, nodes: Node[]): string[][] {
+  if (tree.type === 'variable' && tree.value === '' && nodes.length === 1) return [[]];
+  return nodes
+    .filter((node) => node.type === 'path')
+    .map((node) => {
+      const steps = (node.steps ?? []).filter((step) => step.type !== 'variable');
+      const end = steps.findIndex((step) => step.type !== 'name');
+      return steps.slice(0, end < 0 ? undefined : end).map((step) => step.value as string);
+    });
+}
+
+/** Gives an event as a plain object of only the parts that the expression can reach, so that no other is parsed. */
+function eventReader(nodes: Node[]): (scope: EventScope) => object {
+  const reachesAll = nodes.some(
+    ({ type, value, arguments: args }) =>
+      ['wildcard', 'descendant'].includes(type) ||
+      (type === 'variable' && ['', '$', 'eval', 'lookup', 'each', 'sift'].includes(value as string)) ||
+      (type === 'function' && args?.length === 0),
   );
-  return steps[0] === 'headers' ? steps.map((step) => (typeof step === 'string' ? step.toLowerCase() : step)) : steps;
+  const isNamed = (part: string) => nodes.some(({ type, value }) => type === 'name' && value === part);
+  const wanted = { body: reachesAll || isNamed('body'), query: isNamed('query') };
+  return (scope) => scope.parts(wanted);
 }
 
-/** Follows JSONata: a name applied to a list is applied to each item, and a lone value is its own item 0. */
-function follow(input: unknown, steps: readonly Step[], start = 0): unknown {
-  let value = input;
-  for (let at = start; at < steps.length; at++) {
-    const step = steps[at] as Step;
-    if (typeof step === 'number') {
-      value = Array.isArray(value) ? value[step] : step === 0 ? value : undefined;
-    } else if (Array.isArray(value)) {
-      const found = value.map((item) => follow(item, steps, at)).filter((item) => item !== undefined);
-      if (found.length < 2) return found[0];
-      const all = found.flat();
-      return all.length > 1 ? all : all[0];
-    } else {
-      value = isRecord(value) && !(value[step] instanceof Function) && step !== '__proto__' ? value[step] : undefined;
-    }
+function refuseHeaderNames(text: string, paths: string[][]): void {
+  if (!paths.some((path) => path[0] === 'headers') || !/\bheaders\.\w+-\w|\bheaders\.`?[\w-]*[A-Z]/.test(text)) return;
+  throw new RefloatError('invalid_expression', say('expression.headerName'), {
+    hint: say('expression.headerNameHint'),
+  });
+}
+
+function parseOrExplain(text: string): Node {
+  try {
+    return parse(text).tree;
+  } catch (cause) {
+    throw new ExpressionError('invalid_expression', text, cause);
   }
-  return value;
 }
 
-function literalOf(token: string): unknown {
-  if (token === 'true' || token === 'false') return token === 'true';
-  return Number.isSafeInteger(Number(token)) ? Number(token) : token;
-}
-
-function compilePlain(text: string): { evaluate: (input: unknown) => unknown; steps: Step[] } | undefined {
-  if (text === '$') return { evaluate: (input) => input, steps: [] };
-  if (PLAIN_PATH.test(text) && !KEYWORDS.has(text)) {
-    const steps = stepsOf(text);
-    return { evaluate: (input) => follow(input, steps), steps };
-  }
-  const [, path, operator, double, single, bare] = COMPARISON.exec(text) ?? [];
-  if (path === undefined || KEYWORDS.has(path)) return undefined;
-  const steps = stepsOf(path);
-  const literal = double ?? single ?? literalOf(bare as string);
-  const evaluate = (input: unknown) => {
-    const value = follow(input, steps);
-    const isEqual = (typeof value === 'bigint' ? String(value) : value) === literal;
-    return value !== undefined && isEqual === (operator === '=');
-  };
-  return { evaluate, steps };
+function resultOf(value: unknown, buildsPayload: boolean): unknown {
+  if (!(value instanceof ExactNumber)) return settled(value);
+  const number = settledNumber(value);
+  return buildsPayload && typeof number !== 'bigint' ? JSON.rawJSON(value.digits) : number;
 }
 
 /**
  * Compiles a JSONata expression, or throws a RefloatError that says what is wrong with it.
  *
- * @example await compileExpression('body.id')({ body: { id: 501 } }) // 501
+ * @example await compileExpression('$sum(body.prices)')({ body: { prices: [19.9, '4.70'] } }) // 24.6
  */
-export function compileExpression(source: string, options: ExpressionOptions = {}): Expression {
+export function compileExpression(source: string, { buildsPayload = false }: ExpressionOptions = {}): Expression {
   const text = source.trim();
-  const plain = compilePlain(text);
-  const { evaluate, paths } = plain
-    ? { evaluate: plain.evaluate, paths: [plain.steps.map(String)] }
-    : compileJsonata(text, options.buildsPayload ?? false);
-  return Object.assign(evaluate, { text, paths });
-}
+  const quoted = withNamesQuoted(text);
+  const tree = parseOrExplain(quoted);
+  const nodes = nodesOf(tree);
+  const paths = pathsOf(tree, nodes);
+  refuseHeaderNames(quoted, paths);
+  const readEvent = eventReader(nodes);
+  const compiled = compile(tree);
+  let interpreted: ReturnType<typeof interpret> | undefined;
 
-/** JSONata's idea of truth: empty text, zero, and empty lists and objects are false. */
-export function isTruthy(value: unknown): boolean {
-  if (Array.isArray(value)) return value.some(isTruthy);
-  return isRecord(value) && !(value instanceof Date) ? Object.keys(value).length > 0 : Boolean(value);
+  async function askLibrary(input: unknown): Promise<unknown> {
+    try {
+      return resultOf(await (interpreted ??= interpret(quoted))(input), buildsPayload);
+    } catch (cause) {
+      throw new ExpressionError('expression_failed', quoted, cause);
+    }
+  }
+
+  function evaluate(given: unknown): unknown {
+    const input = given instanceof EventScope ? readEvent(given) : isRecord(given) ? given : exactField([given], 0);
+    if (!compiled) return askLibrary(input);
+    try {
+      return resultOf(compiled(input), buildsPayload);
+    } catch (cause) {
+      if (cause instanceof TooSlow) return Promise.reject(new ExpressionError('expression_failed', quoted, cause));
+      // The library either knows the way, or fails too and says where.
+      return askLibrary(input);
+    }
+  }
+  return Object.assign(evaluate, { text, paths });
 }
 
 /** The value at one of an expression's `paths`. */
 export function valueAt(input: unknown, path: readonly string[]): unknown {
-  return follow(input, path);
+  const value = path.reduce((holder, name) => collapsed(lookUp(holder, name)), input);
+  return resultOf(value, false);
 }

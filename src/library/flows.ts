@@ -11,7 +11,7 @@ import { buildDestination } from './destinations.ts';
 
 type Given = z.output<typeof flowSchema>;
 
-const EVENT_FIELDS = ['body', 'headers', 'lookups'];
+const EVENT_FIELDS = ['body', 'headers', 'query', 'lookups'];
 
 function validatorOf(schema: StandardSchemaV1): NonNullable<Flow['validate']> {
   return async (payload) => {
@@ -74,7 +74,11 @@ function checkCombination(given: Given, destination: ConfiguredDestination, path
     const hint = isAlone
       ? `Did you mean body.${paths[0]?.join('.')}?`
       : `If "${stray}" is text, put it in double quotes.`;
-    refuse(setting, `Expressions see \`body\` and \`headers\`, so "${stray}" would always be missing.`, hint);
+    refuse(
+      setting,
+      `Expressions see \`body\`, \`headers\` and \`query\`, so "${stray}" would always be missing.`,
+      hint,
+    );
   }
 }
 

@@ -1,9 +1,11 @@
 import { bodyBytes } from '../core/body.ts';
-import { RefloatError, textOf } from '../core/errors.ts';
+import { RefloatError } from '../core/errors.ts';
 import { type Cause, isDeadForItsData } from '../core/job.ts';
-import { parseJson, stringifyJson } from '../core/json.ts';
+import { stringifyJson } from '../core/json.ts';
+import { editedPayload } from '../core/payload-edit.ts';
 import { say, worded } from '../core/sentences/index.ts';
 import { checkFlowName } from '../engine/flows.ts';
+import { readHeaders } from '../engine/intake/entries.ts';
 import { listJobs, storeFilter } from '../engine/jobs.ts';
 import type { Engine } from '../engine/model.ts';
 import { CSV_START, csvRow } from '../io/files/csv-writer.ts';
@@ -103,12 +105,10 @@ export async function* exportLetters(
   }
 }
 
-export async function editLetter(engine: Engine, id: number, body: string, who: string, note?: string): Promise<void> {
-  try {
-    parseJson(body);
-  } catch (cause) {
-    throw new RefloatError('invalid_payload', say('letters.notJson', { problem: textOf(cause) }), { cause });
-  }
+export async function editLetter(engine: Engine, id: number, text: string, who: string, note?: string): Promise<void> {
+  const job = await engine.store.showJob(id);
+  const isTransformed = engine.flows.get(job?.flow ?? '')?.transform !== undefined;
+  const body = await editedPayload(text, { body: job?.body ?? '', headers: readHeaders(job?.headers), isTransformed });
   if (!(await engine.store.editLetter({ id, body, who, note }))) {
     throw new RefloatError('not_open', say('letters.notOpen', { job: id }));
   }

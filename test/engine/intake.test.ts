@@ -165,7 +165,7 @@ describe.each(bothStores())('intake on $kind', ({ location }) => {
     await send({ id: 2, lines: [] });
     await send({ id: 3 });
     expect((await sent()).sort()).toEqual(['{"order":1}', '{"order":2}', '{"order":3}', '{"sku":"A","quantity":1}']);
-    expect(await app.counts('lines')).toMatchObject({ done: 1, filtered: 2, dead: 2 });
+    expect(await app.counts('lines')).toMatchObject({ done: 1, filtered: 3, dead: 1 });
   });
 
   test('a body past the limit is refused, also after unpacking', async () => {

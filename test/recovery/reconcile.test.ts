@@ -248,6 +248,18 @@ test('keys and fields go through the split and the transform', async () => {
   expect(t.invoices.at(-1)).toMatchObject({ order: 3, total: 10.5 });
 });
 
+test('a transform that fails is reported as that, and never taken for an empty value', async () => {
+  const flow = { transform: '{"id": body.id, "total": body.total / body.parts}', reconcile: { compare: 'total' } };
+  const t = await running({ flow });
+  for (const id of range(3)) t.order(id, { parts: 0 });
+  t.invoice(1);
+  t.invoice(2, { total: '' });
+  const run = await t.reconcile();
+  expect(run.counts).toEqual({ ...NONE, mismatched: 2, missing: 1 });
+  const details = (await differences(t, run)).filter(({ kind }) => kind === 'mismatched').map(({ detail }) => detail);
+  expect(details).toEqual(Array(2).fill(expect.stringMatching(/could not be compared.*Division by zero/)));
+});
+
 test('in latest mode a value changed at the destination is filed and put right', async () => {
   const t = await running({
     flow: { mode: 'latest', reconcile: { compare: 'total' } },

@@ -71,7 +71,7 @@ test('JSON past the limits is kept as a dead letter that says why, and JSON with
   }
   const { items } = await site.json('jobs', 'list', 'orders');
   expect(items.reverse().map(({ state, key, reason }) => (state === 'dead' ? reason : key))).toEqual([
-    expect.stringContaining('more than 1,000,000 objects and lists'),
+    expect.stringContaining('nested more than 2,000 deep'),
     expect.stringContaining('more than 1,000,000 objects and lists'),
     expect.stringContaining('more than 1000 digits'),
     '12345678901234567893',

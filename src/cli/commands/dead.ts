@@ -154,7 +154,7 @@ export function register(program: Command): void {
 
   addSignature(addCommand(dead, 'edit', 'give a letter another payload to send; the original is kept'))
     .argument('<id>', 'from `dead list`', wholeNumber)
-    .argument('<file>', 'the new payload as JSON, or - for standard input')
+    .argument('<file>', 'the new payload as JSON or as a form, or - for standard input')
     .option('--reason <text>', 'what you changed')
     .action(async (id: number, file: string, flags: Flags & { reason?: string }) => {
       const body = decodeText(await (file === '-' ? readAll(process.stdin) : readFile(file)), file);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { JSON_HEADERS } from '../../core/body.ts';
-import { FORM_TYPE, eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts';
+import { FORM_TYPE } from '../../core/form.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Sender } from '../../core/ports/sender.ts';
 import { MISMATCH, forged, isSigned, textKey, unsigned } from '../../core/signature.ts';

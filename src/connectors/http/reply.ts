@@ -1,7 +1,7 @@
 import type { Headers } from '../../core/body.ts';
 import { RefloatError } from '../../core/errors.ts';
-import { FORM_TYPE } from '../../core/event-headers.ts';
 import { type Expression, isTruthy } from '../../core/expression.ts';
+import { FORM_TYPE } from '../../core/form.ts';
 import { clip } from '../../core/key.ts';
 import { readPayload } from '../../core/payload.ts';
 import type { HttpReply } from '../../core/ports/http.ts';

@@ -5,11 +5,20 @@ import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { readQuery } from '../../core/query.ts';
 import { parseServerTiming } from '../../core/server-timing.ts';
 import { decodeStandardSecret, signStandard } from '../../core/signature.ts';
 import { type Scope, headerText } from '../../core/template.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { SendOptions } from './options.ts';
+
+function readOrRefuse(read: () => unknown): unknown {
+  try {
+    return read();
+  } catch (cause) {
+    throw new OutcomeError({ kind: 'invalid', reason: messageOf(cause) }, { cause });
+  }
+}
 
 /** What the placeholders see of a job. The body is parsed only if one of them reads it. */
 export function scopeOfJob(job: Delivery, receipt?: string): Scope {
@@ -22,11 +31,10 @@ export function scopeOfJob(job: Delivery, receipt?: string): Scope {
     headers,
     receipt,
     get body() {
-      try {
-        return job.payload();
-      } catch (cause) {
-        throw new OutcomeError({ kind: 'invalid', reason: messageOf(cause) }, { cause });
-      }
+      return readOrRefuse(() => job.payload());
+    },
+    get query() {
+      return readOrRefuse(() => readQuery(headers));
     },
   };
 }

@@ -1,5 +1,5 @@
 import { RefloatError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { exactAt, isRecord } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
 import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
@@ -35,7 +35,8 @@ export function cellsOf(job: Delivery, table: Table, only: readonly string[] | u
     if (!isRecord(payload)) throw invalid('A row must be a JSON object.');
     const wanted = only && [...only.map((name) => table.column(name)), ...table.key];
     const cells: Cells = new Map();
-    for (const [field, value] of Object.entries(payload)) {
+    for (const field of Object.keys(payload)) {
+      const value = exactAt(payload, field);
       const column = wanted
         ? table.find(field)
         : table.column(field, ' To write only some fields, list them in `columns`.');

@@ -9,6 +9,7 @@ import {
 } from '../../core/event-headers.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Sender } from '../../core/ports/sender.ts';
+import { filterQuery } from '../../core/query.ts';
 import { forged, isSameSecret } from '../../core/signature.ts';
 
 const BEARER = /^bearer +/i;
@@ -32,13 +33,12 @@ export const sender = role({
           if (!isRight(given.replace(BEARER, ''))) return WRONG;
           return withQueryAsBody(toEvent(request), request.method, request.query);
         }
-        const parameters = new URLSearchParams(request.query);
-        const given = parameters.get(query);
+        const given = new URLSearchParams(request.query).get(query);
         if (!given) return missing;
         // A base64 token that was pasted into an address unescaped has had its "+" read as a space.
         if (!isRight(given) && !isRight(given.replaceAll(' ', '+'))) return WRONG;
-        parameters.delete(query);
-        return withQueryAsBody(toEvent(request), request.method, parameters.toString());
+        const rest = filterQuery(request.query, (name) => name !== query);
+        return withQueryAsBody(toEvent(request), request.method, rest);
       },
     };
   },

@@ -10,8 +10,11 @@ export interface Incoming {
 }
 
 export type Verification =
-  /** `headers` are the ones to store and forward: content and event headers, never credentials. */
-  | { kind: 'event'; headers: Headers; body: Buffer }
+  /**
+   * `headers` are the ones to store and forward: content and event headers, never credentials. `query` replaces the
+   * request's, for a sender that has taken its credential out of it.
+   */
+  | { kind: 'event'; headers: Headers; body: Buffer; query?: string }
   /** Answered with 200 and not stored. */
   | { kind: 'handshake'; headers?: Headers }
   | { kind: 'forged'; reason: string };

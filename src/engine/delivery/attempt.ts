@@ -1,6 +1,7 @@
 import type { Body, Headers } from '../../core/body.ts';
 import { type Claim, type Ending, type Progress, bodyOfClaim } from '../../core/job.ts';
 import { idempotencyKeyOf } from '../../core/key.ts';
+import { headersOfEdit } from '../../core/payload-edit.ts';
 import { readPayload } from '../../core/payload.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
 import { AbortableCall } from '../../io/call.ts';
@@ -61,7 +62,9 @@ export class Attempt extends SendCall implements Delivery, JobCall {
 
   get headers(): Readonly<Headers> {
     const { headers } = this.claim;
-    return (this.#headers ??= this.progress.edited ? asJsonHeaders(readHeaders(headers)) : readHeaders(headers));
+    return (this.#headers ??= this.progress.edited
+      ? headersOfEdit(readHeaders(headers), this.body)
+      : readHeaders(headers));
   }
 
   get attempt(): number {

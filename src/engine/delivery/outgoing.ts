@@ -19,7 +19,7 @@ export async function outgoingPayload(
       const key = toKey(await keyOf(scope));
       return [name, key === undefined ? undefined : await engine.lookups.get(name)?.get(key, call)] as const;
     });
-    input = { lookups: Object.fromEntries(await Promise.all(values)), body: scope.body, headers: scope.headers };
+    input = scope.with({ lookups: Object.fromEntries(await Promise.all(values)) });
   }
   const payload = await transform(input);
   if (payload === undefined) throw new RefloatError('expression_failed', 'The transform gave nothing to send.');

@@ -1,10 +1,13 @@
 import { type Body, type Headers, JSON_HEADERS } from '../../core/body.ts';
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { hashOfRequest, hashOfValue } from '../../core/content-hash.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import { type Expression, isTruthy } from '../../core/expression.ts';
 import type { Entry } from '../../core/job.ts';
-import { stringifyJson } from '../../core/json.ts';
-import { digestOf, toKey } from '../../core/key.ts';
+import { jsonAt, stringifyJson } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import { headersOfEdit } from '../../core/payload-edit.ts';
 import { EventScope } from '../../core/payload.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { toVersion } from '../../core/version.ts';
 import type { Flow } from '../model.ts';
 
@@ -24,6 +27,8 @@ export interface Event {
   isWanted?: boolean | undefined;
   /** It is already one item of a split. */
   isItem?: boolean | undefined;
+  /** Refloat wrote its body from a value. */
+  isValue?: boolean | undefined;
 }
 
 function storedHeaders(headers: Readonly<Headers>): string | undefined {
@@ -47,15 +52,14 @@ export function readHeaders(stored: string | null | undefined): Readonly<Headers
   return headers;
 }
 
-/** Event headers around a new JSON body. */
-export function asJsonHeaders(headers: Readonly<Headers>): Readonly<Headers> {
-  if (headers === JSON_HEADERS) return headers;
-  const { 'content-encoding': encoding, ...rest } = headers;
-  return { ...rest, ...JSON_HEADERS };
-}
-
 export function eventOfBytes(body: Body, headers: Readonly<Headers>, origin: Entry['origin']): Event {
   return { body, scope: new EventScope(body, headers), headers: storedHeaders(headers), origin };
+}
+
+function eventOfJson(body: string, value: unknown, origin: Entry['origin'], headers: Readonly<Headers>): Event {
+  // A number by itself has nowhere to keep its digits, so it is read from the text.
+  const scope = new EventScope(body, headers, typeof value === 'number' || JSON.isRawJSON(value) ? undefined : value);
+  return { body, scope, headers: undefined, origin, isValue: true };
 }
 
 export function eventOfValue(
@@ -63,34 +67,42 @@ export function eventOfValue(
   origin?: Entry['origin'],
   eventHeaders: Readonly<Headers> = JSON_HEADERS,
 ): Event {
-  const body = stringifyJson(value);
   const headers = asJsonHeaders(eventHeaders);
-  return { body, scope: new EventScope(body, headers, value), headers: storedHeaders(headers), origin };
+  const event = eventOfJson(stringifyJson(value), value, origin, headers);
+  event.headers = storedHeaders(headers);
+  return event;
 }
 
-/** A stored job as an event again. An edited payload is always JSON. */
+/** A stored job as an event again. */
 export function eventOfJob(job: { body: Body; headers: string | null; editedBody: string | null }): Event {
   const headers = readHeaders(job.headers);
   const event =
     job.editedBody === null
       ? eventOfBytes(job.body, headers, undefined)
-      : eventOfBytes(job.editedBody, asJsonHeaders(headers), undefined);
+      : eventOfBytes(job.editedBody, headersOfEdit(headers, job.editedBody), undefined);
   return { ...event, isItem: job.headers?.includes(`"${ITEM_MARK}":`) };
 }
 
-const unreadable = (message: string) => new RefloatError('unreadable_event', message);
-
-function describe(value: unknown): string {
-  if (value === undefined || value === null) return 'is missing';
-  if (typeof value === 'string') return value.trim() === '' ? 'is empty' : 'is not in a known form';
-  return typeof value === 'number'
-    ? 'is not an exact number'
-    : `is ${Array.isArray(value) ? 'a list with an unusable part' : 'not text or a number'}`;
+/** Event headers around a new JSON body. */
+export function asJsonHeaders(headers: Readonly<Headers>): Readonly<Headers> {
+  if (headers === JSON_HEADERS) return headers;
+  const { 'content-encoding': encoding, ...rest } = headers;
+  return { ...rest, ...JSON_HEADERS };
 }
 
-function required<T>(read: T | undefined, value: unknown, what: string, expression: Expression): T {
-  if (read === undefined) throw unreadable(`No ${what}: ${expression.text} ${describe(value)}.`);
-  return read;
+const unreadable = (message: Text) => new RefloatError('unreadable_event', message);
+
+function faultOf(value: unknown): Text {
+  if (value === undefined || value === null) return say('intake.isMissing');
+  if (typeof value === 'string') return say(value.trim() === '' ? 'intake.isEmpty' : 'intake.isUnknownForm');
+  if (typeof value === 'number') return say('intake.isInexact');
+  return say(Array.isArray(value) ? 'intake.isUnusableList' : 'intake.isNotText');
+}
+
+type Setting = 'key' | 'order' | 'version' | 'priority';
+
+function lacks(setting: Setting, rule: Expression, value: unknown): never {
+  throw unreadable(say('intake.lacks', { what: say(`intake.${setting}`), rule: rule.text, fault: faultOf(value) }));
 }
 
 export function toPriority(value: unknown): number | undefined {
@@ -98,90 +110,111 @@ export function toPriority(value: unknown): number | undefined {
   return Number.isInteger(priority) && Math.abs(priority as number) <= MOST_PRIORITY ? (priority as number) : undefined;
 }
 
-async function readPlace(flow: Flow, scope: EventScope, entry: Entry): Promise<void> {
+type Pending<T> = T | Promise<T>;
+
+/** Waits only where it must, since most expressions answer at once. */
+function andThen<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pending<U> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
+
+async function readPlace(flow: Flow, scope: EventScope, entry: Entry): Promise<Entry> {
   const { version, order, priority } = flow;
   if (order) {
     const value = await order(scope);
-    entry.group = required(toKey(value), value, 'order group', order);
+    entry.group = toKey(value) ?? lacks('order', order, value);
   }
   const versionValue = await version?.(scope);
   const priorityValue = await priority?.(scope);
   if (version && versionValue !== undefined && versionValue !== null) {
-    entry.version = required(toVersion(versionValue), versionValue, 'version (a number or an ISO time)', version);
+    entry.version = toVersion(versionValue) ?? lacks('version', version, versionValue);
   }
   if (priority && priorityValue !== undefined && priorityValue !== null) {
-    entry.priority = required(toPriority(priorityValue), priorityValue, 'priority (a whole number)', priority);
+    entry.priority = toPriority(priorityValue) ?? lacks('priority', priority, priorityValue);
   }
+  return entry;
 }
 
 function setAside(entry: Entry, error: unknown): Entry {
-  entry.aside = { cause: 'unreadable', reason: messageOf(error) };
+  entry.aside = { cause: 'unreadable', reason: textOf(error) };
   return entry;
 }
 
-function requireKey({ key }: Flow, event: Event, entry: Entry, value: unknown): Entry {
-  if (entry.key !== '') return entry;
-  const hasRule = typeof key === 'function' && event.key === undefined;
-  throw unreadable(hasRule ? `No key: ${key.text} ${describe(value)}.` : 'No key was given.');
+function requireKey({ key }: Flow, event: Event, entry: Entry, value: unknown): void {
+  if (entry.key !== '') return;
+  if (typeof key === 'function' && event.key === undefined) lacks('key', key, value);
+  throw unreadable(say('intake.noKeyGiven'));
 }
 
-async function applyRules(flow: Flow, event: Event, entry: Entry, pendingKey: unknown): Promise<Entry> {
+function applyRules(flow: Flow, event: Event, entry: Entry, keyValue: unknown): Pending<Entry> {
   const { filter } = flow;
-  const value = await pendingKey;
-  entry.key = toKey(value) ?? '';
-  if (filter && !event.isWanted && !isTruthy(await filter(event.scope))) {
-    entry.aside = { cause: 'filtered', reason: `It does not pass the filter: ${filter.text}` };
-    return entry;
-  }
-  await readPlace(flow, event.scope, requireKey(flow, event, entry, value));
-  return entry;
+  entry.key = toKey(keyValue) ?? '';
+  return andThen(!filter || event.isWanted || filter(event.scope), (passes) => {
+    if (!isTruthy(passes)) {
+      entry.aside = { cause: 'filtered', reason: say('intake.filtered', { filter: filter?.text ?? '' }) };
+      return entry;
+    }
+    requireKey(flow, event, entry, keyValue);
+    return flow.version || flow.order || flow.priority ? readPlace(flow, event.scope, entry) : entry;
+  });
 }
 
-/** Never throws: what cannot be read becomes a dead letter. A flow with only a plain key is answered at once. */
-function entryFor(flow: Flow, event: Event): Entry | Promise<Entry> {
+function hashOf({ body, scope, isValue, isItem }: Event): string {
+  return isValue || isItem ? hashOfValue(scope) : hashOfRequest(body, scope.headers);
+}
+
+/** Never throws: what cannot be read becomes a dead letter. */
+function entryFor(flow: Flow, event: Event): Pending<Entry> {
   const { key } = flow;
   const entry: Entry = { flow: flow.name, key: '', body: event.body };
   if (event.headers !== undefined) entry.headers = event.headers;
   if (event.origin) entry.origin = event.origin;
   if (flow.delayMs) entry.delayMs = flow.delayMs;
   try {
-    const value: unknown = event.key ?? (key === 'hash' ? digestOf(event.body) : key?.(event.scope));
-    if (value instanceof Promise || flow.filter || flow.version || flow.order || flow.priority) {
-      return applyRules(flow, event, entry, value).catch((error: unknown) => setAside(entry, error));
-    }
-    entry.key = toKey(value) ?? '';
-    return requireKey(flow, event, entry, value);
+    const keyValue: unknown = event.key ?? (key === 'hash' ? hashOf(event) : key?.(event.scope));
+    const ruled = andThen(keyValue, (value) => applyRules(flow, event, entry, value));
+    return ruled instanceof Promise ? ruled.catch((error: unknown) => setAside(entry, error)) : ruled;
   } catch (error) {
     return setAside(entry, error);
   }
 }
 
-async function splitEvent(flow: Flow, split: Expression, event: Event): Promise<Entry[]> {
-  const whole = { flow: flow.name, key: '', body: event.body, headers: event.headers, origin: event.origin };
-  let items: unknown[];
-  try {
-    const found = await split(event.scope);
-    if (found === undefined || found === null) throw unreadable(`Nothing to split: ${split.text} is missing.`);
-    items = Array.isArray(found) ? found : [found];
-    if (items.length > MOST_SPLIT_ITEMS) throw unreadable(`It splits into more than ${MOST_SPLIT_ITEMS} items.`);
-  } catch (error) {
-    return [{ ...whole, aside: { cause: 'unreadable', reason: messageOf(error) } }];
-  }
-  if (items.length === 0)
-    return [{ ...whole, aside: { cause: 'filtered', reason: `${split.text} is an empty list.` } }];
+/**
+ * The items that a flow's `split` finds. A path that matches nothing and an empty list both give none, because JSONata
+ * does not tell `body.lines[quantity > 0]` without a match from a missing field.
+ */
+export async function splitItems(split: Expression, scope: EventScope): Promise<unknown[]> {
+  const found = (await split(scope)) ?? [];
+  const items: unknown[] = Array.isArray(found) ? found : [found];
+  if (items.length > MOST_SPLIT_ITEMS) throw unreadable(say('intake.tooManyItems', { most: MOST_SPLIT_ITEMS }));
+  return items;
+}
 
-  const headers = JSON.stringify({ ...asJsonHeaders(event.scope.headers), [ITEM_MARK]: '' });
+async function splitEvent(flow: Flow, split: Expression, event: Event): Promise<Entry[]> {
+  const { origin, isWanted } = event;
+  const whole = { flow: flow.name, key: '', body: event.body, headers: event.headers, origin };
   const entries: Entry[] = [];
-  for (const item of items) {
-    const part = eventOfValue(item, event.origin, event.scope.headers);
-    entries.push(await entryFor(flow, { ...part, headers, isWanted: event.isWanted }));
+  try {
+    const items = await splitItems(split, event.scope);
+    // Kept, so that it can be replayed if the `split` turns out to be mistyped.
+    if (items.length === 0)
+      return [{ ...whole, aside: { cause: 'filtered', reason: say('intake.noItems', { split: split.text }) } }];
+    const headers = asJsonHeaders(event.scope.headers);
+    const stored = JSON.stringify({ ...headers, [ITEM_MARK]: '' });
+    for (let at = 0; at < items.length; at++) {
+      const part = eventOfJson(jsonAt(items, at), items[at], origin, headers);
+      part.headers = stored;
+      part.isWanted = isWanted;
+      const entry = entryFor(flow, part);
+      entries.push(entry instanceof Promise ? await entry : entry);
+    }
+    return entries;
+  } catch (error) {
+    return [setAside(whole, error)];
   }
-  return entries;
 }
 
 /** What one event becomes in one flow: an entry, or one for each item where the flow splits. */
-export function entriesFor(flow: Flow, event: Event): Entry[] | Promise<Entry[]> {
+export function entriesFor(flow: Flow, event: Event): Pending<Entry[]> {
   if (flow.split && !event.isItem) return splitEvent(flow, flow.split, event);
-  const entry = entryFor(flow, event);
-  return entry instanceof Promise ? entry.then((only) => [only]) : [entry];
+  return andThen(entryFor(flow, event), (only) => [only]);
 }

@@ -4,6 +4,7 @@ import type { JobSummary } from '../../store/ops/search.ts';
 import { findAll } from '../reads.ts';
 import { canBeRead } from '../settings.ts';
 import { jobsOfKeys } from '../stored-jobs.ts';
+import { isFailure } from './comparer.ts';
 import { destinationRecords, listedAmong } from './destination-end.ts';
 import { DROPPED, type Reading, joinKey, readAround } from './reading.ts';
 import { keyValueOf } from './source-end.ts';
@@ -168,7 +169,8 @@ export class Classifier {
     const isOpen = job?.letter === 'pending';
     if (group.right.length > 0) {
       comparer.mismatch(group);
-      if (flow.policy.mode === 'latest' && !isOpen) this.toFile.set(group.key, 'mismatched');
+      if (flow.policy.mode === 'latest' && !isOpen && !isFailure(group.left.at(-1)))
+        this.toFile.set(group.key, 'mismatched');
     } else if (!job) {
       this.#differ('missing', group, say('difference.neverArrived'));
     } else if (job.letter === 'resolved') {

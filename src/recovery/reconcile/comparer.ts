@@ -1,4 +1,4 @@
-import { fieldDifferences, packFields } from '../../core/compare.ts';
+import { fieldDifferences, packFields, unpackFields } from '../../core/compare.ts';
 import { Total } from '../../core/decimal.ts';
 import { RefloatError } from '../../core/errors.ts';
 import { clip } from '../../core/key.ts';
@@ -17,6 +17,12 @@ export interface Compared {
 /** Stands for a field that the payload leaves alone. */
 const LEFT_ALONE = '\0';
 const LONGEST_VALUE = 80;
+/** Starts the value of a record whose payload could not be built. No packed value starts so. The reason follows. */
+const NOT_BUILT = '\x1eu';
+
+/** What an expression failed to give is not known, and so is never compared as if it were empty. */
+export const packFailure = (why: Text) => NOT_BUILT + JSON.stringify(why);
+export const isFailure = (packed: string | undefined) => packed?.startsWith(NOT_BUILT) === true;
 
 const noCounts = () => Object.fromEntries(CLASSES.map((name) => [name, 0])) as Counts;
 const shown = (value: string) => (value === '' ? 'empty' : clip(value, LONGEST_VALUE));
@@ -73,6 +79,7 @@ export class Comparer {
   addAmounts(side: 'left' | 'right', key: string, packed: string[]): void {
     if (!this.#compared.hasAmount) return;
     for (const text of packed) {
+      if (isFailure(text)) continue;
       const end = text.indexOf('\x1f');
       const amount = end < 0 ? text : text.slice(0, end);
       if (this.#totals[side].add(amount) || amount === '' || amount === LEFT_ALONE) continue;
@@ -87,12 +94,21 @@ export class Comparer {
   /** None if the destination's record agrees with any of the source's versions. Else against the last of them. */
   differingFields({ left: versions, right: [record = ''] }: Joined): NonNullable<Difference['fields']> {
     if (versions.includes(record)) return [];
+    if (isFailure(versions.at(-1))) {
+      const values = unpackFields(record);
+      return this.#names.map((field, at) => ({ field, source: '?', destination: shown(values[at] ?? '') }));
+    }
     return fieldDifferences(this.#names, versions.at(-1) ?? '', record)
       .filter(({ left }) => left !== LEFT_ALONE)
       .map(({ field, left, right }) => ({ field, source: shown(left), destination: shown(right) }));
   }
 
   mismatch(group: Joined): void {
+    const packed = group.left.at(-1) ?? '';
+    if (isFailure(packed)) {
+      const why = JSON.parse(packed.slice(NOT_BUILT.length)) as Text;
+      return this.differ('mismatched', group, say('difference.notBuilt', { why }));
+    }
     const fields = this.differingFields(group);
     const parts = fields.map((each) => say('difference.field', each));
     this.differ('mismatched', group, say('difference.fields', { fields: parts }), { fields });

@@ -12,7 +12,7 @@ import { allJobs } from '../stored-jobs.ts';
 import { destinationRecords, requireHistory } from './destination-end.ts';
 import { EmptyFields } from './empty-fields.ts';
 import { type Item, keyValueOf, sourceItems } from './source-end.ts';
-import type { Comparer } from './comparer.ts';
+import { type Comparer, packFailure } from './comparer.ts';
 import type { ReconcileOptions } from './types.ts';
 
 /** One comparison of a flow's ends, while it runs. */
@@ -32,7 +32,7 @@ export function joinKey(value: unknown, item: Item): string {
   return toKey(value) ?? `(no key) ${digestOf(stringifyJson(item.scope.body)).slice(0, 12)}`;
 }
 
-/** The compared fields of what the flow would send. If that cannot be built, no field has a value. */
+/** The compared fields of what the flow would send. If that cannot be built, why not. */
 export async function packSent(
   { engine, flow, comparer, signal }: Pick<Reading, 'engine' | 'flow' | 'comparer' | 'signal'>,
   { scope }: Item,
@@ -42,11 +42,15 @@ export async function packSent(
   const usedFallback = (lookup: string) => {
     throw new RefloatError('lookup_failed', say('reconcile.lookupDown', { lookup }));
   };
-  let payload = await withCall(limits, (call) =>
-    outgoingPayload(engine, flow, scope, Object.assign(call, { usedFallback })),
-  ).catch((error: unknown) => {
+  let payload: unknown;
+  try {
+    payload = await withCall(limits, (call) =>
+      outgoingPayload(engine, flow, scope, Object.assign(call, { usedFallback })),
+    );
+  } catch (error) {
     if (!(error instanceof RefloatError) || !['expression_failed', 'unreadable_body'].includes(error.code)) throw error;
-  });
+    return packFailure(textOf(error));
+  }
   try {
     payload = connector.comparable?.(payload) ?? payload;
   } catch {

@@ -1,12 +1,18 @@
 import { JSON_HEADERS } from '../../core/body.ts';
-import { RefloatError } from '../../core/errors.ts';
+import { hashOfValue } from '../../core/content-hash.ts';
+import type { Expression } from '../../core/expression.ts';
 import type { Entry } from '../../core/job.ts';
-import { stringifyJson } from '../../core/json.ts';
-import { digestOf } from '../../core/key.ts';
+import { jsonAt } from '../../core/json.ts';
 import { EventScope } from '../../core/payload.ts';
 import type { Window } from '../../core/ports/reader.ts';
-import { say } from '../../core/sentences/index.ts';
-import { type Event, asJsonHeaders, entriesFor, eventOfJob, eventOfValue } from '../../engine/intake/entries.ts';
+import {
+  asJsonHeaders,
+  entriesFor,
+  eventOfJob,
+  eventOfValue,
+  splitItems,
+  type Event,
+} from '../../engine/intake/entries.ts';
 import type { Engine, Flow } from '../../engine/model.ts';
 import type { JobSummary } from '../../store/ops/search.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -40,12 +46,11 @@ async function* storedItems({ engine, flow }: FlowContext, window: Window): Asyn
 }
 
 async function partsOf(flow: Flow, whole: EventScope): Promise<Item[]> {
-  const found: unknown = await flow.split?.(whole);
-  if (found === undefined || found === null) {
-    throw new RefloatError('unreadable_event', say('reconcile.nothingToSplit', { split: flow.split?.text ?? '' }));
-  }
-  const parts: unknown[] = Array.isArray(found) ? found : [found];
-  return parts.map((part) => ({ scope: new EventScope('null', whole.headers, part), whole }));
+  const parts = await splitItems(flow.split as Expression, whole);
+  return parts.map((part, at) => ({
+    scope: new EventScope(typeof part === 'number' ? jsonAt(parts, at) : 'null', whole.headers, part),
+    whole,
+  }));
 }
 
 /** What the source lists for a window. Where it cannot be listed, what Refloat received stands in. */
@@ -66,7 +71,7 @@ export async function* sourceItems(context: FlowContext, window: Window, signal?
 
 /** The value of its key, or a promise of it. */
 export function keyValueOf({ key }: Flow, { scope, stored }: Item): unknown {
-  return stored?.key ?? (key === 'hash' ? digestOf(stringifyJson(scope.body)) : key?.(scope));
+  return stored?.key ?? (key === 'hash' ? hashOfValue(scope) : key?.(scope));
 }
 
 /** The entry that intake would make of it. */

@@ -6,9 +6,10 @@ import {
   createJsonSchemaTransformObject,
 } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { messageOf, RefloatError, textOf } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { parseOptions } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { MOST_PAYLOAD_BYTES } from '../../engine/intake/adding.ts';
 import { VERSION } from '../../io/package.ts';
 import type { ServerContext } from '../context.ts';
@@ -39,7 +40,8 @@ function readRequests(api: Api): void {
       const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes as Buffer);
       done(null, text.trim() ? parseJson(text) : undefined);
     } catch (error) {
-      done(new RefloatError('invalid_request', `The body is not JSON in UTF-8: ${messageOf(error)}`));
+      const sentence = error instanceof RefloatError ? 'body.unreadable' : 'body.notJson';
+      done(new RefloatError('invalid_request', say(sentence, { why: textOf(error) })));
     }
   });
   api.addHook('preParsing', (request, _reply, _body, done) => {

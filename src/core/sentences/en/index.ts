@@ -5,6 +5,7 @@ import { ERRORS } from './errors.ts';
 import { FILES } from './files.ts';
 import { GUARD } from './guard.ts';
 import { HEALTH } from './health.ts';
+import { INTAKE } from './intake.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
@@ -19,6 +20,7 @@ export const ENGLISH = {
   ...ERRORS,
   ...FILES,
   ...GUARD,
+  ...INTAKE,
   ...REASONS,
   ...RECOVERY,
   ...RELAY,

@@ -129,7 +129,7 @@ export function letterRoutes(api: Api, { engine, recovery }: ServerContext): voi
         response: answers(job),
         params: ofJob,
         body: z.strictObject({
-          body: z.string().register(DOCS, { description: 'JSON, as text.' }),
+          body: z.string().register(DOCS, { description: 'JSON as text, or a form if the original is one.' }),
           reason: words.optional(),
         }),
       },

@@ -43,6 +43,7 @@ export const RECONCILING = {
   'difference.field': ({ field, source, destination }: { field: string; source: string; destination: string }) =>
     `${field}: ${source} at the source, ${destination} at the destination`,
   'difference.fields': ({ fields }: { fields: string[] }) => fields.join('; '),
+  'difference.notBuilt': ({ why }: { why: string }) => `It is at the destination, but could not be compared. ${why}`,
   'difference.onlyIn': ({ file }: { file: string }) => `Only in ${file}.`,
   'difference.copiesInFiles': ({
     source,
@@ -90,7 +91,6 @@ export const RECONCILING = {
     `The look-up "${lookup}" is down, and its fallback proves nothing.`,
   'reconcile.noKey': ({ key }: { key: string }) => `It has no key: ${key} is missing or unusable.`,
   'reconcile.itsKey': 'its key',
-  'reconcile.nothingToSplit': ({ split }: { split: string }) => `A record has nothing to split: ${split} is missing.`,
   'reconcile.badRecord': ({ place, problem }: { place: number; problem: string }) =>
     `Record ${place} of the source: ${problem}`,
   'reconcile.badRecordHint': "A listed record must have the shape of its webhook's body.",

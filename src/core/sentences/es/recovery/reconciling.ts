@@ -39,6 +39,7 @@ export const RECONCILING: typeof ENGLISH = {
   'difference.field': ({ field, source, destination }) =>
     `${field}: ${source} en el origen, ${destination} en el destino`,
   'difference.fields': ({ fields }) => fields.join('; '),
+  'difference.notBuilt': ({ why }) => `Está en el destino, pero no se pudo comparar. ${why}`,
   'difference.onlyIn': ({ file }) => `Solo en ${file}.`,
   'difference.copiesInFiles': ({ source, inSource, destination, inDestination }) =>
     `${plural(inSource, 'registro')} en ${source}, ${number(inDestination)} en ${destination}.`,
@@ -71,7 +72,6 @@ export const RECONCILING: typeof ENGLISH = {
     `La consulta "${lookup}" está caída, y su valor de reserva no demuestra nada.`,
   'reconcile.noKey': ({ key }) => `No tiene clave: ${key} falta o no sirve.`,
   'reconcile.itsKey': 'su clave',
-  'reconcile.nothingToSplit': ({ split }) => `Un registro no tiene nada que dividir: falta ${split}.`,
   'reconcile.badRecord': ({ place, problem }) => `Registro ${number(place)} del origen: ${problem}`,
   'reconcile.badRecordHint': 'Un registro listado debe tener la misma forma que el contenido de su webhook.',
   'reconcile.silentSource': 'El origen no lista nada, aunque Refloat aceptó eventos suyos en este periodo.',

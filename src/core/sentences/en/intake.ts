@@ -1,0 +1,47 @@
+import { number } from './grammar.ts';
+
+/** What is wrong with an expression, or with the body that it reads. */
+export const INTAKE = {
+  'expression.invalid': ({ reason }: { reason: string }) => `This is not a valid expression: ${reason}.`,
+  'expression.invalidHint': 'Expressions are JSONata, such as body.id or body.status = "paid".',
+  'expression.failed': ({ reason }: { reason: string }) => `The expression failed: ${reason}`,
+  'expression.problemAt': ({ problem, position }: { problem: string; position: number }) =>
+    `${problem} (at character ${position})`,
+  'expression.headerName': 'A header name in this expression would never match.',
+  'expression.headerNameHint': 'Write it in lower case between backticks, such as headers.`x-github-event`.',
+
+  'json.tooManyDigits': ({ most }: { most: number }) => `It has a number of more than ${most} digits.`,
+  'json.tooDeep': ({ most }: { most: number }) => `Its objects and lists are nested more than ${number(most)} deep.`,
+  'json.tooManyContainers': ({ most }: { most: number }) => `It has more than ${number(most)} objects and lists.`,
+
+  'body.unreadable': ({ why }: { why: string }) => `The body cannot be read: ${why}`,
+  'query.unreadable': ({ why }: { why: string }) => `The query of the address cannot be read: ${why}`,
+  'form.tooManyFields': ({ most }: { most: number }) => `It has more than ${number(most)} fields.`,
+  'form.noBoundary': 'Its Content-Type says multipart, but names no boundary.',
+
+  'edit.notAForm': ({ problem }: { problem: string }) =>
+    `The original is a form, and this cannot be sent as one. ${problem}`,
+  'edit.notFields': 'Write it on one line, such as id=7&name=Ana, or as JSON, such as {"id": 7, "name": "Ana"}.',
+  'edit.nestedField': ({ name }: { name: string }) => `"${name}" holds an object, and a field of a form holds text.`,
+  'edit.notInCharset': ({ text, charset }: { text: string; charset: string }) =>
+    `Its charset, ${charset}, lacks "${text}".`,
+
+  'body.notJson': ({ why }: { why: string }) => `The body is not JSON in UTF-8: ${why}`,
+
+  'intake.filtered': ({ filter }: { filter: string }) => `It does not pass the filter: ${filter}`,
+  'intake.noItems': ({ split }: { split: string }) => `Nothing to split: ${split} has no items.`,
+  'intake.tooManyItems': ({ most }: { most: number }) => `It splits into more than ${most} items.`,
+  'intake.noKeyGiven': 'No key was given.',
+  'intake.lacks': ({ what, rule, fault }: { what: string; rule: string; fault: string }) =>
+    `No ${what}: ${rule} ${fault}.`,
+  'intake.key': 'key',
+  'intake.order': 'order group',
+  'intake.version': 'version (a number or an ISO time)',
+  'intake.priority': 'priority (a whole number)',
+  'intake.isMissing': 'is missing',
+  'intake.isEmpty': 'is empty',
+  'intake.isUnknownForm': 'is not in a known form',
+  'intake.isInexact': 'is not an exact number',
+  'intake.isUnusableList': 'is a list with an unusable part',
+  'intake.isNotText': 'is not text or a number',
+};

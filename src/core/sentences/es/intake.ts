@@ -1,0 +1,43 @@
+import type { INTAKE as ENGLISH } from '../en/intake.ts';
+import { number } from './grammar.ts';
+
+export const INTAKE: typeof ENGLISH = {
+  'expression.invalid': ({ reason }) => `No es una expresión válida: ${reason}.`,
+  'expression.invalidHint': 'Las expresiones son JSONata, como body.id o body.status = "paid".',
+  'expression.failed': ({ reason }) => `La expresión falló: ${reason}`,
+  'expression.problemAt': ({ problem, position }) => `${problem} (en el carácter ${position})`,
+  'expression.headerName': 'Un nombre de cabecera de esta expresión nunca coincidiría.',
+  'expression.headerNameHint': 'Escríbalo en minúsculas y entre acentos graves, como headers.`x-github-event`.',
+
+  'json.tooManyDigits': ({ most }) => `Tiene un número de más de ${most} dígitos.`,
+  'json.tooDeep': ({ most }) => `Sus objetos y listas están anidados a más de ${number(most)} niveles.`,
+  'json.tooManyContainers': ({ most }) => `Tiene más de ${number(most)} objetos y listas.`,
+
+  'body.unreadable': ({ why }) => `No se puede leer el cuerpo: ${why}`,
+  'query.unreadable': ({ why }) => `No se pueden leer los parámetros de la dirección: ${why}`,
+  'form.tooManyFields': ({ most }) => `Tiene más de ${number(most)} campos.`,
+  'form.noBoundary': 'Su Content-Type dice multipart, pero no indica el separador (boundary).',
+
+  'edit.notAForm': ({ problem }) => `El original es un formulario, y esto no se puede enviar como tal. ${problem}`,
+  'edit.notFields': 'Escríbalo en una línea, como id=7&name=Ana, o en JSON, como {"id": 7, "name": "Ana"}.',
+  'edit.nestedField': ({ name }) => `"${name}" contiene un objeto, y un campo de formulario contiene texto.`,
+  'edit.notInCharset': ({ text, charset }) => `Su juego de caracteres, ${charset}, no tiene "${text}".`,
+
+  'body.notJson': ({ why }) => `El cuerpo no es JSON en UTF-8: ${why}`,
+
+  'intake.filtered': ({ filter }) => `No pasa el filtro: ${filter}`,
+  'intake.noItems': ({ split }) => `Nada que dividir: ${split} no tiene elementos.`,
+  'intake.tooManyItems': ({ most }) => `Se divide en más de ${number(most)} elementos.`,
+  'intake.noKeyGiven': 'No se indicó ninguna clave.',
+  'intake.lacks': ({ what, rule, fault }) => `Sin ${what}: ${rule} ${fault}.`,
+  'intake.key': 'clave',
+  'intake.order': 'grupo de orden',
+  'intake.version': 'versión (un número o una hora ISO)',
+  'intake.priority': 'prioridad (un número entero)',
+  'intake.isMissing': 'falta',
+  'intake.isEmpty': 'está vacío',
+  'intake.isUnknownForm': 'no tiene una forma conocida',
+  'intake.isInexact': 'no es un número exacto',
+  'intake.isUnusableList': 'es una lista con una parte que no sirve',
+  'intake.isNotText': 'no es texto ni un número',
+};
