@@ -1,5 +1,6 @@
+import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { RefloatError } from '../core/errors.ts';
+import { codeOf, RefloatError } from '../core/errors.ts';
 import { stringifyJson } from '../core/json.ts';
 
 export const EXIT = { fine: 0, foundProblem: 1, couldNotRun: 2 } as const;
@@ -27,6 +28,25 @@ export function print(
 ): void {
   process.stdout.write(`${flags.json ? stringifyJson(document, 2) : text()}\n`);
   process.exitCode = exit;
+}
+
+/** Prints `{ ...fields, items }` as `print` would under `--json`, holding one page of the items at a time. */
+export async function printPages(fields: object, pages: AsyncIterable<unknown[]>): Promise<void> {
+  const [opening = '', closing] = stringifyJson({ ...fields, items: [] }, 2).split(/(?=\]\n\}$)/);
+  async function* pieces() {
+    let separator = '';
+    yield opening;
+    for await (const items of pages) {
+      if (items.length === 0) continue;
+      yield separator + stringifyJson(items, 2).slice(1, -2).replaceAll('\n', '\n  ');
+      separator = ',';
+    }
+    yield `${separator && '\n  '}${closing}\n`;
+  }
+  // A reader that has seen enough, such as `head`, is no failure.
+  await pipeline(pieces, process.stdout, { end: false }).catch((error: unknown) => {
+    if (codeOf(error) !== 'EPIPE') throw error;
+  });
 }
 
 /** For a command that only looks. A store that it created would pass for the real one, and be backed up as that. */

@@ -10,10 +10,21 @@ export async function openApp(flags: CommonFlags, host?: Host): Promise<Refloat>
   return openConfig(readConfig(flags.config), { log: 'error' }, { inlineStore: true, ...host });
 }
 
+function conceal(error: Error, redact: (text: string) => string): void {
+  for (const name of ['message', 'stack', 'hint']) {
+    const text: unknown = Reflect.get(error, name);
+    if (typeof text === 'string') Reflect.set(error, name, redact(text));
+  }
+}
+
 export async function withApp<T>(flags: CommonFlags, work: (app: Refloat) => Promise<T>, host?: Host): Promise<T> {
   const app = await openApp(flags, host);
   try {
     return await work(app);
+  } catch (error) {
+    // A service's refusal can quote a token that only this process knows.
+    if (error instanceof Error) conceal(error, app.engine.secrets.redact);
+    throw error;
   } finally {
     await app.stop();
   }

@@ -66,8 +66,13 @@ const COLUMNS = [
   'closedBy',
   'closedBecause',
 ] as const;
-/** Payloads can be large. */
-const EXPORT_PAGE = 100;
+
+/** The letters in runs that fit in memory with their payloads. */
+async function* exportPages(engine: Engine, filter: LetterFilter): AsyncGenerator<JobSummary[]> {
+  for await (const jobs of allJobs(engine, jobFilterOf(engine, filter))) {
+    for (const { length } of await engine.store.payloadPages(jobs.map(({ id }) => id))) yield jobs.splice(0, length);
+  }
+}
 
 export async function* exportLetters(
   engine: Engine,
@@ -75,11 +80,14 @@ export async function* exportLetters(
   format: 'csv' | 'jsonl',
   isConcealed = false,
 ) {
-  // Before escaping, which would hide a secret that holds a quote.
-  const shown = (value: unknown) => (isConcealed && typeof value === 'string' ? engine.secrets.redact(value) : value);
+  // A reason may have been stored before its secret was known. A payload is the user's own, and may be added again.
+  const shown = (row: Record<string, unknown>, name: string) => {
+    const value = row[name];
+    return (isConcealed || name === 'reason') && typeof value === 'string' ? engine.secrets.redact(value) : value;
+  };
   await checkFlowName(engine, filter.flow);
   if (format === 'csv') yield CSV_START + csvRow(COLUMNS);
-  for await (const jobs of allJobs(engine, jobFilterOf(engine, filter), EXPORT_PAGE)) {
+  for await (const jobs of exportPages(engine, filter)) {
     const ids = jobs.map(({ id }) => id);
     const closings = new Map(worded(await engine.store.closingActions(ids)).map((each) => [each.job, each]));
     const payloads = new Map((await engine.store.payloads(ids)).map((each) => [each.id, each]));
@@ -99,8 +107,8 @@ export async function* exportLetters(
         closedBecause: closing?.note ?? null,
       };
       yield format === 'csv'
-        ? csvRow(COLUMNS.map((name) => shown(row[name])))
-        : `${stringifyJson(Object.fromEntries(COLUMNS.map((name) => [name, shown(row[name])])))}\n`;
+        ? csvRow(COLUMNS.map((name) => shown(row, name)))
+        : `${stringifyJson(Object.fromEntries(COLUMNS.map((name) => [name, shown(row, name)])))}\n`;
     }
   }
 }

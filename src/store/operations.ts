@@ -5,6 +5,7 @@ import { gates, peek, probeNow } from './ops/gates.ts';
 import { closingActions, listHistory } from './ops/history.ts';
 import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.ts';
 import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.ts';
+import { payloadPages } from './ops/pages.ts';
 import { pruneKeys, prunePayloads } from './ops/prune.ts';
 import { deleteRecords, getRecords, listRecords, putRecords, swapRecord, takeLease } from './ops/records.ts';
 import {
@@ -77,6 +78,7 @@ const READS = {
   jobsById,
   jobsByKey,
   payloads,
+  payloadPages,
   showJob,
   endedAsFound,
   closingActions,

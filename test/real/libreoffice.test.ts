@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
@@ -162,7 +162,10 @@ const FORMATS = {
 
 describe.skipIf(!soffice).for(LOCALES)('LibreOffice in $locale', ({ locale, language }) => {
   test.for(Object.entries(FORMATS))('saves %s that gives the records on the screen', async ([, as]) => {
-    expect(await recordsOf(await resave('orders.fods', ORDERS, { locale, as }))).toEqual(RECORDS);
+    const path = await resave('orders.fods', ORDERS, { locale, as });
+    expect(await recordsOf(path)).toEqual(RECORDS);
+    if (as !== 'xlsx')
+      expect(readFileSync(path, 'latin1')).toContain(locale === 'en-US' ? 'Gs. 1,250,000' : 'Gs. 1.250.000');
   });
 
   test.for(['xlsx', 'CSV'])('saves a failed formula and a rounded id in %s, which are refused', async (format) => {

@@ -5,9 +5,9 @@ import { CAUSES, type Cause, LETTER_STATES } from '../../core/job.ts';
 import { plural } from '../../core/units.ts';
 import type { Refloat } from '../../index.ts';
 import { decodeText } from '../../io/text.ts';
-import type { Letter, LetterFilter } from '../../library/types.ts';
+import type { LetterFilter } from '../../library/types.ts';
 import { wholeNumber } from '../arguments.ts';
-import { type CommonFlags, EXIT, addCommand, confirm, print } from '../command.ts';
+import { type CommonFlags, EXIT, addCommand, confirm, print, printPages } from '../command.ts';
 import { cell, jobText } from '../job-text.ts';
 import { withExisting } from '../open.ts';
 import { progressLine } from '../progress.ts';
@@ -59,15 +59,37 @@ function filterOf(app: Refloat, flow: string, ids: number[], flags: Flags): Lett
   };
 }
 
-async function list(app: Refloat, filter: LetterFilter, limit: number) {
-  const items: Letter[] = [];
+async function* pagesOf(app: Refloat, filter: LetterFilter, limit: number) {
+  let left = limit;
   let cursor: string | undefined;
   do {
-    const page = await app.recovery.letters({ ...filter, limit: limit - items.length, cursor });
-    items.push(...page.items);
+    const page = await app.recovery.letters({ ...filter, limit: left, cursor });
+    yield page.items;
+    left -= page.items.length;
     cursor = page.next ?? undefined;
-  } while (cursor !== undefined && items.length < limit);
-  return { total: await app.recovery.countLetters(filter), items };
+  } while (cursor !== undefined && left > 0);
+}
+
+async function list(app: Refloat, filter: LetterFilter, flags: Flags & { limit?: number }): Promise<void> {
+  const total = await app.recovery.countLetters(filter);
+  const pages = pagesOf(app, filter, flags.limit ?? (flags.json ? Infinity : SHOWN));
+  if (flags.json) return printPages({ total }, pages);
+  const rows = (await Array.fromAsync(pages))
+    .flat()
+    .map(({ id, key, state, cause, at, reason }) => [
+      String(id),
+      cell(key, 40),
+      state,
+      cause ?? '',
+      formatTime(at),
+      cell(reason),
+    ]);
+  const more = total > rows.length ? dim(`\n… of ${total}. Narrow it, or raise --limit.`) : '';
+  print(flags, undefined, () =>
+    total === 0
+      ? `${filter.flow} has no such dead letter.`
+      : table(['id', 'key', 'state', 'cause', 'since', 'reason'], rows) + more,
+  );
 }
 
 function registerReading(dead: Command): void {
@@ -81,24 +103,9 @@ function registerReading(dead: Command): void {
 
   addChoosing(dead, 'list', 'list the open letters, oldest first', states)
     .option('--limit <count>', `the most to list (default: ${SHOWN}, or all with --json)`, wholeNumber)
-    .action(async (flow: string, ids: number[], flags: Flags & { limit?: number }) => {
-      const limit = flags.limit ?? (flags.json ? Infinity : SHOWN);
-      const { total, items } = await withExisting(flags, (app) => list(app, filterOf(app, flow, ids, flags), limit));
-      const rows = items.map(({ id, key, state, cause, at, reason }) => [
-        String(id),
-        cell(key, 40),
-        state,
-        cause ?? '',
-        formatTime(at),
-        cell(reason),
-      ]);
-      const more = total > items.length ? dim(`\n… of ${total}. Narrow it, or raise --limit.`) : '';
-      print(flags, { total, items }, () =>
-        total === 0
-          ? `${flow} has no such dead letter.`
-          : table(['id', 'key', 'state', 'cause', 'since', 'reason'], rows) + more,
-      );
-    });
+    .action((flow: string, ids: number[], flags: Flags) =>
+      withExisting(flags, (app) => list(app, filterOf(app, flow, ids, flags), flags)),
+    );
 
   addCommand(dead, 'show', "show a letter's payload, attempts and history")
     .argument('<id>', 'from `dead list`', wholeNumber)
