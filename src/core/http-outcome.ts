@@ -6,8 +6,9 @@ import { say } from './sentences/index.ts';
 import { SECOND } from './units.ts';
 
 const NOT_PROCESSED = new Set([408, 425, 429, 503]);
-/** How Varnish, Fastly, LiteSpeed and Envoy say, with a 503, that they gave up on a request which they did pass on. */
-const PASSED_ON = /time[d ]*out|backend (?:fetch|read)|reset reason: (?:connection termination|remote reset)/i;
+/** How Varnish, Fastly and Envoy say, with a 503, that they gave up on a request which they did pass on. */
+const PASSED_ON =
+  /(?:byte|bytes|request|gateway|backend) time-?out|\btimed out|backend (?:fetch|read)|reset reason: (?:connection termination|remote reset)/i;
 const WRONG_SET_UP = new Set([401, 403, 405, 407]);
 
 /** The wait that a `Retry-After` header asks for, or undefined if it cannot be read. */

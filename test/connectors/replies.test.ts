@@ -85,7 +85,7 @@ describe('where only the status counts', () => {
     ['a fatal error under 200', page(plain('Fatal error', 'Uncaught Exception')), 'doubt'],
     ['a status that came too late', page(`${tooLate}{"error":"no such customer"}`), 'doubt'],
     ["a cache's 503 for a request that it passed on", { status: 503, body: 'Backend fetch failed' }, 'doubt'],
-    ['a 503 for maintenance', { status: 503, body: 'Briefly unavailable' }, 'unavailable'],
+    ['a 503 for maintenance', { status: 503, body: 'Back soon<script>setTimeout(go)</script>' }, 'unavailable'],
   ])('%s is judged rightly', async (_, answer, kind) => {
     const { deliver } = await rolesFor(answer);
     expect((await deliver({})).kind).toBe(kind);
@@ -103,4 +103,10 @@ test('a rule about plain text sees it without what PHP printed around it', async
   const { deliver } = await rolesFor(page(`\ufeff${html('Notice', 'Undefined index')}OK\n`));
   expect((await deliver({ success: 'body = "OK"' })).kind).toBe('done');
   expect((await deliver({ failed: 'body.error' })).kind).toBe('done');
+});
+
+test.each(['', 'Created'])('a 2xx that says "%s" is no refusal for lacking a field', async (body) => {
+  const { deliver } = await rolesFor({ status: 201, body });
+  expect((await deliver({ failed: '$not($exists(body.id))' })).kind).toBe('doubt');
+  expect((await deliver({ success: 'status = 201 or body.ok' })).kind).toBe('done');
 });

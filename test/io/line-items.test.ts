@@ -72,3 +72,9 @@ test('`groupBy` joins rows whatever they hold, also across pages', async () => {
     Array.from({ length: 4000 }, (_, at) => [at, 3]),
   );
 });
+
+test('a column that names no record does not make one record of the whole file', async () => {
+  await expect(recordsOf(`order,what\n1,a\n${',b\n'.repeat(50_000)}`, { groupBy: 'order' })).rejects.toThrow(
+    'line 2: the record that starts here has more than 50000 lines',
+  );
+});

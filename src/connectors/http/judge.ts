@@ -6,7 +6,7 @@ import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
 import { inWords, say } from '../../core/sentences/index.ts';
 import type { SendOptions } from './options.ts';
-import { holds, isOk, quoting, scopeOfReply } from './reply.ts';
+import { holds, isOk, quoting, refuses, scopeOfReply } from './reply.ts';
 
 /** Says what a reply means for the job that was sent. */
 export type Judge = (reply: HttpReply) => Outcome | Promise<Outcome>;
@@ -47,7 +47,8 @@ export function createJudge({ success, failed }: SendOptions, context: Connector
 
   async function byRules(reply: HttpReply): Promise<Outcome> {
     const scope = scopeOfReply(reply);
-    if (await holds(failed, scope)) return { kind: 'invalid', ...quoting(reply, `Refused with HTTP ${reply.status}`) };
+    if (await refuses(failed, scope))
+      return { kind: 'invalid', ...quoting(reply, `Refused with HTTP ${reply.status}`) };
     if (await holds(success, scope)) {
       const hasOnlyTheStatus = isOk(reply) && !success?.paths.some(([root]) => root === 'body');
       return hasOnlyTheStatus ? byStatus(reply) : succeeded(reply);

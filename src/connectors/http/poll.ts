@@ -9,7 +9,7 @@ import { HOUR } from '../../core/units.ts';
 import { type Endpoint, sameOrigin } from './endpoint.ts';
 import { orDoubt } from './judge.ts';
 import type { PollOptions, SendOptions } from './options.ts';
-import { holds, quoting, scopeOfReply } from './reply.ts';
+import { holds, quoting, refuses, scopeOfReply } from './reply.ts';
 import { scopeOfJob } from './send.ts';
 
 const LONGEST_RECEIPT = 4096;
@@ -55,7 +55,7 @@ export function createPoller(options: PollOptions, sending: SendOptions, endpoin
       const headers = { accept: 'application/json', ...endpoint.headers(values) };
       const reply = await endpoint.http.request({ url, headers, maxReplyBytes: sending.maxReply }, call);
       const scope = scopeOfReply(reply);
-      if (await holds(options.failed, scope)) return { kind: 'invalid', ...quoting(reply, 'Accepted, then failed') };
+      if (await refuses(options.failed, scope)) return { kind: 'invalid', ...quoting(reply, 'Accepted, then failed') };
       if (await holds(options.done, scope)) return { kind: 'done', status: reply.status };
       return { ...waiting(receipt, reply), reply: failureOfReply(reply, clock.now())?.reason };
     } catch (error) {

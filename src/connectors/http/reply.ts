@@ -54,17 +54,24 @@ export function scopeOfReply(reply: HttpReply): ReplyScope {
 }
 
 const readsFields = (rule: Expression) => rule.paths.some(([root, field]) => root === 'body' && field !== undefined);
+const readsStatus = (rule: Expression) => rule.paths.some(([root]) => root === 'status');
+const notJson = ({ headers }: ReplyScope) =>
+  new RefloatError('unreadable_reply', say('reply.notJson', { type: headers['content-type'] ?? '' }));
 
 /** A rule speaks for a reply outside 2xx only if it reads `status`: `$not(body.error)` is true of a gateway's page. */
 export async function holds(rule: Expression | undefined, scope: ReplyScope): Promise<boolean> {
-  if (!rule || !(isOk(scope) || rule.paths.some(([root]) => root === 'status'))) return false;
-  const isTrue = isTruthy(await rule(scope));
-  // Text has no fields, so the rule may speak of JSON that something else was printed into.
-  const text = isOk(scope) && readsFields(rule) && typeof scope.body === 'string' ? scope.body : undefined;
-  if (text !== undefined && (isTrue || /\{\s*"/.test(text))) {
-    throw new RefloatError('unreadable_reply', say('reply.notJson', { type: scope.headers['content-type'] ?? '' }));
-  }
-  return isTrue;
+  if (!rule || !(isOk(scope) || readsStatus(rule))) return false;
+  // Text has no fields, so the rule would miss those of JSON that something else was printed into.
+  if (isOk(scope) && readsFields(rule) && typeof scope.body === 'string' && /\{\s*"/.test(scope.body))
+    throw notJson(scope);
+  return isTruthy(await rule(scope));
+}
+
+/** A refusal means that nothing was stored. An empty or plain 2xx lacks every field, and that shows no such thing. */
+export async function refuses(rule: Expression | undefined, scope: ReplyScope): Promise<boolean> {
+  if (!rule || !(await holds(rule, scope))) return false;
+  if (readsFields(rule) && !readsStatus(rule) && typeof scope.body !== 'object') throw notJson(scope);
+  return true;
 }
 
 /** The parts of a failure that quote the reply. */

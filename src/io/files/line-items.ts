@@ -1,12 +1,15 @@
 // Shops export an order as one row per line item, with the order's own fields on the first row only.
+import { say } from '../../core/sentences/index.ts';
 import { type Cell, isFilled } from './cell.ts';
-import type { FilePage } from './source.ts';
+import type { FilePage, Source } from './source.ts';
 import type { Rows } from './table.ts';
 
 /** Whether a row is a further line of the record that starts with `head`. */
 export type Continues = (row: Cell[], head: Cell[]) => boolean;
 
 export const LINES_FIELD = 'lines';
+/** A record is held in memory whole. */
+const MOST_LINES = 50_000;
 
 const LINE_NAME = /line.?item|^(?:line|item|l[ií]nea|variant)[ _.:]/i;
 const GOODS_NAME = /sku|product|item|art[ií]culo|quantity|qty|cantidad/i;
@@ -70,6 +73,7 @@ const withoutEmpty = (record: RowRecord) =>
 
 /** One record for each order: its first row, with all its rows under `lines`. */
 export async function* groupedPages(
+  source: Source,
   pages: AsyncIterable<Rows>,
   continues: Continues,
   recordOf: (row: Cell[]) => RowRecord,
@@ -87,7 +91,13 @@ export async function* groupedPages(
       const record = recordOf(row);
       if (open && !continues(row, open.head)) close();
       open ??= { head: row, line: lines[at] as number, record, items: [] };
-      open.items.push(withoutEmpty(record));
+      if (open.items.push(withoutEmpty(record)) > MOST_LINES) {
+        throw source.unreadable(
+          open.line,
+          say('file.tooManyLines', { most: MOST_LINES }),
+          say('file.tooManyLinesHint'),
+        );
+      }
     }
     if (progress >= 1) close();
     yield page;

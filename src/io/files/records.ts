@@ -146,7 +146,7 @@ function recordMaker(source: Source, columns: Column[]): (row: Cell[]) => Record
 export async function openRecords(source: Source, table: Table, signal?: AbortSignal): Promise<ReadPages> {
   const { columns, continues } = await study(source, table, signal);
   const recordOf = recordMaker(source, columns);
-  if (continues) return (signal) => groupedPages(table.rows(signal), continues, recordOf);
+  if (continues) return (signal) => groupedPages(source, table.rows(signal), continues, recordOf);
   return async function* (signal): AsyncGenerator<FilePage> {
     for await (const { rows, lines, progress } of table.rows(signal))
       yield { records: rows.map(recordOf), lines, progress };

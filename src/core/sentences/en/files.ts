@@ -65,6 +65,8 @@ export const FILES = {
     `there ${cells === 1 ? 'is' : 'are'} ${plural(cells, 'cell')} for ${columns} columns.`,
   'file.shortRowHint': ({ setting }: { setting: string }) =>
     `Complete the row, or leave out a closing note with ${setting}.`,
+  'file.tooManyLines': ({ most }: { most: number }) => `the record that starts here has more than ${most} lines.`,
+  'file.tooManyLinesHint': 'Check that the column that names each record is filled in.',
   'file.totals': ({ label }: { label: string }) => `"${label}" looks like a row of totals.`,
   'file.subtotalsHint': ({ setting }: { setting: string }) =>
     `Remove the subtotals, or set ${setting} if they are records.`,

@@ -57,6 +57,8 @@ export const FILES: typeof ENGLISH = {
     `Dé nombre a la columna, o ponga entre comillas el valor que contiene el separador. Si los nombres no están en la ${position}, indique dónde están con "header" (--header).`,
   'file.shortRow': ({ cells, columns }) => `hay ${plural(cells, 'celda')} para ${columns} columnas.`,
   'file.shortRowHint': ({ setting }) => `Complete la fila, u omita una nota final con ${setting}.`,
+  'file.tooManyLines': ({ most }) => `el registro que empieza aquí tiene más de ${most} líneas.`,
+  'file.tooManyLinesHint': 'Compruebe que la columna que identifica cada registro esté rellenada.',
   'file.totals': ({ label }) => `"${label}" parece una fila de totales.`,
   'file.subtotalsHint': ({ setting }) => `Quite los subtotales, o ponga ${setting} si son registros.`,
   'file.unitsOrRecord': ({ cells }) => `"${cells}" parece una fila de unidades o de nombres, no un registro.`,
