@@ -24,6 +24,7 @@ const layers = rows.flatMap((row, level) =>
 module.exports = {
   forbidden: [
     ...layers,
+    { name: 'no-cycle', severity: 'error', from: {}, to: { circular: true } },
     {
       name: 'guard-stands-alone',
       severity: 'error',
