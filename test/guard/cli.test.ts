@@ -8,7 +8,9 @@ import { freePort } from '../support/http.ts';
 import { CHAIN, TIER_5, WATCHDOG, pretendHost, stop } from './host.ts';
 import { CLI } from '../support/cli.ts';
 
-const AT_ONCE = 'timing: { sustain: 0, settle: 0, calm: 0 }\nthresholds: { cpu: off }\nrestore: true\n';
+// A real process reads the real disk, which may be full.
+const THRESHOLDS = 'thresholds: { cpu: off, disk: off }\n';
+const AT_ONCE = `timing: { sustain: 0, settle: 0, calm: 0 }\n${THRESHOLDS}restore: true\n`;
 
 function refloat(host, ...args) {
   let child;
@@ -24,7 +26,8 @@ function refloat(host, ...args) {
 
 async function configured(policy = CHAIN + AT_ONCE, guard = {}, more = {}) {
   const host = await pretendHost({ policy, guests: { radarr: { frees: 9 } } });
-  host.write('refloat.yml', stringify({ guard: { ...host.options, ...guard }, alerts: host.alerts, ...more }));
+  // A second round would stop the next tier, so none may come while a slow test is still looking at the first.
+  host.write('refloat.yml', stringify({ guard: { ...host.options, every: '5m', ...guard }, alerts: host.alerts, ...more }));
   host.set({ ram: 94 });
   return host;
 }
@@ -48,7 +51,7 @@ test('a policy alone can be simulated and checked', async () => {
 });
 
 test('one round takes one step, and a dry one only shows it, without waiting', async () => {
-  const host = await configured(`${CHAIN}thresholds: { cpu: off }`);
+  const host = await configured(CHAIN + THRESHOLDS);
   expect((await refloat(host, 'guard', 'run', '--once', '--dry-run')).stdout).toMatch(/Dry run[^]*Stopped tier 5/);
   expect(host.proxmox.actions).toEqual([]);
   host.write('policy.yml', CHAIN + AT_ONCE);
