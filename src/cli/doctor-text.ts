@@ -7,11 +7,7 @@ const COLOURS = { critical: red, warning: yellow, notice: dim };
 /** Findings that call for the same next step are shown as one. */
 export function findingsText(findings: Finding[]): string {
   if (findings.length === 0) return green('Nothing is wrong.');
-  const groups = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    const key = `${finding.severity} ${finding.code} ${finding.advice}`;
-    groups.set(key, [...(groups.get(key) ?? []), finding]);
-  }
+  const groups = Map.groupBy(findings, ({ severity, code, advice }) => `${severity} ${code} ${advice}`);
   const blocks = [...groups.values()].map((group) => {
     const { severity, code, advice } = group[0] as Finding;
     return [

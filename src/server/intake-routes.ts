@@ -20,10 +20,8 @@ function decoded(segment: string): string {
 /** Finds the route for a path: `/hooks/SOURCE`, `/callbacks/TOKEN` or `/relay/NAME/…`. */
 export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext) {
   const budgets = new Map<string, Budget>();
-  const routeTo = (receiver: Receiver | undefined, name: string): IntakeRoute | undefined => {
-    if (receiver && !budgets.has(name)) budgets.set(name, new Budget());
-    return receiver && { receiver, budget: budgets.get(name) as Budget };
-  };
+  const routeTo = (receiver: Receiver | undefined, name: string): IntakeRoute | undefined =>
+    receiver && { receiver, budget: budgets.getOrInsert(name, new Budget()) };
   const hooks = new Map<string, IntakeRoute | undefined>();
   for (const source of engine.sources.values()) {
     const flows = [...engine.flows.values()].filter((flow) => flow.source === source);

@@ -48,8 +48,8 @@ export async function createTestRefloat<const Defined extends Flows>(
 
   /** An attempt gets its patience afresh once it has been aborted. */
   function isWorthWaitingFor(work: object): boolean {
-    if (!patientUntil.has(work)) patientUntil.set(work, performance.now() + patienceMs);
-    return performance.now() < (patientUntil.get(work) as number);
+    const until = patientUntil.getOrInsert(work, performance.now() + patienceMs);
+    return performance.now() < until;
   }
 
   async function settle(): Promise<void> {

@@ -44,7 +44,7 @@ async function pairResults(results: unknown[], jobs: readonly Delivery[], key: E
   const byKey = new Map<string | undefined, unknown[]>();
   for (const result of results) {
     const name = toKey(await key(result));
-    if (!byKey.get(name)?.push(result)) byKey.set(name, [result]);
+    byKey.getOrInsert(name, []).push(result);
   }
   return jobs.map((job) => byKey.get(job.key)?.shift());
 }

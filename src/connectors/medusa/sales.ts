@@ -25,7 +25,7 @@ export async function readSales(api: MedusaApi, title: string, currency: string)
   for (const price of listed.sort((a, b) => a.amount - b.amount)) {
     const variantId = price.price_set?.variant?.id;
     if (!variantId || price.rules_count > 0 || !isPlainPrice(price, currency)) continue;
-    prices.set(variantId, [...(prices.get(variantId) ?? []), price]);
+    prices.getOrInsert(variantId, []).push(price);
   }
   return { id, prices };
 }

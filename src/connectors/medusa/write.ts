@@ -55,7 +55,7 @@ async function writeListings(
     } else {
       // In a product update, `variants` deletes those that it leaves out.
       const change = variantUpdate(product, listing, currency);
-      if (change) siblings.set(listing.parent.id, [...(siblings.get(listing.parent.id) ?? []), change]);
+      if (change) siblings.getOrInsert(listing.parent.id, []).push(change);
     }
   }
   // Updates go first, and alone, to keep short the time in which somebody could add a second variant.

@@ -49,17 +49,16 @@ function localTime(time: unknown, zone: string): unknown {
   return toWallClock(instant, zone).slice(0, 19) + offsetText(instant, zone);
 }
 
+function decimalsOf(currency: string): number {
+  const format = /^[A-Z]{3}$/.test(currency) ? new Intl.NumberFormat('en', { style: 'currency', currency }) : undefined;
+  return format?.resolvedOptions().minimumFractionDigits ?? 2;
+}
+
 /** GraphQL writes "10.5" where a webhook has "10.50". */
 function amountOf({ amount, currencyCode }: Node): string {
-  const currency = String(currencyCode);
-  if (!currencyDigits.has(currency)) {
-    const format = /^[A-Z]{3}$/.test(currency)
-      ? new Intl.NumberFormat('en', { style: 'currency', currency })
-      : undefined;
-    currencyDigits.set(currency, format?.resolvedOptions().minimumFractionDigits ?? 2);
-  }
+  const decimals = currencyDigits.getOrInsertComputed(String(currencyCode), decimalsOf);
   const [whole = '', fraction = ''] = String(amount).split('.');
-  const digits = fraction.replace(/0+$/, '').padEnd(currencyDigits.get(currency) as number, '0');
+  const digits = fraction.replace(/0+$/, '').padEnd(decimals, '0');
   return digits ? `${whole}.${digits}` : whole;
 }
 

@@ -71,8 +71,8 @@ function groupsOf(table: Table, rows: readonly (Cells | Failure)[]): Group[] {
     const columns = table.columns.filter((column) => cells.has(column));
     const shape = columns.map(({ name }) => name).join('\0');
     const groups = (rounds[round] ??= new Map<string, Group>());
-    if (!groups.has(shape)) groups.set(shape, { columns, rows: [] });
-    groups.get(shape)?.rows.push({ at, values: columns.map((column) => cells.get(column)) });
+    const group = groups.getOrInsert(shape, { columns, rows: [] });
+    group.rows.push({ at, values: columns.map((column) => cells.get(column)) });
   });
   return rounds.flatMap((groups) => [...groups.values()]);
 }

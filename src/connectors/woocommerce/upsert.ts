@@ -55,7 +55,7 @@ async function sendAll(api: ShopApi, writes: Write[], found: Found, call: Call):
     const sent = products.find(({ product }) => product.sku === sku);
     const parent = sent?.row ?? found.get(sku)?.[0];
     const parentId = write.row?.parent_id ?? (String(parent?.type).startsWith('variable') ? parent?.id : undefined);
-    if (parentId) families.set(parentId, [...(families.get(parentId) ?? []), write]);
+    if (parentId) families.getOrInsert(parentId, []).push(write);
     else if (sent?.outcome?.kind === 'doubt') write.outcome = sent.outcome;
     else
       write.outcome = invalid(
