@@ -27,7 +27,10 @@ function refloat(host, ...args) {
 async function configured(policy = CHAIN + AT_ONCE, guard = {}, more = {}) {
   const host = await pretendHost({ policy, guests: { radarr: { frees: 9 } } });
   // A second round would stop the next tier, so none may come while a slow test is still looking at the first.
-  host.write('refloat.yml', stringify({ guard: { ...host.options, every: '5m', ...guard }, alerts: host.alerts, ...more }));
+  host.write(
+    'refloat.yml',
+    stringify({ guard: { ...host.options, every: '5m', ...guard }, alerts: host.alerts, ...more }),
+  );
   host.set({ ram: 94 });
   return host;
 }
