@@ -42,8 +42,8 @@ export function roundText(result: Worded<RoundResult>, isDryRun: boolean): strin
   const { at } = result;
   const lasted = ({ pastSince }: Signal) =>
     at && pastSince !== null ? yellow(`past it for ${formatDuration(at - pastSince)}`) : '';
-  // What a dry run has stopped is only imagined.
-  const findings = result.findings.filter(({ code }) => !isDryRun || code !== 'guard-stopped');
+  // They would speak of a step that was only imagined as if it had been taken.
+  const findings = isDryRun && result.alerts.length > 0 ? [] : result.findings;
   return sections(
     isDryRun && bold('Dry run: nothing was changed. This is the next step if these readings last.'),
     signalsTable(result.signals, '', lasted),
