@@ -8,14 +8,14 @@ const youngHeapBytes = () =>
   getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space')?.space_size ?? 0;
 
 /**
- * V8's defaults spend memory to gain a speed that a server does not see. These settings hold for the whole process,
+ * V8's defaults spend memory for very little speed. These settings hold for the whole process,
  * so only Refloat's own commands may call this.
  */
 export function keepHeapSmall(): void {
   // Optimising the HTTP client's WebAssembly parser takes 40 MB for a moment.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   // By default, garbage may gather to several times the size of what is in use.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=70');
 
   // `--max-semi-space-size` is read only as Node starts. The young heap shrinks at rest, and must then grow again.
   let isGrowing = true;

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { Roster } from '../core/roster.ts';
 
 /** What one route may hold in memory at once, besides the one body that is always let through. */
 const BUDGET_BYTES = 64 * 1024 * 1024;
@@ -26,7 +27,7 @@ export class BodyReader {
 export class Budget {
   #used = 0;
   /** In the order in which they began. The first is never paused, so someone always finishes. */
-  readonly #readers = new Set<BodyReader>();
+  readonly #readers = new Roster<BodyReader>();
   readonly #paused = new Set<BodyReader>();
   #watch: NodeJS.Timeout | undefined;
 

@@ -1,5 +1,6 @@
 import type { Claim } from '../../core/job.ts';
 import { isDoubtFree } from '../../core/policy.ts';
+import { Roster } from '../../core/roster.ts';
 import type { ExchangeReply, ExchangeRequest } from '../../store/ops/exchange.ts';
 import { Attempt } from './attempt.ts';
 import type { Callbacks } from './callbacks.ts';
@@ -33,7 +34,7 @@ export interface InFlight {
 export class Dispatcher {
   readonly #worker: WorkerContext;
   readonly #destination: ConfiguredDestination;
-  readonly running = new Set<InFlight>();
+  readonly running = new Roster<InFlight>();
   readonly executor: Executor;
   readonly exchanges: Exchanges;
   readonly #buffer = new ClaimBuffer();
