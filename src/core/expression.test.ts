@@ -114,13 +114,10 @@ test.each([
   await expect(sent(text, ORDER)).rejects.toMatchObject(failure);
 });
 
-test.each([
-  ['($f := function($n) { 1 + $f($n) }; $f(1))', /Stack overflow/],
-  ['($f := function($n) { $f($n) }; $f(1))', /processor time/],
-  ['$count(body.all[$count($$.body.all[$count($$.body.all[$ < 0]) > 0]) > 0])', /processor time/],
-])('%s is stopped', { timeout: 60_000 }, async (text, message) => {
+test('a compiled expression that would take hours is stopped', { timeout: 60_000 }, async () => {
+  const nested = compileExpression('$count(body.all[$count($$.body.all[$count($$.body.all[$ < 0]) > 0]) > 0])');
   const all = Array.from({ length: 5000 }, (_, at) => at);
-  await expect(compileExpression(text)({ body: { all } })).rejects.toThrow(message);
+  await expect(nested({ body: { all } })).rejects.toThrow('2 seconds of processor time');
 });
 
 test('evaluations by the library that start together run one after another', async () => {

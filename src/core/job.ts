@@ -57,6 +57,8 @@ export interface Entry {
   /** Empty where none could be read. */
   key: string;
   body: Body;
+  /** The digest of a body that filtered entries of one batch share. Only one of them brings it. */
+  sharedAs?: string | undefined;
   /** As JSON. Absent for a plain JSON payload. */
   headers?: string | undefined;
   /** Absent for `add`. */

@@ -1,4 +1,5 @@
 import { type Receiver, createReceiver } from '../engine/intake/receiver.ts';
+import { Workroom } from '../engine/intake/workroom.ts';
 import { Budget } from './body.ts';
 import type { ServerContext } from './context.ts';
 
@@ -22,11 +23,12 @@ export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext)
   const budgets = new Map<string, Budget>();
   const routeTo = (receiver: Receiver | undefined, name: string): IntakeRoute | undefined =>
     receiver && { receiver, budget: budgets.getOrInsert(name, new Budget()) };
+  const workroom = new Workroom();
   const hooks = new Map<string, IntakeRoute | undefined>();
   for (const source of engine.sources.values()) {
     const flows = [...engine.flows.values()].filter((flow) => flow.source === source);
     const path = `/hooks/${source.name}`;
-    if (source.sender) hooks.set(path, routeTo(createReceiver(engine, source, flows), path));
+    if (source.sender) hooks.set(path, routeTo(createReceiver(engine, source, flows, workroom), path));
   }
 
   return (path: string, isDirectLoopback: () => boolean): IntakeRoute | undefined => {

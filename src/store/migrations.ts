@@ -73,9 +73,12 @@ const MIGRATIONS: ((spelling: Spelling) => string)[] = [
       kind ${text} not null, id ${text} not null, revision ${int} not null, at ${int} not null,
       data ${text} not null, primary key (kind, id));
   `,
-  ({ int, text, clustered, keyedTables }) => `
+  ({ int, text, bytes, clustered, keyedTables }) => `
     ${keyedTables.map((table) => `alter table ${table} rename column slot to variant;`).join(' ')}
     alter table shelf add column sentence ${text};
+    create table shared_bodies (id ${int} primary key, body ${text}, bytes ${bytes});
+    create table body_shares (job ${int} primary key, shared ${int} not null);
+    create index body_shares_by_body on body_shares (shared);
     create table sightings (job ${int} primary key, at ${int} not null, records ${int} not null);
     create table differences (
       flow ${text} not null, key ${text} not null, kind ${text} not null, job ${int}, window_from ${int},

@@ -233,3 +233,14 @@ export const RECORDS = table<{ kind: string; id: string; revision: number; at: n
     data: 'text',
   },
 );
+
+export const SHARED_BODIES = table<Pick<JobRow, 'id' | 'body' | 'bytes'>>('shared_bodies', 'id', {
+  id: 'int8',
+  body: 'text',
+  bytes: 'bytea',
+});
+
+export const BODY_SHARES = table<{ job: number; shared: number }>('body_shares', 'job', {
+  job: 'int8',
+  shared: 'int8',
+});

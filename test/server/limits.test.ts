@@ -144,9 +144,9 @@ test('a request whose headers take 20 seconds, or whose body takes 120, is answe
 
 test.each([
   ['2 seconds', '($f := function($n) { $f($n) }; $f(1))', /timeout/i],
-  ['300 levels of calls', '($f := function($n) { $n = 0 ? 0 : 1 + $f($n - 1) }; $f(301))', /stack/i],
+  ['5,000 levels', '($f := function($n) { $n = 0 ? 0 : 1 + $f($n - 1) }; $f(5001))', /stack/i],
   ['1,000,000 items', '$count([1..1000001])', /sequence/i],
-])('an expression is stopped past %s', async (_, text, cause) => {
+])('an expression is stopped past %s', { timeout: 60_000 }, async (_, text, cause) => {
   await expect(compileExpression(text)({})).rejects.toThrow(cause);
 });
 

@@ -9,7 +9,7 @@ function workedMs(): number {
 
 export class TooSlow extends Error {
   constructor() {
-    super(`It took more than ${MOST_MS / 1000} seconds of processor time`);
+    super(`Timeout after ${MOST_MS / 1000} seconds of processor time`);
   }
 }
 

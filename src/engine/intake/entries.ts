@@ -8,10 +8,13 @@ import { toKey } from '../../core/key.ts';
 import { headersOfEdit } from '../../core/payload-edit.ts';
 import { EventScope } from '../../core/payload.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
+import { formatSize } from '../../core/units.ts';
 import { toVersion } from '../../core/version.ts';
 import type { Flow } from '../model.ts';
 
 const MOST_SPLIT_ITEMS = 100_000;
+/** Each item has the event's headers, and an expression may put all of the event into each. */
+const MOST_SPLIT_LENGTH = 128 * 1024 * 1024;
 export const MOST_PRIORITY = 1_000_000;
 
 /** One thing that happened, before any flow has looked at it. */
@@ -200,8 +203,12 @@ async function splitEvent(flow: Flow, split: Expression, event: Event): Promise<
       return [{ ...whole, aside: { cause: 'filtered', reason: say('intake.noItems', { split: split.text }) } }];
     const headers = asJsonHeaders(event.scope.headers);
     const stored = JSON.stringify({ ...headers, [ITEM_MARK]: '' });
+    let length = 0;
     for (let at = 0; at < items.length; at++) {
       const part = eventOfJson(jsonAt(items, at), items[at], origin, headers);
+      length += part.body.length + stored.length;
+      if (length > MOST_SPLIT_LENGTH)
+        throw unreadable(say('intake.itemsTooLarge', { size: formatSize(MOST_SPLIT_LENGTH) }));
       part.headers = stored;
       part.isWanted = isWanted;
       const entry = entryFor(flow, part);

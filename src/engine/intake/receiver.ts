@@ -3,13 +3,14 @@ import { bodyBytes, toBody, type Headers } from '../../core/body.ts';
 import { unpack } from '../../core/content.ts';
 import { codeOf, messageOf } from '../../core/errors.ts';
 import { isCredentialParameter } from '../../core/event-headers.ts';
-import type { Entry } from '../../core/job.ts';
 import type { Incoming, Verification } from '../../core/ports/sender.ts';
 import { filterQuery, QUERY_HEADER } from '../../core/query.ts';
 import { forged, MISMATCH } from '../../core/signature.ts';
 import { formatSize } from '../../core/units.ts';
-import { entriesFor, eventOfBytes } from './entries.ts';
+import { eventOfBytes } from './entries.ts';
 import type { Engine, Flow, Source } from '../model.ts';
+import { growthIn, storeInFlows } from './fan-out.ts';
+import type { Workroom } from './workroom.ts';
 
 /** An answer for whatever HTTP server is in front. The body is JSON unless `headers` say otherwise. */
 export interface HttpAnswer {
@@ -34,6 +35,12 @@ export interface Receiver {
   tooLarge(): HttpAnswer;
 }
 
+interface Checked {
+  verdict: Verification;
+  /** Of the body once it is unpacked. */
+  size: number;
+}
+
 /** The body unpacked, or as it is if that fails: an authentic event is never refused for its content. */
 function unpackedWithin(limit: number, { body, headers }: Incoming): Buffer | 'tooLarge' {
   try {
@@ -43,9 +50,10 @@ function unpackedWithin(limit: number, { body, headers }: Incoming): Buffer | 't
   }
 }
 
-export function createReceiver(engine: Engine, source: Source, flows: Flow[]): Receiver {
+export function createReceiver(engine: Engine, source: Source, flows: Flow[], workroom: Workroom): Receiver {
   const { sender, maxBodyBytes, name } = source;
   const scope = `source:${name}`;
+  const growth = growthIn(flows);
   let quietUntil = 0;
   let unpackingTurn = Promise.resolve();
 
@@ -62,13 +70,6 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[]): R
     return refuse(413, `The body is larger than ${formatSize(maxBodyBytes)}.`);
   }
 
-  /** Apart from `receive`, so that the parsed body is let go before the wait for the disk. */
-  function entriesOf(body: Buffer, headers: Headers): Entry[] | Promise<Entry[]> {
-    const event = eventOfBytes(toBody(body), headers, 'webhook');
-    if (flows.length === 1) return entriesFor(flows[0] as Flow, event);
-    return Promise.all(flows.map(async (flow) => entriesFor(flow, event))).then((lists) => lists.flat());
-  }
-
   function withQuery(headers: Headers, query: string): Headers {
     if (query === '' && !(QUERY_HEADER in headers)) return headers;
     const { [QUERY_HEADER]: claimed, ...own } = headers;
@@ -78,42 +79,50 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[]): R
   }
 
   /** Some senders sign the bytes that they send, and others sign the content and then compress it. */
-  async function verifyPacked(request: Incoming, first: Verification): Promise<Verification | 'tooLarge'> {
-    if (first.kind !== 'event' && first !== MISMATCH) return first;
+  async function verifyPacked(request: Incoming, first: Verification): Promise<Checked | 'tooLarge'> {
+    if (first.kind !== 'event' && first !== MISMATCH) return { verdict: first, size: 0 };
     // A few packed bytes can be a lot of work, so other sources get a turn after each.
     await (unpackingTurn = unpackingTurn.then(() => nextTurn()));
     const content = unpackedWithin(maxBodyBytes, request);
     if (content === 'tooLarge') return content;
-    if (first !== MISMATCH || content === request.body) return first;
+    const size = content.length;
+    if (first !== MISMATCH || content === request.body) return { verdict: first, size };
     const second = sender?.verify({ ...request, body: content }, engine.clock.now()) ?? first;
     // It is stored and forwarded as it came.
-    return second.kind === 'event' && second.body === content ? { ...second, body: request.body } : second;
+    const isUnpacked = second.kind === 'event' && second.body === content;
+    return { verdict: isUnpacked ? { ...second, body: request.body } : second, size };
+  }
+
+  async function store(body: Buffer, headers: Headers, size: number): Promise<HttpAnswer> {
+    const room = size * growth;
+    const turn = workroom.enter(room);
+    if (turn) await turn;
+    try {
+      const isKnown = await storeInFlows(engine, flows, eventOfBytes(toBody(body), headers, 'webhook'));
+      engine.count(scope, 'received');
+      return isKnown ? DUPLICATE : ACCEPTED;
+    } catch (error) {
+      engine.count(scope, 'unstored');
+      complain(messageOf(error), 'A webhook could not be stored, and was answered 503');
+      return CANNOT_STORE;
+    } finally {
+      workroom.leave(room);
+    }
   }
 
   async function receive(request: Incoming): Promise<HttpAnswer> {
-    let verdict: Verification | 'tooLarge' = sender?.verify(request, engine.clock.now()) ?? NO_WEBHOOKS;
-    if (request.headers['content-encoding']) verdict = await verifyPacked(request, verdict);
-    if (verdict === 'tooLarge') return tooLarge();
+    const first = sender?.verify(request, engine.clock.now()) ?? NO_WEBHOOKS;
+    const isPacked = request.headers['content-encoding'] !== undefined;
+    const checked = isPacked ? await verifyPacked(request, first) : { verdict: first, size: request.body.length };
+    if (checked === 'tooLarge') return tooLarge();
+    const { verdict, size } = checked;
     if (verdict.kind === 'handshake') return { status: 200, body: '{}', headers: verdict.headers };
     if (verdict.kind === 'forged') {
       engine.count(scope, 'forged');
       complain(verdict.reason, 'A webhook was refused as not authentic');
       return refuse(401, verdict.reason);
     }
-    const { body } = verdict;
-    const headers = withQuery(verdict.headers, verdict.query ?? request.query);
-
-    let entries = entriesOf(body, headers);
-    if (entries instanceof Promise) entries = await entries;
-    try {
-      const admissions = await engine.submit(entries);
-      engine.count(scope, 'received');
-      return admissions.every(({ status }) => status === 'duplicate' || status === 'conflict') ? DUPLICATE : ACCEPTED;
-    } catch (error) {
-      engine.count(scope, 'unstored');
-      complain(messageOf(error), 'A webhook could not be stored, and was answered 503');
-      return CANNOT_STORE;
-    }
+    return await store(verdict.body, withQuery(verdict.headers, verdict.query ?? request.query), size);
   }
 
   return { maxBodyBytes, receive, tooLarge };

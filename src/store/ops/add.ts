@@ -5,6 +5,7 @@ import type { Tx } from '../tx.ts';
 import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
 import { contest } from './contest.ts';
 import { Lanes } from './lanes.ts';
+import { storeSharedBodies } from './shared-bodies.ts';
 
 function arrive(tx: Tx, entry: Entry, id: number): Arrival {
   const policy = tx.policy(entry.flow);
@@ -32,6 +33,7 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
     arrivals.map(({ lane }) => lane),
   );
   const known = await insertJobs(tx, arrivals);
+  await storeSharedBodies(tx, arrivals, known);
 
   const queued: QueueRow[] = [];
   const shelved: ShelfRow[] = [];

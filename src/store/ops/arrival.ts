@@ -24,7 +24,7 @@ export function laneFor(entry: Entry, policy: FlowPolicy): string | null {
 /** A variant made from the content, so that the key index itself keeps the same content from being set aside twice. */
 export function asideVariant(kind: string, entry: Entry): number {
   const headers = kind === 'conflict' ? '' : entry.headers;
-  return -1 - parseInt(digestOf(`${kind}\n${headers}\n${digestOf(entry.body)}`).slice(0, 13), 16);
+  return -1 - parseInt(digestOf(`${kind}\n${headers}\n${entry.sharedAs ?? digestOf(entry.body)}`).slice(0, 13), 16);
 }
 
 function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {
@@ -42,8 +42,8 @@ function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {
     receivedAt: now,
     extra,
     headers,
-    body: isText ? body : null,
-    bytes: isText ? null : body,
+    body: isText && !entry.sharedAs ? body : null,
+    bytes: isText || entry.sharedAs ? null : body,
   };
 }
 

@@ -9,6 +9,7 @@ import { countWithinBytes } from './pages.ts';
 import { dropPayloads } from './prune.ts';
 import { swapRecord } from './records.ts';
 import { bodyOf } from './rows.ts';
+import { PAYLOAD } from './shared-bodies.ts';
 
 const JOBS_PER_PAGE = 5000;
 const RECORDS_PER_PAGE = 200;
@@ -47,14 +48,15 @@ export async function jobsWithKeys(tx: Tx, flow: string, keys: string[]): Promis
 /** Searches one page of the jobs past id `after`. `next` is null at the end. */
 export async function jobsMentioning(tx: Tx, text: string, after: number) {
   const sizes = await tx.tuples<[number, number | null]>(
-    `select id, coalesce(octet_length(body), octet_length(bytes)) from jobs where id > ? order by id limit ${JOBS_PER_PAGE}`,
+    `select id, ${PAYLOAD.size} from jobs j where id > ? order by id limit ${JOBS_PER_PAGE}`,
     after,
   );
   const next = sizes[countWithinBytes(sizes.map(([, size]) => size)) - 1]?.[0] ?? null;
   const page = [after, next ?? after];
   const mentions = mentionOf(text);
   const ids: number[] = [];
-  const sql = `select id, key, headers, body, bytes from jobs where id > ? and id <= ? and flow not like 'relay.%'`;
+  const sql = `select id, key, headers, ${PAYLOAD.body} as body, ${PAYLOAD.bytes} as bytes from jobs j
+    where id > ? and id <= ? and flow not like 'relay.%'`;
   for (const job of await tx.all<JobRow>(sql, ...page)) {
     const body = searchableText(bodyOf(job) ?? '', job.headers);
     if (mentions(body) || mentions(job.key) || mentions(job.headers)) ids.push(job.id);

@@ -3,6 +3,7 @@ import { say } from '../../core/sentences/index.ts';
 import { HOLDER, JOBS, type JobRow, KEPT } from '../tables.ts';
 import type { JobKey, Tx } from '../tx.ts';
 import { bodyOf, countShelved, readExtra, shelfReason, writeJson } from './rows.ts';
+import { dropShares } from './shared-bodies.ts';
 
 const BATCH = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
@@ -22,6 +23,7 @@ export async function dropJobs(tx: Tx, ids: number[]): Promise<void> {
   await tx.dialect.keys.forget(
     await tx.all<JobKey>('delete from jobs where id = any(?) returning id, flow, key, variant', ids),
   );
+  await dropShares(tx, ids);
   await tx.run('delete from shelf where id = any(?)', ids);
   await tx.run('delete from actions where job = any(?)', ids);
 }

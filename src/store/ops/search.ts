@@ -16,6 +16,7 @@ import {
 import type { Parameter, Tx } from '../tx.ts';
 import { LAST_TRY } from './holders.ts';
 import { bodyOf, dueAt, readProgress, readReason, stateOf, type StoredState } from './rows.ts';
+import { PAYLOAD } from './shared-bodies.ts';
 import { steps } from './steps.ts';
 import { type Sought, confirmMatches, roughMatches } from './text-match.ts';
 
@@ -320,7 +321,8 @@ export async function payloads(tx: Tx, ids: number[]): Promise<(Payload & { id: 
     bytes: Uint8Array | null;
     editedBody: string | null;
   }>(
-    'select j.id, j.headers, j.body, j.bytes, e.body as edited_body from jobs j left join edits e on e.job = j.id where j.id = any(?) order by j.id',
+    `select j.id, j.headers, ${PAYLOAD.body} as body, ${PAYLOAD.bytes} as bytes, e.body as edited_body
+     from jobs j left join edits e on e.job = j.id where j.id = any(?) order by j.id`,
     ids,
   );
   return rows.map((row) => ({ id: row.id, headers: row.headers, body: bodyOf(row), editedBody: row.editedBody }));

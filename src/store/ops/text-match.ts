@@ -1,6 +1,7 @@
 import { concealer } from '../../core/concealer.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { countWithinBytes } from './pages.ts';
+import { PAYLOAD } from './shared-bodies.ts';
 
 export interface Sought {
   /** Found in the key, the reason or the payload, whatever the case of its ASCII letters. */
@@ -13,9 +14,9 @@ export interface Sought {
 type Match = [id: number, size: number | null, reason: string | null];
 
 const MOST_READ_AT_ONCE = 10_000;
-const COLUMNS = ['j.key', 's.reason', 'j.body'];
+const COLUMNS = ['j.key', 's.reason', PAYLOAD.body];
 const holdsText = (column: string) => `lower(${column}) like lower(?) escape '!'`;
-const MATCH = `j.id, octet_length(j.body), case when ${holdsText('s.reason')} then s.reason end`;
+const MATCH = `j.id, ${PAYLOAD.size}, case when ${holdsText('s.reason')} then s.reason end`;
 
 /** `from` is a from and a where, which call the jobs `j` and the shelf `s`. */
 export function roughMatches(tx: Tx, from: string, parameters: Parameter[], text: string): Promise<Match[]> {
@@ -39,7 +40,7 @@ export async function confirmMatches(tx: Tx, matches: Match[], sought: Sought, e
     const page = next.slice(0, countWithinBytes(next.map(([, size]) => size)));
     at += page.length;
     const unsure = page.filter(([, , reason]) => reason === null || !isShownIn(reason)).map(([id]) => id);
-    const sql = 'select id, key, (select reason from shelf where id = j.id), body from jobs j where id = any(?)';
+    const sql = `select id, key, (select reason from shelf where id = j.id), ${PAYLOAD.body} from jobs j where id = any(?)`;
     const rows = unsure.length > 0 ? await tx.tuples<[number, ...(string | null)[]]>(sql, unsure) : [];
     const hidden = new Set(rows.filter(([, ...texts]) => !isShownIn(texts.join('\0'))).map(([id]) => id));
     for (const [id] of page) if (!hidden.has(id)) found.push(id);

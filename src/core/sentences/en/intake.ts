@@ -31,6 +31,8 @@ export const INTAKE = {
   'intake.filtered': ({ filter }: { filter: string }) => `It does not pass the filter: ${filter}`,
   'intake.noItems': ({ split }: { split: string }) => `Nothing to split: ${split} has no items.`,
   'intake.tooManyItems': ({ most }: { most: number }) => `It splits into more than ${most} items.`,
+  'intake.itemsTooLarge': ({ size }: { size: string }) =>
+    `Its items, each with its headers, come to more than ${size}.`,
   'intake.noKeyGiven': 'No key was given.',
   'intake.lacks': ({ what, rule, fault }: { what: string; rule: string; fault: string }) =>
     `No ${what}: ${rule} ${fault}.`,

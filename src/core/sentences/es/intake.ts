@@ -28,6 +28,7 @@ export const INTAKE: typeof ENGLISH = {
   'intake.filtered': ({ filter }) => `No pasa el filtro: ${filter}`,
   'intake.noItems': ({ split }) => `Nada que dividir: ${split} no tiene elementos.`,
   'intake.tooManyItems': ({ most }) => `Se divide en más de ${number(most)} elementos.`,
+  'intake.itemsTooLarge': ({ size }) => `Sus elementos, cada uno con sus cabeceras, suman más de ${size}.`,
   'intake.noKeyGiven': 'No se indicó ninguna clave.',
   'intake.lacks': ({ what, rule, fault }) => `Sin ${what}: ${rule} ${fault}.`,
   'intake.key': 'clave',
