@@ -107,6 +107,7 @@ const BROKEN = [
     CHAIN.replace(' sonarr,', '\nsonarr,'),
     CHAIN.replace('radarr]', 'radarr\n]'),
     CHAIN.replace('radarr]', 'radarr]#x'),
+    `${CHAIN} \t- { tier: 9, services: [x] }`,
     CHAIN.replace('", services', '",, services'),
     CHAIN.replace(' radarr]', '\n  \t    radarr]'),
     CHAIN.replace('Degradables', 'D\\gradables'),
