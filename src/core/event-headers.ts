@@ -70,7 +70,7 @@ export interface HeaderRules {
 
 type Event = Extract<Verification, { kind: 'event' }>;
 
-function tokenFinder(tokens: readonly string[]): (value: string) => boolean {
+export function tokenFinder(tokens: readonly string[]): (value: string) => boolean {
   // A short token could be part of any word, so it counts only as the value of a parameter.
   const conceal = concealer(tokens.map((token) => (token.length < SHORTEST_SECRET ? `=${token}` : token)));
   return (value) => conceal(value) !== value;

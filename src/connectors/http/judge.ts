@@ -1,10 +1,10 @@
-import { messageOf } from '../../core/errors.ts';
+import { textOf } from '../../core/errors.ts';
 import { failureOfReply } from '../../core/http-outcome.ts';
 import type { Failure, Outcome } from '../../core/outcome.ts';
 import { crashIn, lostItsStatus } from '../../core/php-output.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
-import { inWords, say } from '../../core/sentences/index.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { SendOptions } from './options.ts';
 import { holds, isOk, quoting, refuses, scopeOfReply } from './reply.ts';
 
@@ -23,7 +23,9 @@ function phpDoubt(reply: HttpReply): Failure | undefined {
   if (!reply.body.includes(' on line ')) return undefined;
   const output = reply.text();
   const why = crashIn(output) ? 'reply.crashed' : lostItsStatus(output) && 'reply.lostStatus';
-  return why ? { kind: 'doubt', ...quoting(reply, `HTTP ${reply.status}, but ${inWords(say(why))}`) } : undefined;
+  return why
+    ? { kind: 'doubt', ...quoting(reply, say('reply.but', { status: reply.status, why: say(why) })) }
+    : undefined;
 }
 
 /** Runs rules over a reply. If they cannot tell, the work may have been done. */
@@ -31,7 +33,7 @@ export async function orDoubt<T>(reply: HttpReply, judge: () => Promise<T>): Pro
   try {
     return await judge();
   } catch (error) {
-    return { kind: 'doubt', ...quoting(reply, `The reply cannot be judged (${messageOf(error)})`) };
+    return { kind: 'doubt', ...quoting(reply, say('reply.cannotBeJudged', { why: textOf(error) })) };
   }
 }
 
@@ -48,13 +50,13 @@ export function createJudge({ success, failed }: SendOptions, context: Connector
   async function byRules(reply: HttpReply): Promise<Outcome> {
     const scope = scopeOfReply(reply);
     if (await refuses(failed, scope))
-      return { kind: 'invalid', ...quoting(reply, `Refused with HTTP ${reply.status}`) };
+      return { kind: 'invalid', ...quoting(reply, say('reply.refused', { status: reply.status })) };
     if (await holds(success, scope)) {
       const hasOnlyTheStatus = isOk(reply) && !success?.paths.some(([root]) => root === 'body');
       return hasOnlyTheStatus ? byStatus(reply) : succeeded(reply);
     }
     if (!success || !isOk(reply)) return byStatus(reply);
-    return { kind: 'doubt', ...quoting(reply, `HTTP ${reply.status}, but ${success.text} is not true`) };
+    return { kind: 'doubt', ...quoting(reply, say('reply.notTrue', { status: reply.status, rule: success.text })) };
   }
 
   return success || failed ? (reply) => orDoubt(reply, () => byRules(reply)) : byStatus;

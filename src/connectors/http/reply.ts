@@ -3,11 +3,12 @@ import { RefloatError } from '../../core/errors.ts';
 import { type Expression, isTruthy } from '../../core/expression.ts';
 import { FORM_TYPE } from '../../core/form.ts';
 import { clip } from '../../core/key.ts';
+import { because } from '../../core/outcome.ts';
 import { readPayload } from '../../core/payload.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
 import { answerIn, jsonIn, quoteOf } from '../../core/reply.ts';
 import { expression } from '../../core/schema.ts';
-import { say } from '../../core/sentences/index.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 
 /** What a rule such as `success` sees. */
 export interface ReplyScope {
@@ -75,8 +76,8 @@ export async function refuses(rule: Expression | undefined, scope: ReplyScope): 
 }
 
 /** The parts of a failure that quote the reply. */
-export function quoting(reply: HttpReply, words: string): { status: number; reply: string; reason: string } {
+export function quoting(reply: HttpReply, words: Text) {
   const text = quoteOf(reply);
   const excerpt = clip(text.replace(/\s+/g, ' ').trim(), 300);
-  return { status: reply.status, reply: text, reason: excerpt ? `${words}: ${excerpt}` : words };
+  return { status: reply.status, reply: text, ...because(excerpt ? say('reply.quoted', { words, excerpt }) : words) };
 }

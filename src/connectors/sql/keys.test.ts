@@ -34,7 +34,10 @@ describe.for(DATABASES)('$name', ({ name, available }) => {
 
   it('a key that the collation takes for another overwrites nothing', async () => {
     const { table, send, find } = await open(`id ${LOOSE[0]} PRIMARY KEY, total INT`, LOOSE[1]);
-    const refused = { kind: 'invalid', reason: expect.stringContaining('collation ignores case or accents') };
+    const refused = expect.objectContaining({
+      kind: 'invalid',
+      reason: expect.stringContaining('collation ignores case or accents'),
+    });
     const done = { kind: 'done' };
     expect(await send({ id: 'evt_1aB', total: 1 }, { id: 'evt_1Ab', total: 2 }, { id: 'PENA', total: 3 })).toEqual([
       done,
@@ -56,7 +59,7 @@ describe.for(DATABASES)('$name', ({ name, available }) => {
     const { send, table } = await open('id INT PRIMARY KEY, total INT');
     expect(await send({ id: '7', total: 1 }, { id: '007', total: 2 })).toEqual([
       { kind: 'done' },
-      { kind: 'invalid', reason: expect.stringContaining('the key "007" as "7"') },
+      expect.objectContaining({ kind: 'invalid', reason: expect.stringContaining('the key "007" as "7"') }),
     ]);
     expect(await readAll(table.reader)).toEqual([{ id: 7, total: 1 }]);
   });

@@ -1,10 +1,10 @@
 import { RefloatError } from '../../core/errors.ts';
 import { exactAt, isRecord } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
-import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import { because, DONE, OutcomeError, type Failure, type Outcome } from '../../core/outcome.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
 import type { Call } from '../../core/ports/runtime.ts';
-import { inWords, say, type Text } from '../../core/sentences/index.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import type { ResultColumn } from '../../io/sql/connection.ts';
 import type { Database } from '../../io/sql/database.ts';
 import { changeOfAmount, changeOfKey } from './columns.ts';
@@ -22,10 +22,10 @@ interface Group {
   rows: { at: number; values: unknown[] }[];
 }
 
-const invalid = (reason: string) => new OutcomeError({ kind: 'invalid', reason });
+const invalid = (why: Text) => new OutcomeError({ kind: 'invalid', ...because(why) });
 
 function refuseIf(problem: Text | undefined): void {
-  if (problem) throw invalid(inWords(problem));
+  if (problem) throw invalid(problem);
 }
 
 /** A job's payload by column, or why it cannot be written. `only` names the fields to write, if not all. */
@@ -54,7 +54,7 @@ export function cellsOf(job: Delivery, table: Table, only: readonly string[] | u
     return cells;
   } catch (error) {
     if (error instanceof OutcomeError) return error.outcome;
-    if (error instanceof RefloatError) return { kind: 'invalid', reason: error.message };
+    if (error instanceof RefloatError) return { kind: 'invalid', ...because(error.texts.message) };
     throw error;
   }
 }
@@ -79,7 +79,7 @@ function groupsOf(table: Table, rows: readonly (Cells | Failure)[]): Group[] {
 
 function failureOf(error: OutcomeError, table: Table): Failure {
   if (!metOtherKey(error)) return error.outcome;
-  return { kind: 'invalid', reason: inWords(say('sql.otherKey', { table: table.name })) };
+  return { kind: 'invalid', ...because(say('sql.otherKey', { table: table.name })) };
 }
 
 /** Writes the rows, and halves a statement that is refused for its data until the bad rows stand alone. */

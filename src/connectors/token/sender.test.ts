@@ -28,6 +28,7 @@ test('a named header replaces Authorization, and is not kept even if asked for',
 test('a token in the address is left out of the event that the address carries', async () => {
   const get = (query) => verify({ query: 't' }, incoming('', {}, { method: 'GET', query }));
   expect((await get('id=5&t=old+token')).body.toString()).toBe('id=5');
+  expect((await get('id=5&t=new-token&was=%3Ft%3Dnew-token')).body.toString()).toBe('id=5');
   expect((await get('t=old%2Btoken')).kind).toBe('handshake');
   expect((await get('id=5&t=wrong')).kind).toBe('forged');
 });

@@ -5,6 +5,7 @@ import {
   headerOf,
   isCustomHeader,
   senderOptions,
+  tokenFinder,
   withQueryAsBody,
 } from '../../core/event-headers.ts';
 import { role } from '../../core/ports/connector.ts';
@@ -22,6 +23,7 @@ export const sender = role({
   create({ secret, headers, header = 'authorization', query }): Sender {
     const tokens = secret.map((token) => token.trim().replace(BEARER, ''));
     const isRight = (given: string) => tokens.some((token) => isSameSecret(given, token));
+    const holdsToken = tokenFinder(tokens);
     const toEvent = eventMaker({ extra: headers, isEventHeader: isCustomHeader, barred: header, tokens });
     const missing = forged(query ? `The address has no "${query}" parameter.` : `The ${header} header is missing.`);
     return {
@@ -37,7 +39,7 @@ export const sender = role({
         if (!given) return missing;
         // A base64 token that was pasted into an address unescaped has had its "+" read as a space.
         if (!isRight(given) && !isRight(given.replaceAll(' ', '+'))) return WRONG;
-        const rest = filterQuery(request.query, (name) => name !== query);
+        const rest = filterQuery(request.query, (name, pair) => name !== query && !holdsToken(pair));
         return withQueryAsBody(toEvent(request), request.method, rest);
       },
     };

@@ -13,6 +13,11 @@ export const DATA = {
   'reply.notJson': ({ type }: { type: string }) => `The reply is not JSON (${type || 'no content type'}).`,
   'reply.from': ({ address, status, why }: { address: string; status: number; why: string }) =>
     `${address} answered HTTP ${status}. ${why}`,
+  'reply.quoted': ({ words, excerpt }: { words: string; excerpt: string }) => `${words}: ${excerpt}`,
+  'reply.refused': ({ status }: { status: number }) => `Refused with HTTP ${status}`,
+  'reply.cannotBeJudged': ({ why }: { why: string }) => `The reply cannot be judged (${why})`,
+  'reply.notTrue': ({ status, rule }: { status: number; rule: string }) => `HTTP ${status}, but ${rule} is not true`,
+  'reply.but': ({ status, why }: { status: number; why: string }) => `HTTP ${status}, but ${why}`,
   'reply.lostStatus': 'PHP printed a warning before it could set the status, so this may be a refusal',
   'reply.crashed': 'PHP failed on the way',
 

@@ -13,6 +13,11 @@ export const DATA: typeof ENGLISH = {
   'reply.phpFailed': ({ words }) => `La respuesta muestra que PHP falló: ${words}`,
   'reply.notJson': ({ type }) => `La respuesta no es JSON (${type || 'sin tipo de contenido'}).`,
   'reply.from': ({ address, status, why }) => `${address} respondió HTTP ${status}. ${why}`,
+  'reply.quoted': ({ words, excerpt }) => `${words}: ${excerpt}`,
+  'reply.refused': ({ status }) => `Rechazado con HTTP ${status}`,
+  'reply.cannotBeJudged': ({ why }) => `No se puede juzgar la respuesta (${why})`,
+  'reply.notTrue': ({ status, rule }) => `HTTP ${status}, pero no se cumple ${rule}`,
+  'reply.but': ({ status, why }) => `HTTP ${status}, pero ${why}`,
   'reply.lostStatus': 'PHP imprimió un aviso antes de poder fijar el estado, así que puede ser un rechazo',
   'reply.crashed': 'PHP falló a mitad de camino',
 
