@@ -81,6 +81,11 @@ const PARTS = {
     addRow('Signed webhooks stored and delivered, per second', results, { field: 'rate' });
     addRow('Peak memory in that run with its server, MB', results, { field: 'memory', lowerIsBetter: true });
   },
+  async mapped() {
+    const settings = { delivers: true, maps: true };
+    const results = await interleave(names, (name) => webhookScenario(name, sized(name, 30_000), settings));
+    addRow('The same with a filter and a five-field transform', results, { field: 'rate' });
+  },
   async intake() {
     const results = await interleave(names, (name) => webhookScenario(name, sized(name, 30_000), { delivers: false }));
     addRow('Signed webhooks stored, per second', results, { field: 'rate' });

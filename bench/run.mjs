@@ -11,6 +11,7 @@ const BENCHMARKS = {
   wide: 'wide.mjs',
   faces: 'faces.mjs',
   compare: 'compare.mjs',
+  large: 'large.mjs',
   channels: 'channels.ts',
   relay: 'relay.mjs',
   console: 'console.mjs',

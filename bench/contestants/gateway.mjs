@@ -2,8 +2,9 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import Fastify from 'fastify';
 import { Pool } from 'undici';
+import { mapped, passes } from '../support/mapping.mjs';
 
-const { contestant, store, secret, destination, delivers } = JSON.parse(process.argv[2]);
+const { contestant, store, secret, destination, delivers, maps } = JSON.parse(process.argv[2]);
 const queue = await (await import(`./${contestant}.mjs`)).open(store);
 const pool = new Pool(destination, { connections: 64 });
 
@@ -13,7 +14,7 @@ async function deliver(order) {
     method: 'POST',
     path: '/invoices',
     headers,
-    body: JSON.stringify(order),
+    body: JSON.stringify(maps ? mapped(order) : order),
   });
   await body.dump();
   if (statusCode >= 300) throw new Error(`HTTP ${statusCode}`);
@@ -25,7 +26,8 @@ server.post('/hooks/shop', async ({ body, headers }, reply) => {
   const given = Buffer.from(headers['x-wc-webhook-signature'] ?? '', 'base64');
   const expected = createHmac('sha256', secret).update(body).digest();
   if (given.length !== expected.length || !timingSafeEqual(given, expected)) return reply.code(401).send();
-  await queue.add(JSON.parse(body));
+  const order = JSON.parse(body);
+  if (!maps || passes(order)) await queue.add(order);
   return { accepted: true };
 });
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quantile } from './figures.mjs';
+import { MAPPING } from './mapping.mjs';
 import { DIST, NODE_FLAGS, peakMemory } from './product.mjs';
 import { STORES, scratch, startProcess } from './stores.mjs';
 import { SECRET, signedWebhooks, startDestination } from './traffic.mjs';
@@ -67,7 +68,7 @@ export function sharedDrain(name, workers, count) {
   });
 }
 
-export function writeConfig(store, destination) {
+export function writeConfig(store, destination, maps = false) {
   const path = join(scratch().dir, 'refloat.yml');
   const config = {
     store,
@@ -75,13 +76,13 @@ export function writeConfig(store, destination) {
     admin: '127.0.0.1:0',
     sources: { shop: { webhook: { provider: 'woocommerce', secret: SECRET } } },
     destinations: { invoicing: { http: { url: `${destination}/invoices` }, idempotency: 'key', concurrency: 64 } },
-    flows: { bench: { from: 'shop', to: 'invoicing', key: 'body.id' } },
+    flows: { bench: { from: 'shop', to: 'invoicing', key: 'body.id', ...(maps && MAPPING) } },
   };
   writeFileSync(path, JSON.stringify(config));
   return path;
 }
 
-export async function startGateway({ contestant, dist = DIST }, store, destination, delivers) {
+export async function startGateway({ contestant, dist = DIST }, store, destination, delivers, maps) {
   const args =
     contestant === 'refloat'
       ? [
@@ -89,13 +90,13 @@ export async function startGateway({ contestant, dist = DIST }, store, destinati
           'serve',
           '--json',
           '--config',
-          writeConfig(store, destination),
+          writeConfig(store, destination, maps),
           '--role',
           delivers ? 'all' : 'intake',
         ]
       : [
           join(import.meta.dirname, '../contestants/gateway.mjs'),
-          JSON.stringify({ contestant, store, secret: SECRET, destination, delivers }),
+          JSON.stringify({ contestant, store, secret: SECRET, destination, delivers, maps }),
         ];
   const server = startProcess(process.execPath, [...NODE_FLAGS, ...args]);
   const [output] = await once(server.stdout, 'data');
@@ -103,10 +104,10 @@ export async function startGateway({ contestant, dist = DIST }, store, destinati
 }
 
 /** Signed webhooks through a real server: until the last is answered, or until the last reaches the destination. */
-export function webhookScenario(name, count, { delivers, ...options }) {
+export function webhookScenario(name, count, { delivers, maps, ...options }) {
   return withStore(name, options, async (store, entrant) => {
     const destination = await startDestination();
-    const server = await startGateway(entrant, store.location, destination.url, delivers);
+    const server = await startGateway(entrant, store.location, destination.url, delivers, maps);
     const warmUp = Math.min(WARM_UP, Math.ceil(count / 5));
     const requests = signedWebhooks(count);
     await send(server.url, signedWebhooks(warmUp));
