@@ -1,5 +1,5 @@
 import { decimalOf } from './decimal.ts';
-import { isRecord } from './json.ts';
+import { exactAt, isRecord } from './json.ts';
 import { toWallClock } from './time-zone.ts';
 import { instantOfStamp, readStamp } from './time.ts';
 import { MINUTE } from './units.ts';
@@ -67,11 +67,11 @@ export function canonical(value: unknown, options: CompareOptions = {}): string 
     const text = canonical(item, options);
     return Array.isArray(item) || (isRecord(item) && !(item instanceof Date)) ? text : JSON.stringify(text);
   };
-  if (Array.isArray(value)) return `[${value.map(nested).join(',')}]`;
+  if (Array.isArray(value)) return `[${value.map((_, at) => nested(exactAt(value, at))).join(',')}]`;
   if (!isRecord(value)) return '';
   const members = Object.keys(value)
     .sort()
-    .map((name) => [JSON.stringify(name), nested(value[name])]);
+    .map((name) => [JSON.stringify(name), nested(exactAt(value, name))]);
   return `{${members.flatMap(([name, text]) => (text === '""' ? [] : `${name}:${text}`)).join(',')}}`;
 }
 

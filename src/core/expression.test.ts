@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { parse as parseYaml } from 'yaml';
 import { compileExpression } from './expression.ts';
 import { parseJson, stringifyJson } from './json.ts';
 import { EventScope } from './payload.ts';
@@ -12,7 +14,7 @@ async function sent(text: string, body = '{}'): Promise<string> {
 const byLibrary = (text: string) => `function() { ${text} }()`;
 
 const ORDER = `{
-  "id": 9007199254740993, "ref": "9007199254740993", "total": "29.35", "free": "0.00", "limit": "100.00", "code": "007",
+  "id": 9007199254740993, "ref": "9007199254740993", "total": "29.35", "free": "0.00", "limit": "100.00", "code": "007", "coupons": [],
   "huge": 99999999999999.99, "vast": 1e400, "count": 2.0, "none": 0.00, "grid": [[1.10], [2.50]],
   "lines": [{ "sku": "A", "price": 19.90, "quantity": 3 }, { "sku": "B", "price": 4.70, "quantity": 1 }],
   "texts": [{ "price": "100.10" }, { "price": "9.20" }, { "price": "-3.5" }, { "price": "-20" }]
@@ -47,6 +49,7 @@ test.each([
   ['[body.code = 7, "1.10" = "1.1", body.total in [29.35]]', '[false,false,true]'],
 
   ['body.huge', '99999999999999.99'],
+  ['{ "byCode": body.coupons{ code: amount }, "all": body.coupons }', '{"byCode":{},"all":[]}'],
   ['{ "a": body.vast, "b": body.lines[0].price, "c": body.total }', '{"a":1e400,"b":19.90,"c":"29.35"}'],
   ['[body.grid, body.grid[1][0]]', '[[1.10],[2.50],2.50]'],
   ['$merge([body.lines[0], { "id": body.id }])', '{"sku":"A","price":19.90,"quantity":3,"id":9007199254740993}'],
@@ -66,6 +69,19 @@ test.each([
   ['{ body.id: 1 }', '{"9007199254740993":1}'],
 ])('%s gives %s, compiled or not', async (text, expected) => {
   expect([await sent(text, ORDER), await sent(byLibrary(text), ORDER)]).toEqual([expected, expected]);
+});
+
+test('the examples in the docs work on orders as WooCommerce and Shopify write them', async () => {
+  const docs = readFileSync('docs/config.md', 'utf8').split('## Expressions')[1];
+  const { filter, transform } = parseYaml(/```yaml\n(.*?)```/s.exec(docs)[1]);
+  const woo = `{"id":727,"status":"processing","total":"29.35","line_items":[
+    {"quantity":3,"price":6.633333333333333,"total":"19.90"},{"quantity":1,"price":4.7,"total":"4.70"}]}`;
+  expect([await sent(filter, woo), await sent(transform, woo)]).toEqual(['true', '{"order":727,"total":24.6}']);
+
+  const [, shopifyFilter, shopifySum] = /For Shopify's, write `(.*?)`, and\s`(.*?)`/.exec(docs);
+  const shopify = `{"id":820982911946154508,"financial_status":"paid","total_price":"64.40","line_items":[
+    {"quantity":3,"price":"19.90"},{"quantity":1,"price":"4.70"}]}`;
+  expect([await sent(shopifyFilter, shopify), await sent(shopifySum, shopify)]).toEqual(['true', '64.4']);
 });
 
 test('outside a payload, a lone number is a double, a bigint, or text if it is too long for either', () => {

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { testApp } from '../support/app.ts';
 import { serveHttp } from '../support/http.ts';
 
@@ -42,6 +42,30 @@ describe('amounts', () => {
     await amounts.app.post('shop', '{"all":1.1}');
     const expected = ['1.10', '2.50', '99999999999999.98', '99999999999999.99'].map((amount) => `{"amount":${amount}}`);
     expect((await amounts.sent()).sort()).toEqual(expected);
+  });
+
+  test('a listed record keeps its digits, and reconciling tells its last cent', async () => {
+    const order = '{"id":1,"total":99999999999999.99,"tax":19.90}';
+    const json = { 'content-type': 'application/json' };
+    const source = await serveHttp(() => ({ headers: json, body: `[${order}]` }));
+    const erp = await serveHttp(({ method }) => ({
+      headers: json,
+      body: method === 'GET' ? '[{"id":1,"total":99999999999999.98}]' : '{}',
+    }));
+    const app = await testApp({
+      sources: { shop: { list: { http: { url: source.url }, poll: '1m' } } },
+      destinations: {
+        erp: { http: { url: erp.url }, idempotency: 'key', key: 'id', list: { http: { url: erp.url } } },
+      },
+      flows: { orders: { from: 'shop', to: 'erp', key: 'body.id', reconcile: { every: false, amount: 'total' } } },
+    });
+    await vi.waitFor(async () => {
+      await app.advance('1m');
+      expect(erp.requests).toMatchObject([{ text: order }]);
+    }, 10_000);
+    await app.advance('10m');
+    const run = await app.recovery.reconcile('orders', { who: 'ana' });
+    expect(run).toMatchObject({ counts: { mismatched: 1 }, totals: { difference: '0.01' } });
   });
 
   test('a split that matches nothing makes no dead letter', async () => {

@@ -21,6 +21,32 @@ test('jobs are added with their large ids exact, all or none', async () => {
   expect((await get('/api/status')).flows.invoices).toMatchObject({ waiting: 1, dead: 1 });
 });
 
+test('decimals keep their digits, from a request or from a file', async () => {
+  const { call, get, post } = await start();
+  await post(`${FLOW}/pause`);
+  const order = (id: string) => `{"id":"${id}","total":99999999999999.99,"tax":19.90}`;
+  await post(`${FLOW}/jobs`, `{"payloads":[${order('a')}]}`);
+  await call('PUT', `${FLOW}/files/orders.json`, `[${order('b')}]`, 'application/octet-stream');
+  await call('PUT', `${FLOW}/files/orders.jsonl`, order('c'), 'application/octet-stream');
+  for (const id of ['a', 'b', 'c']) {
+    const [job] = (await get(`${FLOW}/jobs?key=${id}`)).items;
+    expect((await get(`/api/jobs/${job.id}`)).body).toBe(order(id));
+  }
+});
+
+test.each([2001, 100_000, 1_000_000])('JSON that is %i deep gets a 400 that says so', async (depth) => {
+  const { call } = await start();
+  const deep = `{"id":1,"a":${'['.repeat(depth)}${']'.repeat(depth)}}`;
+  const answers = [
+    await call('POST', `${FLOW}/jobs`, `{"payload":${deep}}`),
+    await call('POST', '/api/jobs/1/edit', { body: deep }),
+    await call('PUT', `${FLOW}/files/orders.json`, `[${deep}]`, 'application/octet-stream'),
+    await call('PUT', `${FLOW}/files/orders.jsonl`, deep, 'application/octet-stream'),
+  ];
+  const refusal = [400, expect.stringContaining('nested more than 2,000 deep')];
+  expect(answers.map(({ status, json }) => [status, json.error?.message])).toEqual(answers.map(() => refusal));
+});
+
 test('a spreadsheet is added as the command line adds it', async () => {
   const { call, get, post } = await start();
   await post(`${FLOW}/pause`);

@@ -139,7 +139,10 @@ test('on whole numbers and words, the answer is that of JSONata as it is publish
     withoutAmounts,
     documents(['"paid"', '""', '0', '1', '2', 'true', 'null']),
     async (text, json) => {
-      const published = await outcomeOf(() => jsonata(text).evaluate(JSON.parse(json)));
+      const input = JSON.parse(json);
+      const published = await outcomeOf(() => jsonata(text).evaluate(input));
+      // It can put a stray item into an empty list of its input, which is not to be copied.
+      fc.pre(JSON.stringify(input) === json);
       expect(await outcomeOf(() => compileExpression(text)(JSON.parse(json)))).toBe(published);
     },
   );

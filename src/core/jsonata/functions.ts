@@ -106,7 +106,9 @@ const sort: Definition = (args, library) => {
   const [list] = args;
   if (args.length !== 1 || !isList(list) || list.length < 2) return library(args);
   const keyed = list.map((item: unknown) => ({ item, key: sortKey(item) as string }));
-  if (keyed.some(({ key }) => typeof key !== 'string')) return library(args);
+  const isSortable =
+    list.every((item) => typeof item === 'string') || list.every((item) => amountOf(item) !== undefined);
+  if (!isSortable) return library(args.map(inexact));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ item }) => item);
 };
 

@@ -1,4 +1,5 @@
 // The values that an expression works on: JSON, with an `ExactNumber` for each number that a double would alter.
+import { types } from 'node:util';
 import { digitsAt, keepsDigits, noteInnerList } from '../digits.ts';
 import { exactAt, isRecord, putNumber } from '../json.ts';
 import { amountOf, compareAmounts } from './arithmetic.ts';
@@ -54,9 +55,24 @@ export function exactField(holder: object, name: string | number): unknown {
 
 const isDate = (value: unknown) => value instanceof Date;
 
+/**
+ * To build `{…}` from an empty list, the library pushes `undefined` into it, which would be sent on as `[null]`. This
+ * list shows that item to the one look that follows, and stays empty.
+ */
+function lastinglyEmpty(): unknown[] {
+  let pushed = 0;
+  return new Proxy([], {
+    get(list, name) {
+      if (name === 'push') return () => (pushed = 1);
+      return name === 'length' && pushed > 0 ? pushed-- : (Reflect.get(list, name) as unknown);
+    },
+  });
+}
+
 /** A deep copy with all of its digits in view, for the library, which knows nothing of the notes that keep them. */
 export function exactCopy(value: unknown): unknown {
-  if (Array.isArray(value)) return Array.from(value, (_, at) => exactCopy(exactField(value, at)));
+  if (isList(value) && value.length === 0) return lastinglyEmpty();
+  if (isList(value)) return Array.from(value, (_, at) => exactCopy(exactField(value, at)));
   if (!isObject(value) || isDate(value) || isFunction(value)) return value;
   return Object.fromEntries(Object.keys(value).map((name) => [name, exactCopy(exactField(value, name))]));
 }
@@ -65,6 +81,7 @@ export function exactCopy(value: unknown): unknown {
 export function settled(value: unknown): unknown {
   if (typeof value !== 'object' && typeof value !== 'function') return value;
   if (value === null || isDate(value)) return value;
+  if (types.isProxy(value) && isList(value) && value.length === 0) return [];
   if (isFunction(value)) throw new TypeError('It gives a function, not a value');
   const given = value as Record<string | number, unknown>;
   const isArray = isList(value);
