@@ -6,7 +6,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const APART =
-  /\/(core\/(errors|sentences\/index)|io\/package|cli\/(command|text)|postgres\/backend|sqlite\/client)\.js$/;
+  /\/(core\/(errors|sentences\/index)|io\/package|cli\/(command|text|verdict)|postgres\/backend|sqlite\/client)\.js$/;
 const YAML = dirname(createRequire(import.meta.url).resolve('yaml/package.json'));
 
 function joinInto(outfile, options) {

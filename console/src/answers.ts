@@ -1,6 +1,7 @@
 // What the API answers: the library's own types, with each sentence already in the reader's language.
 import type { Worded } from '../../src/core/sentences/index.ts';
 import type * as finding from '../../src/core/finding.ts';
+import type * as verdict from '../../src/doctor/verdict.ts';
 import type * as jobs from '../../src/engine/jobs.ts';
 import type * as engine from '../../src/engine/status.ts';
 import type * as guard from '../../src/guard/status.ts';
@@ -20,6 +21,7 @@ export type Status = Worded<engine.Status>;
 export type GuardStatus = Worded<guard.GuardStatus>;
 export type SignalStatus = Worded<guard.SignalStatus>;
 export type Finding = Worded<finding.Finding>;
+export type Verdict = Worded<verdict.Verdict>;
 export type Counts = Worded<recovery.Counts>;
 export type Difference = Worded<recovery.Difference>;
 export type DifferenceKind = Worded<recovery.DifferenceKind>;

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Activity, Finding, FlowOutline, FlowStatus, GuardStatus, Status } from './answers.ts';
+import type { Activity, FlowOutline, FlowStatus, GuardStatus, Status, Verdict } from './answers.ts';
 import { call, hangUp } from './api.ts';
 import { CALM_MS, LIVE_MS, useApi } from './reading.ts';
 import { withQuery } from './router.ts';
@@ -16,7 +16,7 @@ export async function askOrHangUp<Answer>(address: string): Promise<Answer> {
 /** This is also how the console knows that the server is there, so it never rests longer. */
 export const useStatus = () =>
   useQuery({ queryKey: ['read', '/status'], queryFn: () => askOrHangUp<Status>('/status'), refetchInterval: LIVE_MS });
-export const useFindings = () => useApi<{ findings: Finding[] }>('/doctor?wait=false', CALM_MS);
+export const useVerdict = () => useApi<Verdict>('/doctor?wait=false', CALM_MS);
 export const useGuard = () => useApi<{ guard: GuardStatus | null }>('/guard', LIVE_MS);
 export const useFlows = () => useApi<{ items: FlowOutline[] }>('/flows');
 export const useActivity = (range = '10m') =>

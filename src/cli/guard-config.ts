@@ -44,8 +44,8 @@ export async function withGuardConfig<T>(
   alsoRead: string[] = [],
 ): Promise<T> {
   const hasConfig = command.getOptionValueSource('config') !== 'default' || existsSync(flags.config);
-  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts', 'language', ...alsoRead]) : undefined;
-  const { guard = {}, alerts, language, listen } = file?.options ?? {};
+  const file = hasConfig ? readConfig(flags.config, ['guard', 'alerts', 'name', 'language', ...alsoRead]) : undefined;
+  const { guard = {}, alerts, name, language, listen } = file?.options ?? {};
   const policy = flags.policy && { policy: isAddress(flags.policy) ? flags.policy : resolve(flags.policy) };
   const options = isRecord(guard) || guard === null ? { ...guard, ...policy } : guard;
 
@@ -56,7 +56,7 @@ export async function withGuardConfig<T>(
   const flows = file && flowsOnDemand(flags, file);
   try {
     const ports = { baseDir: file?.baseDir ?? process.cwd(), log, conceal: secrets.add.bind(secrets), flows };
-    return await work({ options, alerts, language, listen }, ports);
+    return await work({ options, alerts, name, language, listen }, ports);
   } catch (error) {
     throw file ? file.explain(error) : error;
   } finally {

@@ -2,6 +2,8 @@ import { JOB_STATES } from '../core/job.ts';
 import type { Worded } from '../core/sentences/index.ts';
 import { formatDuration, plural } from '../core/units.ts';
 import { type FlowStatus, type HoldStatus, RELAY_PREFIX, type SourceStatus, type Status } from '../engine/status.ts';
+import type { Verdict } from '../library/types.ts';
+import { verdictText } from './doctor-text.ts';
 import { dim, plain, red, table, yellow } from './text.ts';
 
 function holdText(flow: string, { name, since, who, reason }: Worded<HoldStatus>, now: number): string {
@@ -35,10 +37,10 @@ function sourceNote(source: string, { forged, tooLarge, unstored }: Worded<Sourc
     tooLarge > 0 && `${tooLarge} too large (413)`,
     unstored > 0 && `${unstored} not stored (503)`,
   ];
-  return refusals.some(Boolean) ? yellow(`${source} refused ${refusals.filter(Boolean).join(', ')}`) : '';
+  return refusals.some(Boolean) ? `${source} refused ${refusals.filter(Boolean).join(', ')}` : '';
 }
 
-export function statusText({ at, flows, relays, sources, workers }: Worded<Status>, relayTable: string): string {
+export function statusText({ at, flows, relays, sources, workers }: Worded<Status>, relayTable: string, verdict: Verdict | undefined): string {
   const all = Object.entries(flows);
   const duration = (ms: number | null) => (ms === null ? '-' : formatDuration(ms));
   const rare = ['awaiting', 'filtered', 'superseded'];
@@ -60,7 +62,8 @@ export function statusText({ at, flows, relays, sources, workers }: Worded<Statu
     workers.length === 0
       ? `${yellow('Refloat is not running.')}${dim('  refloat serve')}`
       : dim(`${plural(workers.length, 'process', 'processes')} running.`),
+    dim('These are only counts. `refloat doctor` says whether anything is wrong.'),
   ];
   const counted = rows.length > 0 ? table(['flow', ...counts, 'in/s', 'out/s', 'oldest', 'drains in'], rows) : '';
-  return [counted, relayTable, notes.filter(Boolean).join('\n')].filter(Boolean).join('\n\n');
+  return [counted, relayTable, verdict ? verdictText(verdict) : notes.filter(Boolean).join('\n')].filter(Boolean).join('\n\n');
 }

@@ -30,6 +30,7 @@ const CONNECTORS: Record<string, () => Promise<{ default: Connector }>> = {
   tiendanaranja: () => import('./tiendanaranja/index.ts'),
   token: () => import('./token/index.ts'),
   umarket: () => import('./umarket/index.ts'),
+  webhook: () => import('./webhook/index.ts'),
   woocommerce: () => import('./woocommerce/index.ts'),
 };
 

@@ -3,6 +3,7 @@ import type { Gate } from './gate.ts';
 import type { Result } from './job.ts';
 import { DONE, mayHaveActed, reasonOf, type Failure } from './outcome.ts';
 import type { FlowPolicy } from './policy.ts';
+import { noteStreak } from './streak.ts';
 import { MINUTE, SECOND } from './units.ts';
 
 const UNAVAILABLE_IN_A_ROW = 3;
@@ -48,6 +49,7 @@ export function observe(
 ): Observation {
   const ending = result.ending ?? DONE;
   const { destination } = policy;
+  noteStreak(gate, policy.name, ending, now);
   if (ending.kind === 'done' || ending.kind === 'accepted' || ending.kind === 'invalid') {
     observeSuccess(gate, result.isProbe ?? false, destination.concurrency);
     return ORDINARY;

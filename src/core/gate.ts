@@ -15,6 +15,8 @@ export interface Gate {
   /** The jobs behind the current run of failures. */
   unavailable?: number[] | undefined;
   failing?: number[] | undefined;
+  /** By flow, the failures since its last success. The doctor reads them, and the breaker does not. */
+  streaks?: Record<string, { failures: number; since: number; reason: Text }> | undefined;
   /** Set while the breaker holds the destination. */
   open?: { since: number; reason: Text; probeAt: number; waitMs: number; needsPerson?: boolean } | undefined;
   /** The concurrency allowed while recovering. */

@@ -36,6 +36,12 @@ export const secret = z
   .string({ error: ({ input }) => (typeof input === 'number' ? 'Put this secret in quotes.' : undefined) })
   .refine((text) => text.trim() !== '', 'This secret is empty.');
 
+export const installationName = z
+  .string()
+  .trim()
+  .regex(/^\P{Cc}{1,80}$/u, 'Write one line of up to 80 characters.')
+  .optional();
+
 export const httpUrl = z.url({
   protocol: /^https?$/,
   error: ({ input }) => (input === undefined ? undefined : 'Write a full address, starting with https:// or http://.'),

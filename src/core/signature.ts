@@ -95,3 +95,6 @@ export function signStandard(keys: readonly KeyObject[], message: { id: string; 
     'webhook-signature': keys.map((key) => `v1,${sign(key)}`).join(' '),
   };
 }
+
+/** Fewer wrong signatures than this in a row are taken for a stranger's, and not for a wrong secret. */
+export const LEAST_FORGED = 3;

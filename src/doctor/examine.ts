@@ -1,25 +1,27 @@
 import { textOf } from '../core/errors.ts';
-import type { Finding, Severity } from '../core/finding.ts';
-import { mapWords, say } from '../core/sentences/index.ts';
+import type { Finding } from '../core/finding.ts';
+import { mapWords, say, type Text } from '../core/sentences/index.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import type { Engine } from '../engine/model.ts';
 import { withCall } from '../io/call.ts';
 import type { Snapshot } from '../store/ops/snapshot.ts';
 import type { Bucket } from '../store/ops/tallies.ts';
+import { acknowledgementOf, idOf, readAcknowledgements } from '../engine/acknowledgements.ts';
 import { checkCommitId } from './commit.ts';
 import { failureFindings } from './findings/failures.ts';
-import { bareStarts, blockedGroups, conflicts, deadLetters } from './findings/letters.ts';
+import { bareStarts, blockedGroups, deadLetters } from './findings/letters.ts';
 import { failedPreloads, lookupsDown, timeoutBudget } from './findings/lookups.ts';
 import { paceFindings } from './findings/pace.ts';
 import { type FlowView, type DoctorInput, flowViews } from './findings/input.ts';
-import { refusalFindings, silentSources } from './findings/sources.ts';
+import { sourceFindings } from './findings/sources.ts';
 import { diskFindings, storeFailure } from './findings/store.ts';
 import { quote } from './findings/words.ts';
 import * as workers from './findings/workers.ts';
+import { unprovedFindings } from './unproved.ts';
+import { verdictOf, verdictWithout, type Verdict } from './verdict.ts';
 
 const ANSWER_WITHIN_MS = 5 * SECOND;
-const SEVERITIES: Severity[] = ['critical', 'warning', 'notice'];
-const HOURLY_COUNTS = ['died', 'received', 'forged', 'tooLarge', 'unstored'];
+const HOURLY_COUNTS = ['died', 'received', 'forged'];
 
 type Found = Finding[] | Promise<Finding[]>;
 type Check = (input: DoctorInput, requireCommit: string | undefined) => Found;
@@ -27,6 +29,8 @@ type Check = (input: DoctorInput, requireCommit: string | undefined) => Found;
 export interface ExaminerPorts {
   /** The other features' own findings. */
   checks: (() => Promise<Finding[]>)[];
+  /** What reconciling has shown of these flows. */
+  confirmation: (flows: string[]) => Promise<Text | undefined>;
   config: workers.ConfigFile | undefined;
 }
 
@@ -35,8 +39,15 @@ export interface Provenance {
   failed: number[];
 }
 
+export interface Question {
+  /** Leaves out what does not touch this flow. */
+  flow?: string | undefined;
+  /** Every running process must have code that contains it. */
+  requireCommit?: string | undefined;
+}
+
 export interface Examination {
-  findings: Finding[];
+  verdict: Verdict;
   /** The number of the check that gave each finding, and of those that could not be made. */
   checks: Provenance;
   /** Undefined if the store did not answer. */
@@ -53,7 +64,7 @@ const eachFlow = (check: (input: DoctorInput, view: FlowView) => Found) => (inpu
 
 /** Outside in: the store, workers, flows, dependencies and sources. Findings of one severity keep this order. */
 function checksOf({ checks, config }: ExaminerPorts): Check[] {
-  const silence = silentSources();
+  const ofSource = sourceFindings();
   return [
     ({ engine }) =>
       inTime(() => engine.store.takeLease('doctor', 'doctor', 0)).then(
@@ -62,6 +73,7 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
       ),
     ({ engine }) => diskFindings(engine.store),
     workers.noWorker,
+    workers.notReceiving,
     workers.missingCommit,
     workers.mixedVersions,
     workers.stuckHandlers,
@@ -73,12 +85,11 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
     eachFlow(timeoutBudget),
     blockedGroups,
     eachFlow(deadLetters),
-    eachFlow(conflicts),
     eachFlow(bareStarts()),
     async (input) => {
       const findings: Finding[] = [];
       for (const source of input.engine.sources.values())
-        findings.push(...(await refusalFindings(input, source)), ...(await silence(input, source)));
+        findings.push(...(await ofSource(input, source)));
       return findings;
     },
     ...checks.map((check) => () => check()),
@@ -89,6 +100,29 @@ function inputOf(engine: Engine, snapshot: Snapshot): DoctorInput {
   let hour: Promise<Bucket[]> | undefined;
   const read = () => engine.store.series({ span: 'fine', from: snapshot.now - HOUR, names: HOURLY_COUNTS });
   return { engine, snapshot, lastHour: async (scope) => (await (hour ??= read())).filter((b) => b.scope === scope) };
+}
+
+/** A finding about a source touches the flows that take from it, and one about Refloat itself touches all. */
+function flowsTouched(engine: Engine, { code, flow, flows, subject }: Finding): string[] {
+  if (flows ?? flow) return flows ?? [flow as string];
+  if (code.startsWith('guard-') || code.startsWith('audit-')) return [];
+  const all = [...engine.flows.values()];
+  const own = all.filter(({ source, lookups }) => subject && (source?.name === subject || lookups?.[subject]));
+  return (own.length > 0 ? own : all).map(({ name }) => name);
+}
+
+function completed(engine: Engine, finding: Finding): Finding {
+  return {
+    ...finding,
+    evidence: mapWords(finding.evidence, engine.secrets.redact),
+    flows: flowsTouched(engine, finding),
+    ...(finding.mark !== undefined && { id: idOf(finding) }),
+  };
+}
+
+function unfinishedIn({ backlogs }: Snapshot, flows: string[]): number {
+  const own = flows.flatMap((flow) => backlogs[flow] ?? []);
+  return own.reduce((sum, each) => sum + each.waiting + each.running + each.awaiting + each.openLetters, 0);
 }
 
 export function createExaminer(engine: Engine, ports: ExaminerPorts) {
@@ -113,25 +147,38 @@ export function createExaminer(engine: Engine, ports: ExaminerPorts) {
     }
   }
 
-  return async (requireCommit?: string): Promise<Examination> => {
-    if (requireCommit !== undefined) checkCommitId(requireCommit);
-    let snapshot: Snapshot | undefined;
-    let failure: unknown;
-    let found: Finding[][];
+  async function examine({ flow, requireCommit }: Question): Promise<Examination> {
+    const snapshot = await inTime(() => engine.store.snapshot());
+    const input = inputOf(engine, snapshot);
+    const flows = flow === undefined ? [...engine.flows.keys()] : [flow];
     const provenance: Provenance = { of: new Map(), failed: [] };
-    try {
-      const input = inputOf(engine, (snapshot = await inTime(() => engine.store.snapshot())));
-      found = await Promise.all(checks.map((check) => run(check, input, requireCommit, provenance.failed)));
-    } catch (error) {
-      failure = error;
-      found = [[storeFailure('store-down', error)]];
-    }
-    const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
-    for (const [check, findings] of found.entries()) {
-      for (const finding of findings)
-        provenance.of.set({ ...finding, evidence: mapWords(finding.evidence, engine.secrets.redact) }, check);
-    }
-    const findings = [...provenance.of.keys()].sort((a, b) => rank(a) - rank(b));
-    return { snapshot, failure, findings, checks: provenance };
+    const [acknowledgements, confirmation, found] = await Promise.all([
+      inTime(() => readAcknowledgements(engine.store)),
+      inTime(() => ports.confirmation(flows)),
+      Promise.all(checks.map((check) => run(check, input, requireCommit, provenance.failed))),
+    ]);
+    found.push(await inTime(() => unprovedFindings(input, found.flat(), acknowledgements)));
+    for (const [check, findings] of found.entries())
+      for (const finding of findings) provenance.of.set(completed(engine, finding), check);
+
+    const asked = [...provenance.of.keys()].filter((finding) => flow === undefined || finding.flows?.includes(flow));
+    const verdict = verdictOf({
+      name: engine.name ?? null,
+      at: snapshot.now,
+      findings: asked.filter((finding) => !acknowledgementOf(finding, acknowledgements)),
+      acknowledged: asked.flatMap((finding) => acknowledgementOf(finding, acknowledgements) ?? []),
+      unfinished: unfinishedIn(snapshot, flows),
+      confirmation,
+    });
+    return { verdict, snapshot, failure: undefined, checks: provenance };
+  }
+
+  return async (question: Question = {}): Promise<Examination> => {
+    if (question.requireCommit !== undefined) checkCommitId(question.requireCommit);
+    return examine(question).catch((failure: unknown) => {
+      const finding = completed(engine, storeFailure('store-down', failure));
+      const verdict = verdictWithout(finding, engine.name ?? null, engine.clock.now());
+      return { verdict, snapshot: undefined, failure, checks: { of: new Map(), failed: [] } };
+    });
   };
 }

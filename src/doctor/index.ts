@@ -4,15 +4,21 @@ import { isRecord } from '../core/json.ts';
 import type { Call } from '../core/ports/runtime.ts';
 import { mapWords, paragraph, type Text } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
+import { checkFlowName } from '../engine/flows.ts';
 import { lookupsOf } from '../engine/lookups/index.ts';
 import type { Chore, Engine } from '../engine/model.ts';
 import { withCall } from '../io/call.ts';
+import { currentUser } from '../io/machine.ts';
+import { acknowledge, type Acknowledgement } from '../engine/acknowledgements.ts';
 import type { Audit } from './audits.ts';
-import type { ExaminerPorts, createExaminer } from './examine.ts';
+import type { ExaminerPorts, Question, createExaminer } from './examine.ts';
 import { type TimeUse, timeUseOf } from './time-use.ts';
 import { startTracing } from './tracing.ts';
+import type { Verdict } from './verdict.ts';
 
+export type { Acknowledgement } from '../engine/acknowledgements.ts';
 export type { TimeUse } from './time-use.ts';
+export type { Answer, Verdict } from './verdict.ts';
 
 const CONNECT_WITHIN_MS = 10 * SECOND;
 
@@ -28,8 +34,12 @@ export interface Connection {
 export interface Doctor {
   /** @internal */
   chores: Chore[];
-  /** Worst first. A healthy system gives none, and a store that does not answer gives one. */
-  examine(options?: { requireCommit?: string | undefined }): Promise<Finding[]>;
+  /** How things stand: whether anything is wrong, whether anything was lost, and what to do now. */
+  verdict(question?: Question): Promise<Verdict>;
+  /** Ends a finding that nothing can mend, by its `id`. It refuses if the finding has changed since it had that id. */
+  acknowledge(id: string, by?: { who?: string | undefined; reason?: string | undefined }): Promise<Acknowledgement>;
+  /** The verdict's findings, worst first. A healthy system gives none, and a store that does not answer gives one. */
+  examine(question?: Question): Promise<Finding[]>;
   /** Where each flow's time went over the last minute. */
   timeUse(): Promise<Record<string, TimeUse>>;
   /** The config's `audits`, by name. */
@@ -66,9 +76,9 @@ export async function createDoctor(
   const audits = sections.audits ? (await import('./audits.ts')).scheduleAudits(engine, sections.audits) : undefined;
   const checks = [...ports.checks, ...(audits ? [audits.findings] : [])];
   let examiner: Promise<ReturnType<typeof createExaminer>> | undefined;
-  const examine = async (requireCommit?: string) => {
+  const examine = async (question?: Question) => {
     examiner ??= import('./examine.ts').then((loaded) => loaded.createExaminer(engine, { ...ports, checks }));
-    return (await examiner)(requireCommit);
+    return (await examiner)(question);
   };
   const { alerts } = sections;
   const hasAlerts = isRecord(alerts) && Object.keys(alerts).length > 0;
@@ -77,7 +87,14 @@ export async function createDoctor(
   return {
     chores: [...(audits?.chores ?? []), ...(watch ? [watch.chore] : []), ...(await startTracing(engine))],
     audits: audits?.onDemand ?? new Map(),
-    examine: async ({ requireCommit } = {}) => (await examine(requireCommit)).findings,
+    async verdict(question) {
+      if (question?.flow !== undefined) await checkFlowName(engine, question.flow);
+      return (await examine(question)).verdict;
+    },
+    examine: async (question) => (await examine(question)).verdict.findings,
+    async acknowledge(id, { who = currentUser(), reason } = {}) {
+      return acknowledge(engine.store, (await examine()).verdict.findings, id, { who, reason });
+    },
     async timeUse() {
       const snapshot = await engine.store.snapshot();
       return Object.fromEntries([...engine.flows.keys()].map((flow) => [flow, timeUseOf(snapshot, flow)]));

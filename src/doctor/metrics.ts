@@ -92,8 +92,8 @@ function storeMetrics(engine: Engine, snapshot: Snapshot): Metric[] {
 }
 
 /** Counts come from the store, so every process gives the same ones and a restart resets none. */
-export function renderMetrics(engine: Engine, { snapshot, findings }: Examination): Promise<string> {
-  const found = findings.map(({ code, severity, flow, subject = '' }): Sample => [
+export function renderMetrics(engine: Engine, { snapshot, verdict }: Examination): Promise<string> {
+  const found = verdict.findings.map(({ code, severity, flow, subject = '' }): Sample => [
     { code, severity, flow: flow ?? '', subject },
     1,
   ]);

@@ -110,6 +110,8 @@ export interface Engine {
   readonly log: Logger;
   readonly secrets: Secrets;
   readonly baseDir: string;
+  /** What alerts and reports call this installation. */
+  readonly name: string | undefined;
   readonly owner: string | undefined;
   readonly timezone: string | undefined;
   /** For what has no browser: alerts, reports and runbooks. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../core/errors.ts';
-import type { Notifier } from '../core/ports/notifier.ts';
+import { alertFrom, type Notifier } from '../core/ports/notifier.ts';
 import type { Logger } from '../core/ports/runtime.ts';
 import { type Language, type Text, worded } from '../core/sentences/index.ts';
 import { HOUR, SECOND } from '../core/units.ts';
@@ -31,6 +31,7 @@ export function trouble(state: State, now: number, name: string, title: Text, me
 
 export interface AlertSender {
   notifiers: ReadonlyMap<string, Notifier>;
+  name: string | undefined;
   language: Language;
   limits: CallLimits;
   log: Logger;
@@ -56,7 +57,8 @@ export async function sendAlerts(state: State, now: number, sender: AlertSender)
       await withCall({ ...limits, timeoutMs: SEND_TIMEOUT_MS }, async (call) => {
         for (const alert of open.filter(({ sentTo }) => !sentTo.includes(name))) {
           const { id, level, title, message } = worded(alert, language);
-          await notifier.send({ id, level, title, message: sender.redact(message) }, call, triedBefore.has(alert));
+          const sent = alertFrom(sender.name, { id, level, title, message: sender.redact(message) });
+          await notifier.send(sent, call, triedBefore.has(alert));
           alert.sentTo.push(name);
         }
       });

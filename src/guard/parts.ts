@@ -5,7 +5,7 @@ import { createRole } from '../connectors/registry.ts';
 import { OptionsError } from '../core/errors.ts';
 import type { Switch } from '../core/ports/host.ts';
 import type { Clock, Logger } from '../core/ports/runtime.ts';
-import { parseOptions } from '../core/schema.ts';
+import { installationName, parseOptions } from '../core/schema.ts';
 import { Secrets } from '../core/secrets.ts';
 import { LANGUAGES } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
@@ -23,6 +23,7 @@ import { withUps } from './ups.ts';
 export interface GuardConfig {
   options?: unknown;
   alerts?: unknown;
+  name?: unknown;
   language?: unknown;
   /** Where `refloat serve` answers the guard's routes too. */
   listen?: unknown;
@@ -89,6 +90,7 @@ export async function assemble(config: GuardConfig, ports: GuardPorts) {
 
   return {
     alerts,
+    name: parseOptions(installationName, config.name, ['name']),
     language,
     settings,
     baseDir,

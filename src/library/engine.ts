@@ -55,6 +55,7 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
     log,
     secrets,
     baseDir,
+    name: settings.name,
     owner: settings.owner,
     timezone: settings.timezone,
     language: settings.language,

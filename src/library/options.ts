@@ -157,6 +157,8 @@ export type PayloadOf<Definition> = Definition extends FlowDefinition<infer Payl
 
 /** The shape of `refloat.yml`, in which functions may stand for expressions, readers and destinations. */
 export interface RefloatOptions<Defined extends Flows = Flows> {
+  /** What alerts and reports call this installation. */
+  name?: string;
   owner?: string;
   /** A SQLite file or a `postgres://` address. The default is `refloat.db`. */
   store?: string;

@@ -33,11 +33,11 @@ export function flowsForGuard(engine: Engine): GuardFlows {
   };
 }
 
-function guardSetupOf(engine: Engine, { guard, alerts, language }: Settings): Parts['guardSetup'] {
+function guardSetupOf(engine: Engine, { guard, alerts, name, language }: Settings): Parts['guardSetup'] {
   if (guard === undefined) return undefined;
   const { baseDir, clock, log, secrets } = engine;
   return [
-    { options: guard, alerts, language },
+    { options: guard, alerts, name, language },
     { baseDir, clock, log, conceal: (secret) => secrets.add(secret), flows: flowsForGuard(engine) },
   ];
 }
@@ -88,6 +88,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
   const sections = { alerts: settings.alerts, audits: settings.audits };
   const guardFindings = async () => (await guard?.currentStatus())?.findings ?? [];
   const doctor = await createDoctor(engine, sections, {
+    confirmation: built.recovery.confirmation,
     checks: [built.recovery.findings, built.relays.findings, guardFindings],
     config: host.config,
   });

@@ -4,17 +4,7 @@ import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } 
 import type { Expression, ExpressionOptions } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
 import type { Logger } from '../core/ports/runtime.ts';
-import {
-  count,
-  duration,
-  expression,
-  httpUrl,
-  oneOrMany,
-  positiveDuration,
-  rate,
-  readText,
-  size,
-} from '../core/schema.ts';
+import { count, duration, expression, httpUrl, installationName, oneOrMany, positiveDuration, rate, readText, size } from '../core/schema.ts';
 import { checkTimeZone } from '../core/time.ts';
 
 import { isPostgres } from '../store/index.ts';
@@ -83,6 +73,7 @@ const store = z
 const level = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
 
 export const rootSchema = z.strictObject({
+  name: installationName,
   owner: z.string().min(1).optional(),
   store: store.default('refloat.db'),
   listen: address.prefault(USUAL_LISTEN),

@@ -11,6 +11,8 @@ import type { InEnglish, Listening } from './english.ts';
 export type * from '../recovery/types.ts';
 
 export type Finding = Worded<finding.Finding>;
+export type Verdict = Worded<doctor.Verdict>;
+export type Acknowledgement = doctor.Acknowledgement;
 export type Connection = Worded<doctor.Connection>;
 export type TimeUse = Worded<doctor.TimeUse>;
 export type Doctor = InEnglish<doctor.Doctor>;

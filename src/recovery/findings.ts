@@ -1,16 +1,18 @@
 import type { Finding } from '../core/finding.ts';
 import { paragraph, say, type Text } from '../core/sentences/index.ts';
-import { describeTime } from '../core/time.ts';
 import { HOUR, MINUTE, formatDuration } from '../core/units.ts';
+import { readAcknowledgements, topicOf } from '../engine/acknowledgements.ts';
 import type { Engine, Source } from '../engine/model.ts';
 import type { FlowContext } from './flow-context.ts';
+import { gapFindings } from './gaps/findings.ts';
 import { hookFailureOf, hookStateOf } from './hooks.ts';
 import { openIncident } from './incident/proposal.ts';
 import { countsText } from './incident/wording.ts';
-import { LOOK_BACK_MS } from './losses.ts';
+import { laterStateFindings } from './later-states.ts';
 import { pollStateOf } from './poll.ts';
 import { isUnfinishedRun } from './reconcile/runs.ts';
 import { coverageOf } from './reconcile/schedule.ts';
+import type { Run } from './reconcile/types.ts';
 import { newestRecords } from './records.ts';
 import { canBeRead, flowsOf } from './settings.ts';
 
@@ -76,20 +78,9 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
 
 async function sourceFindings(engine: Engine, source: Source, now: number): Promise<Finding[]> {
   const findings: Finding[] = [];
-  const about = { flow: flowsOf(engine, source)[0]?.name ?? null, subject: source.name };
-  const { failing, gaps } = (source.poll ? await pollStateOf(engine, source) : undefined) ?? {};
-  const gap = gaps?.findLast(({ at }) => now - at < LOOK_BACK_MS);
-  if (gap && !source.sender) {
-    const from = describeTime(gap.from, engine.timezone);
-    const to = describeTime(gap.to, engine.timezone);
-    findings.push({
-      code: 'poll-gap',
-      severity: 'warning',
-      ...about,
-      evidence: say('poll.gap', { source: source.name, from, to }),
-      advice: say('poll.gapAdvice', { flow: about.flow ?? '' }),
-    });
-  }
+  const flows = flowsOf(engine, source).map(({ name }) => name);
+  const about = { flow: flows[0] ?? null, flows, subject: source.name };
+  const { failing } = (source.poll ? await pollStateOf(engine, source) : undefined) ?? {};
   if (failing && failing.times >= FAILED_POLLS) {
     findings.push({
       code: 'poll-failing',
@@ -109,6 +100,7 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
     findings.push({
       code: `hook-${hook.state}`,
       severity: 'critical',
+      loss: 'ongoing',
       ...about,
       evidence: say('hook.off', { source: source.name, detail: hook.detail }),
       advice: say('hook.offAdvice', { flow: about.flow ?? '' }),
@@ -130,11 +122,26 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
 /** It reads only the store, so that it can be asked often. */
 export async function findings(engine: Engine, contexts: FlowContext[]): Promise<Finding[]> {
   const now = await engine.store.now();
+  const acknowledgements = await readAcknowledgements(engine.store);
+  const markOf = ({ flow }: FlowContext) => acknowledgements.get(topicOf({ code: 'conflicts', flow: flow.name }))?.mark;
   const found = await Promise.all([
+    gapFindings(engine, contexts, now),
+    ...contexts.map((context) => laterStateFindings(context, markOf(context))),
     ...contexts.map((context) => flowFindings(context, now)),
     ...[...engine.sources.values()].map((source) => sourceFindings(engine, source, now)),
   ]);
   return found.flat();
+}
+
+/** One flow's run says nothing of another's, so the oldest counts, and only once each has been compared. */
+export async function confirmation(engine: Engine, contexts: FlowContext[]): Promise<Text | undefined> {
+  const fed = contexts.filter(({ flow }) => flow.source);
+  if (fed.length === 0) return undefined;
+  const latest = await Promise.all(fed.map(({ flow }) => newestRecords(engine, 'run', flow.name, 5)));
+  const isWhole = ({ complete, verified, sourceListed }: Run) => complete && verified && sourceListed;
+  const times = latest.flatMap((runs) => runs.find(isWhole)?.endedAt ?? []);
+  if (times.length < fed.length) return say('verdict.notYetConfirmed');
+  return say('verdict.lastReconciled', { ms: Math.max(0, (await engine.store.now()) - Math.min(...times)) });
 }
 
 /** Weak spots in the set-up. */

@@ -10,6 +10,8 @@ export interface HookState {
   at: number;
   /** When it was last seen working. */
   activeAt: number | null;
+  /** When it was first asked about. */
+  firstSeenAt?: number | undefined;
   /** The latest stretches in which it was off. */
   outages: { from: number; to: number }[];
 }
@@ -24,6 +26,9 @@ declare module '../store/ops/records.ts' {
 const INSPECT_EVERY_MS = 15 * MINUTE;
 const ASK_WITHIN_MS = 3 * SECOND;
 const MOST_OUTAGES = 20;
+
+/** Nobody knows just when it was turned off, so this is the last time that it may have been on. */
+export const offSince = ({ activeAt, firstSeenAt, at }: HookState) => activeAt ?? firstSeenAt ?? at;
 
 export const hookStateOf = (engine: Engine, source: Source) => readRecord(engine, 'hook', source.name);
 
@@ -45,8 +50,8 @@ export async function inspectHook(
   const at = await engine.store.now();
   const { activeAt = null, outages = [] } = before ?? {};
   const isActive = seen.state === 'active';
-  if (isActive && before && before.state !== 'active') outages.push({ from: activeAt ?? before.at, to: at });
-  const state = { ...seen, at, activeAt: isActive ? at : activeAt, outages: outages.slice(-MOST_OUTAGES) };
+  if (isActive && before && before.state !== 'active') outages.push({ from: offSince(before), to: at });
+  const state = { ...seen, at, firstSeenAt: before?.firstSeenAt ?? before?.at ?? at, activeAt: isActive ? at : activeAt, outages: outages.slice(-MOST_OUTAGES) };
   await writeRecord(engine, 'hook', source.name, state);
   await engine.store.deleteRecords('hook-failure', [source.name]);
   return state;

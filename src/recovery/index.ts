@@ -2,13 +2,15 @@ import { RefloatError } from '../core/errors.ts';
 import { say } from '../core/sentences/index.ts';
 import { checkFlowName, unknownFlow } from '../engine/flows.ts';
 import type { Chore, Engine } from '../engine/model.ts';
-import { advice, findings } from './findings.ts';
+import { advice, confirmation, findings } from './findings.ts';
 import type { FlowContext } from './flow-context.ts';
+import { gapChore } from './gaps/chore.ts';
 import { askSenders, hookChore } from './hooks.ts';
 import { abandon, recover } from './incident/index.ts';
 import { openIncident, propose } from './incident/proposal.ts';
 import { report } from './incident/report.ts';
 import { runbook } from './incident/runbook.ts';
+import { laterStatesChore } from './later-states.ts';
 import {
   closeLetters,
   countLetters,
@@ -34,7 +36,8 @@ import type { Recovery } from './types.ts';
 export type * from './types.ts';
 
 function choresOf(engine: Engine, contexts: FlowContext[]): Chore[] {
-  const chores = [pruneChore(engine)];
+  const chores = [pruneChore(engine), laterStatesChore(contexts)];
+  if (engine.sources.size > 0) chores.push(gapChore(engine, contexts));
   for (const context of contexts)
     if (context.settings.everyMs) chores.push(scheduleChore(context, context.settings.everyMs));
   for (const source of engine.sources.values()) {
@@ -130,6 +133,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
 
     chores: choresOf(engine, contexts),
     findings: () => findings(engine, contexts),
+    confirmation: (flows) => confirmation(engine, contexts.filter(({ flow }) => flows.includes(flow.name))),
     advice: () => advice(engine, contexts),
   });
 }

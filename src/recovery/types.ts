@@ -1,6 +1,6 @@
 import type { Finding } from '../core/finding.ts';
 import type { Window } from '../core/ports/reader.ts';
-import type { Language } from '../core/sentences/index.ts';
+import type { Language, Text } from '../core/sentences/index.ts';
 import type { Chore } from '../engine/model.ts';
 import type { Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
 import type { Losses } from './losses.ts';
@@ -87,6 +87,8 @@ export interface Recovery {
   chores: Chore[];
   /** @internal For the doctor. */
   findings: () => Promise<Finding[]>;
+  /** @internal For the doctor: what reconciling has shown of these flows. */
+  confirmation: (flows: string[]) => Promise<Text | undefined>;
   /** @internal For `check`. */
   advice: () => Finding[];
 }

@@ -23,7 +23,7 @@ export interface Observed {
   now: number;
 }
 
-type Words = Pick<Finding, 'evidence' | 'advice'> & Partial<Pick<Finding, 'severity'>>;
+type Words = Pick<Finding, 'evidence' | 'advice'> & Partial<Pick<Finding, 'severity' | 'loss' | 'mark'>>;
 type Rule = (observed: Observed, flow: string) => Words | undefined;
 
 function holding({ usedBytes, maxBytes, letterBytes, roomBytes }: RelayStatus): Text {
@@ -69,6 +69,8 @@ const dropping: Rule = ({ totals: { dropped = 0, lettersDropped = 0, bytesDroppe
   const areAllLetters = lettersDropped === dropped;
   return {
     severity: areAllLetters ? 'warning' : 'critical',
+    loss: 'gone',
+    mark: dropped,
     evidence: paragraph(
       say('relay.dropping', { count: dropped, bytes: bytesDropped }),
       lettersDropped > 0 && say('relay.dropping.letters', { count: lettersDropped }),

@@ -1,18 +1,17 @@
-import { once } from 'node:events';
-import { type IncomingMessage, type Server, type ServerResponse, createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Address } from '../core/address.ts';
-import { RefloatError, codeOf, messageOf } from '../core/errors.ts';
+import { RefloatError } from '../core/errors.ts';
 import { SECOND } from '../core/units.ts';
 import { refuse } from '../engine/intake/receiver.ts';
 import { type Admin, createAdmin } from './admin/index.ts';
 import { createHooks, sendAnswer } from './hooks.ts';
+import { takeInheritedSockets } from './inherited-sockets.ts';
 import { isLoopback } from './loopback.ts';
 import type { ServerContext } from './context.ts';
+import { Port, REQUEST_TIMEOUT_MS, type Handle } from './port.ts';
 
 type Addresses = { hooks: Address | undefined; admin: Address | undefined };
-type Handle = (request: IncomingMessage, response: ServerResponse) => void;
 
 export interface Listeners {
   addresses: Addresses;
@@ -22,10 +21,7 @@ export interface Listeners {
 }
 
 const PROBE = /^\/(healthz|readyz)(\?|$)/;
-const REQUEST_TIMEOUT_MS = 120 * SECOND;
 const CLOSE_WITHIN_MS = 5 * SECOND;
-// Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
-const KEEP_ALIVE_MS = 125 * SECOND;
 
 /** One context's routes, and how many requests are using them. */
 class Routes {
@@ -34,10 +30,10 @@ class Routes {
   inFlight = 0;
   readonly hooks: Handle;
 
-  constructor(context: ServerContext, isLocal: boolean, admin: Admin | undefined) {
+  constructor(context: ServerContext, listener: { isLoopback: boolean }, admin: Admin | undefined) {
     this.#context = context;
     this.admin = admin;
-    this.hooks = createHooks(context, { isLoopback: isLocal }).node;
+    this.hooks = createHooks(context, listener).node;
   }
 
   readonly #finished = () => void this.inFlight--;
@@ -64,62 +60,69 @@ class Routes {
   }
 }
 
-async function listen(address: Address, setting: string, handle: Handle): Promise<Server> {
-  const limits = {
-    requestTimeout: REQUEST_TIMEOUT_MS,
-    headersTimeout: 20 * SECOND,
-    keepAliveTimeout: KEEP_ALIVE_MS,
-    connectionsCheckingInterval: 5 * SECOND,
-  };
-  const server = createServer(limits, handle);
-  try {
-    await once(server.listen({ ...address, backlog: 4096 }), 'listening');
-  } catch (cause) {
-    const reason = codeOf(cause) === 'EADDRINUSE' ? 'another program is using it' : messageOf(cause);
-    throw new RefloatError('cannot_listen', `Cannot listen on ${address.host}:${address.port}: ${reason}.`, {
-      hint: `Stop that program, or set \`${setting}\` to another address.`,
-    });
-  }
-  return server;
+/** An inherited socket is for the console if it has the port of `admin`, and otherwise stands in for `listen`. */
+function roleOf({ address }: Port, wanted: Addresses): keyof Addresses {
+  const role = address.port === wanted.admin?.port ? 'admin' : 'hooks';
+  const own = wanted[role];
+  if (own && (role === 'hooks' || !isLoopback(own) || isLoopback(address))) return role;
+  const where = `${address.host}:${address.port}`;
+  throw new RefloatError('cannot_listen', `The socket at ${where} that was handed to Refloat does not fit its config.`, {
+    hint: own ? 'Give it the address that `admin` has.' : 'A process with `--role worker` takes no webhooks.',
+  });
 }
 
 export async function openListeners(first: ServerContext, wanted: Addresses): Promise<Listeners> {
-  const isLocal = wanted.hooks !== undefined && isLoopback(wanted.hooks);
-  const routesOf = async (context: ServerContext) =>
-    new Routes(context, isLocal, wanted.admin && (await createAdmin(context)));
+  const listener = { isLoopback: true };
+  const routesOf = async (context: ServerContext) => new Routes(context, listener, wanted.admin && (await createAdmin(context)));
   let routes = await routesOf(first);
-  const servers: Server[] = [];
+  const ports: Port[] = [];
+  const addresses: Addresses = { hooks: undefined, admin: undefined };
+  let socket: string | undefined;
 
-  async function open(address: Address | undefined, setting: string, handle: Handle): Promise<Address | undefined> {
-    if (!address) return undefined;
-    const server = await listen(address, setting, handle);
-    servers.push(server);
-    return { host: address.host, port: (server.address() as AddressInfo).port };
+  /** Its handler is in place before the event loop can accept a connection. */
+  function use(port: Port, role: keyof Addresses, address = port.address): void {
+    addresses[role] ??= address;
+    if (role === 'admin') return port.answerWith((request, response) => routes.take(routes.admin?.handle, request, response));
+    listener.isLoopback &&= isLoopback(address);
+    socket ??= port.identity;
+    port.answerWith((request, response) => routes.take(routes.hooks, request, response));
   }
 
+  /** Two processes that had the same socket left no gap between them. */
+  const tellOfSocket = ({ engine }: ServerContext) => socket && engine.reporters.set('socket', () => socket);
+
   async function close(): Promise<void> {
-    for (const server of servers) server.close();
+    await Promise.all(ports.map((port) => port.stopAccepting()));
     await routes.drain(CLOSE_WITHIN_MS);
-    for (const server of servers.splice(0)) server.closeAllConnections();
+    for (const port of ports.splice(0)) port.cutConnections();
     await routes.admin?.close();
   }
 
+  async function prepareSwitch(context: ServerContext) {
+    const next = await routesOf(context);
+    tellOfSocket(context);
+    return async () => {
+      const old = routes;
+      routes = next;
+      await old.drain(REQUEST_TIMEOUT_MS);
+      await old.admin?.close();
+    };
+  }
+
   try {
-    const addresses = {
-      hooks: await open(wanted.hooks, 'listen', (request, response) => routes.take(routes.hooks, request, response)),
-      admin: await open(wanted.admin, 'admin', (request, response) =>
-        routes.take(routes.admin?.handle, request, response),
-      ),
-    };
-    const prepareSwitch = async (context: ServerContext) => {
-      const next = await routesOf(context);
-      return async () => {
-        const old = routes;
-        routes = next;
-        await old.drain(REQUEST_TIMEOUT_MS);
-        await old.admin?.close();
-      };
-    };
+    for (const inherited of takeInheritedSockets()) {
+      const port = await Port.inherit(inherited);
+      ports.push(port);
+      use(port, roleOf(port, wanted));
+    }
+    for (const [role, setting] of [['hooks', 'listen'], ['admin', 'admin']] as const) {
+      const address = wanted[role];
+      if (!address || addresses[role]) continue;
+      const port = await Port.open(address, setting);
+      ports.push(port);
+      use(port, role, { host: address.host, port: port.address.port });
+    }
+    tellOfSocket(first);
     return { addresses, prepareSwitch, close };
   } catch (error) {
     await close();

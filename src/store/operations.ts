@@ -1,5 +1,6 @@
 import { add } from './ops/add.ts';
 import { callback } from './ops/callback.ts';
+import { swapRecordAs } from './ops/deeds.ts';
 import { exchange, settlePlain } from './ops/exchange.ts';
 import { gates, peek, probeNow } from './ops/gates.ts';
 import { closingActions, listHistory } from './ops/history.ts';
@@ -53,6 +54,7 @@ const WRITES = {
   cancel,
   putRecords,
   swapRecord,
+  swapRecordAs,
   deleteRecords,
   takeLease,
   count,

@@ -8,6 +8,7 @@ interface Timer {
 
 /** A clock that stands still until it is moved. */
 export class ManualClock implements Clock {
+  readonly skipsRoutines = true;
   #start: number;
   #elapsed = 0;
   readonly #timers = new Set<Timer>();

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { review } from '../../src/doctor/alerts/review.ts';
 import { PermanentError, createRefloat } from '../../src/index.ts';
@@ -9,28 +8,10 @@ import { testApp } from '../support/app.ts';
 import { serveHttp } from '../support/http.ts';
 import { postgresAvailable, startPostgres } from '../support/postgres.ts';
 import { scratchDir } from '../support/scratch.ts';
-import { codesOf, handled, ids } from './support.ts';
+import { codesOf, handled, hookFlow, ids, watchedApp } from './support.ts';
 
 const failing = { sync: handled(() => Promise.reject(new PermanentError('No tax id')), { owner: 'Your Name' }) };
 const titles = (ntfy) => ntfy.messages.map(({ title }) => title);
-
-/** An app whose `rounds` wait for each round of the watch to end, since its requests take real time. */
-async function watchedApp(options, test = {}) {
-  const app = await testApp(options, test);
-  const chore = app.doctor.chores.find(({ name }) => name === 'alerts');
-  const { run } = chore;
-  let running;
-  chore.run = (signal) => (running = run(signal));
-  async function rounds(count = 1, every = '5s') {
-    for (let round = 0; round < count; round++) {
-      await app.advance(every);
-      await running;
-      await delay(0);
-    }
-  }
-  await rounds(1, '0s');
-  return Object.assign(app, { rounds });
-}
 
 test('one alert names the owner, a reminder follows daily, and one says that it cleared', async () => {
   const ntfy = await fakeNtfy();
@@ -120,12 +101,21 @@ test('a check that fails after a restart clears nothing of its own, and holds up
 test('a finding that comes with a spike is told only if it lasts', async () => {
   const ntfy = await fakeNtfy();
   const retry = { attempts: 1000, backoff: ['5s'] };
-  const flows = { sync: handled(() => Promise.reject(new Error('deadlock')), { hold: 0, retry }) };
+  const handler = ({ id }) => (id <= 10 ? Promise.reject(new Error('deadlock')) : undefined);
+  const flows = { sync: handled(handler, { hold: 0, retry }) };
   const app = await watchedApp({ alerts: { ntfy: { url: `${ntfy.url}/ops` } }, flows });
   await app.addMany('sync', ids(10));
-  await app.rounds(12);
-  expect([await codesOf(app), titles(ntfy)]).toEqual([['retry-storm'], []]);
-  await app.rounds(12);
+  async function minuteOfSomeSuccess(first: number) {
+    for (const order of ids(12, first)) {
+      await app.add('sync', order, { delay: '2s' });
+      await app.advance('3s');
+      await app.rounds(1, '2s');
+    }
+  }
+  await app.advance('1s');
+  await minuteOfSomeSuccess(100);
+  expect([(await codesOf(app))[0], titles(ntfy)]).toEqual(['retry-storm', []]);
+  await minuteOfSomeSuccess(200);
   expect(titles(ntfy)).toEqual(['retry-storm: sync']);
 });
 
@@ -139,6 +129,8 @@ test('a blocked flow is told once, although the causes that it names come and go
       findings,
       checks: { of: new Map(), failed: [] },
       now: round * 5000,
+      watchingSince: 0,
+      acknowledgements: new Map(),
       ownerOf: () => 'Your Name',
     });
     troubles = result.troubles;
@@ -191,6 +183,107 @@ test.skipIf(!postgresAvailable)(
     for (const app of apps) await app.stop();
   },
 );
+
+test('failures are told, told again when the breaker opens, and cleared only by a success', async () => {
+  const ntfy = await fakeNtfy();
+  let status = 500;
+  const erp = await serveHttp(() => ({ status }));
+  const app = await watchedApp({
+    alerts: { ntfy: { url: `${ntfy.url}/ops` } },
+    destinations: { erp: { http: { url: erp.url }, idempotency: 'key' } },
+    flows: { invoices: { to: 'erp', key: 'body.id' } },
+  });
+  await app.addMany('invoices', ids(3));
+  await app.rounds(4);
+  expect(titles(ntfy)).toEqual(['failing: invoices']);
+  await app.addMany('invoices', ids(5, 10));
+  await app.rounds(2);
+  status = 200;
+  await app.rounds(8, '1m');
+  expect(titles(ntfy)).toEqual(['failing: invoices', 'held: invoices', 'Cleared held: invoices']);
+});
+
+test('any webhook gets alerts with the `name`, and acknowledged trouble that returns is told again', async () => {
+  const receiver = await serveHttp(() => {});
+  const app = await watchedApp({
+    name: 'Corner Shop',
+    alerts: { webhook: { url: `${receiver.url}/alerts`, headers: { 'X-Team': 'ops' } } },
+    ...hookFlow({}, { webhook: { provider: 'none', maxBody: '1KB' } }),
+  });
+  async function refuseOne() {
+    await app.post('shop', { note: 'x'.repeat(2000) });
+    await app.rounds(2);
+  }
+  const acknowledge = async () => app.doctor.acknowledge((await app.doctor.examine())[0].id, { who: 'Warehouse' });
+  await refuseOne();
+  await acknowledge();
+  await app.rounds(2);
+  await refuseOne();
+  // This time it is back before a round has seen it gone.
+  await app.advance('1s');
+  await acknowledge();
+  await refuseOne();
+
+  const alerts = receiver.requests.map(({ body }) => JSON.parse(body));
+  const raised = 'Corner Shop: events-refused: orders';
+  expect(alerts.map(({ title }) => title)).toEqual([raised, 'Corner Shop: Acknowledged events-refused: orders', raised, raised]);
+  expect(alerts[0]).toMatchObject({ name: 'Corner Shop', level: 'warning', message: expect.stringContaining('refloat acknowledge events-refused:shop@') });
+  expect(alerts[1].message).toContain('Warehouse has acknowledged it');
+  expect(receiver.requests[0].headers).toMatchObject({ 'x-team': 'ops', 'idempotency-key': alerts[0].id });
+  expect(app.recovery.runbook('orders')).toMatch(/^# Corner Shop: /);
+});
+
+test("a webhook's `transform` gives the shape that its receiver wants", async () => {
+  const receiver = await serveHttp(() => {});
+  const app = await watchedApp({ alerts: { webhook: { url: receiver.url, transform: '{ "content": title }' } }, flows: failing });
+  await app.add('sync', { id: 1 });
+  await app.rounds(2);
+  expect(receiver.requests.map(({ body }) => JSON.parse(body))).toEqual([{ content: 'dead-letters: sync' }]);
+});
+
+test('a restart clears neither a look-up that is down nor a silence, and a success does', async () => {
+  const ntfy = await fakeNtfy();
+  const clock = new ManualClock(Date.now());
+  let isDown = true;
+  const fetch = () => (isDown ? Promise.reject(new Error('No route')) : {});
+  const options = {
+    store: join(scratchDir(), 'refloat.db'),
+    alerts: { ntfy: { url: `${ntfy.url}/ops` } },
+    lookups: { prices: { fetch, fallback: { fetch: () => ({}) } } },
+    ...hookFlow({ handler: ({ id }, job) => job.lookup('prices', id) }, { webhook: { provider: 'none' }, silence: '1m' }),
+  };
+  const first = await watchedApp(options, { clock });
+  for (const order of ids(10)) {
+    await first.add('orders', order);
+    await first.rounds(1, '15s');
+  }
+  await first.rounds(2, '1m');
+  const told = titles(ntfy);
+  expect(told.toSorted()).toEqual(['lookup-down: prices', 'source-silent: shop']);
+  await first.stop();
+
+  const second = await watchedApp(options, { clock });
+  await second.rounds(10, '30s');
+  expect(titles(ntfy)).toEqual(told);
+  isDown = false;
+  await second.post('shop', { id: 99 });
+  await second.rounds(5, '10s');
+  expect(await codesOf(second)).toEqual([]);
+});
+
+test('an outage of the store is told although a process died during the last one', async () => {
+  const ntfy = await fakeNtfy();
+  const clock = new ManualClock(Date.now());
+  const options = { store: join(scratchDir(), 'refloat.db'), alerts: { ntfy: { url: `${ntfy.url}/ops` } } };
+  for (const _ of ['first', 'second']) {
+    const app = await watchedApp(options, { clock });
+    await app.rounds(2);
+    app.engine.store.snapshot = () => Promise.reject(new Error('I/O error'));
+    await app.rounds(3);
+    await app.stop();
+  }
+  expect(titles(ntfy)).toEqual(['store-down: Refloat', 'store-down: Refloat']);
+});
 
 test('the heartbeat is pinged only while all is well', async () => {
   const monitor = await serveHttp(() => {});

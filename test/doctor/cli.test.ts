@@ -82,6 +82,21 @@ test('hook-disabled is told by asking the shop, with no server running', async (
   expect(await codes()).toEqual(['no-worker']);
 });
 
+test('a recovery that cannot turn the webhook on does not exit 0', { timeout: 60_000 }, async () => {
+  const store = await fakeWooCommerce();
+  const hook = { id: 9, topic: 'order.updated', delivery_url: 'https://hooks.example/hooks/shop' };
+  let isReadOnly = true;
+  let status = 'disabled';
+  const setStatus = (wanted) => void (isReadOnly || (status = wanted));
+  store.webhooks.push(Object.defineProperty(hook, 'status', { enumerable: true, get: () => status, set: setStatus }));
+  const source = { webhook: { provider: 'woocommerce', secret: 'a-secret' }, list: { woocommerce: store.options } };
+  const { run } = shop({ owner: 'Your Name', sources: { shop: source }, flows: flows({ from: 'shop' }) });
+  const recover = () => run('recover', 'sync', '--from', '1h', '--enable-hook', '--checked', 'None', '--yes');
+  expect(await recover()).toMatchObject({ code: 1, stdout: expect.stringMatching(/hook-disabled[^]*Events are being missed/) });
+  isReadOnly = false;
+  expect(await recover()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('hook-disabled') });
+});
+
 test('store-down, with no password in it', async () => {
   const { run } = shop({ store: `postgres://refloat:hunter2-secret@127.0.0.1:${await freePort()}/refloat` });
   const { code, stdout } = await run('doctor', '--json');

@@ -158,6 +158,7 @@ test('timeouts', async () => {
       code: 'timeouts',
       evidence: expect.stringContaining('3 of 3 attempts in the last minute ran into the timeout of 2s'),
     },
+    { code: 'failing' },
   ]);
 });
 
@@ -193,6 +194,7 @@ test('retry-storm', async () => {
   await pass(app, 3);
   expect(await app.doctor.examine()).toMatchObject([
     { code: 'retry-storm', evidence: expect.stringContaining('75% of 40 attempts') },
+    { code: 'failing' },
   ]);
 });
 
@@ -222,10 +224,13 @@ test('signatures-failing, until an authentic event comes', async () => {
   await app.advance('5m');
   expect(await app.doctor.examine()).toMatchObject([
     { code: 'signatures-failing', subject: 'shop', evidence: expect.stringContaining('refused 3 requests') },
+    { code: 'gap-open' },
   ]);
+  await app.advance('3h');
+  expect(await codesOf(app)).toEqual(['signatures-failing', 'gap-open']);
   await app.post('shop', { id: 2 }, AUTHENTIC);
   await app.advance('1s');
-  expect(await codesOf(app)).toEqual([]);
+  expect(await codesOf(app)).toEqual(['gap-open']);
 });
 
 test('events-refused', async () => {
@@ -233,6 +238,10 @@ test('events-refused', async () => {
   await app.post('shop', { id: 1, note: 'x'.repeat(2000) });
   await app.advance('1s');
   expect((await findingOf(app, 'events-refused')).evidence).toContain('1 request over 1 KB');
+  await pass(app, 60, 20);
+  await app.advance('40d');
+  await app.advance('5s');
+  expect(await codesOf(app)).toEqual(['events-refused']);
 });
 
 test('source-silent past its `silence`, even if it never sent anything', async () => {
@@ -257,16 +266,6 @@ test('source-silent by its own history, which allows for nights and weekends', a
   }
   await app.advance('5d');
   expect((await findingOf(app, 'source-silent')).evidence).toMatch(/nothing for 5d.*longest gap before was 2d 16h/);
-});
-
-test('conflicts, for a day', async () => {
-  const app = await testApp({ flows: { sync: handled() } });
-  await app.add('sync', { id: 1, total: 5 });
-  await app.add('sync', { id: 1, total: 6 });
-  await app.drain();
-  expect(await app.doctor.examine()).toMatchObject([{ code: 'conflicts', severity: 'notice' }]);
-  await app.advance('25h');
-  expect(await codesOf(app)).toEqual([]);
 });
 
 test('unconfirmed-start, while n8n answers before it has done the work', async () => {

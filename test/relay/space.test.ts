@@ -166,7 +166,7 @@ test('a relay that is large enough gets no advice, and one that is nearly full i
   expect(await codes()).toEqual(['relay-filling']);
 });
 
-test('dropped batches stay a finding as time passes, and after a restart', async () => {
+test('dropped batches stay a finding as time passes and after a restart, until they are acknowledged', async () => {
   const store = join(scratchDir(), 'refloat.db');
   const options = { maxSize: '100KB', whenFull: 'drop-oldest' };
   const { app, write, status, answerWith } = await relayApp(options, { store });
@@ -183,7 +183,13 @@ test('dropped batches stay a finding as time passes, and after a restart', async
   expect(await app.relays.findings()).toMatchObject([finding]);
   await app.stop();
   const later = await relayApp(options, { store, now: new Date(app.clock.now() + 90 * 24 * HOUR) });
-  expect(await later.app.relays.findings()).toMatchObject([finding]);
+  const { findings, lost } = await later.app.doctor.verdict();
+  expect([findings, lost]).toMatchObject([[finding], { level: 'critical', text: 'Some data may be gone' }]);
+  await later.app.doctor.acknowledge(findings[0].id);
+  expect((await later.app.doctor.verdict()).level).toBe('green');
+  later.answerWith(503);
+  for (const number of range(26)) await later.write(batch(100 + number));
+  expect((await later.app.doctor.verdict()).lost.level).toBe('critical');
 });
 
 test('a backlog whose relay has left the config is a finding', async () => {

@@ -18,6 +18,7 @@ describe.runIf(analyze)('the systemd unit', () => {
     const { status, stdout, stderr } = run(
       'verify',
       UNIT,
+      './deploy/refloat.socket',
       './deploy/refloat-backup.service',
       './deploy/refloat-backup.timer',
     );

@@ -3,7 +3,7 @@ import { post, useAction } from '../api.ts';
 import { useIsStale } from '../present.ts';
 import { usePages } from '../reading.ts';
 import { backlogOf, BacklogChart, FlowBadge, TrafficChart, mainFigures } from './flow-parts.tsx';
-import { flowsAndRelays, useActivity, useFindings, useFlows, useStatus } from '../data.ts';
+import { flowsAndRelays, useActivity, useVerdict, useFlows, useStatus } from '../data.ts';
 import { href, path, useRoute } from '../router.ts';
 import { Act, ActionForm, Ask, Field } from '../ui/forms.tsx';
 import { Bar, Empty, Figures, Notice, Page, Section, Tabs } from '../ui/layout.tsx';
@@ -148,7 +148,7 @@ function Jobs({ flow, status }: { flow: string; status: FlowStatus }) {
 
 export function FlowPage({ flow }: { flow: string }) {
   const outline = useFlows().data?.items.find(({ name }) => name === flow);
-  const findings = useFindings().data?.findings.filter((each) => each.flow === flow && each.code !== 'held') ?? [];
+  const findings = useVerdict().data?.findings.filter((each) => (each.flow === flow || each.flows?.includes(flow)) && each.code !== 'held') ?? [];
   const isStale = useIsStale();
   const way = outline && [outline.source, outline.destination].filter(Boolean).join(' → ');
   return (

@@ -11,6 +11,8 @@ const VERDICT_TONES = {
   listable: 'warning',
   retrying: 'warning',
   retried: 'plain',
+  acknowledged: 'plain',
+  unlikely: 'plain',
   gone: 'bad',
 } as const;
 
@@ -18,7 +20,7 @@ function Verdict({ of }: { of: SourceLosses['verdict'] }) {
   return <Badge tone={VERDICT_TONES[of]}>{t(`loss.${of}`)}</Badge>;
 }
 
-function Source({ losses: { source, flows, verdict, summary, gaps } }: { losses: SourceLosses }) {
+function Source({ losses: { source, toRecover, verdict, summary, gaps } }: { losses: SourceLosses }) {
   return (
     <ul className="card rows">
       <li className="spread finding">
@@ -31,8 +33,7 @@ function Source({ losses: { source, flows, verdict, summary, gaps } }: { losses:
             <Prose>{summary}</Prose>
           </p>
         </div>
-        {gaps.some((gap) => gap.verdict === 'listable') &&
-          flows.map((flow) => (
+        {toRecover.map((flow) => (
             <a key={flow} className="button" href={href(path`/recover/${flow}`)}>
               {t('overview.recoverFlow', { flow })}
             </a>

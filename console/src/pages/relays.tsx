@@ -1,5 +1,5 @@
 import type { RelayStatus } from '../answers.ts';
-import { RELAY_PREFIX, sum, useActivity, useFindings } from '../data.ts';
+import { RELAY_PREFIX, sum, useActivity, useVerdict } from '../data.ts';
 import { useIsStale } from '../present.ts';
 import { LIVE_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
@@ -51,7 +51,7 @@ function Relay({ name, status }: { name: string; status: RelayStatus }) {
 }
 
 export function RelaysPage() {
-  const findings = useFindings().data?.findings.filter(({ flow }) => flow?.startsWith(RELAY_PREFIX)) ?? [];
+  const findings = useVerdict().data?.findings.filter(({ flow }) => flow?.startsWith(RELAY_PREFIX)) ?? [];
   return (
     <Page title={t('host.relays')} lead={t('host.relaysLead')}>
       {findings.length > 0 && (

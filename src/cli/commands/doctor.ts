@@ -1,25 +1,28 @@
 import type { Command } from 'commander';
-import { codeOf } from '../../core/errors.ts';
-import { worded } from '../../core/sentences/index.ts';
-import { storeFailure } from '../../doctor/findings/store.ts';
 import type { Refloat } from '../../index.ts';
-import { type CommonFlags, EXIT, addCommand, print } from '../command.ts';
-import { findingsText } from '../doctor-text.ts';
+import { type CommonFlags, EXIT, addCommand, noteMissingStore, print } from '../command.ts';
+import { verdictText } from '../doctor-text.ts';
 import { withExisting } from '../open.ts';
-
-async function examine({ recovery, doctor }: Refloat, flags: { requireCommit?: string }) {
-  await recovery.askSenders();
-  return doctor.examine(flags);
-}
+import { plain } from '../text.ts';
+import { readVerdict } from '../verdict.ts';
 
 export function register(program: Command): void {
   addCommand(program, 'doctor', 'say what is going wrong, with the evidence and the next step')
     .option('--require-commit <sha>', 'check that every running process has code that contains this commit')
     .action(async (flags: CommonFlags & { requireCommit?: string }) => {
-      const findings = await withExisting(flags, (app) => examine(app, flags)).catch((error: unknown) => {
-        if (codeOf(error) !== 'store_failed') throw error;
-        return [worded(storeFailure('store-down', error))];
-      });
-      print(flags, { findings }, () => findingsText(findings), findings.length > 0 ? EXIT.foundProblem : EXIT.fine);
+      async function ask({ recovery, doctor }: Refloat) {
+        await recovery.askSenders();
+        return doctor.verdict({ requireCommit: flags.requireCommit });
+      }
+      const verdict = await readVerdict(flags, ask, noteMissingStore);
+      print(flags, verdict, () => verdictText(verdict), verdict.level === 'green' ? EXIT.fine : EXIT.foundProblem);
+    });
+
+  addCommand(program, 'acknowledge <id>', 'end a finding that nothing can mend; `doctor` gives its id')
+    .option('--reason <text>', 'what you found or did, for the history')
+    .option('--by <name>', 'your name, for the history')
+    .action(async (id: string, flags: CommonFlags & { by?: string; reason?: string }) => {
+      const done = await withExisting(flags, ({ doctor }) => doctor.acknowledge(id, { who: flags.by, reason: flags.reason }));
+      print(flags, done, () => `${plain(done.who)} has acknowledged ${done.code}. It comes back if it happens again.`);
     });
 }

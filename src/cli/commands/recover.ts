@@ -7,6 +7,7 @@ import type { Refloat } from '../../index.ts';
 import { replayText } from '../../recovery/incident/wording.ts';
 import type { Incident, Proposal } from '../../library/types.ts';
 import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.ts';
+import { verdictText } from '../doctor-text.ts';
 import { withApp, withExisting } from '../open.ts';
 import { progressLine } from '../progress.ts';
 import {
@@ -19,7 +20,7 @@ import {
   windowOf,
 } from '../recovery-flags.ts';
 import { differencesText, lines, paragraphs, readingText, stepText, stopText } from '../recovery-text.ts';
-import { dim, green, plain, yellow } from '../text.ts';
+import { dim, green, plain } from '../text.ts';
 
 type Flags = CommonFlags &
   WindowFlags &
@@ -28,6 +29,9 @@ type Flags = CommonFlags &
 
 /** Stops after which nobody can tell whether the ends agree. */
 const UNKNOWN = ['incomplete', 'check-failed'];
+
+/** The window may be whole, but the outage is not over while the source's events still do not get in. */
+const STILL_MISSING = ['hook-disabled', 'hook-deleted', 'signatures-failing'];
 
 async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promise<string[]> {
   const dir = flags.reports ?? join(app.engine.baseDir, 'incidents');
@@ -102,19 +106,18 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
   const reports = await writeReports(app, incident, flags);
   const remaining = stop?.code === 'differences' && after ? (await app.recovery.differences(after.id)).items : [];
   const hook = enableHook ? (await app.recovery.propose(flow)).hook : proposal.hook;
+  const verdict = await app.doctor.verdict({ flow });
   const text = () =>
     `\n${paragraphs(
       differencesText(remaining),
       closed && green(`Closed. The incident's hold on ${flow} is lifted.`),
       stop && lines(stopText(stop), dim(staysHeld)),
-      hook &&
-        yellow(
-          `The sender has ${hook.state} its webhook, so events are still being missed. ${enableHook ? 'Put that right at the sender.' : 'Run this with --enable-hook.'}`,
-        ),
+      closed && verdict.level !== 'green' && verdictText(verdict),
       reports.length > 0 && dim(`Report: ${reports.join(' and ')}`),
     )}`;
-  const exit = closed ? EXIT.fine : UNKNOWN.includes(stop?.code ?? '') ? EXIT.couldNotRun : EXIT.foundProblem;
-  print(flags, { ...incident, reports, hook }, text, exit);
+  const isMended = closed && !verdict.findings.some(({ code }) => STILL_MISSING.includes(code));
+  const exit = isMended ? EXIT.fine : UNKNOWN.includes(stop?.code ?? '') ? EXIT.couldNotRun : EXIT.foundProblem;
+  print(flags, { ...incident, reports, hook, verdict }, text, exit);
 }
 
 export function register(program: Command): void {

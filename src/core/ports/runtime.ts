@@ -8,6 +8,8 @@ export interface Clock {
    * `routine` task, such as a poll: it runs it at its next stop.
    */
   after(ms: number, task: () => void, kind?: 'routine'): () => void;
+  /** Set on a test's clock, under which a late routine task does not mean that the process had stalled. */
+  readonly skipsRoutines?: boolean;
 }
 
 type LogLine = (fields: object, message: string) => void;

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import type { Alert, Notifier } from '../../core/ports/notifier.ts';
+import { alertFrom, type Alert, type Notifier } from '../../core/ports/notifier.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import { withCall } from '../../io/call.ts';
@@ -35,8 +35,8 @@ export class Postman {
         await withCall({ timeoutMs: SEND_WITHIN_MS, signal }, async (call) => {
           for (const [at, alert] of outbox.entries()) {
             if (!owed[at]?.has(name) || call.signal.aborted) continue;
-            const { id, level, title, message } = alert;
-            await notifier.send({ id, level, title, message: secrets.redact(message) }, call, !fresh.includes(alert));
+            const sent = alertFrom(this.#engine.name, { ...alert, message: secrets.redact(alert.message) });
+            await notifier.send(sent, call, !fresh.includes(alert));
             owed[at].delete(name);
           }
         });

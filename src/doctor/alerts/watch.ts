@@ -5,6 +5,7 @@ import { stringifyJson } from '../../core/json.ts';
 import { worded } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
+import { readAcknowledgements } from '../../engine/acknowledgements.ts';
 import { type Examination, inTime } from '../examine.ts';
 import { storeFailure } from '../findings/store.ts';
 import { createHeartbeat } from './heartbeat.ts';
@@ -58,6 +59,8 @@ class Watch {
   #outageId = newId();
   #outage: Outage | undefined;
   #hasLease = false;
+  #watchingSince: number | undefined;
+  #rounds = 0;
 
   constructor(
     engine: Engine,
@@ -78,6 +81,7 @@ class Watch {
     try {
       await this.#watch(signal);
     } catch (error) {
+      this.#watchingSince = undefined;
       if (!signal.aborted) await this.#tellOfOutage(error, signal);
     }
   }
@@ -86,21 +90,32 @@ class Watch {
     const { store } = this.#engine;
     this.#hasLease = await inTime(() => store.takeLease(KIND, this.#owner, LEASE_MS));
     const saved = await this.#endOutage(await this.#load());
+    if (!this.#hasLease) this.#watchingSince = undefined;
     if (!saved || !this.#hasLease) return;
-    const { findings, checks, snapshot, failure } = await this.#examine();
+    const { verdict, checks, snapshot, failure } = await this.#examine();
     if (!snapshot) throw failure;
 
-    const round = { findings, checks, now: snapshot.now, ownerOf: (finding: Finding) => this.#ownerOf(finding) };
-    const { troubles, messages } = review(saved.state.troubles, round);
+    const { findings, at: now } = verdict;
+    const { troubles, messages } = review(saved.state.troubles, {
+      findings,
+      checks,
+      now,
+      acknowledgements: await inTime(() => readAcknowledgements(store)),
+      watchingSince: (this.#watchingSince ??= now),
+      ownerOf: (finding) => this.#ownerOf(finding),
+    });
+    // A process that ended during an outage has used the id, and a channel would drop the next alert as its copy.
+    // Any process that lived through it has queued its all-clear by now.
+    const outageId = ++this.#rounds === FAILED_ROUNDS ? newId() : saved.state.outageId;
     const fresh = messages.map((message) => this.#address(message, newId()));
-    const queued = await this.#save(saved, { troubles, outbox: [...saved.state.outbox, ...fresh].slice(-MOST_KEPT) });
+    const queued = await this.#save(saved, { outageId, troubles, outbox: [...saved.state.outbox, ...fresh].slice(-MOST_KEPT) });
     this.#outage = undefined;
     if (!queued) return;
     for (const { level, title } of fresh)
       this.#engine.log.info({ alert: title, severity: level }, 'An alert was raised');
     const outbox = await this.postman.send(queued.state.outbox, fresh, signal);
     await this.#save(queued, { outbox });
-    if (outbox.length === 0 && findings.every(({ severity }) => severity === 'notice')) await this.#ping?.(signal);
+    if (outbox.length === 0 && (verdict.level === 'green' || verdict.level === 'notice')) await this.#ping?.(signal);
   }
 
   async #tellOfOutage(error: unknown, signal: AbortSignal): Promise<void> {

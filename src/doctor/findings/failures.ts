@@ -6,6 +6,7 @@ import { timeUseOf } from '../time-use.ts';
 import type { FlowView } from './input.ts';
 import { ago, quote, timeText, waitingText } from './words.ts';
 
+const FAILURES_IN_A_ROW = 2;
 const TIMEOUTS = { least: 2, share: 0.2 };
 const STORM = { least: 10, share: 0.3 };
 
@@ -61,6 +62,29 @@ function breakerHold({ flow, gate: { open }, backlog, ageMs }: FlowView, { now }
   ];
 }
 
+/** Before the breaker opens, and where it never does. Once no job is left to fail, there is nothing to warn of. */
+function failing({ flow, gate, backlog, ageMs }: FlowView, { now }: Snapshot): Finding[] {
+  const streak = gate.streaks?.[flow.name];
+  const waiting = backlog.waiting + backlog.running - backlog.delayed;
+  if (!streak || streak.failures < FAILURES_IN_A_ROW || gate.open || waiting === 0) return [];
+  const { name: destination } = flow.destination;
+  const { failures, since, reason } = streak;
+  return [
+    {
+      code: 'failing',
+      severity: 'warning',
+      flow: flow.name,
+      subject: destination,
+      since,
+      evidence: paragraph(
+        say('doctor.failing', { flow: flow.name, failures, ms: ago(now, since), reason: quote(reason) }),
+        waitingText(waiting, ageMs),
+      ),
+      advice: say('doctor.failing.advice', { flow: flow.name, destination }),
+    },
+  ];
+}
+
 function timeouts({ flow, counts: { timeouts = 0, attempts = 0 } }: FlowView, snapshot: Snapshot): Finding[] {
   if (timeouts < TIMEOUTS.least || timeouts < attempts * TIMEOUTS.share) return [];
   return [
@@ -96,5 +120,5 @@ function retryStorm({ flow, backlog, counts }: FlowView): Finding[] {
 }
 
 export function failureFindings(view: FlowView, snapshot: Snapshot): Finding[] {
-  return [namedHolds, breakerHold, timeouts, retryStorm].flatMap((find) => find(view, snapshot));
+  return [namedHolds, breakerHold, timeouts, retryStorm, failing].flatMap((find) => find(view, snapshot));
 }

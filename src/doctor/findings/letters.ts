@@ -1,7 +1,7 @@
 import { STARTED } from '../../connectors/n8n/replies.ts';
 import type { Finding } from '../../core/finding.ts';
 import { paragraph, say } from '../../core/sentences/index.ts';
-import { DAY, MINUTE } from '../../core/units.ts';
+import { MINUTE } from '../../core/units.ts';
 import { type FlowView, type DoctorInput, sumOf } from './input.ts';
 import { ago, quote } from './words.ts';
 
@@ -19,14 +19,17 @@ export async function deadLetters(input: DoctorInput, { flow: { name: flow }, ba
     (await input.lastHour(flow)).filter(({ at }) => at >= since),
     'died',
   );
+  const missing = await input.engine.store.countJobs({ flow, letter: 'pending', causes: ['missing'] });
   const [largest] = openLetters > MOST_GROUPED ? [] : await input.engine.store.groupLetters({ flow }, 1);
   return [
     {
       code: 'dead-letters',
       severity: 'warning',
       flow,
+      ...(missing > 0 && { loss: 'findable' }),
       evidence: paragraph(
         say('doctor.deadLetters', { flow, letters: openLetters }),
+        missing > 0 && say('doctor.deadLetters.missing', { letters: missing }),
         died > 0
           ? say('doctor.deadLetters.growing', { letters: Math.min(died, openLetters) })
           : say('doctor.deadLetters.steady'),
@@ -56,21 +59,6 @@ export async function blockedGroups({ engine, snapshot }: DoctorInput): Promise<
       advice: say('doctor.blocked.advice', { job: letter }),
     };
   });
-}
-
-export async function conflicts({ engine, snapshot }: DoctorInput, { flow: { name: flow }, backlog }: FlowView) {
-  if (backlog.conflicts === 0) return [];
-  const [newest] = (await engine.store.listJobs({ flow, state: 'conflict', limit: 1 })).items;
-  if (!newest || snapshot.now - newest.at > DAY) return [];
-  return [
-    {
-      code: 'conflicts',
-      severity: 'notice',
-      flow,
-      evidence: say('doctor.conflicts', { events: backlog.conflicts, ms: ago(snapshot.now, newest.at) }),
-      advice: say('doctor.conflicts.advice', { flow }),
-    } satisfies Finding,
-  ];
 }
 
 /** Remembers each flow's verdict by job, since reading a job reads its payload. */

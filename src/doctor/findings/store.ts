@@ -17,6 +17,7 @@ export function storeFailure(code: 'store-down' | 'store-unwritable', error: unk
     code,
     severity: 'critical',
     flow: null,
+    ...(code === 'store-unwritable' && { loss: 'ongoing' }),
     evidence: say(code === 'store-down' ? 'health.storeDown' : 'health.storeUnwritable', { reason }),
     advice: say('health.store.advice'),
   };

@@ -33,6 +33,7 @@ export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
       flow: name,
       subject: 'workers',
       severity: waiting + running > 0 || isRefusing ? 'critical' : 'warning',
+      ...(isRefusing && { loss: 'ongoing' }),
       evidence: paragraph(
         say('health.noWorker', { flow: name, running: live.length }),
         last && say('health.noWorker.last', { worker: workerNames([last]), ms: ago(now, last.seenAt) }),
@@ -41,6 +42,26 @@ export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
       advice: say(live.length === 0 ? 'health.noWorker.start' : 'health.noWorker.startAnother'),
     };
   });
+}
+
+/** Where no process runs at all, `no-worker` says so. A program may also mount the hooks and never start. */
+export async function notReceiving({ engine, snapshot }: DoctorInput): Promise<Finding[]> {
+  const live = liveWorkers(snapshot);
+  const takes = (name: string) => ({ sources }: { sources: string[] }) => sources.includes(name);
+  const unheard = [...engine.sources.values()].filter(({ name, sender }) => sender && !live.some(takes(name)));
+  if (live.length === 0 || unheard.length === 0) return [];
+  const past = (await engine.store.listRecords('uptime', { descending: true, limit: 100 })).map(({ data }) => data);
+  return unheard
+    .filter(({ name }) => [...snapshot.workers, ...past].some(takes(name)))
+    .map(({ name }) => ({
+      code: 'not-receiving',
+      severity: 'critical',
+      flow: null,
+      subject: name,
+      loss: 'ongoing',
+      evidence: say('health.notReceiving', { source: name }),
+      advice: say('health.notReceiving.advice'),
+    }));
 }
 
 export function stuckHandlers({ snapshot }: DoctorInput): Finding[] {

@@ -159,6 +159,7 @@ export class Worker {
       configHash,
       running,
       extras,
+      skipsBeats: this.#engine.clock.skipsRoutines,
     };
   }
 }

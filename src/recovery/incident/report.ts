@@ -5,6 +5,7 @@ import { allDifferences } from '../reconcile/runs.ts';
 import { CLASSES, type Difference, type Run } from '../reconcile/types.ts';
 import { readRecord, writeRecord } from '../records.ts';
 import { type Block, mapTexts, toHtml, toMarkdown } from './document.ts';
+import { titled } from './titled.ts';
 import type { Incident, ReportOptions } from './types.ts';
 import { caveatsOf, countsText } from './wording.ts';
 
@@ -162,6 +163,6 @@ export async function report(
   // Once it is escaped, a secret that holds markup would no longer be recognised.
   const words = (text: Text) => engine.secrets.redact(inWords(text, language));
   const blocks = mapTexts(blocksOf(incident, kept ?? (await gather(engine, incident)), engine.timezone), words);
-  const title = words(say('report.title', { flow: incident.flow }));
+  const title = words(titled(engine, say('report.title', { flow: incident.flow })));
   return format === 'html' ? toHtml(title, blocks, language, theme) : toMarkdown(title, blocks);
 }

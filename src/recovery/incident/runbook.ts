@@ -2,6 +2,7 @@ import { inWords, paragraph, say, type Language, type Text } from '../../core/se
 import { formatDuration } from '../../core/units.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { canBeRead } from '../settings.ts';
+import { titled } from './titled.ts';
 import { STEPS } from './types.ts';
 
 function stepsOf({ flow, settings }: FlowContext): Record<(typeof STEPS)[number], Text> {
@@ -31,7 +32,7 @@ export function runbook(context: FlowContext, language: Language): string {
     ? say('hook.retries', { period: formatDuration(source.retriesForMs) })
     : say('hook.neverRetries');
   return [
-    `# ${words(say('runbook.title', { flow }))}`,
+    `# ${words(titled(context.engine, say('runbook.title', { flow })))}`,
     say('runbook.owner', { owner: owner ?? say('runbook.nobody') }),
     ...(source?.sender && !source.reader ? [say('runbook.unlisted', { source: source.name, retries })] : []),
     say('runbook.first'),

@@ -21,6 +21,10 @@ export interface Uptime {
   from: number;
   to: number;
   sources: string[];
+  /** It was stopped, and answered every request that it had taken. */
+  isClean?: boolean | undefined;
+  /** Names the listening socket, if something else holds that open between processes. */
+  socket?: unknown;
 }
 
 /** The operations that take or give a record's data, typed by its kind. */

@@ -28,6 +28,8 @@ export interface WorkerReport {
     string,
     { count: number; oldestMs: number; ms?: number; spans: Record<string, number>; stuck: number }
   >;
+  /** It runs under a test's clock. */
+  skipsBeats?: boolean | undefined;
   /** Whatever other parts add, by name. */
   extras?: Record<string, unknown>;
 }
@@ -49,11 +51,11 @@ interface WorkerRow {
 /** A heartbeat later than this means that the process was not answering either. */
 const GAP_MS = 15_000;
 
-async function recordUptime(tx: Tx, row: Omit<WorkerRow, 'policies'>): Promise<void> {
-  const { sources } = JSON.parse(row.report) as WorkerReport;
+async function recordUptime(tx: Tx, row: Omit<WorkerRow, 'policies'>, isClean = false): Promise<void> {
+  const { sources, extras } = JSON.parse(row.report) as WorkerReport;
   if (sources.length === 0) return;
   const id = `${String(row.seenAt).padStart(15, '0')}-${row.id}`;
-  await putRecords(tx, 'uptime', [{ id, data: { from: row.startedAt, to: row.seenAt, sources } }]);
+  await putRecords(tx, 'uptime', [{ id, data: { from: row.startedAt, to: row.seenAt, sources, isClean, socket: extras?.socket } }]);
 }
 
 export async function workers(tx: Tx): Promise<WorkerInfo[]> {
@@ -84,7 +86,7 @@ export async function join(tx: Tx, id: number, report: WorkerReport): Promise<vo
 /** Renews a worker's lease on all its claims, unless it has already been taken away. */
 export async function renew(tx: Tx, id: number, report: WorkerReport) {
   const row = await tx.one<WorkerRow>('select id, started_at, seen_at, report from workers where id = ?', id);
-  const hasGap = row !== undefined && tx.now - row.seenAt > GAP_MS;
+  const hasGap = row !== undefined && tx.now - row.seenAt > GAP_MS && !report.skipsBeats;
   if (hasGap) await recordUptime(tx, row);
   const startedAt = hasGap || !row ? tx.now : row.startedAt;
   const renewed = await tx.run(
@@ -108,7 +110,7 @@ export async function retire(tx: Tx, id: number, seenAt?: number): Promise<numbe
     seenAt ?? null,
   );
   if (!row) return 0;
-  await recordUptime(tx, seenAt === undefined ? { ...row, seenAt: tx.now } : row);
+  await recordUptime(tx, seenAt === undefined ? { ...row, seenAt: tx.now } : row, seenAt === undefined);
   for (const [name, gate] of Object.entries(await gates(tx, true))) {
     if (gate.shares?.[id] && delete gate.shares[id]) await saveGate(tx, name, gate);
   }

@@ -1,4 +1,4 @@
-import { formatDuration, formatSize, percent, plural } from '../../units.ts';
+import { formatDuration, percent, plural } from '../../units.ts';
 
 /** What the doctor finds in flows and their sources, and what to do about it. */
 export const DOCTOR = {
@@ -41,6 +41,11 @@ export const DOCTOR = {
     `Mend what is failing, and delivery resumes by itself. Jobs held for ${formatDuration(ms)} become dead letters.`,
   'doctor.probingStopped': ({ flow }: { flow: string }) =>
     `A probe ended in doubt, so probing has stopped. Check the destination, then run \`refloat resume ${flow}\`.`,
+  'doctor.failing': ({ flow, failures, ms, reason }: { flow: string; failures: number; ms: number; reason: string }) =>
+    `The last ${failures} attempts of ${flow} all failed, over ${formatDuration(ms)}: ${reason}`,
+  'doctor.failing.advice': ({ flow, destination }: { flow: string; destination: string }) =>
+    `Mend what is failing at ${destination}, and the jobs are retried by themselves. \`refloat jobs list ${flow} --state waiting\` gives each one's reason.`,
+  'doctor.unproved': ({ ms }: { ms: number }) => `Nothing has worked since this was seen, ${formatDuration(ms)} ago:`,
   'doctor.timeouts': ({ timeouts, attempts, ms }: { timeouts: number; attempts: number; ms: number }) =>
     `${timeouts} of ${plural(attempts, 'attempt')} in the last minute ran into the timeout of ${formatDuration(ms)}.`,
   'doctor.timeouts.advice': 'Cure what takes the time. Raise `timeout` only if the work is meant to take that long.',
@@ -109,6 +114,8 @@ export const DOCTOR = {
     `${flow} has ${plural(letters, 'open dead letter')}.`,
   'doctor.deadLetters.growing': ({ letters }: { letters: number }) =>
     `They are growing: ${letters} more in the last 15m.`,
+  'doctor.deadLetters.missing': ({ letters }: { letters: number }) =>
+    `${plural(letters, 'is a record', 'are records')} that the destination was found to lack.`,
   'doctor.deadLetters.steady': 'They are not growing: none in the last 15m.',
   'doctor.deadLetters.commonest': ({ letters, reason }: { letters: number; reason: string }) =>
     `The commonest cause (${letters}): ${reason}`,
@@ -121,10 +128,10 @@ export const DOCTOR = {
     `The first is job ${job}, dead for ${formatDuration(ms)}.`,
   'doctor.blocked.advice': ({ job }: { job: number }) =>
     `Look at it with \`refloat jobs show ${job}\`, then replay, resolve or discard it.`,
-  'doctor.conflicts': ({ events, ms }: { events: number; ms: number }) =>
-    `${plural(events, 'event')} had a known key and other content, and went unsent. The latest came ${formatDuration(ms)} ago.`,
-  'doctor.conflicts.advice': ({ flow }: { flow: string }) =>
-    `Compare them with \`refloat jobs list ${flow} --state conflict\`. If they are separate work, widen \`key\`; if they are updates, use \`mode: latest\`.`,
+  'doctor.conflicts': ({ records, named }: { records: number; named: string[] }) =>
+    `${plural(records, 'record')} came again with a change that matters, and the change was not sent: ${named.join(', ')}.`,
+  'doctor.conflicts.advice': ({ job }: { job: number }) =>
+    `See the change with \`refloat jobs show ${job}\`, correct the record at the destination, then acknowledge this. Do not send it as a new job: that would make a second record.`,
   'doctor.bareStart': ({ job }: { job: number }) =>
     `n8n answered job ${job} with "Workflow was started", before doing the work. A run that fails after that counts as done.`,
   'doctor.bareStart.advice':
@@ -151,14 +158,10 @@ export const DOCTOR = {
 
   'doctor.forged': ({ source, refused, accepted }: { source: string; refused: number; accepted: number }) =>
     `In the last hour ${source} refused ${plural(refused, 'request')} for a bad signature (401), and accepted ${accepted}.`,
+  'doctor.forgedInARow': ({ source, refused }: { source: string; refused: number }) =>
+    `${source} has refused ${plural(refused, 'request')} for a bad signature (401), and has accepted none since.`,
   'doctor.forged.advice':
     'Check that its secret is the one that the sender has, and that no proxy alters the body. Then `refloat reconcile` finds what was refused.',
-  'doctor.tooLarge': ({ source, requests, bytes }: { source: string; requests: number; bytes: number }) =>
-    `In the last hour ${source} refused ${plural(requests, 'request')} over ${formatSize(bytes)} (413).`,
-  'doctor.tooLarge.advice': 'Raise `maxBody` if they were real.',
-  'doctor.unstored': ({ events, source }: { events: number; source: string }) =>
-    `In the last hour ${plural(events, 'event')} for ${source} could not be stored (503).`,
-  'doctor.refused.advice': 'The sender may not retry: `refloat reconcile` finds what is missing.',
   'doctor.silentPastLimit': ({ source, ms, limitMs }: { source: string; ms: number; limitMs: number }) =>
     `${source} has sent nothing for ${formatDuration(ms)}, and its \`silence\` is ${formatDuration(limitMs)}.`,
   'doctor.silentPastHabit': ({ source, ms, gapMs }: { source: string; ms: number; gapMs: number }) =>

@@ -26,6 +26,9 @@ export const HEALTH = {
     'Start it with `refloat serve`, or with app.start() in your own program. If it is running, it is frozen: restart it.',
   'health.noWorker.startAnother':
     'Start a process that delivers it, with `refloat serve --role worker`. If the flow is new, reload the running ones.',
+  'health.notReceiving': ({ source }: { source: string }) => `No running process takes the webhooks of ${source}.`,
+  'health.notReceiving.advice':
+    'Start one with `refloat serve --role intake`. If the source is new, reload the running ones.',
   'health.stuck': ({ worker, runs, flow }: { worker: string; runs: number; flow: string }) =>
     `In ${worker}, ${plural(runs, 'run')} of ${flow} ignored the abort signal and went on.`,
   'health.stuck.advice':
@@ -75,5 +78,6 @@ export const HEALTH = {
   'alert.reminder': ({ title }: { title: string }) => `Reminder of ${title}`,
   'alert.worse': ({ title }: { title: string }) => `Needs you now, ${title}`,
   'alert.cleared': ({ title }: { title: string }) => `Cleared ${title}`,
+  'alert.acknowledged': ({ title }: { title: string }) => `Acknowledged ${title}`,
   'alert.lasted': ({ ms }: { ms: number }) => `It lasted ${formatDuration(ms)}.`,
 };

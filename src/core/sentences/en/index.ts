@@ -9,6 +9,7 @@ import { INTAKE } from './intake.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
+import { VERDICT } from './verdict.ts';
 
 /** Every area but the console's labels, which only the browser loads. */
 export const ENGLISH = {
@@ -24,4 +25,5 @@ export const ENGLISH = {
   ...REASONS,
   ...RECOVERY,
   ...RELAY,
+  ...VERDICT,
 };

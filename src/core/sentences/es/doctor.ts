@@ -1,4 +1,4 @@
-import { formatDuration, formatSize, percent } from '../../units.ts';
+import { formatDuration, percent } from '../../units.ts';
 import type { DOCTOR as ENGLISH } from '../en/doctor.ts';
 import { number, plural } from './grammar.ts';
 
@@ -29,6 +29,11 @@ export const DOCTOR: typeof ENGLISH = {
     `Arregla lo que falla, y la entrega se reanudará sola. Los trabajos retenidos durante ${formatDuration(ms)} pasan a fallidos.`,
   'doctor.probingStopped': ({ flow }) =>
     `Un envío de prueba quedó en duda, así que no se harán más. Revisa el destino y reanuda el flujo (\`refloat resume ${flow}\`).`,
+  'doctor.failing': ({ flow, failures, ms, reason }) =>
+    `Los últimos ${number(failures)} intentos de ${flow} fallaron, durante ${formatDuration(ms)}: ${reason}`,
+  'doctor.failing.advice': ({ flow, destination }) =>
+    `Arregla lo que falla en ${destination}, y los trabajos se reintentan solos. Los que esperan en ${flow} muestran su motivo.`,
+  'doctor.unproved': ({ ms }) => `Nada ha funcionado desde que se vio esto, hace ${formatDuration(ms)}:`,
   'doctor.timeouts': ({ timeouts, attempts, ms }) =>
     `${number(timeouts)} de ${plural(attempts, 'intento')} del último minuto agotaron el tiempo de ${formatDuration(ms)}.`,
   'doctor.timeouts.advice': 'Corrige lo que tarda. Sube `timeout` solo si es normal que tarde tanto.',
@@ -69,6 +74,8 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.deadLetters': ({ flow, letters }) =>
     `${flow} tiene ${plural(letters, 'fallido pendiente', 'fallidos pendientes')}.`,
   'doctor.deadLetters.growing': ({ letters }) => `Van en aumento: ${number(letters)} más en los últimos 15 minutos.`,
+  'doctor.deadLetters.missing': ({ letters }) =>
+    `${plural(letters, 'es un registro que falta', 'son registros que faltan')} en el destino.`,
   'doctor.deadLetters.steady': 'No aumentan: ninguno en los últimos 15 minutos.',
   'doctor.deadLetters.commonest': ({ letters, reason }) => `La causa más común (${number(letters)}): ${reason}`,
   'doctor.deadLetters.advice': ({ flow }) =>
@@ -78,10 +85,10 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.blocked.atLeast': ({ blocked }) => `Al menos ${blocked}`,
   'doctor.blocked.first': ({ job, ms }) => `El primero es el trabajo ${job}, que falló hace ${formatDuration(ms)}.`,
   'doctor.blocked.advice': ({ job }) => `Revisa el trabajo ${job}, y relánzalo, resuélvelo o descártalo.`,
-  'doctor.conflicts': ({ events, ms }) =>
-    `${plural(events, 'evento traía', 'eventos traían')} una clave conocida con otro contenido, y no se ${events === 1 ? 'envió' : 'enviaron'}. El último llegó hace ${formatDuration(ms)}.`,
-  'doctor.conflicts.advice': ({ flow }) =>
-    `Compáralos en los conflictos de ${flow}. Si son trabajos distintos, amplía \`key\`; si son actualizaciones, usa \`mode: latest\`.`,
+  'doctor.conflicts': ({ records, named }) =>
+    `${plural(records, 'registro volvió', 'registros volvieron')} a llegar con un cambio que importa, y el cambio no se envió: ${named.join(', ')}.`,
+  'doctor.conflicts.advice': ({ job }) =>
+    `Mira el cambio en el trabajo ${job}, corrige el registro en el destino y da este aviso por visto. No lo envíes como un trabajo nuevo: crearía un segundo registro.`,
   'doctor.bareStart': ({ job }) =>
     `n8n respondió al trabajo ${job} con "Workflow was started", antes de hacerlo. Una ejecución que falle después cuenta como hecha.`,
   'doctor.bareStart.advice':
@@ -106,14 +113,10 @@ export const DOCTOR: typeof ENGLISH = {
 
   'doctor.forged': ({ source, refused, accepted }) =>
     `En la última hora ${source} rechazó ${plural(refused, 'petición', 'peticiones')} por firma incorrecta (401), y aceptó ${number(accepted)}.`,
+  'doctor.forgedInARow': ({ source, refused }) =>
+    `${source} rechazó ${plural(refused, 'petición', 'peticiones')} por firma incorrecta (401), y no ha aceptado ninguna desde entonces.`,
   'doctor.forged.advice':
     'Comprueba que su secreto es el que tiene el emisor, y que ningún proxy altera el contenido. Después, reconcilia para encontrar lo rechazado.',
-  'doctor.tooLarge': ({ source, requests, bytes }) =>
-    `En la última hora ${source} rechazó ${plural(requests, 'petición', 'peticiones')} de más de ${formatSize(bytes)} (413).`,
-  'doctor.tooLarge.advice': 'Sube `maxBody` si eran legítimas.',
-  'doctor.unstored': ({ events, source }) =>
-    `En la última hora no se ${events === 1 ? 'pudo' : 'pudieron'} guardar ${plural(events, 'evento')} de ${source} (503).`,
-  'doctor.refused.advice': 'Puede que el emisor no reintente: reconcilia para encontrar lo que falta.',
   'doctor.silentPastLimit': ({ source, ms, limitMs }) =>
     `${source} lleva ${formatDuration(ms)} sin enviar nada, y su \`silence\` es de ${formatDuration(limitMs)}.`,
   'doctor.silentPastHabit': ({ source, ms, gapMs }) =>

@@ -25,6 +25,9 @@ export const HEALTH: typeof ENGLISH = {
     'Arráncalo con `refloat serve`, o con app.start() en tu programa. Si ya está en marcha, se ha colgado: reinícialo.',
   'health.noWorker.startAnother':
     'Arranca un proceso que lo entregue, con `refloat serve --role worker`. Si el flujo es nuevo, recarga los que están en marcha.',
+  'health.notReceiving': ({ source }) => `Ningún proceso en marcha recibe los webhooks de ${source}.`,
+  'health.notReceiving.advice':
+    'Arranca uno con `refloat serve --role intake`. Si el origen es nuevo, recarga los que están en marcha.',
   'health.stuck': ({ worker, runs, flow }) =>
     `En ${worker}, ${plural(runs, 'ejecución', 'ejecuciones')} de ${flow} ${runs === 1 ? 'ignoró' : 'ignoraron'} la orden de parar.`,
   'health.stuck.advice':
@@ -61,5 +64,6 @@ export const HEALTH: typeof ENGLISH = {
   'alert.reminder': ({ title }) => `Recordatorio de ${title}`,
   'alert.worse': ({ title }) => `Ahora te necesita, ${title}`,
   'alert.cleared': ({ title }) => `Resuelto ${title}`,
+  'alert.acknowledged': ({ title }) => `Dado por visto ${title}`,
   'alert.lasted': ({ ms }) => `Duró ${formatDuration(ms)}.`,
 };

@@ -10,6 +10,7 @@ import { INTAKE } from './intake.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
+import { VERDICT } from './verdict.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
@@ -24,4 +25,5 @@ export const SPANISH: typeof ENGLISH = {
   ...REASONS,
   ...RECOVERY,
   ...RELAY,
+  ...VERDICT,
 };

@@ -3,9 +3,10 @@ import { MINUTE } from '../../../core/units.ts';
 import { readStatus } from '../../../engine/status.ts';
 import type { ServerContext } from '../../context.ts';
 import { RANGES, type Range, readActivity } from '../activity.ts';
-import { DOCS, answers, byName, findings, sends } from '../shapes/common.ts';
+import { DOCS, answers, byName, sends } from '../shapes/common.ts';
 import { activity, relayStatus, status } from '../shapes/flows.ts';
-import { type Api, commit, flag } from './common.ts';
+import { acknowledgement, verdict } from '../shapes/verdict.ts';
+import { commit, flag, name, words, type Api } from './common.ts';
 
 const tags = ['Overview'];
 
@@ -29,9 +30,10 @@ export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: S
     {
       schema: {
         tags,
-        summary: 'What is going wrong, worst first',
-        response: answers(z.strictObject({ findings })),
+        summary: 'The verdict: what is wrong, what was lost, and what to do now',
+        response: answers(verdict),
         querystring: z.strictObject({
+          flow: name.optional(),
           requireCommit: commit.optional(),
           wait: flag
             .default(true)
@@ -39,11 +41,24 @@ export function overviewRoutes(api: Api, { engine, doctor, recovery, relays }: S
         }),
       },
     },
-    async ({ query: { wait, requireCommit } }) => {
+    async ({ query: { wait, ...question } }) => {
       const answered = askSenders();
       if (wait) await answered;
-      return { findings: await doctor.examine({ requireCommit }) };
+      return doctor.verdict(question);
     },
+  );
+
+  api.post(
+    '/api/acknowledge',
+    {
+      schema: {
+        tags,
+        summary: 'End a finding that nothing can mend, unless it has changed since it had this id',
+        body: z.strictObject({ id: name, reason: words.optional() }),
+        response: answers(acknowledgement),
+      },
+    },
+    ({ body: { id, reason }, member }) => doctor.acknowledge(id, { who: member.name, reason }),
   );
 
   api.get(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Finding } from '../../../core/finding.ts';
+import { LOSSES, SEVERITIES, type Finding } from '../../../core/finding.ts';
 import type { Problem } from '../problem.ts';
 
 /** Ids and descriptions stay out of zod's global registry, which a program that mounts the API shares. */
@@ -38,10 +38,15 @@ const failure = shape<{ error: Problem }>({ error: problem }, 'Failure');
 
 export const findingFields: Fields<Finding> = {
   ...each(['code', 'evidence', 'advice'], text),
-  severity: z.enum(['critical', 'warning', 'notice']),
+  severity: z.enum(SEVERITIES),
   flow: text.nullable(),
   subject: text.exactOptional(),
   needsPerson: truth.exactOptional(),
+  since: instant.exactOptional(),
+  flows: texts.exactOptional(),
+  loss: z.enum(LOSSES).exactOptional(),
+  mark: amount.exactOptional(),
+  id: text.exactOptional(),
 };
 export const findings = z.array(shape<Finding>(findingFields, 'Finding'));
 

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { FATES } from '../../../recovery/gaps/fate.ts';
+import { CAUSES } from '../../../recovery/gaps/outages.ts';
 import type { ComparedFiles } from '../../../recovery/reconcile/files.ts';
 import type * as Recovery from '../../../recovery/types.ts';
 import { CLASSES, DIFFERENCE_KINDS } from '../../../recovery/types.ts';
@@ -18,7 +20,6 @@ import {
 } from './common.ts';
 
 const ENDS = ['source', 'destination'] as const;
-const VERDICTS = ['reconciled', 'listable', 'retrying', 'retried', 'gone'] as const;
 
 const stop = shape<Recovery.Stop>(each(['code', 'reason', 'advice'], text), 'Stop');
 
@@ -81,9 +82,10 @@ export const run = shape<Recovery.Run>(
 
 const gap = shape<Recovery.Gap>({
   ...stretch.shape,
-  cause: z.enum(['down', 'restored', 'unstored', 'forged', 'tooLarge', 'hook', 'unpolled']),
+  cause: z.enum(CAUSES),
   requests: whole.nullable(),
-  verdict: z.enum(VERDICTS),
+  verdict: z.enum(FATES),
+  flows: texts,
   retriesUntil: instant.nullable(),
   summary: text,
 });
@@ -94,9 +96,10 @@ export const losses = shape<Recovery.Losses>({
     shape<Recovery.SourceLosses>({
       source: text,
       flows: texts,
+      toRecover: texts,
       stored: whole,
       summary: text,
-      verdict: z.enum(['stored', ...VERDICTS]),
+      verdict: z.enum(['stored', ...FATES]),
       gaps: z.array(gap),
     }),
   ),

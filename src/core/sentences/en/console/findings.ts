@@ -1,6 +1,9 @@
 /** The heading of each finding, by its code. */
 export const FINDINGS = {
   'findingTitle.no-worker': 'Nothing is delivering',
+  'findingTitle.failing': 'Deliveries are failing',
+  'findingTitle.not-receiving': 'Webhooks are not being received',
+  'findingTitle.gap-open': 'Some events may not have arrived',
   'findingTitle.held': 'Delivery is on hold',
   'findingTitle.blocked-on-io': 'Jobs are waiting on something slow',
   'findingTitle.cpu-bound': 'The processor is the limit',

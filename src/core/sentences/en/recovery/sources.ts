@@ -25,16 +25,18 @@ export const SOURCES = {
   'losses.neverReceived': ({ hasList }: { hasList: boolean }) =>
     `Refloat has never received for it${hasList ? ', but it can be listed' : ''}.`,
   'losses.stored': 'Refloat was receiving all the time: everything that reached it is stored.',
-  'losses.listable': ({ flow }: { flow: string }) =>
-    `Nothing is lost for good. To fetch what did not arrive: refloat recover ${flow}`,
+  'losses.listable': ({ flows }: { flows: string[] }) =>
+    `Nothing is lost for good. To fetch what did not arrive: ${flows.map((flow) => `refloat recover ${flow}`).join(', then ')}`,
+  'losses.acknowledged': 'Events may have been missed, and a person has acknowledged that.',
+  'losses.unlikely': 'There were only stray requests or quick restarts, which are unlikely to have cost an event.',
+  'losses.gapStray': "Too few to be a wrong secret, so they are taken for a stranger's.",
+  'losses.gapBrief': 'It was a quick restart while the source was quiet, so it is unlikely that an event came.',
   'losses.retrying': 'Nothing is lost yet, provided that Refloat is receiving before the sender gives up.',
   'losses.retried': "The sender's retries outlasted every gap.",
   'losses.reconciled': 'Every gap has been reconciled since: what was missing is in Refloat now.',
   'losses.gone': 'Events may be gone. Only the sender can tell which: ask it for an export.',
   'poll.gap': ({ source, from, to }: { source: string; from: string; to: string }) =>
     `${source} no longer listed its records from ${from} to ${to} when it was next polled.`,
-  'poll.gapAdvice': ({ flow }: { flow: string }) =>
-    `Ask it for an export of that time, and add it with \`refloat add ${flow} FILE\`.`,
   'poll.failing': ({
     times,
     source,

@@ -2,6 +2,9 @@ import type { FINDINGS as ENGLISH } from '../../en/console/findings.ts';
 
 export const FINDINGS: typeof ENGLISH = {
   'findingTitle.no-worker': 'Nada está entregando',
+  'findingTitle.failing': 'Las entregas están fallando',
+  'findingTitle.not-receiving': 'No se están recibiendo webhooks',
+  'findingTitle.gap-open': 'Puede que algunos eventos no llegaran',
   'findingTitle.held': 'La entrega está retenida',
   'findingTitle.blocked-on-io': 'Los trabajos esperan a algo lento',
   'findingTitle.cpu-bound': 'El procesador es el límite',

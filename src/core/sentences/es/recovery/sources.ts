@@ -24,15 +24,17 @@ export const SOURCES: typeof ENGLISH = {
   'losses.neverReceived': ({ hasList }) =>
     `Refloat nunca ha estado recibiendo de él${hasList ? ', pero se puede listar' : ''}.`,
   'losses.stored': 'Refloat estuvo recibiendo todo el tiempo: todo lo que le llegó está guardado.',
-  'losses.listable': ({ flow }) => `No hay nada irrecuperable. Para traer lo que no llegó, recupera ${flow}`,
+  'losses.listable': ({ flows }) => `No hay nada irrecuperable. Para traer lo que no llegó, recupera ${flows.join(', ')}`,
+  'losses.acknowledged': 'Puede que no llegaran eventos, y una persona lo dio por visto.',
+  'losses.unlikely': 'Solo hubo peticiones sueltas o reinicios rápidos, y es improbable que costaran un evento.',
+  'losses.gapStray': 'Son muy pocas para ser un secreto equivocado, así que se atribuyen a un desconocido.',
+  'losses.gapBrief': 'Fue un reinicio rápido con el origen tranquilo, así que es improbable que llegara un evento.',
   'losses.retrying': 'Aún no se ha perdido nada, siempre que Refloat vuelva a recibir antes de que el emisor desista.',
   'losses.retried': 'Los reintentos del emisor duraron más que cada corte.',
   'losses.reconciled': 'Todos los cortes se han reconciliado: lo que faltaba ya está en Refloat.',
   'losses.gone': 'Puede que se hayan perdido eventos. Solo el emisor sabe cuáles: pídele una exportación.',
   'poll.gap': ({ source, from, to }) =>
     `Cuando se volvió a leer ${source}, ya no listaba sus registros de ${from} a ${to}.`,
-  'poll.gapAdvice': ({ flow }) =>
-    `Pídele una exportación de ese periodo, y añádela con \`refloat add ${flow} ARCHIVO\`.`,
   'poll.failing': ({ times, source, span, problem }) =>
     `${times === 1 ? 'Falló' : 'Fallaron'} ${plural(times, 'lectura')} de ${source} en ${span}. ${problem}`,
   'poll.failingAdvice':
