@@ -123,7 +123,16 @@ export function comparisonText(comparison: Comparison, differences: Difference[]
 }
 
 export function lossesText({ window, sources }: Losses, zone: string | undefined): string {
-  const colours = { stored: green, retried: green, reconciled: green, unlikely: green, acknowledged: dim, listable: yellow, retrying: yellow, gone: red };
+  const colours = {
+    stored: green,
+    retried: green,
+    reconciled: green,
+    unlikely: green,
+    acknowledged: dim,
+    listable: yellow,
+    retrying: yellow,
+    gone: red,
+  };
   const time = (at: number) => describeTime(at, zone);
   return paragraphs(
     dim(describeWindow(window, zone)),

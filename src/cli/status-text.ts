@@ -40,7 +40,11 @@ function sourceNote(source: string, { forged, tooLarge, unstored }: Worded<Sourc
   return refusals.some(Boolean) ? `${source} refused ${refusals.filter(Boolean).join(', ')}` : '';
 }
 
-export function statusText({ at, flows, relays, sources, workers }: Worded<Status>, relayTable: string, verdict: Verdict | undefined): string {
+export function statusText(
+  { at, flows, relays, sources, workers }: Worded<Status>,
+  relayTable: string,
+  verdict: Verdict | undefined,
+): string {
   const all = Object.entries(flows);
   const duration = (ms: number | null) => (ms === null ? '-' : formatDuration(ms));
   const rare = ['awaiting', 'filtered', 'superseded'];
@@ -65,5 +69,7 @@ export function statusText({ at, flows, relays, sources, workers }: Worded<Statu
     dim('These are only counts. `refloat doctor` says whether anything is wrong.'),
   ];
   const counted = rows.length > 0 ? table(['flow', ...counts, 'in/s', 'out/s', 'oldest', 'drains in'], rows) : '';
-  return [counted, relayTable, verdict ? verdictText(verdict) : notes.filter(Boolean).join('\n')].filter(Boolean).join('\n\n');
+  return [counted, relayTable, verdict ? verdictText(verdict) : notes.filter(Boolean).join('\n')]
+    .filter(Boolean)
+    .join('\n\n');
 }

@@ -88,8 +88,7 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
     eachFlow(bareStarts()),
     async (input) => {
       const findings: Finding[] = [];
-      for (const source of input.engine.sources.values())
-        findings.push(...(await ofSource(input, source)));
+      for (const source of input.engine.sources.values()) findings.push(...(await ofSource(input, source)));
       return findings;
     },
     ...checks.map((check) => () => check()),

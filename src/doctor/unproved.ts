@@ -43,7 +43,10 @@ export async function unprovedFindings(
   found: Finding[],
   acknowledgements: Map<string, Acknowledgement>,
 ): Promise<Finding[]> {
-  const { engine: { store }, snapshot: { now } } = input;
+  const {
+    engine: { store },
+    snapshot: { now },
+  } = input;
   const known = new Map((await store.listRecords('unproved')).map(({ id, data }) => [id, data]));
   const news: { id: string; data: Unproved }[] = [];
   for (const finding of found) {

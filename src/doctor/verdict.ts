@@ -77,9 +77,14 @@ function whatWasLost({ findings, acknowledged, unfinished, confirmation }: Evide
   };
 }
 
-function whatToDo({ findings: [worst] }: Evidence): Answer {
+function whatToDo({ findings }: Evidence): Answer {
+  const [worst] = findings;
   if (!worst) return { level: 'green', text: say('verdict.nothingToDo'), detail: '', finding: null };
-  return { level: worst.severity, text: say('verdict.startWithFirst'), detail: worst.advice, finding: 0 };
+  // A recovery deals with the flow's letters, gaps and differences, and nothing else can while it holds the flow.
+  const at = worst.severity === 'critical' ? -1 : findings.findIndex(({ code }) => code === 'incident-open');
+  const { flow, advice } = findings[at] ?? worst;
+  const text = at < 0 ? say('verdict.startWithFirst') : say('verdict.finishRecovering', { flow: flow ?? '' });
+  return { level: worst.severity, text, detail: advice, finding: Math.max(0, at) };
 }
 
 export function verdictOf(given: Evidence): Verdict {

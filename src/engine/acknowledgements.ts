@@ -57,7 +57,16 @@ export async function acknowledge(
     throw new RefloatError('finding_changed', say('acknowledge.changed', { evidence: finding.evidence }), { hint });
 
   const { code, flows = [], loss } = finding;
-  const data = { id, code, flows, loss, mark: Number(seen), who, reason: reason?.trim() || null, at: await store.now() };
+  const data = {
+    id,
+    code,
+    flows,
+    loss,
+    mark: Number(seen),
+    who,
+    reason: reason?.trim() || null,
+    at: await store.now(),
+  };
   const deed = { flows, who, action: 'acknowledge', note: data.reason ? `${code}: ${data.reason}` : code };
   const isFirst = await store.swapRecordAs(deed, 'acknowledgement', topic, before?.revision ?? 0, data);
   return isFirst ? data : acknowledge(store, standing, id, { who, reason });

@@ -4,7 +4,18 @@ import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } 
 import type { Expression, ExpressionOptions } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
 import type { Logger } from '../core/ports/runtime.ts';
-import { count, duration, expression, httpUrl, installationName, oneOrMany, positiveDuration, rate, readText, size } from '../core/schema.ts';
+import {
+  count,
+  duration,
+  expression,
+  httpUrl,
+  installationName,
+  oneOrMany,
+  positiveDuration,
+  rate,
+  readText,
+  size,
+} from '../core/schema.ts';
 import { checkTimeZone } from '../core/time.ts';
 
 import { isPostgres } from '../store/index.ts';

@@ -46,14 +46,17 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
     );
   }
   if (incident) {
-    if (now - incident.openedAt < FORGOTTEN_INCIDENT_MS) return findings;
     const held = say('incident.forgotten', {
       owner: incident.owner,
       flow,
       span: formatDuration(now - incident.openedAt),
     });
-    warn('incident-open', paragraph(held, incident.stop?.reason), say('incident.forgottenAdvice', { flow }));
-    return findings;
+    const severity = now - incident.openedAt < FORGOTTEN_INCIDENT_MS ? 'notice' : 'warning';
+    const evidence = paragraph(held, incident.stop?.reason);
+    return [
+      ...findings,
+      { code: 'incident-open', severity, flow, evidence, advice: say('incident.forgottenAdvice', { flow }) },
+    ];
   }
   const run = runs.find((each) => !isUnfinishedRun(each));
   if (run?.problem && run.who === 'schedule') {

@@ -51,7 +51,13 @@ export async function inspectHook(
   const { activeAt = null, outages = [] } = before ?? {};
   const isActive = seen.state === 'active';
   if (isActive && before && before.state !== 'active') outages.push({ from: offSince(before), to: at });
-  const state = { ...seen, at, firstSeenAt: before?.firstSeenAt ?? before?.at ?? at, activeAt: isActive ? at : activeAt, outages: outages.slice(-MOST_OUTAGES) };
+  const state = {
+    ...seen,
+    at,
+    firstSeenAt: before?.firstSeenAt ?? before?.at ?? at,
+    activeAt: isActive ? at : activeAt,
+    outages: outages.slice(-MOST_OUTAGES),
+  };
   await writeRecord(engine, 'hook', source.name, state);
   await engine.store.deleteRecords('hook-failure', [source.name]);
   return state;

@@ -133,7 +133,11 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
 
     chores: choresOf(engine, contexts),
     findings: () => findings(engine, contexts),
-    confirmation: (flows) => confirmation(engine, contexts.filter(({ flow }) => flows.includes(flow.name))),
+    confirmation: (flows) =>
+      confirmation(
+        engine,
+        contexts.filter(({ flow }) => flows.includes(flow.name)),
+      ),
     advice: () => advice(engine, contexts),
   });
 }

@@ -44,7 +44,9 @@ async function valuesOf({ flow, settings }: FlowContext, job: Stored): Promise<M
     const sent: unknown = flow.transform ? await flow.transform(scope.with({ lookups: {} })) : scope.body;
     // A program that adds one key twice is not telling of a later state.
     const counts = flow.transform !== undefined || (!flow.source && settings.fields.length === 0);
-    if (counts) for (const [name, value] of isRecord(sent) ? Object.entries(sent) : [['body', sent] as const]) values.set(name, canonical(value));
+    if (counts)
+      for (const [name, value] of isRecord(sent) ? Object.entries(sent) : [['body', sent] as const])
+        values.set(name, canonical(value));
     for (const { name, left } of settings.fields) values.set(name, canonical(await left(sent)));
   } catch {
     values.set('body', 'unreadable');
@@ -63,10 +65,22 @@ async function changedFields(context: FlowContext, first: Stored, later: Stored)
 
 /** Each conflict with the fields that it changes. One whose payloads are gone is left to reconciling. */
 async function changesIn(context: FlowContext, conflicts: { id: number; key: string }[]): Promise<Change[]> {
-  const { engine: { store }, flow } = context;
-  const holders = new Map((await store.jobsByKey(flow.name, conflicts.map(({ key }) => key))).map(({ key, id }) => [key, id]));
+  const {
+    engine: { store },
+    flow,
+  } = context;
+  const holders = new Map(
+    (
+      await store.jobsByKey(
+        flow.name,
+        conflicts.map(({ key }) => key),
+      )
+    ).map(({ key, id }) => [key, id]),
+  );
   const payloads = await store.payloads([...holders.values(), ...conflicts.map(({ id }) => id)]);
-  const stored = new Map(payloads.flatMap(({ body, ...job }) => (body === null ? [] : [[job.id, { ...job, body }] as const])));
+  const stored = new Map(
+    payloads.flatMap(({ body, ...job }) => (body === null ? [] : [[job.id, { ...job, body }] as const])),
+  );
   const changes: Change[] = [];
   for (const { id, key } of conflicts) {
     const first = stored.get(holders.get(key) ?? 0);
@@ -81,25 +95,39 @@ async function stillOpen({ engine: { store }, flow }: FlowContext, changes: Chan
   if (changes.length === 0) return [];
   const jobs = await store.jobsById(changes.map(({ job }) => job));
   const settled = new Set(jobs.filter(({ state }) => state !== 'conflict').map(({ id }) => id));
-  const holders = new Map((await store.jobsByKey(flow.name, changes.map(({ key }) => key))).map(({ key, id }) => [key, id]));
+  const holders = new Map(
+    (
+      await store.jobsByKey(
+        flow.name,
+        changes.map(({ key }) => key),
+      )
+    ).map(({ key, id }) => [key, id]),
+  );
   return changes.filter(({ job, key }) => !settled.has(job) && (holders.get(key) ?? 0) < job);
 }
 
 /** Looks at the conflicts that have come since it last did, and gives the changes that are open, oldest first. */
 async function review(context: FlowContext): Promise<Change[]> {
-  const { engine: { store }, flow } = context;
+  const {
+    engine: { store },
+    flow,
+  } = context;
   const [record] = await store.getRecords('later-states', [flow.name]);
   let revision = record?.revision ?? 0;
   let { until, changes } = record?.data ?? { until: 0, changes: [] };
   const query = { flow: flow.name, state: 'conflict', oldestFirst: true, limit: PAGE } as const;
-  for (let cursor: string | null = String(until); cursor !== null; ) {
+  for (let cursor: string | null = String(until); cursor !== null;) {
     const { items, next } = await store.listJobs({ ...query, cursor });
     if (items.length === 0) break;
     const byKey = new Map([...changes, ...(await changesIn(context, items))].map((change) => [change.key, change]));
-    changes = [...byKey.values()].filter(({ fields }) => fields.length > 0).sort((a, b) => a.job - b.job).slice(-MOST_KEPT);
+    changes = [...byKey.values()]
+      .filter(({ fields }) => fields.length > 0)
+      .sort((a, b) => a.job - b.job)
+      .slice(-MOST_KEPT);
     const now = await store.now();
     const settled = items.findLast(({ at }) => now - at >= SETTLES_MS);
-    if (settled && (await store.swapRecord('later-states', flow.name, revision, { until: settled.id, changes }))) revision++;
+    if (settled && (await store.swapRecord('later-states', flow.name, revision, { until: settled.id, changes })))
+      revision++;
     until = settled?.id ?? until;
     cursor = next;
   }
@@ -112,7 +140,9 @@ export async function laterStateFindings(context: FlowContext, acknowledgedMark 
   const latest = all.at(-1);
   if (!latest) return [];
   const changes = all.filter(({ job }) => job > acknowledgedMark);
-  const named = changes.slice(-MOST_NAMED).map(({ key, fields }) => `${key} (${fields.slice(0, MOST_NAMED).join(', ')})`);
+  const named = changes
+    .slice(-MOST_NAMED)
+    .map(({ key, fields }) => `${key} (${fields.slice(0, MOST_NAMED).join(', ')})`);
   return [
     {
       code: 'conflicts',

@@ -58,8 +58,11 @@ export async function losses(engine: Engine, asked: Window = {}): Promise<Losses
         (gap) => wasSeen || meets(gap.from, gap.to) || isStanding(gap),
       );
     });
-    const verdict = FATES.find((fate) => gaps.some((gap) => gap.verdict === fate)) ?? (source.sender ? 'stored' : 'listable');
-    const toRecover = flows.filter((flow) => gaps.some((gap) => gap.verdict === 'listable' && gap.flows.includes(flow)));
+    const verdict =
+      FATES.find((fate) => gaps.some((gap) => gap.verdict === fate)) ?? (source.sender ? 'stored' : 'listable');
+    const toRecover = flows.filter((flow) =>
+      gaps.some((gap) => gap.verdict === 'listable' && gap.flows.includes(flow)),
+    );
     const own = counts.filter(({ scope, at, to }) => scope === `source:${source.name}` && meets(at, to - 1));
     const summary = summaryOf(register, verdict, toRecover);
     return { source: source.name, flows, toRecover, stored: countOf(own, 'received'), verdict, summary, gaps };

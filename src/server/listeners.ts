@@ -66,14 +66,19 @@ function roleOf({ address }: Port, wanted: Addresses): keyof Addresses {
   const own = wanted[role];
   if (own && (role === 'hooks' || !isLoopback(own) || isLoopback(address))) return role;
   const where = `${address.host}:${address.port}`;
-  throw new RefloatError('cannot_listen', `The socket at ${where} that was handed to Refloat does not fit its config.`, {
-    hint: own ? 'Give it the address that `admin` has.' : 'A process with `--role worker` takes no webhooks.',
-  });
+  throw new RefloatError(
+    'cannot_listen',
+    `The socket at ${where} that was handed to Refloat does not fit its config.`,
+    {
+      hint: own ? 'Give it the address that `admin` has.' : 'A process with `--role worker` takes no webhooks.',
+    },
+  );
 }
 
 export async function openListeners(first: ServerContext, wanted: Addresses): Promise<Listeners> {
   const listener = { isLoopback: true };
-  const routesOf = async (context: ServerContext) => new Routes(context, listener, wanted.admin && (await createAdmin(context)));
+  const routesOf = async (context: ServerContext) =>
+    new Routes(context, listener, wanted.admin && (await createAdmin(context)));
   let routes = await routesOf(first);
   const ports: Port[] = [];
   const addresses: Addresses = { hooks: undefined, admin: undefined };
@@ -82,7 +87,8 @@ export async function openListeners(first: ServerContext, wanted: Addresses): Pr
   /** Its handler is in place before the event loop can accept a connection. */
   function use(port: Port, role: keyof Addresses, address = port.address): void {
     addresses[role] ??= address;
-    if (role === 'admin') return port.answerWith((request, response) => routes.take(routes.admin?.handle, request, response));
+    if (role === 'admin')
+      return port.answerWith((request, response) => routes.take(routes.admin?.handle, request, response));
     listener.isLoopback &&= isLoopback(address);
     socket ??= port.identity;
     port.answerWith((request, response) => routes.take(routes.hooks, request, response));
@@ -115,7 +121,10 @@ export async function openListeners(first: ServerContext, wanted: Addresses): Pr
       ports.push(port);
       use(port, roleOf(port, wanted));
     }
-    for (const [role, setting] of [['hooks', 'listen'], ['admin', 'admin']] as const) {
+    for (const [role, setting] of [
+      ['hooks', 'listen'],
+      ['admin', 'admin'],
+    ] as const) {
       const address = wanted[role];
       if (!address || addresses[role]) continue;
       const port = await Port.open(address, setting);

@@ -248,9 +248,10 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await see(page, 'Not yet confirmed by reconciling.');
 
     await order(2, { isLost: true });
-    await app.recovery.reconcile('invoices', { who: 'Accounts', dryRun: true });
+    await app.recovery.reconcile('invoices', { who: 'Accounts' });
     await page.reload();
-    await see(page, '2 records were missing');
+    await see(page, 'Not for good');
+    await see(page, '2 are records that the destination was found to lack');
   });
 
   test("warns of a relay that is too small for its outage, and counts a relay's dead letters", async () => {

@@ -226,8 +226,17 @@ test('any webhook gets alerts with the `name`, and acknowledged trouble that ret
 
   const alerts = receiver.requests.map(({ body }) => JSON.parse(body));
   const raised = 'Corner Shop: events-refused: orders';
-  expect(alerts.map(({ title }) => title)).toEqual([raised, 'Corner Shop: Acknowledged events-refused: orders', raised, raised]);
-  expect(alerts[0]).toMatchObject({ name: 'Corner Shop', level: 'warning', message: expect.stringContaining('refloat acknowledge events-refused:shop@') });
+  expect(alerts.map(({ title }) => title)).toEqual([
+    raised,
+    'Corner Shop: Acknowledged events-refused: orders',
+    raised,
+    raised,
+  ]);
+  expect(alerts[0]).toMatchObject({
+    name: 'Corner Shop',
+    level: 'warning',
+    message: expect.stringContaining('refloat acknowledge events-refused:shop@'),
+  });
   expect(alerts[1].message).toContain('Warehouse has acknowledged it');
   expect(receiver.requests[0].headers).toMatchObject({ 'x-team': 'ops', 'idempotency-key': alerts[0].id });
   expect(app.recovery.runbook('orders')).toMatch(/^# Corner Shop: /);
@@ -235,7 +244,10 @@ test('any webhook gets alerts with the `name`, and acknowledged trouble that ret
 
 test("a webhook's `transform` gives the shape that its receiver wants", async () => {
   const receiver = await serveHttp(() => {});
-  const app = await watchedApp({ alerts: { webhook: { url: receiver.url, transform: '{ "content": title }' } }, flows: failing });
+  const app = await watchedApp({
+    alerts: { webhook: { url: receiver.url, transform: '{ "content": title }' } },
+    flows: failing,
+  });
   await app.add('sync', { id: 1 });
   await app.rounds(2);
   expect(receiver.requests.map(({ body }) => JSON.parse(body))).toEqual([{ content: 'dead-letters: sync' }]);
@@ -250,7 +262,10 @@ test('a restart clears neither a look-up that is down nor a silence, and a succe
     store: join(scratchDir(), 'refloat.db'),
     alerts: { ntfy: { url: `${ntfy.url}/ops` } },
     lookups: { prices: { fetch, fallback: { fetch: () => ({}) } } },
-    ...hookFlow({ handler: ({ id }, job) => job.lookup('prices', id) }, { webhook: { provider: 'none' }, silence: '1m' }),
+    ...hookFlow(
+      { handler: ({ id }, job) => job.lookup('prices', id) },
+      { webhook: { provider: 'none' }, silence: '1m' },
+    ),
   };
   const first = await watchedApp(options, { clock });
   for (const order of ids(10)) {

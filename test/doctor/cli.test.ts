@@ -92,7 +92,10 @@ test('a recovery that cannot turn the webhook on does not exit 0', { timeout: 60
   const source = { webhook: { provider: 'woocommerce', secret: 'a-secret' }, list: { woocommerce: store.options } };
   const { run } = shop({ owner: 'Your Name', sources: { shop: source }, flows: flows({ from: 'shop' }) });
   const recover = () => run('recover', 'sync', '--from', '1h', '--enable-hook', '--checked', 'None', '--yes');
-  expect(await recover()).toMatchObject({ code: 1, stdout: expect.stringMatching(/hook-disabled[^]*Events are being missed/) });
+  expect(await recover()).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/hook-disabled[^]*Events are being missed/),
+  });
   isReadOnly = false;
   expect(await recover()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('hook-disabled') });
 });

@@ -28,7 +28,11 @@ describe('deliveries that only fail', () => {
     const verdict = await app.doctor.verdict();
     expect(levels(verdict)).toEqual(['warning', 'warning', 'green', 'warning']);
     expect(verdict.findings).toMatchObject([
-      { code: 'failing', flows: ['invoices'], evidence: expect.stringMatching(/last 2 attempts.*500.*2 jobs are waiting/) },
+      {
+        code: 'failing',
+        flows: ['invoices'],
+        evidence: expect.stringMatching(/last 2 attempts.*500.*2 jobs are waiting/),
+      },
     ]);
     expect(verdict.lost.detail).toBe('2 unfinished jobs are safe on disk.');
     expect((await app.jobs({ flow: 'invoices' })).items[0].reason).toContain('500');
@@ -95,7 +99,10 @@ describe('later states of a record', () => {
 
   test("a program's own second payload under one key is no later state", async () => {
     const app = await testApp({ flows: { sync: handled() } });
-    await app.addMany('sync', [{ id: 1, total: 5 }, { id: 1, total: 6 }]);
+    await app.addMany('sync', [
+      { id: 1, total: 5 },
+      { id: 1, total: 6 },
+    ]);
     expect(await codesOf(app)).toEqual(['conflicts']);
   });
 });
@@ -137,5 +144,8 @@ test('figures that cannot be read are never green', async () => {
   await app.addMany('orders', ids(1));
   app.engine.store.snapshot = () => Promise.reject(new Error('I/O error'));
   const verdict = await app.doctor.verdict();
-  expect([levels(verdict), verdict.wrong.detail]).toEqual([['critical', 'critical', 'unknown', 'critical'], 'It touches orders.']);
+  expect([levels(verdict), verdict.wrong.detail]).toEqual([
+    ['critical', 'critical', 'unknown', 'critical'],
+    'It touches orders.',
+  ]);
 });

@@ -40,7 +40,10 @@ test('a gap that can be listed is reconciled unasked, and what it missed stands 
   for (const id of range(10)) t.order(id, { at: START + id * MINUTE });
   const app = await start(HOUR);
   await expect.poll(() => codesOf(app)).toEqual(['dead-letters']);
-  expect((await app.doctor.verdict()).lost).toMatchObject({ level: 'warning', detail: expect.stringContaining('10 are records') });
+  expect((await app.doctor.verdict()).lost).toMatchObject({
+    level: 'warning',
+    detail: expect.stringContaining('10 are records'),
+  });
   expect((await app.recovery.runs('invoices')).items).toMatchObject([{ who: 'refloat', filed: 10 }]);
   expect([t.sent, (await lossOf(app)).verdict]).toEqual([[], 'reconciled']);
 
@@ -59,7 +62,9 @@ test('a gap stays covered when its run is pruned, and is not that of a flow adde
   await pass(app, 10, 5);
   await app.engine.store.deleteRecords('run', {});
   await app.stop();
-  const later = await start(HOUR + 11_000, { flows: { ...t.options.flows, labels: handled(undefined, { from: 'shop' }) } });
+  const later = await start(HOUR + 11_000, {
+    flows: { ...t.options.flows, labels: handled(undefined, { from: 'shop' }) },
+  });
   await pass(later, 10, 5);
   expect([await codesOf(later), (await later.recovery.runs('labels')).items]).toEqual([[], []]);
 });
@@ -82,7 +87,10 @@ test('a gap whose list fails says why, and is tried again', async () => {
 
 test('losses and the doctor name only the flows that are not yet recovered', async () => {
   const flow = handled(undefined, { from: 'shop', reconcile: false });
-  const start = site({ sources: { shop: { ...UNLISTED.sources.shop, list: (_window) => [] } }, flows: { invoices: flow, labels: flow } });
+  const start = site({
+    sources: { shop: { ...UNLISTED.sources.shop, list: (_window) => [] } },
+    flows: { invoices: flow, labels: flow },
+  });
   await stopped(start);
   const app = await start(HOUR);
   expect((await findingOf(app, 'gap-open')).flows).toEqual(['invoices', 'labels']);
@@ -90,8 +98,14 @@ test('losses and the doctor name only the flows that are not yet recovered', asy
   await app.recovery.reconcile('invoices', { ...WHO, from: START, to: START + 30 * MINUTE });
   expect((await lossOf(app)).toRecover).toEqual(['invoices', 'labels']);
   await app.recovery.reconcile('invoices', { ...WHO, from: START + 30 * MINUTE });
-  expect(await lossOf(app)).toMatchObject({ toRecover: ['labels'], summary: expect.stringMatching(/arrive: refloat recover labels$/) });
-  expect(await findingOf(app, 'gap-open')).toMatchObject({ flows: ['labels'], advice: expect.stringContaining('recover labels') });
+  expect(await lossOf(app)).toMatchObject({
+    toRecover: ['labels'],
+    summary: expect.stringMatching(/arrive: refloat recover labels$/),
+  });
+  expect(await findingOf(app, 'gap-open')).toMatchObject({
+    flows: ['labels'],
+    advice: expect.stringContaining('recover labels'),
+  });
 });
 
 test('a gap that cannot be listed stands for months, until it is acknowledged, and the next one shows again', async () => {
@@ -152,5 +166,8 @@ test('not-receiving, while only a worker is left', async () => {
   const worker = await createRefloat({ ...UNLISTED, store: app.engine.store.location, log: 'silent' });
   await worker.start({ role: 'worker', background: false });
   const verdict = await worker.doctor.verdict().finally(() => worker.stop());
-  expect(verdict).toMatchObject({ findings: [{ code: 'not-receiving', flows: ['invoices', 'labels'] }], lost: { level: 'critical' } });
+  expect(verdict).toMatchObject({
+    findings: [{ code: 'not-receiving', flows: ['invoices', 'labels'] }],
+    lost: { level: 'critical' },
+  });
 });

@@ -93,7 +93,10 @@ test('losses tells, for each source, what became of the events of a downtime', a
     listed: { ...webhook(), list: () => [] },
   };
   const flows = Object.fromEntries(
-    Object.keys(sources).map((from) => [from, { from, key: 'body.id', handler() {}, idempotency: 'upsert', reconcile: false }]),
+    Object.keys(sources).map((from) => [
+      from,
+      { from, key: 'body.id', handler() {}, idempotency: 'upsert', reconcile: false },
+    ]),
   );
   const options = { store: join(scratchDir(), 'refloat.db'), sources, flows };
   const first = await testApp(options, { clock: new ManualClock(START) });

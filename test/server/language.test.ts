@@ -34,5 +34,5 @@ test('a finding that was stored as text is shown as it is', async () => {
   const notes = app.engine.store.notes('audits');
   await expect.poll(() => notes.get('last:items')).toBeDefined();
   await notes.set('last:items', { at: await app.engine.store.now(), findings: [finding] });
-  expect(Object.values(await get('/api/doctor?language=es')).flat()).toContainEqual(finding);
+  expect((await get('/api/doctor?language=es')).findings).toContainEqual({ ...finding, flows: [] });
 });

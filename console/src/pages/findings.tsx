@@ -20,7 +20,8 @@ export function placeOf({ code, flow, loss }: Finding): [label: string, href: st
     return [t('console.reviewDeadLetters'), href(path`/dead/${flow}`)];
   if (code === 'conflicts') return [t('overview.seeConflicts'), href(path`/dead/${flow}`, { state: 'conflict' })];
   if (flow.startsWith(RELAY_PREFIX)) return [t('overview.seeRelays'), href('/relays')];
-  if (code === 'poll-gap' || (code === 'gap-open' && loss === 'gone')) return [t('overview.seeEachSource'), href('/losses')];
+  if (code === 'poll-gap' || (code === 'gap-open' && loss === 'gone'))
+    return [t('overview.seeEachSource'), href('/losses')];
   if (code.startsWith('hook') || code === 'gap-open') return [t('overview.goToRecovery'), href(path`/recover/${flow}`)];
   if (code.startsWith('incident')) return [t('console.continueRecovery'), href(path`/recover/${flow}`)];
   if (code.startsWith('reconcile')) return [t('overview.seeReconciliations'), href(path`/reconcile/${flow}`)];
@@ -31,7 +32,11 @@ export function placeOf({ code, flow, loss }: Finding): [label: string, href: st
 function AcknowledgeForm({ finding, close }: { finding: Finding; close: () => void }) {
   const [{ id, evidence }] = useState(finding);
   return (
-    <ActionForm submit={t('overview.acknowledge')} onClose={close} act={({ reason }) => post('/acknowledge', { id, reason })}>
+    <ActionForm
+      submit={t('overview.acknowledge')}
+      onClose={close}
+      act={({ reason }) => post('/acknowledge', { id, reason })}
+    >
       <p>
         <Prose>{evidence}</Prose>
       </p>
@@ -67,16 +72,16 @@ export function FindingList({ findings }: { findings: Finding[] }) {
               )}
             </div>
             <div className="cluster">
-            {place && place[1] !== location.hash && (
-              <a className="button" href={place[1]}>
-                {place[0]}
-              </a>
-            )}
-            {finding.id && (
-              <Ask label={t('overview.acknowledge')} title={t('overview.askAcknowledge')}>
-                {(close) => <AcknowledgeForm finding={finding} close={close} />}
-              </Ask>
-            )}
+              {place && place[1] !== location.hash && (
+                <a className="button" href={place[1]}>
+                  {place[0]}
+                </a>
+              )}
+              {finding.id && (
+                <Ask label={t('overview.acknowledge')} title={t('overview.askAcknowledge')}>
+                  {(close) => <AcknowledgeForm finding={finding} close={close} />}
+                </Ask>
+              )}
             </div>
           </li>
         );

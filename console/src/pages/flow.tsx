@@ -148,7 +148,10 @@ function Jobs({ flow, status }: { flow: string; status: FlowStatus }) {
 
 export function FlowPage({ flow }: { flow: string }) {
   const outline = useFlows().data?.items.find(({ name }) => name === flow);
-  const findings = useVerdict().data?.findings.filter((each) => (each.flow === flow || each.flows?.includes(flow)) && each.code !== 'held') ?? [];
+  const findings =
+    useVerdict().data?.findings.filter(
+      (each) => (each.flow === flow || each.flows?.includes(flow)) && each.code !== 'held',
+    ) ?? [];
   const isStale = useIsStale();
   const way = outline && [outline.source, outline.destination].filter(Boolean).join(' → ');
   return (

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { FlowWork, Incident, IncidentStep } from '../answers.ts';
 import { fileLink, post } from '../api.ts';
+import { useVerdict } from '../data.ts';
 import { preferences } from '../preferences.ts';
 import { LIVE_MS, useApi, WORKING_MS } from '../reading.ts';
 import { href, path } from '../router.ts';
@@ -11,6 +12,7 @@ import { Loaded } from '../ui/loading.tsx';
 import { periodInZone, t } from '../words.ts';
 import { useWork } from '../work.ts';
 import { Differences, RunCounts, hasDifferences } from './differences.tsx';
+import { FindingList } from './findings.tsx';
 import { AcceptDuplicates } from './letter-actions.tsx';
 import { ReplayProgress, StopButton, Stopped, TaskFailure, readingText } from './progress.tsx';
 
@@ -134,6 +136,17 @@ function Ending({ incident: { id, closed } }: { incident: Incident }) {
   );
 }
 
+/** A recovery proves its own window. What is still wrong with the flow is for the verdict to say. */
+function StillWrong({ flow }: { flow: string }) {
+  const findings = useVerdict().data?.findings.filter(({ flows }) => flows?.includes(flow)) ?? [];
+  if (findings.length === 0) return null;
+  return (
+    <Section title={t('console.needsAttention')}>
+      <FindingList findings={findings} />
+    </Section>
+  );
+}
+
 function Guided({ incident }: { incident: Incident }) {
   const { flow, owner, state, stop, after, log } = incident;
   const differences = after && hasDifferences(after) && <Differences run={after} />;
@@ -152,6 +165,7 @@ function Guided({ incident }: { incident: Incident }) {
       }
     >
       {state !== 'open' && <Ending incident={incident} />}
+      {state !== 'open' && <StillWrong flow={flow} />}
       {state === 'open' && isRunning && (
         <Notice
           tone="busy"

@@ -34,10 +34,10 @@ function Source({ losses: { source, toRecover, verdict, summary, gaps } }: { los
           </p>
         </div>
         {toRecover.map((flow) => (
-            <a key={flow} className="button" href={href(path`/recover/${flow}`)}>
-              {t('overview.recoverFlow', { flow })}
-            </a>
-          ))}
+          <a key={flow} className="button" href={href(path`/recover/${flow}`)}>
+            {t('overview.recoverFlow', { flow })}
+          </a>
+        ))}
       </li>
       {gaps.map((gap) => (
         <li key={`${gap.cause} ${gap.from}`}>

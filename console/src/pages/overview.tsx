@@ -24,7 +24,8 @@ const TONES = { ...SEVERITY_TONES, green: 'good', unknown: 'plain' } as const;
 function answersOf({ wrong, lost, next, findings }: Verdict): Answer[] {
   const first = findings[next.finding ?? -1];
   const loss = findings[lost.finding ?? -1];
-  const title = first && [named('findingTitle', first.code), first.flows?.join(', ')].filter(Boolean).join(' · ');
+  const worst = findings[wrong.finding ?? -1];
+  const title = worst && [named('findingTitle', worst.code), worst.flows?.join(', ')].filter(Boolean).join(' · ');
   const isOfSource = !loss || loss.subject !== undefined;
   return [
     { tone: TONES[wrong.level], text: wrong.text, detail: title ?? wrong.detail },
@@ -103,9 +104,16 @@ export function OverviewPage() {
     <>
       <h1 className="unseen">{t('console.overview')}</h1>
       <div className="card questions">
-        <Question ask={t('overview.isAnythingWrong')} answer={doctor.error || (isCut && !findings?.length) ? unknown : wrong} />
+        <Question
+          ask={t('overview.isAnythingWrong')}
+          answer={doctor.error || (isCut && !findings?.length) ? unknown : wrong}
+        />
         <Question ask={t('overview.wasAnythingLost')} answer={isOld ? unknown : lost} />
-        <Question ask={t('overview.whatDoIDoNow')} answer={isOld ? unknown : isEmpty && next?.tone === 'good' ? addFlow : next} isAction />
+        <Question
+          ask={t('overview.whatDoIDoNow')}
+          answer={isOld ? unknown : isEmpty && next?.tone === 'good' ? addFlow : next}
+          isAction
+        />
       </div>
       {!isCut && <Failure error={doctor.error} />}
       {findings && findings.length > 0 && (

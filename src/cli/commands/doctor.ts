@@ -22,7 +22,9 @@ export function register(program: Command): void {
     .option('--reason <text>', 'what you found or did, for the history')
     .option('--by <name>', 'your name, for the history')
     .action(async (id: string, flags: CommonFlags & { by?: string; reason?: string }) => {
-      const done = await withExisting(flags, ({ doctor }) => doctor.acknowledge(id, { who: flags.by, reason: flags.reason }));
+      const done = await withExisting(flags, ({ doctor }) =>
+        doctor.acknowledge(id, { who: flags.by, reason: flags.reason }),
+      );
       print(flags, done, () => `${plain(done.who)} has acknowledged ${done.code}. It comes back if it happens again.`);
     });
 }

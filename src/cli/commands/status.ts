@@ -16,7 +16,11 @@ const WATCH_EVERY_MS = 2000;
 /** It loads the whole product, which a prompt or a monitor that wants only the counts need not wait for. */
 async function loadVerdict(flags: CommonFlags & { verdict?: boolean }): Promise<Verdict | undefined> {
   const { readVerdict } = await import('../verdict.ts');
-  return readVerdict(flags, ({ doctor }) => doctor.verdict(), () => {}).catch((error: unknown) => {
+  return readVerdict(
+    flags,
+    ({ doctor }) => doctor.verdict(),
+    () => {},
+  ).catch((error: unknown) => {
     // The counts need only `store`, so a config that lacks a secret here does not keep them from a person.
     if (flags.verdict) throw error;
     return undefined;
@@ -38,7 +42,9 @@ export function register(program: Command): void {
           const status = statusOf(snapshot, outlineOfConfig(config));
           const relays = await relayStatusOf(store, snapshot, status.relays, config.options.relays);
           if (stop && process.stdout.isTTY) console.clear();
-          print(flags, worded({ ...status, relays, verdict }), () => statusText(worded(status), relayText(worded(relays)), verdict));
+          print(flags, worded({ ...status, relays, verdict }), () =>
+            statusText(worded(status), relayText(worded(relays)), verdict),
+          );
         } finally {
           await store.close();
         }

@@ -41,7 +41,11 @@ const UNTOLD_BY_GUARD = ['guard-helpless', 'guard-stalled', 'guard-unreadable'];
 const LASTS_MS = 90 * SECOND;
 const STAYS_AWAY_MS = MINUTE;
 /** A restart, or a failure that the next try makes good, is over before these are told. */
-const TOLD_AFTER_MS: Record<string, number> = { 'no-worker': 15 * SECOND, 'not-receiving': 15 * SECOND, failing: 10 * SECOND };
+const TOLD_AFTER_MS: Record<string, number> = {
+  'no-worker': 15 * SECOND,
+  'not-receiving': 15 * SECOND,
+  failing: 10 * SECOND,
+};
 /** How long reconciling gets to close a gap by itself. */
 const RECONCILES_WITHIN_MS = MINUTE;
 const MOST_LINES = 6;
@@ -103,7 +107,9 @@ function acknowledged(trouble: Trouble, { who }: Acknowledgement): Message {
 function troubleKey(before: Troubles, { code, flow, subject }: Finding, owner: string | undefined): string {
   const isItsOwn = (known: Trouble) => known.code === code && known.flows.some((each) => each === flow);
   const known = SYMPTOMS.includes(code) ? Object.entries(before).find(([, each]) => isItsOwn(each)) : undefined;
-  return known?.[0] ?? JSON.stringify([code === 'failing' ? 'held' : code, subject === undefined ? [flow] : subject, owner]);
+  return (
+    known?.[0] ?? JSON.stringify([code === 'failing' ? 'held' : code, subject === undefined ? [flow] : subject, owner])
+  );
 }
 
 export interface Round {
@@ -118,7 +124,10 @@ export interface Round {
 }
 
 function groupsOf(before: Troubles, { findings, ownerOf }: Round): Map<string, Finding[]> {
-  const held = new Set(findings.flatMap(({ code, flow }) => (code === 'held' || code === 'failing' ? flow : [])));
+  const held = new Set([
+    ...findings.flatMap(({ code, flow }) => (code === 'held' ? flow : [])),
+    ...Object.values(before).flatMap(({ code, toldAt, flows }) => (code === 'failing' && toldAt ? flows : [])),
+  ]);
   const groups = new Map<string, Finding[]>();
   for (const finding of findings) {
     const { code, severity, flow } = finding;

@@ -108,7 +108,11 @@ class Watch {
     // Any process that lived through it has queued its all-clear by now.
     const outageId = ++this.#rounds === FAILED_ROUNDS ? newId() : saved.state.outageId;
     const fresh = messages.map((message) => this.#address(message, newId()));
-    const queued = await this.#save(saved, { outageId, troubles, outbox: [...saved.state.outbox, ...fresh].slice(-MOST_KEPT) });
+    const queued = await this.#save(saved, {
+      outageId,
+      troubles,
+      outbox: [...saved.state.outbox, ...fresh].slice(-MOST_KEPT),
+    });
     this.#outage = undefined;
     if (!queued) return;
     for (const { level, title } of fresh)

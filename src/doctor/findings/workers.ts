@@ -47,7 +47,10 @@ export function noWorker({ engine, snapshot }: DoctorInput): Finding[] {
 /** Where no process runs at all, `no-worker` says so. A program may also mount the hooks and never start. */
 export async function notReceiving({ engine, snapshot }: DoctorInput): Promise<Finding[]> {
   const live = liveWorkers(snapshot);
-  const takes = (name: string) => ({ sources }: { sources: string[] }) => sources.includes(name);
+  const takes =
+    (name: string) =>
+    ({ sources }: { sources: string[] }) =>
+      sources.includes(name);
   const unheard = [...engine.sources.values()].filter(({ name, sender }) => sender && !live.some(takes(name)));
   if (live.length === 0 || unheard.length === 0) return [];
   const past = (await engine.store.listRecords('uptime', { descending: true, limit: 100 })).map(({ data }) => data);

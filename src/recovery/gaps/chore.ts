@@ -40,7 +40,9 @@ async function save({ outages, stored, source }: Register, circumstances: Circum
 function listableGaps({ outages, source }: Register, circumstances: Circumstances): Gap[] {
   const ended = source.reader ? outages.filter(({ isOngoing }) => !isOngoing) : [];
   return ended
-    .flatMap((outage) => gapsOf({ ...outage, isUnlikely: outage.isUnlikely && outage.cause === 'forged' }, circumstances))
+    .flatMap((outage) =>
+      gapsOf({ ...outage, isUnlikely: outage.isUnlikely && outage.cause === 'forged' }, circumstances),
+    )
     .filter(({ verdict }) => verdict === 'listable');
 }
 

@@ -46,11 +46,14 @@ export function gapsOf(outage: Registered, { engine, source, now, acknowledgemen
   const reconciledFrom = Math.max(-Infinity, ...lacking.map(([, until]) => until));
   const inside = [retriedFrom, listedFrom].filter((at) => at < reconciledFrom);
   const cuts = [...inside, reconciledFrom].filter((at) => at > outage.from && at < outage.to).sort((a, b) => a - b);
-  const acknowledgement = acknowledgements.get(topicOf({ code: codeOfOutage(outage), flow: null, subject: source.name }));
+  const acknowledgement = acknowledgements.get(
+    topicOf({ code: codeOfOutage(outage), flow: null, subject: source.name }),
+  );
   const period = formatDuration(retriesForMs);
 
   function fateOf(from: number, to: number): [Gap['verdict'], Text, retriesUntil?: number] {
-    if (from >= reconciledFrom && (to > from || lacking.length === 0)) return ['reconciled', say('losses.gapReconciled')];
+    if (from >= reconciledFrom && (to > from || lacking.length === 0))
+      return ['reconciled', say('losses.gapReconciled')];
     if (outage.isUnlikely && cause === 'forged') return ['unlikely', say('losses.gapStray')];
     if (acknowledgement && outage.mark <= acknowledgement.mark && !outage.isOngoing)
       return ['acknowledged', say('acknowledge.by', { who: acknowledgement.who })];
@@ -65,11 +68,21 @@ export function gapsOf(outage: Registered, { engine, source, now, acknowledgemen
     return ['gone', say('losses.gapGone', { sender, hasList: reader !== undefined })];
   }
 
-  const what = requests === null ? say(`losses.${cause}`) : say('losses.refused', { cause: say(`losses.${cause}`), requests });
+  const what =
+    requests === null ? say(`losses.${cause}`) : say('losses.refused', { cause: say(`losses.${cause}`), requests });
   return [outage.from, ...cuts].map((from, at) => {
     const to = cuts[at] ?? outage.to;
     const [verdict, fate, retriesUntil = null] = fateOf(from, to);
     const flows = verdict === 'reconciled' ? [] : lacking.filter(([, until]) => until >= from).map(([flow]) => flow);
-    return { from, to, cause, requests, verdict, flows, retriesUntil, summary: say('losses.gap', { cause: what, fate }) };
+    return {
+      from,
+      to,
+      cause,
+      requests,
+      verdict,
+      flows,
+      retriesUntil,
+      summary: say('losses.gap', { cause: what, fate }),
+    };
   });
 }

@@ -29,7 +29,11 @@ async function failureOf(engine: Engine, flow: string, since: number): Promise<T
   return run && run.startedAt >= since ? run.problem?.message : undefined;
 }
 
-async function findingOf(outages: Registered[], contexts: FlowContext[], circumstances: Circumstances): Promise<Finding> {
+async function findingOf(
+  outages: Registered[],
+  contexts: FlowContext[],
+  circumstances: Circumstances,
+): Promise<Finding> {
   const { engine, source } = circumstances;
   const parts = outages.flatMap((outage) => gapsOf(outage, circumstances));
   const open = parts.filter(isOpen);
@@ -39,7 +43,8 @@ async function findingOf(outages: Registered[], contexts: FlowContext[], circums
   const listable = gaps.find(({ verdict }) => verdict === 'listable');
   const flow = listable?.flows[0] ?? flows[0] ?? '';
   const failure = listable && (await failureOf(engine, flow, listable.to));
-  const isMending = listable && !failure && contexts.some((each) => each.flow.name === flow && isReconciledUnasked(each));
+  const isMending =
+    listable && !failure && contexts.some((each) => each.flow.name === flow && isReconciledUnasked(each));
   const wayBack = listable
     ? say(isMending ? 'gap.mending' : 'gap.recover', { flow, from: new Date(listable.from).toISOString() })
     : say('gap.export', { flow });
@@ -59,7 +64,10 @@ async function findingOf(outages: Registered[], contexts: FlowContext[], circums
 
 /** An outage that still goes on has a finding of its own, such as `no-worker` or `hook-disabled`. */
 export async function gapFindings(engine: Engine, contexts: FlowContext[], now: number): Promise<Finding[]> {
-  const [{ registers }, acknowledgements] = await Promise.all([readRegisters(engine, now), readAcknowledgements(engine.store)]);
+  const [{ registers }, acknowledgements] = await Promise.all([
+    readRegisters(engine, now),
+    readAcknowledgements(engine.store),
+  ]);
   const findings = registers.flatMap(({ source, outages }) => {
     const circumstances = { engine, source, now, acknowledgements };
     const isUnmended = (gap: Gap) => isOpen(gap) || gap.verdict === 'acknowledged';

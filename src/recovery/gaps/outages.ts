@@ -69,7 +69,11 @@ export function countOf(buckets: Bucket[], name: string): number {
 function isQuickRestart({ to: from, isClean }: Uptime, to: number, counted: Counted[]): boolean {
   if (!isClean || to - from > QUICK_RESTART.ms) return false;
   const lately = counted.filter(({ at }) => at > from - HOUR && at <= from);
-  const perMs = (ms: number) => countOf(lately.filter((bucket) => bucket.to > from - ms), 'received') / ms;
+  const perMs = (ms: number) =>
+    countOf(
+      lately.filter((bucket) => bucket.to > from - ms),
+      'received',
+    ) / ms;
   return Math.max(perMs(HOUR), perMs(SPANS.coarse)) * (to - from) < QUICK_RESTART.expectedEvents;
 }
 
@@ -99,7 +103,14 @@ async function hookOutages(engine: Engine, source: Source, now: number): Promise
 async function forgotten(engine: Engine, source: Source): Promise<Outage[]> {
   // With a webhook, its own gaps tell the story.
   const state = source.poll && !source.sender ? await pollStateOf(engine, source) : undefined;
-  return (state?.gaps ?? []).map(({ from, to, at }) => ({ from, to, cause: 'unpolled', requests: null, mark: at, seenAt: at }));
+  return (state?.gaps ?? []).map(({ from, to, at }) => ({
+    from,
+    to,
+    cause: 'unpolled',
+    requests: null,
+    mark: at,
+    seenAt: at,
+  }));
 }
 
 /** Wrong signatures are one stretch until an event is accepted, however far apart. Other refusals must touch. */

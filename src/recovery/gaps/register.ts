@@ -37,7 +37,9 @@ function merged(stored: Registered[], found: Outage[], flows: string[], now: num
   for (const outage of found) {
     const lacking = Object.fromEntries(flows.map((flow) => [flow, outage.to]));
     const isSame = ({ cause, from, to }: Outage) =>
-      outage.requests === null ? cause === outage.cause && from === outage.from : cause === outage.cause && from < outage.to && to >= outage.from;
+      outage.requests === null
+        ? cause === outage.cause && from === outage.from
+        : cause === outage.cause && from < outage.to && to >= outage.from;
     const same = known.findLast(isSame);
     if (!same) outages.push({ ...outage, lacking });
     else if (outage.mark > same.mark && outage.to > fineFrom(now) && outage.requests !== null) {

@@ -17,6 +17,9 @@ export async function swapRecordAs(
   ...swap: [kind: string, id: string, revision: number, data: unknown]
 ): Promise<boolean> {
   if (!(await swapRecord(tx, ...swap))) return false;
-  await tx.insert(ACTIONS, flows.map((flow) => ({ flow, job: null, at: tx.now, ...deed })));
+  await tx.insert(
+    ACTIONS,
+    flows.map((flow) => ({ flow, job: null, at: tx.now, ...deed })),
+  );
   return true;
 }

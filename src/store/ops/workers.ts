@@ -55,7 +55,9 @@ async function recordUptime(tx: Tx, row: Omit<WorkerRow, 'policies'>, isClean = 
   const { sources, extras } = JSON.parse(row.report) as WorkerReport;
   if (sources.length === 0) return;
   const id = `${String(row.seenAt).padStart(15, '0')}-${row.id}`;
-  await putRecords(tx, 'uptime', [{ id, data: { from: row.startedAt, to: row.seenAt, sources, isClean, socket: extras?.socket } }]);
+  await putRecords(tx, 'uptime', [
+    { id, data: { from: row.startedAt, to: row.seenAt, sources, isClean, socket: extras?.socket } },
+  ]);
 }
 
 export async function workers(tx: Tx): Promise<WorkerInfo[]> {

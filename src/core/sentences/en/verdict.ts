@@ -12,11 +12,13 @@ export const VERDICT = {
   'verdict.noLoss': 'No sign of a loss',
   'verdict.noNewLoss': 'No new sign of a loss',
   'verdict.lossAcknowledged': ({ who }: { who: string }) => `${who} has acknowledged an earlier one.`,
-  'verdict.safeOnDisk': ({ jobs }: { jobs: number }) => `${plural(jobs, 'unfinished job is', 'unfinished jobs are')} safe on disk.`,
+  'verdict.safeOnDisk': ({ jobs }: { jobs: number }) =>
+    `${plural(jobs, 'unfinished job is', 'unfinished jobs are')} safe on disk.`,
   'verdict.notYetConfirmed': 'Not yet confirmed by reconciling.',
   'verdict.lastReconciled': ({ ms }: { ms: number }) => `Last reconciled ${formatDuration(ms)} ago.`,
   'verdict.nothingToDo': 'Nothing',
   'verdict.startWithFirst': 'Start with the first finding',
+  'verdict.finishRecovering': ({ flow }: { flow: string }) => `Finish recovering ${flow}`,
   'verdict.ofName': ({ name, title }: { name: string; title: string }) => `${name}: ${title}`,
 
   'gap.evidence': ({ source, from, to }: { source: string; from: string; to: string }) =>
@@ -36,7 +38,8 @@ export const VERDICT = {
   'acknowledge.how': ({ id }: { id: string }) => `To acknowledge it: refloat acknowledge ${id}`,
   'acknowledge.by': ({ who }: { who: string }) => `${who} has acknowledged it.`,
   'acknowledge.notAnId': ({ id }: { id: string }) => `"${id}" is not the id of a finding.`,
-  'acknowledge.notStanding': ({ id }: { id: string }) => `There is no finding ${id} to acknowledge. It may have been mended.`,
+  'acknowledge.notStanding': ({ id }: { id: string }) =>
+    `There is no finding ${id} to acknowledge. It may have been mended.`,
   'acknowledge.already': ({ who }: { who: string }) => `${who} has already acknowledged it.`,
   'acknowledge.changed': ({ evidence }: { evidence: string }) =>
     `It has changed since you saw it, so nothing was acknowledged. It now says: ${evidence}`,

@@ -13,11 +13,13 @@ export const VERDICT: typeof ENGLISH = {
   'verdict.noLoss': 'Sin señales de pérdida',
   'verdict.noNewLoss': 'Sin nuevas señales de pérdida',
   'verdict.lossAcknowledged': ({ who }) => `${who} dio por vista una anterior.`,
-  'verdict.safeOnDisk': ({ jobs }) => `${plural(jobs, 'trabajo sin terminar está', 'trabajos sin terminar están')} a salvo en disco.`,
+  'verdict.safeOnDisk': ({ jobs }) =>
+    `${plural(jobs, 'trabajo sin terminar está', 'trabajos sin terminar están')} a salvo en disco.`,
   'verdict.notYetConfirmed': 'Aún sin confirmar con una reconciliación.',
   'verdict.lastReconciled': ({ ms }) => `Última reconciliación: hace ${formatDuration(ms)}.`,
   'verdict.nothingToDo': 'Nada',
   'verdict.startWithFirst': 'Empieza por el primer aviso',
+  'verdict.finishRecovering': ({ flow }) => `Termina de recuperar ${flow}`,
   'verdict.ofName': ({ name, title }) => `${name}: ${title}`,
 
   'gap.evidence': ({ source, from, to }) => `Puede que no llegaran eventos de ${source} de ${from} a ${to}.`,
@@ -36,6 +38,7 @@ export const VERDICT: typeof ENGLISH = {
   'acknowledge.notAnId': ({ id }) => `«${id}» no es el identificador de un aviso.`,
   'acknowledge.notStanding': ({ id }) => `No hay ningún aviso ${id} que dar por visto. Puede que ya esté resuelto.`,
   'acknowledge.already': ({ who }) => `${who} ya lo dio por visto.`,
-  'acknowledge.changed': ({ evidence }) => `Ha cambiado desde que lo viste, así que no se hizo nada. Ahora dice: ${evidence}`,
+  'acknowledge.changed': ({ evidence }) =>
+    `Ha cambiado desde que lo viste, así que no se hizo nada. Ahora dice: ${evidence}`,
   'acknowledge.lookAgain': '`refloat doctor` da el identificador de cada aviso que se puede dar por visto.',
 };

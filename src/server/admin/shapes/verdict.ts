@@ -9,7 +9,14 @@ const answer = shape<Answer>(
 );
 
 export const acknowledgement = shape<Acknowledgement>(
-  { ...each(['id', 'code', 'who'], text), flows: texts, loss: z.enum(LOSSES).optional(), mark: amount, reason: text.nullable(), at: instant },
+  {
+    ...each(['id', 'code', 'who'], text),
+    flows: texts,
+    loss: z.enum(LOSSES).optional(),
+    mark: amount,
+    reason: text.nullable(),
+    at: instant,
+  },
   'Acknowledgement',
 );
 

@@ -1,8 +1,8 @@
-
 export const OVERVIEW = {
   'overview.acknowledge': 'Acknowledge',
   'overview.askAcknowledge': 'Acknowledge this finding?',
-  'overview.whatAcknowledgingDoes': 'It stops showing, and comes back if it happens again. Nothing is sent or changed. Your name goes into the history.',
+  'overview.whatAcknowledgingDoes':
+    'It stops showing, and comes back if it happens again. Nothing is sent or changed. Your name goes into the history.',
   'overview.addFlow': 'Add a flow',
   'overview.cannotTellRightNow': 'Cannot tell right now',
   'overview.flows': 'Flows',

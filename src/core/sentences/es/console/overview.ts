@@ -3,7 +3,8 @@ import type { OVERVIEW as ENGLISH } from '../../en/console/overview.ts';
 export const OVERVIEW: typeof ENGLISH = {
   'overview.acknowledge': 'Dar por visto',
   'overview.askAcknowledge': '¿Dar este aviso por visto?',
-  'overview.whatAcknowledgingDoes': 'Deja de mostrarse, y vuelve si ocurre de nuevo. No se envía ni se cambia nada. Tu nombre queda en el historial.',
+  'overview.whatAcknowledgingDoes':
+    'Deja de mostrarse, y vuelve si ocurre de nuevo. No se envía ni se cambia nada. Tu nombre queda en el historial.',
   'overview.addFlow': 'Añade un flujo',
   'overview.cannotTellRightNow': 'Ahora no se puede saber',
   'overview.flows': 'Flujos',

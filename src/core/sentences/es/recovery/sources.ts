@@ -24,7 +24,8 @@ export const SOURCES: typeof ENGLISH = {
   'losses.neverReceived': ({ hasList }) =>
     `Refloat nunca ha estado recibiendo de él${hasList ? ', pero se puede listar' : ''}.`,
   'losses.stored': 'Refloat estuvo recibiendo todo el tiempo: todo lo que le llegó está guardado.',
-  'losses.listable': ({ flows }) => `No hay nada irrecuperable. Para traer lo que no llegó, recupera ${flows.join(', ')}`,
+  'losses.listable': ({ flows }) =>
+    `No hay nada irrecuperable. Para traer lo que no llegó, recupera ${flows.join(', ')}`,
   'losses.acknowledged': 'Puede que no llegaran eventos, y una persona lo dio por visto.',
   'losses.unlikely': 'Solo hubo peticiones sueltas o reinicios rápidos, y es improbable que costaran un evento.',
   'losses.gapStray': 'Son muy pocas para ser un secreto equivocado, así que se atribuyen a un desconocido.',
