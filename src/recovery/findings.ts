@@ -55,7 +55,14 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
     const evidence = paragraph(held, incident.stop?.reason);
     return [
       ...findings,
-      { code: 'incident-open', severity, flow, evidence, advice: say('incident.forgottenAdvice', { flow }) },
+      {
+        code: 'incident-open',
+        severity,
+        flow,
+        subject: incident.id,
+        evidence,
+        advice: say('incident.forgottenAdvice', { flow }),
+      },
     ];
   }
   const run = runs.find((each) => !isUnfinishedRun(each));

@@ -290,7 +290,7 @@ test('an outage of the store is told although a process died during the last one
   const ntfy = await fakeNtfy();
   const clock = new ManualClock(Date.now());
   const options = { store: join(scratchDir(), 'refloat.db'), alerts: { ntfy: { url: `${ntfy.url}/ops` } } };
-  for (const _ of ['first', 'second']) {
+  for (let outage = 0; outage < 2; outage++) {
     const app = await watchedApp(options, { clock });
     await app.rounds(2);
     app.engine.store.snapshot = () => Promise.reject(new Error('I/O error'));

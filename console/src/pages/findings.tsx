@@ -13,7 +13,7 @@ export const SEVERITY_TONES = { critical: 'bad', warning: 'warning', notice: 'pl
 const BUTTON_IS_ADVICE = new Set(['dead-letters', 'incident-open', 'reconcile-overdue', 'reconcile-differences']);
 
 /** The page on which a finding is dealt with. */
-export function placeOf({ code, flow, loss }: Finding): [label: string, href: string] | undefined {
+export function placeOf({ code, flow, subject = '', loss }: Finding): [label: string, href: string] | undefined {
   if (code.startsWith('guard')) return [t('overview.seeGuard'), href('/guard')];
   if (!flow) return undefined;
   if (code.endsWith('dead-letters') || code === 'blocked-group')
@@ -23,7 +23,7 @@ export function placeOf({ code, flow, loss }: Finding): [label: string, href: st
   if (code === 'poll-gap' || (code === 'gap-open' && loss === 'gone'))
     return [t('overview.seeEachSource'), href('/losses')];
   if (code.startsWith('hook') || code === 'gap-open') return [t('overview.goToRecovery'), href(path`/recover/${flow}`)];
-  if (code.startsWith('incident')) return [t('console.continueRecovery'), href(path`/recover/${flow}`)];
+  if (code === 'incident-open') return [t('console.continueRecovery'), href(path`/recover/${flow}/${subject}`)];
   if (code.startsWith('reconcile')) return [t('overview.seeReconciliations'), href(path`/reconcile/${flow}`)];
   return [t('overview.openFlow'), href(path`/flows/${flow}`)];
 }
