@@ -15,6 +15,7 @@ const MODULES: [commands: string[], load: Module][] = [
   [['demo'], () => import('./commands/demo.ts')],
   [['status'], () => import('./commands/status.ts')],
   [['doctor', 'acknowledge'], () => import('./commands/doctor.ts')],
+  [['try'], () => import('./commands/try.ts')],
   [['add'], () => import('./commands/add.ts')],
   [['jobs'], () => import('./commands/jobs.ts')],
   [['pause', 'resume'], () => import('./commands/holds.ts')],

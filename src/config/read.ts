@@ -22,11 +22,11 @@ export interface Config {
   explain: (error: unknown) => unknown;
 }
 
-/** With `sections`, only those top-level settings need their variables to be set. */
-export function readConfig(path: string, sections?: string[]): Config {
+/** With `sections`, only those top-level settings need their variables to be set. `given` variables come first. */
+export function readConfig(path: string, sections?: string[], given?: Environment): Config {
   const file = new SourceFile(path);
   const written = file.values();
-  const environment = readEnvironment(file.baseDir);
+  const environment = { ...readEnvironment(file.baseDir), ...given };
   const { value, mistakes, secrets } = fillIn(written, environment);
   const unset = mistakes.filter((mistake) => sections?.includes(String(mistake.path[0])) ?? true);
   if (unset.length > 0) throw file.errorFor(unset);

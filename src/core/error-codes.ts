@@ -91,6 +91,7 @@ export const ERROR_KINDS = {
   nothing_chosen: 'refused',
   owner_required: 'refused',
   past_history: 'refused',
+  payload_gone: 'refused',
   proxmox_refused: 'refused',
   read_only: 'forbidden',
   reason_required: 'refused',

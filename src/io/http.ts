@@ -25,7 +25,7 @@ const DEFAULT_MAX_REPLY_BYTES = 32 * 1024 * 1024;
 /** A shop's plug-ins can set more cookies than Node's own limit allows. */
 const MAX_HEADER_BYTES = 256 * 1024;
 // n8n discards some requests from an agent whose name contains "bot".
-const USER_AGENT = `Refloat/${VERSION}`;
+export const USER_AGENT = `Refloat/${VERSION}`;
 
 class Reply implements HttpReply {
   readonly status: number;

@@ -22,13 +22,15 @@ import { LongWork } from '../server/admin/tasks.ts';
 import { type Hooks, createHooks } from '../server/hooks.ts';
 import type { ServerContext } from '../server/context.ts';
 import type { JobQuery } from '../store/ops/search.ts';
+import type { Samples } from '../trial/samples.ts';
+import type { TryOptions } from '../trial/try.ts';
 import { type OwnEngine, openEngine } from './engine.ts';
 import { type InEnglish, inEnglish } from './english.ts';
 import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './options.ts';
 import { type Parts, buildParts } from './parts.ts';
 import { type Settings, rootSchema } from './schemas.ts';
 import { serve, type Serving, type StartOptions } from './serve.ts';
-import type { Doctor, JobPage, JobView, Recovery, Status } from './types.ts';
+import type { Doctor, JobPage, JobView, Recovery, Status, Trial } from './types.ts';
 
 export interface Signed {
   /** For the history. The default is the user that the process runs as. */
@@ -103,6 +105,16 @@ export class Refloat<Defined extends Flows = Flows> {
       path,
       options,
     );
+  }
+
+  /**
+   * What the flow would send for some payloads, a file or a stored job. Nothing is stored or sent.
+   *
+   * @example const { items } = await app.try('invoices', { payloads: [order] });
+   */
+  async try(flow: keyof Defined & string, samples: Samples, options?: TryOptions): Promise<Trial> {
+    const { trySamples } = await import('../trial/try.ts');
+    return worded(await trySamples(this.engine, flowNamed(this.engine, flow), samples, options));
   }
 
   /** Returns false unless the key's job was still waiting. A cancelled key can be added again. */

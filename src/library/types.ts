@@ -6,6 +6,7 @@ import type * as jobs from '../engine/jobs.ts';
 import type * as status from '../engine/status.ts';
 import type * as recovery from '../recovery/types.ts';
 import type * as search from '../store/ops/search.ts';
+import type * as trial from '../trial/types.ts';
 import type { InEnglish, Listening } from './english.ts';
 
 export type * from '../recovery/types.ts';
@@ -22,6 +23,9 @@ export type FlowStatus = Worded<status.FlowStatus>;
 export type JobView = Worded<jobs.JobView>;
 export type JobPage = Worded<search.JobPage>;
 export type JobSummary = Worded<search.JobSummary>;
+
+export type Trial = Worded<trial.Trial>;
+export type TrialItem = Worded<trial.TrialItem>;
 
 export type Recovery = InEnglish<recovery.Recovery>;
 export type ReplayOptions = Listening<recovery.ReplayOptions>;

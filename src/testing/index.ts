@@ -6,6 +6,7 @@ import { ManualClock } from './clock.ts';
 
 export { type ChannelSubject, channelContract } from './channel-contract.ts';
 export { ManualClock } from './clock.ts';
+export { tryFlow, type TryFlowOptions } from './try-flow.ts';
 
 export interface TestOptions {
   /** Where the clock starts. The default is the real time. */

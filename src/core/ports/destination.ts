@@ -1,6 +1,7 @@
 import type { Body, Headers } from '../body.ts';
 import type { Outcome } from '../outcome.ts';
 import type { Rate } from '../units.ts';
+import type { HttpRequest } from './http.ts';
 import type { Finder, Reader } from './reader.ts';
 import type { Call } from './runtime.ts';
 
@@ -46,6 +47,8 @@ export type Destination<End = Outcome> = (OneAtATime<End> | InBatches<End>) & {
   readonly comparedFields?: readonly string[];
   /** The payload as this destination's records would show it, for comparing the two. */
   comparable?(payload: unknown): unknown;
+  /** The request that delivering this job would make. It sends nothing, and throws if the job would be refused. */
+  preview?(job: Delivery): Promise<HttpRequest>;
   /** Tries the credentials without writing. */
   checkConnection?(call: Call): Promise<void>;
   close?(): Promise<void>;

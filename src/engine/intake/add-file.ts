@@ -1,22 +1,27 @@
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { messageOf, RefloatError, textOf } from '../../core/errors.ts';
 import type { Admission, Entry } from '../../core/job.ts';
 import { say } from '../../core/sentences/index.ts';
 import { plural } from '../../core/units.ts';
 import { openRecordFile, type FileOptions } from '../../io/files/index.ts';
 import { keyFieldsOf } from '../key-fields.ts';
+import { previewOf } from '../preview.ts';
 import { entriesOfPayload } from './adding.ts';
 import type { Engine, Flow } from '../model.ts';
 
 export interface AddFileOptions {
   /** Settles what the file leaves ambiguous, such as its decimal mark. */
   format?: FileOptions | undefined;
-  /** Reads and checks the file without adding anything. */
+  /** Checks each record as far as the request that it would make, and adds nothing. */
   dryRun?: boolean | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((stage: 'checking' | 'adding', fraction: number) => void) | undefined;
 }
 
 export type FileAdded = Record<Admission['status'], number> & { records: number };
+
+function refuseUnsendable(cause: unknown): never {
+  throw cause instanceof RefloatError ? cause : new RefloatError('invalid_payload', textOf(cause), { cause });
+}
 
 /** Reads the file twice: once to find any bad record before anything is added, and once to add. */
 export async function addFile(
@@ -34,7 +39,10 @@ export async function addFile(
       const entries: Entry[] = [];
       for (const [at, record] of records.entries()) {
         try {
-          for (const entry of await entriesOfPayload(flow, record)) entries.push(entry);
+          for (const entry of await entriesOfPayload(flow, record)) {
+            if (options.dryRun && !entry.aside) await previewOf(engine, flow, entry).catch(refuseUnsendable);
+            entries.push(entry);
+          }
         } catch (error) {
           if (!(error instanceof RefloatError)) throw error;
           const fields = Object.keys(record ?? {})

@@ -10,6 +10,7 @@ import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
+import { TRIAL } from './trial.ts';
 
 /** Every area but the console's labels, which only the browser loads. */
 export const ENGLISH = {
@@ -26,4 +27,5 @@ export const ENGLISH = {
   ...RECOVERY,
   ...RELAY,
   ...VERDICT,
+  ...TRIAL,
 };

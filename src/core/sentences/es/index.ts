@@ -11,6 +11,7 @@ import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
+import { TRIAL } from './trial.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
@@ -26,4 +27,5 @@ export const SPANISH: typeof ENGLISH = {
   ...RECOVERY,
   ...RELAY,
   ...VERDICT,
+  ...TRIAL,
 };

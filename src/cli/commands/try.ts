@@ -1,0 +1,48 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Headers } from '../../core/body.ts';
+import { RefloatError } from '../../core/errors.ts';
+import { wholeNumber } from '../arguments.ts';
+import { addCommand, type CommonFlags, EXIT, print, stopSignal } from '../command.ts';
+import { addFileFlags, type FileFlags, fileOptionsOf } from '../file-flags.ts';
+import { withApp } from '../open.ts';
+import { trialText } from '../trial-text.ts';
+
+interface Flags extends CommonFlags, FileFlags {
+  job?: number;
+  limit?: number;
+  withHeader?: Headers;
+  withQuery?: string;
+}
+
+const SHOWN_ITEMS = 10;
+/** A flow can be tried before it has ever run. */
+const HOST = { ifStoreMissing: () => {} };
+
+function header(text: string, earlier: Headers | undefined): Headers {
+  const [, name, value = ''] = /^([\w-]+)\s*:\s*(.*)$/.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError('Write it like "X-Event: paid".');
+  return { ...earlier, [name]: value };
+}
+
+async function trySamples(flow: string, file: string | undefined, flags: Flags): Promise<void> {
+  const { job = 0, limit = flags.json ? undefined : SHOWN_ITEMS } = flags;
+  const samples =
+    file === undefined
+      ? { job }
+      : { file, format: await fileOptionsOf(flags), headers: flags.withHeader, query: flags.withQuery };
+  const trial = await withApp(flags, (app) => app.try(flow, samples, { limit, signal: stopSignal() }), HOST);
+  print(flags, trial, () => trialText(trial), trial.failed > 0 ? EXIT.foundProblem : EXIT.fine);
+}
+
+export function register(program: Command): void {
+  const command = addCommand(program, 'try <flow> [file]', 'show what a flow would send, and send nothing')
+    .option('--job <id>', 'try a stored job, or an event that a source has kept', wholeNumber)
+    .option('--limit <count>', 'how many to show: 10, or 10,000 with --json', wholeNumber)
+    .option('--with-header <header>', 'a header for the records of the file, such as "X-Event: paid"', header)
+    .option('--with-query <query>', 'a query for them, such as shop=north');
+  addFileFlags(command).action((flow: string, file: string | undefined, flags: Flags) => {
+    if ([file, flags.job].filter((given) => given !== undefined).length !== 1)
+      throw new RefloatError('invalid_flag', 'Give one thing to try: a file or --job ID.');
+    return trySamples(flow, file, flags);
+  });
+}

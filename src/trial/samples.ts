@@ -1,0 +1,73 @@
+// Where the events of a trial come from: values, a file or the store.
+import { type Headers, JSON_HEADERS } from '../core/body.ts';
+import { RefloatError } from '../core/errors.ts';
+import { QUERY_HEADER } from '../core/query.ts';
+import { say, type Text } from '../core/sentences/index.ts';
+import { type Event, eventOfJob, eventOfValue } from '../engine/intake/entries.ts';
+import { keyFieldsOf } from '../engine/key-fields.ts';
+import type { Engine, Flow } from '../engine/model.ts';
+import type { FileOptions } from '../io/files/index.ts';
+
+export interface Sample {
+  event: Event;
+  place: Text;
+  /** Set for a stored job of the flow that is tried. */
+  job?: number | undefined;
+}
+
+/** What a sender would bring beside the body. */
+export interface Envelope {
+  headers?: Headers | undefined;
+  /** Such as `shop=north`. */
+  query?: string | undefined;
+}
+
+export type Samples =
+  | ({ payloads: Iterable<unknown> } & Envelope)
+  | ({ file: string; format?: FileOptions | undefined } & Envelope)
+  /** A stored job of any flow, or an event that a source has kept. */
+  | { job: number };
+
+function headersOf({ headers, query }: Envelope): Readonly<Headers> {
+  if (!headers && !query) return JSON_HEADERS;
+  const named = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return { ...Object.fromEntries(named), ...(query && { [QUERY_HEADER]: query.replace(/^\?/, '') }) };
+}
+
+export async function storedEvent({ store }: Engine, id: number): Promise<Event & { flow: string; ownKey: string }> {
+  const ids = Number.isSafeInteger(id) ? [id] : [];
+  const [[job], [payload]] = await Promise.all([store.jobsById(ids), store.payloads(ids)]);
+  if (!job || !payload)
+    throw new RefloatError('unknown_job', say('error.unknownJob', { id }), { hint: say('error.unknownJob.hint') });
+  if (payload.body === null) throw new RefloatError('payload_gone', say('try.payloadGone', { id }));
+  return { ...eventOfJob({ ...payload, body: payload.body }), flow: job.flow, ownKey: job.key };
+}
+
+async function storedSample(engine: Engine, flow: Flow, id: number): Promise<Sample> {
+  const { flow: storedIn, ownKey, ...event } = await storedEvent(engine, id);
+  const isOwn = storedIn === flow.name;
+  if (isOwn && flow.key === undefined) event.key = ownKey;
+  return { event, place: say('try.job', { id }), job: isOwn ? id : undefined };
+}
+
+/** A page at a time, since a file may be larger than memory. */
+export async function* samplePages(
+  engine: Engine,
+  flow: Flow,
+  samples: Samples,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Sample[], void, void> {
+  if ('job' in samples) return yield [await storedSample(engine, flow, samples.job)];
+  const headers = headersOf(samples);
+  const sampleOf = (value: unknown, place: Text): Sample => {
+    if (value === undefined)
+      throw new RefloatError('invalid_payload', say('file.at', { place, problem: say('try.undefined') }));
+    return { event: eventOfValue(value, undefined, headers), place };
+  };
+  if ('payloads' in samples)
+    return yield Array.from(samples.payloads, (value, at) => sampleOf(value, say('try.sample', { number: at + 1 })));
+  const { openRecordFile } = await import('../io/files/index.ts');
+  const file = await openRecordFile(samples.file, { ...samples.format, keyFields: keyFieldsOf([flow]) }, signal);
+  for await (const { records, lines } of file.pages(signal))
+    yield records.map((record, at) => sampleOf(record, file.place(lines[at])));
+}
