@@ -3,6 +3,7 @@
 import { canonical } from '../core/compare.ts';
 import type { Finding } from '../core/finding.ts';
 import { isRecord } from '../core/json.ts';
+import { digestOf } from '../core/key.ts';
 import { say } from '../core/sentences/index.ts';
 import { MINUTE, SECOND } from '../core/units.ts';
 import { eventOfJob } from '../engine/intake/entries.ts';
@@ -13,6 +14,8 @@ interface Change {
   job: number;
   key: string;
   fields: string[];
+  /** Of their new values. */
+  digest: string;
 }
 
 interface Review {
@@ -29,7 +32,7 @@ declare module '../store/ops/records.ts' {
 
 type Stored = Parameters<typeof eventOfJob>[0];
 
-const PAGE = 200;
+const PAGE = 100;
 const MOST_KEPT = 500;
 const MOST_NAMED = 3;
 /** On PostgreSQL a job can be committed after one with a higher id. */
@@ -54,55 +57,47 @@ async function valuesOf({ flow, settings }: FlowContext, job: Stored): Promise<M
   return values;
 }
 
-async function changedFields(context: FlowContext, first: Stored, later: Stored): Promise<string[]> {
+async function changeBetween(context: FlowContext, first: Stored, later: Stored): Promise<Omit<Change, 'job' | 'key'>> {
   const before = await valuesOf(context, first);
   const after = await valuesOf(context, later);
+  const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (name) => before.get(name) !== after.get(name),
+  );
   // A value such as `$now()` differs each time, and that is no change in the record.
-  const again = await valuesOf(context, first);
-  const names = new Set([...before.keys(), ...after.keys()]);
-  return [...names].filter((name) => before.get(name) !== after.get(name) && before.get(name) === again.get(name));
+  const again = differing.length > 0 ? await valuesOf(context, first) : before;
+  const fields = differing.filter((name) => before.get(name) === again.get(name));
+  return { fields, digest: digestOf(JSON.stringify(fields.map((name) => [name, after.get(name)]))) };
 }
 
-/** Each conflict with the fields that it changes. One whose payloads are gone is left to reconciling. */
-async function changesIn(context: FlowContext, conflicts: { id: number; key: string }[]): Promise<Change[]> {
-  const {
-    engine: { store },
-    flow,
-  } = context;
-  const holders = new Map(
-    (
-      await store.jobsByKey(
-        flow.name,
-        conflicts.map(({ key }) => key),
-      )
-    ).map(({ key, id }) => [key, id]),
-  );
-  const payloads = await store.payloads([...holders.values(), ...conflicts.map(({ id }) => id)]);
-  const stored = new Map(
-    payloads.flatMap(({ body, ...job }) => (body === null ? [] : [[job.id, { ...job, body }] as const])),
-  );
-  const changes: Change[] = [];
+async function holdersOf({ engine, flow }: FlowContext, jobs: { key: string }[]): Promise<Map<string, number>> {
+  const keys = jobs.map(({ key }) => key);
+  return new Map((await engine.store.jobsByKey(flow.name, keys)).map(({ key, id }) => [key, id]));
+}
+
+/** `changes` after these conflicts. One whose payloads are gone is left to reconciling. */
+async function changesAfter(context: FlowContext, changes: Change[], conflicts: { id: number; key: string }[]) {
+  const byKey = new Map(changes.map((change) => [change.key, change]));
+  const holders = await holdersOf(context, conflicts);
   for (const { id, key } of conflicts) {
-    const first = stored.get(holders.get(key) ?? 0);
-    const later = stored.get(id);
-    if (first && later) changes.push({ job: id, key, fields: await changedFields(context, first, later) });
+    // A pair at a time, since a payload can be large.
+    const pair = await context.engine.store.payloads([holders.get(key) ?? id, id]);
+    const first = pair.find((job) => job.id !== id);
+    const later = pair.find((job) => job.id === id);
+    if (!first?.body || !later?.body) continue;
+    const change = await changeBetween(context, { ...first, body: first.body }, { ...later, body: later.body });
+    // Each further state repeats an earlier change, and that must not make it new.
+    if (change.digest !== byKey.get(key)?.digest) byKey.set(key, { job: id, key, ...change });
   }
-  return changes;
+  const open = [...byKey.values()].filter(({ fields }) => fields.length > 0);
+  return open.sort((a, b) => a.job - b.job).slice(-MOST_KEPT);
 }
 
 /** A change is over once its event has been replayed or discarded, or a newer job has taken its key. */
-async function stillOpen({ engine: { store }, flow }: FlowContext, changes: Change[]): Promise<Change[]> {
+async function stillOpen(context: FlowContext, changes: Change[]): Promise<Change[]> {
   if (changes.length === 0) return [];
-  const jobs = await store.jobsById(changes.map(({ job }) => job));
+  const jobs = await context.engine.store.jobsById(changes.map(({ job }) => job));
   const settled = new Set(jobs.filter(({ state }) => state !== 'conflict').map(({ id }) => id));
-  const holders = new Map(
-    (
-      await store.jobsByKey(
-        flow.name,
-        changes.map(({ key }) => key),
-      )
-    ).map(({ key, id }) => [key, id]),
-  );
+  const holders = await holdersOf(context, changes);
   return changes.filter(({ job, key }) => !settled.has(job) && (holders.get(key) ?? 0) < job);
 }
 
@@ -112,6 +107,8 @@ async function review(context: FlowContext): Promise<Change[]> {
     engine: { store },
     flow,
   } = context;
+  const isAnythingCompared = flow.transform !== undefined || !flow.source || context.settings.fields.length > 0;
+  if (flow.policy.mode !== 'once' || !isAnythingCompared) return [];
   const [record] = await store.getRecords('later-states', [flow.name]);
   let revision = record?.revision ?? 0;
   let { until, changes } = record?.data ?? { until: 0, changes: [] };
@@ -119,11 +116,7 @@ async function review(context: FlowContext): Promise<Change[]> {
   for (let cursor: string | null = String(until); cursor !== null;) {
     const { items, next } = await store.listJobs({ ...query, cursor });
     if (items.length === 0) break;
-    const byKey = new Map([...changes, ...(await changesIn(context, items))].map((change) => [change.key, change]));
-    changes = [...byKey.values()]
-      .filter(({ fields }) => fields.length > 0)
-      .sort((a, b) => a.job - b.job)
-      .slice(-MOST_KEPT);
+    changes = await changesAfter(context, changes, items);
     const now = await store.now();
     const settled = items.findLast(({ at }) => now - at >= SETTLES_MS);
     if (settled && (await store.swapRecord('later-states', flow.name, revision, { until: settled.id, changes })))
@@ -135,8 +128,8 @@ async function review(context: FlowContext): Promise<Change[]> {
 }
 
 export async function laterStateFindings(context: FlowContext, acknowledgedMark = 0): Promise<Finding[]> {
-  const { name: flow, policy } = context.flow;
-  const all = policy.mode === 'once' ? await review(context) : [];
+  const flow = context.flow.name;
+  const all = await review(context);
   const latest = all.at(-1);
   if (!latest) return [];
   const changes = all.filter(({ job }) => job > acknowledgedMark);
@@ -161,7 +154,7 @@ export function laterStatesChore(contexts: FlowContext[]): Chore {
     name: 'later-states',
     everyMs: 5 * MINUTE,
     async run() {
-      for (const context of contexts) if (context.flow.policy.mode === 'once') await review(context);
+      for (const context of contexts) await review(context);
     },
   };
 }

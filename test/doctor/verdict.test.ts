@@ -90,6 +90,15 @@ describe('later states of a record', () => {
     expect(await codesOf(app)).toEqual([]);
   });
 
+  test('a further state does not bring back a change that was acknowledged, and another change does', async () => {
+    const app = await afterUpdate({ reconcile: { amount: 'total' } }, { total: '35.00' });
+    await app.doctor.acknowledge((await app.doctor.examine())[0].id);
+    await app.post('shop', { ...ORDER, status: 'archived', total: '35.00' });
+    expect(await codesOf(app)).toEqual([]);
+    await app.post('shop', { ...ORDER, total: '0.00' });
+    expect(await codesOf(app)).toEqual(['conflicts']);
+  });
+
   test('a change that is taken back ends by that', async () => {
     const app = await afterUpdate({ reconcile: { amount: 'total' } }, { total: '35.00' });
     expect(await codesOf(app)).toEqual(['conflicts']);

@@ -54,12 +54,13 @@ test('a policy alone can be simulated and checked', async () => {
 });
 
 test('one round takes one step, and a dry one only shows it, without waiting', async () => {
-  const host = await configured(CHAIN + THRESHOLDS);
+  const host = await configured(CHAIN + THRESHOLDS, {}, { name: 'Corner Shop' });
   expect((await refloat(host, 'guard', 'run', '--once', '--dry-run')).stdout).toMatch(/Dry run[^]*Stopped tier 5/);
   expect(host.proxmox.actions).toEqual([]);
   host.write('policy.yml', CHAIN + AT_ONCE);
   const { code, stdout } = await refloat(host, 'guard', 'run', '--once', '--json');
   expect([code, JSON.parse(stdout).alerts.length, host.proxmox.actions]).toEqual([0, 1, stop(TIER_5)]);
+  expect(host.titles()).toEqual([expect.stringMatching(/^Corner Shop: Stopped tier 5/)]);
 });
 
 test('runs without a store, answers its health check and ends on SIGTERM', async () => {

@@ -112,5 +112,6 @@ test('the doctor and the API report a helpless guard, in its own process and in 
   const helpless = { code: 'guard-helpless', severity: 'critical', advice: 'Stop sonarr, kavita by hand.' };
   expect((await app.doctor.examine())[0]).toMatchObject(helpless);
   expect((await other.doctor.examine())[0]).toMatchObject(helpless);
+  expect(await get('/api/doctor')).toMatchObject({ level: 'critical', next: { detail: helpless.advice } });
   expect((await get('/api/guard')).guard.failures).toMatchObject([{ service: 'sonarr' }, { service: 'kavita' }]);
 });

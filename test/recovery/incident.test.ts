@@ -247,3 +247,10 @@ test('a secret that holds markup is in neither form of the report', async () => 
     expect([report.includes('The password is now'), report.includes('9921')]).toEqual([true, false]);
   }
 });
+
+test('a report says which installation it is about', async () => {
+  const t = await running({}, { name: 'Corner <Shop>' });
+  const { id } = await t.recover();
+  expect(await t.recovery.report(id, 'markdown')).toMatch(/^# Corner \\?<Shop\\?>: /);
+  expect(await t.recovery.report(id, 'html')).toMatch(/<title>Corner &(lt|#60);Shop/);
+});

@@ -64,6 +64,7 @@ async function followAdvice(desk: Desk): Promise<string[]> {
     if (!run.complete || run.unexplained + run.counts.inFlight > 0) troubles.push(`The ends of ${flow} do not agree.`);
     for (const difference of differences) if (!difference.explanation) await correct(desk, run, difference);
     await sendLetters(desk, flow);
+    await commands.acknowledgeChanges(desk, flow);
   }
   return troubles.length > 0 ? troubles : commands.examine(desk);
 }

@@ -111,7 +111,9 @@ export async function settleDoubt(desk: Desk, letter: Letter): Promise<void> {
 export async function examine({ world, app, tell }: Desk): Promise<string[]> {
   const since = world.time.now();
   const before = await app.status();
-  const findings = (await app.doctor.examine()).filter(({ severity }) => severity !== 'notice');
+  const verdict = await app.doctor.verdict();
+  world.judge.verdict(verdict);
+  const findings = verdict.findings.filter(({ severity }) => severity !== 'notice');
   const troubles = findings.filter(({ code }) => !BESIDE_THE_POINT.includes(code)).map(({ evidence }) => evidence);
   for (const { flows } of [before, await app.status()]) {
     for (const [flow, { waiting, running }] of Object.entries(flows))
@@ -122,8 +124,17 @@ export async function examine({ world, app, tell }: Desk): Promise<string[]> {
   return troubles;
 }
 
+/** A change to an invoiced order is corrected by hand, which only a person can know. All else has to be mended. */
+export async function acknowledgeChanges({ app, who, tell }: Desk, flow: string): Promise<void> {
+  for (const { code, id } of await app.doctor.examine({ flow })) {
+    if (code !== 'conflicts' || id === undefined) continue;
+    tell(`acknowledges ${id}`);
+    await app.doctor.acknowledge(id, { who });
+  }
+}
+
 /** Findings about the machine, or about a shop that sends more or less than usual. */
-const BESIDE_THE_POINT = ['conflicts', 'source-silent', 'cpu-bound', 'disk-low'];
+const BESIDE_THE_POINT = ['source-silent', 'cpu-bound', 'disk-low'];
 
 export async function judgeDoneJobs({ world, app }: Desk): Promise<void> {
   for (const { name: flow } of flowsOf(world.server.settings))

@@ -14,6 +14,8 @@ export class Facts {
   accepted: { version: number; at: number } | undefined;
   /** When a run began that reported a true difference. */
   reportedAt: number | undefined;
+  /** When its webhook was sent while Refloat was down. */
+  missedAt: number | undefined;
   /** It was written between a backup and the restore of that backup. */
   isForgotten = false;
 

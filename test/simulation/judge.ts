@@ -1,5 +1,5 @@
 import { SECOND } from '../../src/core/units.ts';
-import type { Difference, Incident, JobSummary, Run } from '../../src/index.ts';
+import type { Difference, Incident, JobSummary, Run, Verdict } from '../../src/index.ts';
 import { passesFilter } from './config.ts';
 import { TIMEOUT_MS, type Witness } from './destination.ts';
 import { Facts } from './facts.ts';
@@ -65,6 +65,12 @@ export class Judge {
     if (isNews) facts.accepted = { version: body.version, at: this.#world.time.now() };
   }
 
+  missed(item: Item, body: Body): void {
+    const now = this.#world.time.now();
+    if (item.updatedAt === now && body.version === 1 && passesFilter(this.#settings, body))
+      this.of(item.name).missedAt = now;
+  }
+
   configChanged(change: Partial<Settings>): void {
     this.#replacedAt = this.#world.time.now();
     for (const facts of this.#facts.values()) {
@@ -121,6 +127,17 @@ export class Judge {
       story.fail(2, `job ${id} is done, but its email was never sent`, item.name);
   }
 
+  /** Judgement 2: the verdict's answers agree, and what is not green names its flows and a next step. */
+  verdict({ level, wrong, lost, next, findings }: Verdict): void {
+    const { story } = this.#world;
+    const answers = [level, wrong.level, next.level];
+    const isGreen = findings.length === 0;
+    if (answers.some((each) => (each === 'green') !== isGreen) || (isGreen && lost.level !== 'green'))
+      story.fail(2, `the verdict is ${[...answers, lost.level].join(', ')}, with ${findings.length} findings`);
+    const vague = findings.find(({ flows, advice }) => !flows?.length || !advice);
+    if (vague) story.fail(2, `${vague.code} names no flow or no next step`);
+  }
+
   /** Judgement 2: with no finding and no work left, nothing that Refloat has seen is wrong, and nothing is lost. */
   nothingWrong(since: number): void {
     const { shop, story } = this.#world;
@@ -129,6 +146,14 @@ export class Judge {
       const { reportedAt, changedAt, accepted, isWaived } = this.of(item.name);
       const isAsReported = reportedAt !== undefined && Math.max(changedAt, item.updatedAt) < reportedAt;
       if (isAsReported && reportedAt < since) this.#refute([item], 'the doctor finds nothing wrong');
+      const { missedAt = -Infinity } = this.of(item.name);
+      const isUnchanged = missedAt > this.#replacedAt && missedAt < since && item.updatedAt === missedAt;
+      if (isUnchanged && !isWaived && !destinationOf(this.#world).everHeld.has(item.name))
+        story.fail(
+          2,
+          'the doctor finds nothing wrong, but it came while Refloat was down and was never delivered',
+          item.name,
+        );
       if (!accepted || accepted.at >= since || isWaived) continue;
       const needed = this.#settings.mode === 'latest' ? accepted.version : 1;
       if ((destinationOf(this.#world).everHeld.get(item.name) ?? 0) < needed)

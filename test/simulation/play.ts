@@ -41,7 +41,9 @@ function followSchedule(world: World): () => Promise<void> {
     listings = shop.listings;
     for (const { name } of flowsOf(server.settings)) {
       const { items } = await process.app.recovery.runs(name, { limit: 3 });
-      for (const run of items.filter(({ id, who }) => who === 'schedule' && !judged.has(id)).reverse()) {
+      for (const run of items
+        .filter(({ id, who }) => ['schedule', 'refloat'].includes(who) && !judged.has(id))
+        .reverse()) {
         if (run.complete) await judgeRun(world, process.app, run);
         if (run.complete) judged.add(run.id);
         else if (run.endedAt === run.startedAt) listings = -1;

@@ -10,6 +10,7 @@ async function post(world: World, item: Item, body: Body, random: Random): Promi
   const source = random.pick(flowsOf(server.settings).filter(({ kind }) => kind === item.kind))?.name ?? '';
   if (server.settings.arrival === 'poll') return;
   const { settings } = server;
+  if (!server.process) judge.missed(item, body);
   const isAccepted = await server.receive(source, body).catch(() => false);
   story.tell(
     `the webhook of version ${body.version} (id ${body.id}) is ${isAccepted ? 'accepted' : 'not taken'}`,
