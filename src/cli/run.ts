@@ -16,6 +16,7 @@ const MODULES: [commands: string[], load: Module][] = [
   [['status'], () => import('./commands/status.ts')],
   [['doctor', 'acknowledge'], () => import('./commands/doctor.ts')],
   [['try'], () => import('./commands/try.ts')],
+  [['inbox'], () => import('./commands/inbox.ts')],
   [['add'], () => import('./commands/add.ts')],
   [['jobs'], () => import('./commands/jobs.ts')],
   [['pause', 'resume'], () => import('./commands/holds.ts')],

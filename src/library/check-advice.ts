@@ -1,7 +1,7 @@
 import { backoffMs } from '../core/backoff.ts';
 import type { OptionPath } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
-import type { Text } from '../core/sentences/index.ts';
+import { say, type Text } from '../core/sentences/index.ts';
 import { formatDuration } from '../core/units.ts';
 import type { Flow, Source, ConfiguredDestination } from '../engine/model.ts';
 import { flawOf, requireStrong } from '../server/admin/members.ts';
@@ -96,7 +96,11 @@ function* sourceAdvice({ name, provider }: Source, { listen, publicUrl }: Settin
   );
 }
 
-function* idleAdvice({ destinations, relays, guard, audits }: Settings, flows: Flow[]): Generator<Advice> {
+function* idleAdvice({ sources, destinations, relays, guard, audits }: Settings, flows: Flow[]): Generator<Advice> {
+  for (const source of Object.keys(sources)) {
+    if (flows.some((flow) => flow.source?.name === source)) continue;
+    yield warning('unused-source', ['sources', source], say('inbox.onlyKeeps'), say('inbox.addFlow', { source }));
+  }
   for (const name of Object.keys(destinations)) {
     if (flows.some(({ destination }) => destination.name === name)) continue;
     yield warning(
@@ -106,7 +110,7 @@ function* idleAdvice({ destinations, relays, guard, audits }: Settings, flows: F
       `Add a flow with \`to: ${name}\`, or remove it.`,
     );
   }
-  if (flows.length + Object.keys(relays).length === 0 && guard === undefined && audits === undefined)
+  if (flows.length + Object.keys({ ...relays, ...sources }).length === 0 && guard === undefined && audits === undefined)
     yield warning(
       'nothing-to-do',
       ['flows'],

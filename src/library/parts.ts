@@ -6,6 +6,7 @@ import type { Chore, Engine, ConfiguredDestination } from '../engine/model.ts';
 import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.ts';
 import { type Recovery, createRecovery } from '../recovery/index.ts';
 import { type Relays, createRelays } from '../relay/index.ts';
+import { inboxFindings } from '../trial/findings.ts';
 import { buildFlow } from './flows.ts';
 import type { Host } from './options.ts';
 import { Mistakes, type Settings, mistake } from './schemas.ts';
@@ -69,14 +70,6 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, destinations)));
   }
   mistakes.throwIfAny();
-  for (const source of engine.sources.values()) {
-    if ([...engine.flows.values()].some((flow) => flow.source === source)) continue;
-    throw mistake(
-      ['sources', source.name],
-      'No flow takes from this source, so what it received would be lost.',
-      `Add a flow with \`from: ${source.name}\`.`,
-    );
-  }
 
   const recovery = await mistakes.around(() => createRecovery(engine));
   const relays = await mistakes.around(() => createRelays(engine, settings.relays));
@@ -89,7 +82,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
   const guardFindings = async () => (await guard?.currentStatus())?.findings ?? [];
   const doctor = await createDoctor(engine, sections, {
     confirmation: built.recovery.confirmation,
-    checks: [built.recovery.findings, built.relays.findings, guardFindings],
+    checks: [built.recovery.findings, built.relays.findings, guardFindings, () => inboxFindings(engine)],
     config: host.config,
   });
   engine.store.configure([...engine.flows.values()].map(({ policy }) => policy));

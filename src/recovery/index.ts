@@ -42,7 +42,9 @@ function choresOf(engine: Engine, contexts: FlowContext[]): Chore[] {
     if (context.settings.everyMs) chores.push(scheduleChore(context, context.settings.everyMs));
   for (const source of engine.sources.values()) {
     const polling = pollSettings(engine, source);
-    if (polling && source.reader) chores.push(pollChore(engine, source, source.reader, polling));
+    // Without a flow, a poll would move its cursor past records that nothing took.
+    const hasFlow = contexts.some(({ flow }) => flow.source === source);
+    if (polling && source.reader && hasFlow) chores.push(pollChore(engine, source, source.reader, polling));
     if (source.sender && source.reader?.hook) chores.push(hookChore(engine, source));
   }
   return chores;

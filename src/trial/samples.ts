@@ -3,10 +3,12 @@ import { type Headers, JSON_HEADERS } from '../core/body.ts';
 import { RefloatError } from '../core/errors.ts';
 import { QUERY_HEADER } from '../core/query.ts';
 import { say, type Text } from '../core/sentences/index.ts';
-import { type Event, eventOfJob, eventOfValue } from '../engine/intake/entries.ts';
+import { eventOfBytes, eventOfJob, eventOfValue, type Event } from '../engine/intake/entries.ts';
 import { keyFieldsOf } from '../engine/key-fields.ts';
 import type { Engine, Flow } from '../engine/model.ts';
 import type { FileOptions } from '../io/files/index.ts';
+import { INBOX_PREFIX } from '../store/ops/inbox.ts';
+import { keptPages } from './inbox.ts';
 
 export interface Sample {
   event: Event;
@@ -24,9 +26,13 @@ export interface Envelope {
 
 export type Samples =
   | ({ payloads: Iterable<unknown> } & Envelope)
+  /** One body as a sender would post it. */
+  | ({ text: string } & Envelope)
   | ({ file: string; format?: FileOptions | undefined } & Envelope)
   /** A stored job of any flow, or an event that a source has kept. */
-  | { job: number };
+  | { job: number }
+  /** All that the flow's source has kept. */
+  | { kept: true };
 
 function headersOf({ headers, query }: Envelope): Readonly<Headers> {
   if (!headers && !query) return JSON_HEADERS;
@@ -34,7 +40,7 @@ function headersOf({ headers, query }: Envelope): Readonly<Headers> {
   return { ...Object.fromEntries(named), ...(query && { [QUERY_HEADER]: query.replace(/^\?/, '') }) };
 }
 
-export async function storedEvent({ store }: Engine, id: number): Promise<Event & { flow: string; ownKey: string }> {
+async function storedEvent({ store }: Engine, id: number): Promise<Event & { flow: string; ownKey: string }> {
   const ids = Number.isSafeInteger(id) ? [id] : [];
   const [[job], [payload]] = await Promise.all([store.jobsById(ids), store.payloads(ids)]);
   if (!job || !payload)
@@ -47,7 +53,13 @@ async function storedSample(engine: Engine, flow: Flow, id: number): Promise<Sam
   const { flow: storedIn, ownKey, ...event } = await storedEvent(engine, id);
   const isOwn = storedIn === flow.name;
   if (isOwn && flow.key === undefined) event.key = ownKey;
-  return { event, place: say('try.job', { id }), job: isOwn ? id : undefined };
+  const place = say(storedIn.startsWith(INBOX_PREFIX) ? 'try.keptEvent' : 'try.job', { id });
+  return { event, place, job: isOwn ? id : undefined };
+}
+
+async function* keptSamples(engine: Engine, { source }: Flow): AsyncGenerator<Sample[], void, void> {
+  for await (const page of source ? keptPages(engine, { source: source.name }) : [])
+    yield page.map(({ id, event }) => ({ event, place: say('try.keptEvent', { id }) }));
 }
 
 /** A page at a time, since a file may be larger than memory. */
@@ -58,7 +70,12 @@ export async function* samplePages(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Sample[], void, void> {
   if ('job' in samples) return yield [await storedSample(engine, flow, samples.job)];
+  if ('kept' in samples) return yield* keptSamples(engine, flow);
   const headers = headersOf(samples);
+  if ('text' in samples) {
+    const event = eventOfBytes(samples.text, { ...JSON_HEADERS, ...headers }, undefined);
+    return yield [{ event, place: say('try.sample', { number: 1 }) }];
+  }
   const sampleOf = (value: unknown, place: Text): Sample => {
     if (value === undefined)
       throw new RefloatError('invalid_payload', say('file.at', { place, problem: say('try.undefined') }));

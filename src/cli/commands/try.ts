@@ -9,6 +9,7 @@ import { trialText } from '../trial-text.ts';
 
 interface Flags extends CommonFlags, FileFlags {
   job?: number;
+  kept?: true;
   limit?: number;
   withHeader?: Headers;
   withQuery?: string;
@@ -25,10 +26,11 @@ function header(text: string, earlier: Headers | undefined): Headers {
 }
 
 async function trySamples(flow: string, file: string | undefined, flags: Flags): Promise<void> {
-  const { job = 0, limit = flags.json ? undefined : SHOWN_ITEMS } = flags;
+  const { job, limit = flags.json ? undefined : SHOWN_ITEMS } = flags;
+  const stored = job === undefined ? ({ kept: true } as const) : { job };
   const samples =
     file === undefined
-      ? { job }
+      ? stored
       : { file, format: await fileOptionsOf(flags), headers: flags.withHeader, query: flags.withQuery };
   const trial = await withApp(flags, (app) => app.try(flow, samples, { limit, signal: stopSignal() }), HOST);
   print(flags, trial, () => trialText(trial), trial.failed > 0 ? EXIT.foundProblem : EXIT.fine);
@@ -37,12 +39,13 @@ async function trySamples(flow: string, file: string | undefined, flags: Flags):
 export function register(program: Command): void {
   const command = addCommand(program, 'try <flow> [file]', 'show what a flow would send, and send nothing')
     .option('--job <id>', 'try a stored job, or an event that a source has kept', wholeNumber)
+    .option('--kept', 'try all that its source kept while it had no flow')
     .option('--limit <count>', 'how many to show: 10, or 10,000 with --json', wholeNumber)
     .option('--with-header <header>', 'a header for the records of the file, such as "X-Event: paid"', header)
     .option('--with-query <query>', 'a query for them, such as shop=north');
   addFileFlags(command).action((flow: string, file: string | undefined, flags: Flags) => {
-    if ([file, flags.job].filter((given) => given !== undefined).length !== 1)
-      throw new RefloatError('invalid_flag', 'Give one thing to try: a file or --job ID.');
+    if ([file, flags.job, flags.kept].filter((given) => given !== undefined).length !== 1)
+      throw new RefloatError('invalid_flag', 'Give one thing to try: a file, --job ID or --kept.');
     return trySamples(flow, file, flags);
   });
 }

@@ -1,15 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { bodyBytes, toBody, type Headers } from '../../core/body.ts';
 import { unpack } from '../../core/content.ts';
-import { codeOf, messageOf } from '../../core/errors.ts';
+import { codeOf, messageOf, textOf } from '../../core/errors.ts';
 import { isCredentialParameter } from '../../core/event-headers.ts';
 import type { Incoming, Verification } from '../../core/ports/sender.ts';
 import { filterQuery, QUERY_HEADER } from '../../core/query.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { forged, MISMATCH } from '../../core/signature.ts';
 import { formatSize } from '../../core/units.ts';
 import { eventOfBytes } from './entries.ts';
 import type { Engine, Flow, Source } from '../model.ts';
 import { growthIn, storeInFlows } from './fan-out.ts';
+import { RefusalLog, type Refusal } from './refusals.ts';
 import type { Workroom } from './workroom.ts';
 
 /** An answer for whatever HTTP server is in front. The body is JSON unless `headers` say otherwise. */
@@ -54,6 +56,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
   const { sender, maxBodyBytes, name } = source;
   const scope = `source:${name}`;
   const growth = growthIn(flows);
+  const refusals = new RefusalLog(engine, name);
   let quietUntil = 0;
   let unpackingTurn = Promise.resolve();
 
@@ -64,8 +67,13 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     engine.log.warn({ source: name, reason }, message);
   }
 
+  function countRefusal(kind: Refusal['kind'], reason: Text): void {
+    engine.count(scope, kind);
+    refusals.add(kind, reason);
+  }
+
   function tooLarge(): HttpAnswer {
-    engine.count(scope, 'tooLarge');
+    countRefusal('tooLarge', say('inbox.tooLarge', { size: formatSize(maxBodyBytes) }));
     complain(`over ${formatSize(maxBodyBytes)}`, 'A webhook was refused for its size');
     return refuse(413, `The body is larger than ${formatSize(maxBodyBytes)}.`);
   }
@@ -98,11 +106,13 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     const turn = workroom.enter(room);
     if (turn) await turn;
     try {
-      const isKnown = await storeInFlows(engine, flows, eventOfBytes(toBody(body), headers, 'webhook'));
+      const event = eventOfBytes(toBody(body), headers, 'webhook');
+      if (flows.length === 0) await engine.store.keepEvent(name, { body: event.body, headers: event.headers });
+      const isKnown = flows.length > 0 && (await storeInFlows(engine, flows, event));
       engine.count(scope, 'received');
       return isKnown ? DUPLICATE : ACCEPTED;
     } catch (error) {
-      engine.count(scope, 'unstored');
+      countRefusal('unstored', textOf(error));
       complain(messageOf(error), 'A webhook could not be stored, and was answered 503');
       return CANNOT_STORE;
     } finally {
@@ -118,7 +128,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     const { verdict, size } = checked;
     if (verdict.kind === 'handshake') return { status: 200, body: '{}', headers: verdict.headers };
     if (verdict.kind === 'forged') {
-      engine.count(scope, 'forged');
+      countRefusal('forged', verdict.reason);
       complain(verdict.reason, 'A webhook was refused as not authentic');
       return refuse(401, verdict.reason);
     }

@@ -2,6 +2,7 @@ import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
 import { say } from '../../core/sentences/index.ts';
 import type { Erasable } from '../../store/ops/erase.ts';
+import { INBOX_PREFIX } from '../../store/ops/inbox.ts';
 import { mentionOf } from '../../store/ops/mentions.ts';
 import { checkFlowName } from '../flows.ts';
 import { snapshotKind } from '../lookups/preload.ts';
@@ -54,8 +55,9 @@ async function findJobs(engine: Engine, query: EraseQuery): Promise<Map<string, 
   const { store } = engine;
   const { keys, text } = readQuery(query);
   if (query.flow !== undefined) await checkFlowName(engine, query.flow);
+  const holdsJobs = (scope: string) => !scope.includes(':') || scope.startsWith(INBOX_PREFIX);
   const flows = Object.keys(await store.totals()).filter(
-    (scope) => !scope.includes(':') && !scope.startsWith(RELAY_PREFIX) && scope === (query.flow ?? scope),
+    (scope) => holdsJobs(scope) && !scope.startsWith(RELAY_PREFIX) && scope === (query.flow ?? scope),
   );
   const pages = await Promise.all(flows.map((flow) => store.jobsWithKeys(flow, keys)));
   refuseAmbiguous(engine, pages.flat());

@@ -1,4 +1,5 @@
 import { eraseJobs, jobsMentioning, jobsWithKeys, scrubRecords } from './erase.ts';
+import { countKept, dropKept, excerpts, keepEvent, keptEvents } from './inbox.ts';
 
-export const UPKEEP_WRITES = { eraseJobs, scrubRecords };
-export const UPKEEP_SCANS = { jobsMentioning, jobsWithKeys };
+export const UPKEEP_WRITES = { eraseJobs, scrubRecords, keepEvent, dropKept };
+export const UPKEEP_SCANS = { jobsMentioning, jobsWithKeys, countKept, keptEvents, excerpts };

@@ -13,6 +13,7 @@ export const FINDINGS = {
   'findingTitle.rate-limited': 'A rate limit is slowing delivery',
   'findingTitle.blocked-group': 'A dead letter is blocking other jobs',
   'findingTitle.dead-letters': 'Some jobs need a person',
+  'findingTitle.events-kept': 'Events are waiting for a flow',
   'findingTitle.source-silent': 'A source has gone quiet',
   'findingTitle.signatures-failing': 'Webhooks are being refused',
   'findingTitle.reconcile-overdue': 'Reconciling is overdue',

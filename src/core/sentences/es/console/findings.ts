@@ -14,6 +14,7 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.rate-limited': 'Un límite de peticiones frena la entrega',
   'findingTitle.blocked-group': 'Un fallido bloquea otros trabajos',
   'findingTitle.dead-letters': 'Hay trabajos que necesitan a una persona',
+  'findingTitle.events-kept': 'Hay eventos a la espera de un flujo',
   'findingTitle.source-silent': 'Un origen ha dejado de enviar',
   'findingTitle.signatures-failing': 'Se están rechazando webhooks',
   'findingTitle.reconcile-overdue': 'La reconciliación va con retraso',
