@@ -12,7 +12,7 @@ import type * as problem from '../../src/server/admin/problem.ts';
 import type * as flows from '../../src/server/admin/shapes/flows.ts';
 import type * as signIn from '../../src/server/admin/sign-in.ts';
 import type * as tasks from '../../src/server/admin/tasks.ts';
-import type * as search from '../../src/store/ops/search.ts';
+import type * as summaries from '../../src/store/ops/summaries.ts';
 import type * as history from '../../src/store/ops/history.ts';
 
 export type JobView = Worded<jobs.JobView>;
@@ -45,5 +45,5 @@ export type FlowWork = Worded<tasks.FlowWork>;
 export type Problem = Worded<problem.Problem>;
 export type Session = Worded<signIn.Session>;
 export type Task = Worded<tasks.Task>;
-export type JobSummary = Worded<search.JobSummary>;
+export type JobSummary = Worded<summaries.JobSummary>;
 export type HistoryEntry = Worded<history.HistoryEntry>;

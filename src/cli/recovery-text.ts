@@ -77,6 +77,7 @@ export function replayedText(replay: Replay): string {
         yellow('Those in doubt may have been delivered already. Look at the destination, then:'),
         `  if it has them:  refloat dead resolve ${flow} ID...`,
         `  if it does not:  refloat dead replay ${flow} ID... --accept-duplicates`,
+        `  for a step:      refloat dead replay ${flow} ID... --step-done NAME, or --step-again NAME`,
       ),
     stop && stopText(stop),
   );
@@ -88,7 +89,7 @@ export function differencesText(differences: Difference[]): string {
     .map(({ kind, key, detail, explanation }) => [
       kind,
       cell(key, 40),
-      cell(explanation ? `Explained by ${explanation.who}: ${explanation.reason}` : detail, 120),
+      cell(explanation ? `Explained by ${explanation.who}: ${explanation.reason}` : detail, 220),
     ]);
   return lines(
     rows.length > 0 && table(['difference', 'key', 'detail'], rows),
@@ -115,7 +116,11 @@ export function comparisonText(comparison: Comparison, differences: Difference[]
         `Read ${plural(read.source, 'record')} at the source and ${plural(read.destination, 'record')} at the destination.`,
       ),
       totals &&
-        `${plain(totals.field)}: ${totals.source} at the source, ${totals.destination} at the destination, a difference of ${totals.difference}.`,
+        `${plain(totals.field)}: ${totals.source} ${totals.checkedAgainst ? 'by the mapping' : 'at the source'}, ${totals.destination} at the destination, a difference of ${totals.difference}.`,
+      totals?.checkedAgainst &&
+        yellow(
+          'The source has no such field, so this is checked against the mapping only. `reconcile.expect` can say what it should be.',
+        ),
     ),
     differencesText(differences),
     unexplained === 0 ? green('No unexplained difference.') : red(`${plural(unexplained, 'difference')}.`),

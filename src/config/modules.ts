@@ -7,7 +7,7 @@ import { mistake } from '../library/schemas.ts';
 
 /** Where `./file.js` or `./file.js#name` may stand for an export of the user's own. `*` is any name. */
 const CODE_PLACES = [
-  ...['handler', 'batchHandler', 'poll', 'find', 'list'].flatMap((setting) => [
+  ...['handler', 'batchHandler', 'update', 'poll', 'find', 'list'].flatMap((setting) => [
     `flows.*.${setting}`,
     `destinations.*.${setting}`,
   ]),

@@ -1,5 +1,5 @@
-import { nextGeneration, withoutDoubt } from './doubt.ts';
 import { type Cause, type Entry, type JobState, type Progress, isDeadForItsData } from './job.ts';
+import { withNewHeader } from './ledger.ts';
 import type { FlowPolicy } from './policy.ts';
 import { compareVersions } from './version.ts';
 
@@ -11,6 +11,8 @@ export interface Holder {
   isCancelled: boolean;
   isErased: boolean;
   hasPayload: boolean;
+  /** It is only a key that a read found at the destination. */
+  isRemembered: boolean;
   digest: string | undefined;
   version: string | undefined;
   arrivedAt: number;
@@ -42,7 +44,9 @@ function isOlder(entry: Entry, holder: Holder): boolean {
 function ruleOnFiling(entry: Entry, isSame: boolean, holder: Holder, policy: FlowPolicy, now: number): Ruling {
   const wasOnItsWay = holder.triedAt >= (entry.arrivedAt ?? now);
   if (holder.state !== 'done' || holder.isErased || wasOnItsWay) return 'duplicate';
-  const isNewer = policy.mode === 'latest' && !isSame && !isOlder(entry, holder);
+  // A record is corrected to what the source holds now.
+  const wantsNewest = policy.mode === 'latest' || entry.aside?.cause === 'mismatched';
+  const isNewer = wantsNewest && !isSame && !isOlder(entry, holder);
   return holder.hasPayload && !isNewer ? 'reopen' : 'replace';
 }
 
@@ -64,16 +68,18 @@ export function rule(entry: Entry, digest: string, holder: Holder, policy: FlowP
   if (holder.isCancelled && entry.origin === undefined) return 'replace';
   if (holder.openCause === 'missing' && !holder.progress.tries && !(isSame && entry.origin === 'list'))
     return 'replace';
-  if (isSame || holder.isErased) return 'duplicate';
+  if (isSame || holder.isErased || holder.isRemembered) return 'duplicate';
   return isDeadForItsData(holder.openCause) ? 'replace' : 'conflict';
 }
 
 /** What a job takes on from the unfinished one that it replaces: doubt belongs to the key. */
 export function inherit(old: Progress, policy: FlowPolicy, now: number): Progress {
-  const { doubt, generation, firstSentAt, quietUntil } = old;
-  if (policy.mode === 'latest') return { doubt, quietUntil, replayed: old.replayed };
+  const { doubt, terms, sentAs, generation, firstSentAt, lastSentAt, quietUntil, hasUnknownSteps, cutStep } = old;
+  if (policy.mode === 'latest') return { doubt, terms, lastSentAt, quietUntil, replayed: old.replayed };
   // Filing alone must not hold up an event that would have been sent had nobody reconciled.
-  const wasOnlyFiled = doubt === 'filed' && !old.tries && !policy.destination.canFind;
-  if (doubt && !wasOnlyFiled) return { doubt, generation, firstSentAt, quietUntil };
-  return old.tries || generation ? withoutDoubt({}, nextGeneration(old, now)) : {};
+  const wasOnlyFiled = doubt === 'filed' && !old.tries && !hasUnknownSteps && !policy.destination.canFind;
+  const steps = { hasUnknownSteps, cutStep, redoBefore: old.redoBefore };
+  if (doubt && !wasOnlyFiled)
+    return { doubt, terms, sentAs, generation, firstSentAt, lastSentAt, quietUntil, ...steps };
+  return old.tries || generation ? withNewHeader({ generation, ...steps }, now) : {};
 }

@@ -14,6 +14,8 @@ export { isTruthy } from './jsonata/values.ts';
 
 /** The common forms answer at once. The others, and any that fails, give a promise. */
 export interface Expression {
+  /** The source, where it is a function of the user's. */
+  readonly code?: string;
   (input: unknown): unknown;
   readonly text: string;
   /** The paths that it reads from its input, as far as they can be told. */

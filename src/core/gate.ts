@@ -52,6 +52,13 @@ export function requestSpacingMs({ rate }: DestinationPolicy): number {
   return rate ? (rate.perMs + 2 * RATE_HORIZON_MS) / rate.count : 0;
 }
 
+/** Takes the next place under the rate limit, and returns how long it is until then. */
+export function reserve(gate: Gate, policy: DestinationPolicy, now: number): number {
+  const at = Math.max(gate.rateAt ?? 0, now);
+  gate.rateAt = at + requestSpacingMs(policy);
+  return Math.ceil(at - now);
+}
+
 /** When a gate that is shut lets something through again; undefined if it does now. */
 export function shutUntil(gate: Gate, now: number): number | undefined {
   const at = Math.max(gate.notBefore ?? 0, gate.open?.needsPerson ? Infinity : (gate.open?.probeAt ?? 0));

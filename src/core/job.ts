@@ -1,5 +1,6 @@
 import { type Body, bodyBytes } from './body.ts';
 import type { Outcome } from './outcome.ts';
+import type { Idempotency } from './ports/destination.ts';
 import type { Sentence, Text } from './sentences/index.ts';
 
 export const JOB_STATES = ['waiting', 'running', 'awaiting', 'done', 'dead', 'filtered', 'superseded'] as const;
@@ -29,6 +30,14 @@ export function isDeadForItsData(cause: Cause | null): boolean {
   return cause === 'invalid' || cause === 'unreadable';
 }
 
+/** The terms on which a try was sent. Its doubt is judged by these, whatever the config says later. */
+export interface Terms {
+  /** Undefined for a send by a release that did not record it. */
+  address: string | undefined;
+  idempotency: Idempotency;
+  keyLifetimeMs: number;
+}
+
 /** What a job has been through. It is empty for a job that was never tried, which is the usual case. */
 export interface Progress {
   /** Every recorded try, through replays. */
@@ -37,6 +46,29 @@ export interface Progress {
   spent?: number;
   /** `sent`: a try may have taken effect. `filed`: so may something that no Idempotency-Key of ours covers. */
   doubt?: 'sent' | 'filed' | undefined;
+  terms?: Terms | undefined;
+  /** The key that it had when it was sent, before the flow's `key` was changed. */
+  sentAs?: string | undefined;
+  /** When the last try that may have taken effect ended. */
+  lastSentAt?: number | undefined;
+  /** The digest of what was plainly refused under its present Idempotency-Key. */
+  refused?: string | undefined;
+  /** It has been replayed under that key, and has failed again. */
+  isHeaderWorn?: boolean | undefined;
+  /** The destination holds other values, which `update` is to correct. */
+  isRepair?: boolean | undefined;
+  /** The record to update, as JSON. */
+  record?: string | undefined;
+  /** A step that may have taken effect, and must not run again unasked. */
+  cutStep?: string | undefined;
+  /** Steps that a person has told to run, whatever is unknown about them. */
+  mayRun?: string[] | undefined;
+  /** Steps from before this moment made what the destination has since lost. */
+  redoBefore?: number | undefined;
+  /** Steps may have run of which the store has no record. */
+  hasUnknownSteps?: boolean | undefined;
+  /** It was closed because a read found its record, and not on a person's word. */
+  wasFound?: boolean | undefined;
   /** Part of the Idempotency-Key. It rises to the moment at which it was established that nothing was delivered. */
   generation?: number | undefined;
   firstSentAt?: number | undefined;
@@ -44,7 +76,7 @@ export interface Progress {
   /** Until then the far side may still be working on an earlier try. */
   quietUntil?: number | undefined;
   crashes?: number | undefined;
-  /** Since when its look-ups have been failing. */
+  /** Since when `find` has been failing for it. */
   unsureSince?: number | undefined;
   awaiting?: { receipt: string; deadline: number; digest?: string | undefined } | undefined;
   replayed?: boolean;
@@ -69,6 +101,10 @@ export interface Entry {
   delayMs?: number | undefined;
   runAt?: number | undefined;
   version?: string | undefined;
+  /** A list gave it to a flow that is new to its destination, which may have it from before. */
+  mayBeThere?: boolean | undefined;
+  /** Its key was given with it, so the flow's `key` says nothing about it. */
+  hasOwnKey?: boolean | undefined;
   /** When the read that listed it began, by the store's clock. */
   arrivedAt?: number | undefined;
   /** Stored but not queued. */
@@ -114,10 +150,14 @@ export function bodyOfClaim({ body, size, textAt }: Claim): Body {
 export type Ending =
   | Outcome
   | { kind: 'found' | 'unchanged'; status?: undefined; reply?: undefined }
+  /** `renewed`: it needs a new Idempotency-Key, which is stored before it is used. `unproved`: it was looked for too soon. */
+  | { kind: 'renewed' | 'unproved'; until?: number | undefined; status?: undefined; reply?: undefined }
   | {
       kind: 'lookup-failed' | 'unsafe' | 'unreadable' | 'stuck' | 'interrupted' | 'crashed' | 'held';
       reason: string;
       sentence?: Sentence | undefined;
+      /** For `unsafe`: the step that was cut off. */
+      step?: string | undefined;
       status?: undefined;
       reply?: undefined;
     };
@@ -131,13 +171,16 @@ export interface Result {
   ending?: Ending | undefined;
   /** Of a plain success. */
   status?: number | undefined;
+  reply?: string | undefined;
+  /** What went out, where that is not the payload as it came. */
+  sent?: string | undefined;
+  /** The digest of what was refused. */
+  refused?: string | undefined;
   /** The flow, if this is a success at the first try of a job in no lane or stream. */
   plainIn?: string | undefined;
   lane?: string | undefined;
   /** Milliseconds by label. */
   spans?: Record<string, number> | undefined;
-  /** A look-up found nothing before this send, which used this generation. */
-  clearedAs?: number | undefined;
   isProbe?: boolean | undefined;
   timedOut?: boolean | undefined;
   /** Of the payload that was sent, for destinations that skip unchanged ones. */

@@ -31,19 +31,23 @@ function partText(value: unknown): string | undefined {
   return Math.abs(value) > Number.MAX_SAFE_INTEGER ? undefined : String(value);
 }
 
-/** A value as a key, or undefined if it cannot be one. `501` and `"501"` agree; a list joins its parts with `:`. */
+/** A value as the far side knows it as a key. `501` and `"501"` agree; a list joins its parts with `:`. */
+export function toWholeKey(value: unknown): string | undefined {
+  if (!Array.isArray(value)) return partText(value);
+  const parts = value.map((part) => partText(part)?.replace(/[\\:]/g, '\\$&'));
+  return parts.length > 0 && !parts.includes(undefined) ? parts.join(':') : undefined;
+}
+
+/** A value as a key that the store can hold, or undefined if it cannot be one. */
 export function toKey(value: unknown): string | undefined {
-  let text: string | undefined;
-  if (Array.isArray(value)) {
-    const parts = value.map((part) => partText(part)?.replace(/[\\:]/g, '\\$&'));
-    text = parts.length > 0 && !parts.includes(undefined) ? parts.join(':') : undefined;
-  } else {
-    text = partText(value);
-  }
-  if (text === undefined) return undefined;
-  text = storableText(text);
+  const whole = toWholeKey(value);
+  if (whole === undefined) return undefined;
+  const text = storableText(whole);
   return text.length > LONGEST_KEY ? `${storableText(text.slice(0, LONGEST_KEY - 50))}…${digestOf(text)}` : text;
 }
+
+/** Whether a stored key may be a stand-in for the whole one. */
+export const isShortened = (key: string): boolean => /…[\da-f]{32}$/.test(key);
 
 /** The `Idempotency-Key` of a job. It stays the same until it is established that nothing was delivered. */
 export function idempotencyKeyOf(flow: string, key: string, generation: number): string {

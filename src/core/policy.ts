@@ -5,7 +5,14 @@ import type { Rate } from './units.ts';
 export interface DestinationPolicy {
   name: string;
   idempotency: Idempotency;
+  /** Stands for where it is, and changes when that does. */
+  address: string;
   canFind: boolean;
+  /** By `find` or by `list`. */
+  canRead: boolean;
+  canUpdate: boolean;
+  /** How long after a write a read may still miss it. */
+  readLagMs: number;
   keyLifetimeMs: number;
   timeoutMs: number;
   concurrency: number;
@@ -35,6 +42,10 @@ export interface FlowPolicy {
   debounceMs: number;
   retry: RetryPolicy;
   destination: DestinationPolicy;
+  /** When the store was last restored, and so lost the keys that came after its backup. */
+  restoredAt?: number | undefined;
+  /** In `latest` mode, all the flows that write to its destination, if there are several. They share each key. */
+  sharers?: string[] | undefined;
 }
 
 /** Whether repeating a job costs nothing, so that jobs may be claimed before a slot is free. */

@@ -37,7 +37,7 @@ interface Placeholder {
 }
 
 const PLACEHOLDER = /\{ ?([a-zA-Z_]\w*)((?:\.[^.[{}:`\s]+|\[\d+\])*)(?::([^{}]+))? ?\}/g;
-const HAS_FIELDS = new Set(['body', 'headers', 'query']);
+const HAS_FIELDS = new Set(['body', 'headers', 'query', 'record']);
 const DOT_SEGMENT = /(?:^|\/|%2f|%5c)(?:\.|%2e){1,2}(?:$|\/|%2f|%5c)/i;
 const UNSAFE_IN_HEADER = /[^ -$&-~]|^ | $/gu;
 

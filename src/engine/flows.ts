@@ -18,3 +18,11 @@ export async function checkFlowName(engine: Pick<Engine, 'flows' | 'store'>, nam
   if (!engine.flows.has(name) && !Object.hasOwn(await engine.store.totals(), name))
     throw unknownFlow(name, engine.flows.keys());
 }
+
+/** Tells the store the flows' rules, which depend on whether it has been restored. */
+export async function configureStore({ store, flows }: Pick<Engine, 'flows' | 'store'>): Promise<void> {
+  const policies = [...flows.values()].map(({ policy }) => policy);
+  const [restore] = await store.getRecords('restore', ['last']);
+  for (const policy of policies) policy.restoredAt = restore?.data.at;
+  store.configure(policies);
+}

@@ -29,6 +29,8 @@ export interface ConfiguredDestination {
   name: string;
   policy: DestinationPolicy;
   connector: Destination<Ending>;
+  /** Corrects a record that is there. */
+  updater?: Destination<Ending> | undefined;
   finder?: Finder | undefined;
   reader?: Reader | undefined;
   /** The flow's key in a record from `finder` or `reader`. */
@@ -38,8 +40,8 @@ export interface ConfiguredDestination {
   hasCallback?: boolean | undefined;
   /** Changes with the connector's options, so that what one shop was sent is not skipped for another. */
   fingerprint?: string | undefined;
-  /** Whether a job may have work left even though its record was found. */
-  hasSteps?: ((job: number) => Promise<boolean>) | undefined;
+  /** Stand for its `find` and `list`. Destinations that have one in common see each other's records. */
+  reads?: unknown[] | undefined;
 }
 
 export interface Schedule {
@@ -51,6 +53,8 @@ export interface Flow {
   name: string;
   policy: FlowPolicy;
   destination: ConfiguredDestination;
+  /** The other `once` flows whose records show where this one's do. */
+  neighbours?: Flow[] | undefined;
   owner?: string | undefined;
   source?: Source | undefined;
   key?: Expression | 'hash' | undefined;

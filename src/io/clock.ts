@@ -13,17 +13,21 @@ export const systemClock: Clock = {
 };
 
 /** Resolves after `ms`, or rejects with the signal's reason. */
-export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(clock: Clock, ms: number, signal?: AbortSignal, kind?: 'awaited'): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const abort = () => {
       cancel();
       reject(signal?.reason as Error);
     };
-    const cancel = clock.after(ms, () => {
-      signal?.removeEventListener('abort', abort);
-      resolve();
-    });
+    const cancel = clock.after(
+      ms,
+      () => {
+        signal?.removeEventListener('abort', abort);
+        resolve();
+      },
+      kind,
+    );
     signal?.addEventListener('abort', abort, { once: true });
   });
 }

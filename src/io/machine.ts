@@ -29,3 +29,18 @@ export function currentUser(): string {
     return `uid ${process.getuid?.()}`;
   }
 }
+
+export interface Heartbeat {
+  machine?: string | undefined;
+  pid: number;
+  seenAt: number;
+}
+
+const SILENT_MS = 10_000;
+let ownMachine: string | undefined;
+
+/** On this machine a process that has died is noticed at once, without waiting for its silence. */
+export function isAlive({ machine, pid, seenAt }: Heartbeat, now: number): boolean {
+  ownMachine ??= machineId();
+  return now - seenAt < SILENT_MS && !(ownMachine !== undefined && machine === ownMachine && hasExited(pid));
+}

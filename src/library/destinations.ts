@@ -3,9 +3,10 @@ import type { OptionPath } from '../core/errors.ts';
 import { compileExpression } from '../core/expression.ts';
 import { isRecord, stringifyJson } from '../core/json.ts';
 import { digestOf } from '../core/key.ts';
+import type { ConnectorContext } from '../core/ports/connector.ts';
 import { parseOptions } from '../core/schema.ts';
 import { HOUR, SECOND } from '../core/units.ts';
-import { type HandlerOptions, handlerDestination } from '../engine/delivery/handler.ts';
+import { handlerDestination, type Handler, type HandlerOptions } from '../engine/delivery/handler.ts';
 import type { Engine, ConfiguredDestination } from '../engine/model.ts';
 import { buildFinder, buildReader, buildRole } from './roles.ts';
 import { destinationSchema, mistake } from './schemas.ts';
@@ -38,6 +39,26 @@ function ownDestination(
     );
   const mayHalve = allOrNothing || idempotency === 'upsert' || idempotency === 'key';
   return code && handlerDestination(engine, { handler: code, batchSize: batch, poll, mayHalve } as HandlerOptions);
+}
+
+/** The options that say where a connector writes. Credentials and tuning can change without its being another place. */
+const PLACE = /^(url|shop|store|table|index|appId|folder|host|to)$/;
+
+function addressOf(connectorOptions: [string, unknown][]): string {
+  const places = connectorOptions.map(([connector, options]) => [
+    connector,
+    Object.entries(isRecord(options) ? options : {})
+      .filter(([option, value]) => PLACE.test(option) && typeof value === 'string')
+      .map(([, value]) => String(value).replace(/\/\/[^/]*@|\?.*/g, ''))
+      .sort(),
+  ]);
+  return digestOf(stringifyJson(places)).slice(0, 12);
+}
+
+async function buildUpdater(engine: Engine, given: unknown, path: OptionPath, context: ConnectorContext) {
+  if (given === undefined) return undefined;
+  if (typeof given === 'function') return handlerDestination(engine, { handler: given as Handler<unknown> });
+  return buildRole(engine, { role: 'destination', given, path }, { ...context, callback: false });
 }
 
 export async function buildDestination(
@@ -91,11 +112,26 @@ export async function buildDestination(
     );
   }
 
+  const updater = await buildUpdater(engine, given.update, [...path, 'update'], context);
+  if (updater && !finder && !reader) {
+    throw mistake(
+      [...path, 'update'],
+      '`update` corrects what reconciling finds there, so the destination must be readable.',
+      'Add `find` or `list` beside it.',
+    );
+  }
+
+  const connectorOptions = Object.entries(all).filter(([key]) => !SETTINGS.includes(key));
+  const address = own ? name : addressOf(connectorOptions);
   const defaults = { ...DEFAULTS, rate: null, ...connector.defaults };
   const policy = {
     name,
     idempotency,
+    address,
     canFind: finder !== undefined,
+    canRead: (finder ?? reader) !== undefined,
+    canUpdate: updater !== undefined,
+    readLagMs: given.readLag ?? given.timeout ?? defaults.timeoutMs,
     keyLifetimeMs: given.keyLifetime,
     timeoutMs: given.timeout ?? defaults.timeoutMs,
     concurrency: given.concurrency ?? defaults.concurrency,
@@ -107,9 +143,10 @@ export async function buildDestination(
     pollEveryMs: connector.poll ? given.pollEvery : null,
     skipsUnchanged: connector.skipsUnchanged ?? false,
   };
-  const connectorOptions = Object.entries(all).filter(([key]) => !SETTINGS.includes(key));
   const fingerprint = policy.skipsUnchanged ? digestOf(stringifyJson(connectorOptions)) : undefined;
-  const hasSteps = own && (async (job: number) => (await engine.store.steps(job)).length > 0);
+  const reads = [finder && (given.find ?? address), reader && (given.list ?? address)].filter(
+    (read) => read !== undefined,
+  );
   return {
     name,
     policy,
@@ -119,7 +156,8 @@ export async function buildDestination(
     recordKey,
     trustsFinder,
     hasCallback: given.callback,
-    hasSteps,
+    updater,
+    reads,
     fingerprint,
   };
 }

@@ -48,6 +48,8 @@ export interface DeliveryOptions {
   /** Such as `'2/s'` or `'500/15m'`, across all machines. */
   rateLimit?: `${number}/${string}`;
   keyLifetime?: Duration;
+  /** How long after a write `find` and `list` may still miss it. The default is `timeout`. */
+  readLag?: Duration;
   /** How long the breaker may hold a job. 0 turns it off. */
   hold?: Duration | 0;
   /** How long a job may stay `awaiting`. */
@@ -63,6 +65,8 @@ export interface DestinationOptions extends DeliveryOptions {
   idempotency?: Idempotency;
   /** The flow's key, as a record there holds it. */
   key?: string | ((record: never) => Key | undefined);
+  /** Corrects a record that holds other values. A function finds that record in `job.record`. */
+  update?: Handler<never> | ConnectorOptions;
   /** A connector's options, or `handler`. */
   [connector: string]: unknown;
 }
@@ -106,12 +110,15 @@ interface OwnDestination extends DeliveryOptions {
 /** A flow that your own code carries out. */
 export interface HandledFlow<Payload, Checked = Payload> extends QueueOptions<Payload>, OwnDestination {
   handler: Handler<Checked>;
+  /** Corrects `job.record`, which reconciling found to hold other values. */
+  update?: Handler<Checked>;
 }
 
 /** A flow that your own code carries out, up to `batch` jobs at a time. */
 export interface BatchedFlow<Payload, Checked = Payload> extends QueueOptions<Payload>, OwnDestination {
   batch: number;
   batchHandler: BatchHandler<Checked>;
+  update?: Handler<Checked>;
   /** A call that throws a PermanentError has stored nothing, so its batch may be halved under any `idempotency`. */
   allOrNothing?: boolean;
 }

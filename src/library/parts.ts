@@ -1,6 +1,8 @@
 import { inWords, say } from '../core/sentences/index.ts';
 import { type Doctor, createDoctor } from '../doctor/index.ts';
+import { configureStore } from '../engine/flows.ts';
 import { pause, resume } from '../engine/holds.ts';
+import { setUpChore } from '../engine/ledger/config-changes.ts';
 import { createLookups } from '../engine/lookups/index.ts';
 import type { Chore, Engine, ConfiguredDestination } from '../engine/model.ts';
 import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.ts';
@@ -8,6 +10,7 @@ import { type Recovery, createRecovery } from '../recovery/index.ts';
 import { type Relays, createRelays } from '../relay/index.ts';
 import { inboxFindings } from '../trial/findings.ts';
 import { buildFlow } from './flows.ts';
+import { introduceNeighbours } from './neighbours.ts';
 import type { Host } from './options.ts';
 import { Mistakes, type Settings, mistake } from './schemas.ts';
 import { buildSource } from './sources.ts';
@@ -70,6 +73,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, destinations)));
   }
   mistakes.throwIfAny();
+  introduceNeighbours([...engine.flows.values()]);
 
   const recovery = await mistakes.around(() => createRecovery(engine));
   const relays = await mistakes.around(() => createRelays(engine, settings.relays));
@@ -85,12 +89,18 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     checks: [built.recovery.findings, built.relays.findings, guardFindings, () => inboxFindings(engine)],
     config: host.config,
   });
-  engine.store.configure([...engine.flows.values()].map(({ policy }) => policy));
+  await configureStore(engine);
   return {
     ...built,
     doctor,
     guard,
     guardSetup,
-    chores: [...(lookups?.chores ?? []), ...built.recovery.chores, ...built.relays.chores, ...doctor.chores],
+    chores: [
+      setUpChore(engine),
+      ...(lookups?.chores ?? []),
+      ...built.recovery.chores,
+      ...built.relays.chores,
+      ...doctor.chores,
+    ],
   };
 }

@@ -5,6 +5,7 @@ import { SECOND, parseDuration } from '../core/units.ts';
 import type { AddFileOptions, FileAdded } from '../engine/intake/add-file.ts';
 import { type AddOneOptions, type AddOptions, type Added, addPayloads } from '../engine/intake/adding.ts';
 import { Callbacks } from '../engine/delivery/callbacks.ts';
+import { applySetUps } from '../engine/ledger/config-changes.ts';
 import { startChores } from '../engine/upkeep/chores.ts';
 import { flowNamed } from '../engine/flows.ts';
 import { type Paused, type Resumed, pause, resume } from '../engine/holds.ts';
@@ -202,6 +203,7 @@ export class Refloat<Defined extends Flows = Flows> {
       commit: await currentCommit(engine.baseDir),
       configHash: host.config?.hash,
     });
+    await applySetUps(engine);
     engine.worker = worker;
     await worker.start();
     if (!background) return;

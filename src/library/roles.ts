@@ -75,10 +75,12 @@ export async function buildFinder(
   context: ConnectorContext,
 ): Promise<Finder> {
   if (typeof given !== 'function') return buildRole(engine, { role: 'finder', given, path }, context);
-  return {
+  const finder: Finder = {
     async find(key, { signal }) {
       const found: unknown = await (given as FindFunction)(key, { signal });
+      finder.givesAll ||= Array.isArray(found);
       return Array.isArray(found) ? (found as unknown[]) : found ? [found] : [];
     },
   };
+  return finder;
 }

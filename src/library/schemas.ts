@@ -42,7 +42,7 @@ function rule(argumentsOf: (input: never) => unknown[], options?: ExpressionOpti
         return fail(cause);
       }
     };
-    return Object.assign(evaluate, { text: `its \`${given.name || 'function'}\``, paths: [] });
+    return Object.assign(evaluate, { text: `its \`${given.name || 'function'}\``, paths: [], code: String(given) });
   };
   const text = expression(options);
   return z.unknown().transform((given, context): Expression => {
@@ -138,6 +138,8 @@ export const deliveryShape = {
   connectTimeout: positiveDuration.optional(),
   concurrency: count(1, 10_000).optional(),
   rateLimit: rate.optional(),
+  readLag: duration.optional(),
+  update: z.unknown().optional(),
   keyLifetime: positiveDuration.prefault('24h'),
   hold: duration.prefault('3d'),
   deadline: positiveDuration.optional(),

@@ -1,4 +1,5 @@
 import { OptionsError } from '../core/errors.ts';
+import { applySetUps } from '../engine/ledger/config-changes.ts';
 import { adminToken, requireStrong } from '../server/admin/members.ts';
 import type { ServerContext } from '../server/context.ts';
 import { type Listeners, openListeners } from '../server/listeners.ts';
@@ -107,6 +108,8 @@ export async function serve(first: Instance, options: StartOptions): Promise<Ser
         old,
         switchOver().catch(() => {}),
       );
+      // A change of keys has been waiting for the old one to go.
+      await applySetUps(next.engine).catch(() => {});
     },
     async close() {
       await listeners.close();

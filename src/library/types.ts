@@ -7,6 +7,7 @@ import type * as status from '../engine/status.ts';
 import type * as recovery from '../recovery/types.ts';
 import type * as search from '../store/ops/search.ts';
 import type * as trial from '../trial/types.ts';
+import type * as summaries from '../store/ops/summaries.ts';
 import type { InEnglish, Listening } from './english.ts';
 
 export type * from '../recovery/types.ts';
@@ -22,7 +23,7 @@ export type Status = Worded<status.Status>;
 export type FlowStatus = Worded<status.FlowStatus>;
 export type JobView = Worded<jobs.JobView>;
 export type JobPage = Worded<search.JobPage>;
-export type JobSummary = Worded<search.JobSummary>;
+export type JobSummary = Worded<summaries.JobSummary>;
 
 export type Trial = Worded<trial.Trial>;
 export type TrialItem = Worded<trial.TrialItem>;

@@ -3,16 +3,17 @@ import { paragraph, say, type Text } from '../core/sentences/index.ts';
 import { HOUR, MINUTE, formatDuration } from '../core/units.ts';
 import { readAcknowledgements, topicOf } from '../engine/acknowledgements.ts';
 import type { Engine, Source } from '../engine/model.ts';
+import { UNREAD } from '../store/ops/differences.ts';
 import type { FlowContext } from './flow-context.ts';
 import { gapFindings } from './gaps/findings.ts';
 import { hookFailureOf, hookStateOf } from './hooks.ts';
 import { openIncident } from './incident/proposal.ts';
-import { countsText } from './incident/wording.ts';
 import { laterStateFindings } from './later-states.ts';
 import { pollStateOf } from './poll.ts';
+import { countOpen } from './reconcile/open-differences.ts';
 import { isUnfinishedRun } from './reconcile/runs.ts';
 import { coverageOf } from './reconcile/schedule.ts';
-import type { Run } from './reconcile/types.ts';
+import type { DifferenceKind, Run } from './reconcile/types.ts';
 import { newestRecords } from './records.ts';
 import { canBeRead, flowsOf } from './settings.ts';
 
@@ -73,15 +74,18 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
       run.problem.hint ?? say('reconcile.incompleteAdvice'),
     );
   }
-  // What was filed shows as dead letters, and clears when they do.
-  const filed =
-    run && !run.isDryRun ? run.counts.missing + (context.flow.policy.mode === 'latest' ? run.counts.mismatched : 0) : 0;
-  if (run && run.unexplained > filed) {
-    warn(
-      'reconcile-differences',
-      say('reconcile.differences', { flow, counts: countsText(run) }),
-      say('reconcile.differencesAdvice', { flow }),
-    );
+  // What a dead letter stands for shows as that.
+  const open = (await countOpen(engine, flow)).filter(({ kind, unattended }) => kind !== UNREAD && unattended > 0);
+  if (open.length > 0) {
+    const parts = open.map(({ kind, unattended: count }) => say(`counts.${kind as DifferenceKind}`, { count }));
+    findings.push({
+      code: 'reconcile-differences',
+      severity: 'warning',
+      flow,
+      loss: open.some(({ kind }) => kind === 'missing') ? 'findable' : undefined,
+      evidence: say('reconcile.stillOpen', { flow, parts }),
+      advice: say('reconcile.stillOpenAdvice', { flow }),
+    });
   }
   return findings;
 }

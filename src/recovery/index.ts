@@ -3,7 +3,7 @@ import { say } from '../core/sentences/index.ts';
 import { checkFlowName, unknownFlow } from '../engine/flows.ts';
 import type { Chore, Engine } from '../engine/model.ts';
 import { advice, confirmation, findings } from './findings.ts';
-import type { FlowContext } from './flow-context.ts';
+import { requireSetUp, type FlowContext } from './flow-context.ts';
 import { gapChore } from './gaps/chore.ts';
 import { askSenders, hookChore } from './hooks.ts';
 import { abandon, recover } from './incident/index.ts';
@@ -23,8 +23,9 @@ import {
 import { losses } from './losses.ts';
 import { pollChore } from './poll.ts';
 import { exclusively, isBusy } from './presence.ts';
+import { explain } from './reconcile/explain.ts';
 import { reconcile } from './reconcile/index.ts';
-import { explain, exportDifferences, listDifferences, loadRun } from './reconcile/runs.ts';
+import { exportDifferences, listDifferences, loadRun } from './reconcile/runs.ts';
 import { noteCoverage, pruneChore, scheduleChore } from './reconcile/schedule.ts';
 import { pageOfRecords, readRecord } from './records.ts';
 import { replay } from './replay/index.ts';
@@ -52,12 +53,22 @@ function choresOf(engine: Engine, contexts: FlowContext[]): Chore[] {
 
 /** Checks the flows' `reconcile` and the sources' `poll`. It connects to nothing. */
 export async function createRecovery(engine: Engine): Promise<Recovery> {
-  const contexts = [...engine.flows.values()].map((flow) => ({ engine, flow, settings: reconcileSettings(flow) }));
+  const contexts = [...engine.flows.values()].map((flow) => ({
+    engine,
+    flow,
+    settings: reconcileSettings(flow, engine.timezone),
+  }));
   const contextOf = (name: string): FlowContext => {
     const flow = engine.flows.get(name);
     if (!flow) throw unknownFlow(name, engine.flows.keys());
     // Relays join the flows later, and have dead letters too.
-    return contexts.find((each) => each.flow === flow) ?? { engine, flow, settings: reconcileSettings(flow) };
+    return (
+      contexts.find((each) => each.flow === flow) ?? {
+        engine,
+        flow,
+        settings: reconcileSettings(flow, engine.timezone),
+      }
+    );
   };
   const incident = async (id: string) => {
     const found = await readRecord(engine, 'incident', id);
@@ -84,6 +95,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     async replay(filter, options) {
       const context = contextOf(filter.flow);
       return exclusively(engine, filter.flow, options.signal, async (signal) => {
+        await requireSetUp(context);
         const letters = await selectLetters(context, filter);
         requireAtMost(options.atMost, letters.length);
         return replay(context, letters, { ...options, signal });

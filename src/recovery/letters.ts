@@ -5,11 +5,12 @@ import { stringifyJson } from '../core/json.ts';
 import { editedPayload } from '../core/payload-edit.ts';
 import { say, worded } from '../core/sentences/index.ts';
 import { checkFlowName } from '../engine/flows.ts';
-import { readHeaders } from '../engine/intake/entries.ts';
+import { entriesFor, eventOfJob, readHeaders } from '../engine/intake/entries.ts';
 import { listJobs, storeFilter } from '../engine/jobs.ts';
-import type { Engine } from '../engine/model.ts';
+import type { Engine, Flow } from '../engine/model.ts';
 import { CSV_START, csvRow } from '../io/files/csv-writer.ts';
-import type { JobFilter, JobSummary } from '../store/ops/search.ts';
+import type { JobDetail, JobFilter } from '../store/ops/search.ts';
+import type { JobSummary } from '../store/ops/summaries.ts';
 import type { Paging } from './records.ts';
 import type { Letter, LetterFilter, LetterGroups } from './replay/types.ts';
 import { allJobs } from './stored-jobs.ts';
@@ -113,13 +114,34 @@ export async function* exportLetters(
   }
 }
 
+/** The key that an edited payload has, where the job's key came from its payload and is now another. */
+async function keyAfterEdit(flow: Flow, job: JobDetail, editedBody: string) {
+  const { body } = job;
+  if (body === null || typeof flow.key !== 'function' || job.cause === 'unreadable') return undefined;
+  const entryOf = async (edited: string | null) =>
+    (await entriesFor(flow, { ...eventOfJob({ ...job, body, editedBody: edited }), isWanted: true, isItem: true }))[0];
+  const before = await entryOf(job.editedBody);
+  const after = await entryOf(editedBody);
+  const hasChanged = before?.key === job.key && after?.key && after.key !== job.key;
+  return hasChanged ? { key: after.key, group: after.group } : undefined;
+}
+
 export async function editLetter(engine: Engine, id: number, text: string, who: string, note?: string): Promise<void> {
   const job = await engine.store.showJob(id);
   const isTransformed = engine.flows.get(job?.flow ?? '')?.transform !== undefined;
   const body = await editedPayload(text, { body: job?.body ?? '', headers: readHeaders(job?.headers), isTransformed });
-  if (!(await engine.store.editLetter({ id, body, who, note }))) {
-    throw new RefloatError('not_open', say('letters.notOpen', { job: id }));
-  }
+  const flow = engine.flows.get(job?.flow ?? '');
+  const rekeyed = flow && job && (await keyAfterEdit(flow, job, body));
+  const edit = await engine.store.editLetter({ id, body, who, note, rekeyed });
+  if (edit.is === 'closed') throw new RefloatError('not_open', say('letters.notOpen', { job: id }));
+  if (edit.is === 'inDoubt')
+    throw new RefloatError('key_in_doubt', say('letters.keyInDoubt', { key: job?.key ?? '' }), {
+      hint: say('letters.keyInDoubtHint'),
+    });
+  if (edit.is === 'taken')
+    throw new RefloatError('key_taken', say('letters.keyTaken', { key: rekeyed?.key ?? '', job: edit.by }), {
+      hint: say('letters.keyTakenHint'),
+    });
 }
 
 /** A person agrees to a number of letters, and more may have died since. */

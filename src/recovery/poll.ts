@@ -5,6 +5,7 @@ import { parseTime } from '../core/time.ts';
 import { MINUTE } from '../core/units.ts';
 import { entriesFor, eventOfValue } from '../engine/intake/entries.ts';
 import type { Chore, Engine, Flow, Source } from '../engine/model.ts';
+import { lookBeforeSending, meetDestinations } from './newcomers.ts';
 import { problemOf, type Problem } from './problem.ts';
 import { readPages } from './reads.ts';
 import { lastRestore, readRecord, writeRecord } from './records.ts';
@@ -37,8 +38,11 @@ function firstCursor(engine: Engine, flows: Flow[], { from }: PollSettings, now:
 
 interface Poll {
   arrivedAt: number;
+  signal: AbortSignal;
   /** It lists records that may have been delivered since the backup, which the store no longer knows. */
   followsRestore: boolean;
+  /** The flows that are new to their destination. */
+  newcomers: Set<Flow>;
 }
 
 const AFTER_RESTORE = {
@@ -60,12 +64,14 @@ async function withoutKnown(engine: Engine, flow: Flow, entries: Entry[]): Promi
 async function submit(engine: Engine, flow: Flow, { records, headers }: Page, poll: Poll): Promise<number> {
   const isOnce = flow.policy.mode === 'once';
   const aside = isOnce && poll.followsRestore ? AFTER_RESTORE : undefined;
+  const mayBeThere = poll.newcomers.has(flow) || undefined;
   let entries: Entry[] = [];
   for (const [at, record] of records.entries()) {
     for (const entry of await entriesFor(flow, eventOfValue(record, 'list', headers?.[at]))) {
-      entries.push({ ...entry, arrivedAt: poll.arrivedAt, aside: entry.aside ?? aside });
+      entries.push({ ...entry, arrivedAt: poll.arrivedAt, aside: entry.aside ?? aside, mayBeThere });
     }
   }
+  if (mayBeThere) await lookBeforeSending(engine, flow, entries, poll.signal);
   if (aside || (isOnce && flow.source?.sender)) entries = await withoutKnown(engine, flow, entries);
   if (entries.length === 0) return 0;
   return (await engine.submit(entries)).filter(({ status }) => status !== 'duplicate').length;
@@ -91,10 +97,14 @@ export function pollChore(engine: Engine, source: Source, reader: Reader, settin
         const from = state.cursor === null ? undefined : state.cursor - settings.overlapMs;
         const restore = await lastRestore(engine);
         const followsRestore = restore !== undefined && (state.cursor ?? 0) < restore.at;
+        const newcomers = await meetDestinations(engine, flows, signal);
         for await (const page of readPages(reader, { from }, signal)) {
           let news = 0;
           for (const flow of flows)
-            news = Math.max(news, await submit(engine, flow, page, { arrivedAt: now, followsRestore }));
+            news = Math.max(
+              news,
+              await submit(engine, flow, page, { arrivedAt: now, followsRestore, newcomers, signal }),
+            );
           if (news > 0 && !source.sender) engine.count(`source:${source.name}`, 'received', news);
         }
         await save({ cursor: now, triedAt: now, gaps: gapsAfter(state, reader, now) });

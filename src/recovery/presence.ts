@@ -4,29 +4,17 @@ import { say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { withLease } from '../engine/upkeep/chores.ts';
 import type { Engine } from '../engine/model.ts';
-import { hasExited, machineId } from '../io/machine.ts';
+import { isAlive, machineId, type Heartbeat } from '../io/machine.ts';
 import { readRecord, writeRecord } from './records.ts';
-
-interface Process {
-  machine?: string | undefined;
-  pid: number;
-  seenAt: number;
-}
 
 declare module '../store/ops/records.ts' {
   interface RecordKinds {
-    runner: Process & { owner: string };
+    runner: Heartbeat & { owner: string };
   }
 }
 
-const SILENT_MS = 10 * SECOND;
 const BEAT_MS = 3 * SECOND;
 const MACHINE = machineId();
-
-/** On this machine a process that has died is noticed at once, without waiting for its silence. */
-export function isAlive({ machine, pid, seenAt }: Process, now: number): boolean {
-  return now - seenAt < SILENT_MS && !(MACHINE !== undefined && machine === MACHINE && hasExited(pid));
-}
 
 export async function hasWorker({ store }: Engine, flow: string): Promise<boolean> {
   const [workers, now] = await Promise.all([store.workers(), store.now()]);

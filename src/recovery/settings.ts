@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import { OptionsError, RefloatError } from '../core/errors.ts';
+import { compileCron, type NextTick } from '../core/cron.ts';
+import { OptionsError, RefloatError, type OptionPath } from '../core/errors.ts';
 import { type Expression, compileExpression } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
 import { duration, expression, parseOptions, positiveDuration, readText } from '../core/schema.ts';
 import { inWords, say, type Text } from '../core/sentences/index.ts';
 import { parseTime } from '../core/time.ts';
+import { DAY, MINUTE } from '../core/units.ts';
 import type { Engine, Flow, Source } from '../engine/model.ts';
 
 /** One value, as the payload that is sent holds it and as the destination's record does. */
@@ -12,11 +14,15 @@ export interface Field {
   name: string;
   left: (payload: unknown) => unknown;
   right: (record: unknown) => unknown;
+  /** What the record should hold, from the source's event. */
+  expect?: ((event: unknown) => unknown) | undefined;
 }
 
 export interface ReconcileSettings {
   /** Undefined where it is not scheduled. */
   everyMs: number | undefined;
+  /** The first set time after a moment, where it runs at set times. `everyMs` is then the longest wait between them. */
+  nextRun?: NextTick | undefined;
   marginMs: number;
   /** The amount, if there is one, comes first. */
   fields: Field[];
@@ -31,6 +37,8 @@ export interface PollSettings {
   overlapMs: number;
   from: string | undefined;
 }
+
+const SAMPLED_TICKS = 30;
 
 const field = readText((text) => {
   const compiled = compileExpression(text);
@@ -49,10 +57,12 @@ const fields = z.preprocess(
 );
 
 export const reconcileSchema = z.strictObject({
-  every: z.union([z.literal(false), positiveDuration]).prefault('1d'),
+  every: z.union([z.literal(false), positiveDuration]).optional(),
+  cron: z.string().optional(),
   margin: duration.prefault('5m'),
   compare: fields.optional(),
   amount: fields.refine((list) => list.length === 1, 'Name one field.').optional(),
+  expect: z.record(z.string(), expression()).default({}),
   created: expression().optional(),
 });
 
@@ -91,7 +101,40 @@ function requireListable(flow: Flow, wayOut: string): void {
   throw new OptionsError([{ path: ['flows', flow.name, why.setting], message: inWords(why.message), hint }]);
 }
 
-export function reconcileSettings(flow: Flow): ReconcileSettings {
+/** An expected field is compared whether or not it is named elsewhere. */
+function withExpectations(compared: Field[], expect: Record<string, Expression>, path: OptionPath): Field[] {
+  const all = [...compared];
+  for (const [name, expected] of Object.entries(expect)) {
+    const stray = expected.paths.find(([root = '']) => !['body', 'headers', 'query'].includes(root));
+    if (stray && !expected.paths.some(([root]) => root === 'body')) {
+      const hint = `Did you mean body.${stray.join('.')}?`;
+      throw new OptionsError([
+        { path: [...path, 'expect', name], message: "This is read from the source's event.", hint },
+      ]);
+    }
+    const at = all.findIndex((field) => (field.right as Expression).text === name || field.name === name);
+    const [field] = at < 0 ? parseOptions(fields, name, [...path, 'expect']) : [all[at]];
+    all[at < 0 ? all.length : at] = { ...(field as Field), expect: expected };
+  }
+  return all;
+}
+
+function setTimes(cron: string, zone: string | undefined, path: OptionPath) {
+  const nextRun = parseOptions(
+    readText((text) => compileCron(text, zone ?? 'UTC'), 'Write it like 30 2 * * *.'),
+    cron,
+    path,
+  );
+  let everyMs = MINUTE;
+  for (let tick = nextRun(0) ?? 0, count = 0; count < SAMPLED_TICKS; count++) {
+    const next = nextRun(tick) ?? tick;
+    everyMs = Math.max(everyMs, next - tick);
+    tick = next;
+  }
+  return { nextRun, everyMs };
+}
+
+export function reconcileSettings(flow: Flow, zone: string | undefined): ReconcileSettings {
   const path = ['flows', flow.name, 'reconcile'];
   const { reconcile } = flow;
   const given = parseOptions(reconcileSchema, typeof reconcile === 'boolean' ? {} : (reconcile ?? {}), path);
@@ -103,13 +146,24 @@ export function reconcileSettings(flow: Flow): ReconcileSettings {
   }
   if (isWanted && isListed) requireListable(flow, 'set `reconcile: false`');
 
+  if (given.cron !== undefined && given.every !== undefined)
+    throw new OptionsError([
+      { path: [...path, 'cron'], message: 'Both `every` and `cron` are given.', hint: 'Keep one.' },
+    ]);
+  const schedule =
+    given.cron === undefined ? { everyMs: given.every || DAY } : setTimes(given.cron, zone, [...path, 'cron']);
+
   const own = given.compare ? undefined : flow.destination.connector.comparedFields;
   const compared = given.compare ?? fields.parse(own ?? []);
   const [amount] = given.amount ?? [];
   return {
-    everyMs: isWanted ? given.every || undefined : undefined,
+    ...(isWanted ? schedule : { everyMs: undefined }),
     marginMs: given.margin,
-    fields: amount ? [amount, ...compared.filter(({ name }) => name !== amount.name)] : compared,
+    fields: withExpectations(
+      amount ? [amount, ...compared.filter(({ name }) => name !== amount.name)] : compared,
+      given.expect,
+      path,
+    ),
     hasAmount: amount !== undefined,
     skipsAbsent: flow.destination.connector.comparedFields !== undefined,
     created: given.created,

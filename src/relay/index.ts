@@ -42,7 +42,11 @@ function flowOf(engine: Engine, relay: Relay): Flow {
   const destination: DestinationPolicy = {
     name,
     idempotency: 'upsert',
+    address: name,
     canFind: false,
+    canRead: false,
+    canUpdate: false,
+    readLagMs: 0,
     keyLifetimeMs: 0,
     timeoutMs: TIMEOUTS_IN_A_TRY * relay.timeout,
     // Back ends refuse a series out of order, and a request that overtook a failed one would cause that.

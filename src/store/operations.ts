@@ -1,27 +1,47 @@
 import { add } from './ops/add.ts';
 import { callback } from './ops/callback.ts';
 import { swapRecordAs } from './ops/deeds.ts';
+import {
+  closeDifferences,
+  countOpenDifferences,
+  getOpenDifferences,
+  listOpenDifferences,
+  markUnread,
+  openDifferences,
+} from './ops/differences.ts';
+import { editLetter } from './ops/edit.ts';
 import { exchange, settlePlain } from './ops/exchange.ts';
-import { gates, peek, probeNow } from './ops/gates.ts';
+import { gates, peek, probeNow, reserveRequest } from './ops/gates.ts';
 import { closingActions, listHistory } from './ops/history.ts';
-import { expireHeld, hold, holds, lift, passBacklog } from './ops/holds.ts';
-import { cancel, closeLetters, editLetter, readmit, resync, revive } from './ops/letters.ts';
+import { countRunning, expireHeld, hold, holdBack, holds, lift, passBacklog } from './ops/holds.ts';
+import { lastSent, ledgerById, ledgerByKey, notePresent, wasEverSeen } from './ops/ledger.ts';
+import { cancel, closeLetters, readmit, resync } from './ops/letters.ts';
 import { payloadPages } from './ops/pages.ts';
 import { pruneKeys, prunePayloads } from './ops/prune.ts';
-import { deleteRecords, getRecords, listRecords, putRecords, swapRecord, takeLease } from './ops/records.ts';
+import {
+  copyRecord,
+  deleteRecords,
+  getRecords,
+  listRecords,
+  putRecords,
+  swapRecord,
+  takeLease,
+} from './ops/records.ts';
+import { keyedJobs, rekey, seatMoved } from './ops/rekey.ts';
+import { putBack, revive } from './ops/revive.ts';
 import {
   countJobs,
   endedAsFound,
   groupLetters,
-  jobsById,
-  jobsByKey,
   letterKinds,
   listActions,
   listJobs,
   payloads,
   showJob,
 } from './ops/search.ts';
-import { blockedGroups, countRunning, snapshot } from './ops/snapshot.ts';
+import { newestElsewhere } from './ops/shared-keys.ts';
+import { jobsById, jobsByKey } from './ops/summaries.ts';
+import { blockedGroups, snapshot } from './ops/snapshot.ts';
 import { beginSteps, endSteps, steps } from './ops/steps.ts';
 import { dropOldest, spareBytes } from './ops/streams.ts';
 import { count, foldTallies, series, totals } from './ops/tallies.ts';
@@ -46,7 +66,16 @@ const WRITES = {
   passBacklog,
   probeNow,
   expireHeld,
+  holdBack,
+  reserveRequest,
   revive,
+  putBack,
+  notePresent,
+  openDifferences,
+  closeDifferences,
+  markUnread,
+  rekey,
+  seatMoved,
   readmit,
   resync,
   closeLetters,
@@ -55,6 +84,7 @@ const WRITES = {
   putRecords,
   swapRecord,
   swapRecordAs,
+  copyRecord,
   deleteRecords,
   takeLease,
   count,
@@ -83,6 +113,13 @@ const READS = {
   payloadPages,
   showJob,
   endedAsFound,
+  ledgerById,
+  ledgerByKey,
+  lastSent,
+  newestElsewhere,
+  getOpenDifferences,
+  listOpenDifferences,
+  keyedJobs,
   closingActions,
 };
 
@@ -97,6 +134,8 @@ const SCANS = {
   listActions,
   listHistory,
   blockedGroups,
+  countOpenDifferences,
+  wasEverSeen,
   ...UPKEEP_SCANS,
 };
 

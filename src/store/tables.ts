@@ -71,6 +71,13 @@ export interface JobExtra {
   arrivedAt?: number | undefined;
   /** Stands in for the payload once that is gone. */
   digest?: string | undefined;
+  hasOwnKey?: boolean | undefined;
+  /** Its key before the flow's `key` was changed. */
+  formerKey?: string | undefined;
+  /** It has its new key, and has yet to become that key's holder. */
+  isMoving?: boolean | undefined;
+  /** Why the store has only this key: a read `matched` it, saw it as a `stray`, or an edit `moved` its job away. */
+  remembered?: 'matched' | 'stray' | 'moved' | undefined;
 }
 
 export const JOBS = table<JobRow>('jobs', 'id', {
@@ -164,6 +171,8 @@ export interface AttemptDetail {
   reason?: Text | undefined;
   status?: number | undefined;
   reply?: string | undefined;
+  /** What went out, where that is not the payload as it came. */
+  sent?: string | undefined;
   spans?: Record<string, number> | undefined;
   fallbacks?: string[] | undefined;
 }
@@ -175,6 +184,39 @@ export const ATTEMPTS = table<AttemptRow>('attempts', 'job, number', {
   ms: 'float8',
   outcome: 'text',
   detail: 'text',
+});
+
+/** What a read last saw at the destination for a job's key. */
+export const SIGHTINGS = table<{ job: number; at: number; records: number }>('sightings', 'job', {
+  job: 'int8',
+  at: 'int8',
+  records: 'int8',
+});
+
+/** A key on which the two ends are not known to agree. */
+export interface DifferenceRow {
+  flow: string;
+  key: string;
+  /** A kind of difference, or `unread` for a key that the next run is to read again. */
+  kind: string;
+  job: number | null;
+  /** The window in which it shows. */
+  windowFrom: number | null;
+  windowTo: number | null;
+  readAt: number;
+  /** The difference as JSON. */
+  data: string;
+}
+
+export const DIFFERENCES = table<DifferenceRow>('differences', 'flow, key', {
+  flow: 'text',
+  key: 'text',
+  kind: 'text',
+  job: 'int8',
+  window_from: 'int8',
+  window_to: 'int8',
+  read_at: 'int8',
+  data: 'text',
 });
 
 export const LANES = table<{ lane: string; head: number | null }>('lanes', 'lane', { lane: 'text', head: 'int8' });

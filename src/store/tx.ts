@@ -39,6 +39,8 @@ export interface KeyIndex {
   insertJobs(rows: JobRow[]): Promise<number>;
   /** The jobs with these keys: in one variant, or in any. */
   find(flow: string, keys: string[], variant?: number): Promise<number[]>;
+  /** Gives stored jobs another key or variant, which must be free. */
+  move(jobs: JobKey[]): Promise<void>;
   /** Told of jobs that have been deleted for good. */
   forget(jobs: JobKey[]): Promise<void>;
 }

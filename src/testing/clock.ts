@@ -9,6 +9,8 @@ interface Timer {
 /** A clock that stands still until it is moved. */
 export class ManualClock implements Clock {
   readonly skipsRoutines = true;
+  /** Told that a caller is waiting for a moment on the `elapsed` scale. */
+  onAwaited: ((at: number) => void) | undefined;
   #start: number;
   #elapsed = 0;
   readonly #timers = new Set<Timer>();
@@ -25,9 +27,10 @@ export class ManualClock implements Clock {
     return this.#elapsed;
   }
 
-  after(ms: number, task: () => void, kind?: 'routine'): () => void {
+  after(ms: number, task: () => void, kind?: 'routine' | 'awaited'): () => void {
     const timer = { at: this.#elapsed + Math.max(0, Math.ceil(ms)), task, isRoutine: kind === 'routine' };
     this.#timers.add(timer);
+    if (kind === 'awaited') this.onAwaited?.(timer.at);
     return () => this.#timers.delete(timer);
   }
 

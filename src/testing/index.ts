@@ -85,6 +85,22 @@ export async function createTestRefloat<const Defined extends Flows>(
     return stopping;
   }
 
+  // A reconciliation or a replay may have to wait for the destination, and whoever awaits it cannot move the clock.
+  let driving = Promise.resolve();
+  let awaiting = 0;
+  const driven: Record<string, unknown> = {};
+  for (const name of ['reconcile', 'replay', 'recover'] as const) {
+    const work = app.recovery[name] as (...args: unknown[]) => Promise<unknown>;
+    driven[name] = (...args: unknown[]) => {
+      awaiting++;
+      return work(...args).finally(() => awaiting--);
+    };
+  }
+  clock.onAwaited = (at) => {
+    if (awaiting > 0) driving = driving.then(() => clock.advance(Math.max(0, at - clock.elapsed()), settle));
+  };
+
   await app.start();
-  return Object.assign(app, { clock, advance, drain: () => advance('0s'), stop });
+  const recovery = Object.assign(Object.create(app.recovery) as object, driven);
+  return Object.assign(app, { recovery, clock, advance, drain: () => advance('0s'), stop });
 }

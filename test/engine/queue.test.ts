@@ -340,7 +340,11 @@ describe.each(bothStores(THREADED))('the queue on $kind', ({ location }) => {
         [1, '[2]'],
       ];
       await Promise.all(ends.map(([job, result]) => store.endStep({ job, name: 'a', result })));
-      expect(await Promise.all([1, 2, 3].map((job) => store.steps(job)))).toEqual([[['a', '[1]']], [], []]);
+      expect(await Promise.all([1, 2, 3].map((job) => store.steps(job)))).toMatchObject([
+        [{ name: 'a', result: '[1]' }],
+        [],
+        [],
+      ]);
     });
 
     test.each([

@@ -48,9 +48,10 @@ describe('amounts', () => {
     const order = '{"id":1,"total":99999999999999.99,"tax":19.90}';
     const json = { 'content-type': 'application/json' };
     const source = await serveHttp(() => ({ headers: json, body: `[${order}]` }));
+    const posts = () => erp.requests.filter(({ method }) => method === 'POST');
     const erp = await serveHttp(({ method }) => ({
       headers: json,
-      body: method === 'GET' ? '[{"id":1,"total":99999999999999.98}]' : '{}',
+      body: method === 'GET' ? `[${posts().length > 0 ? '{"id":1,"total":99999999999999.98}' : ''}]` : '{}',
     }));
     const app = await testApp({
       sources: { shop: { list: { http: { url: source.url }, poll: '1m' } } },
@@ -61,7 +62,7 @@ describe('amounts', () => {
     });
     await vi.waitFor(async () => {
       await app.advance('1m');
-      expect(erp.requests).toMatchObject([{ text: order }]);
+      expect(posts()).toMatchObject([{ text: order }]);
     }, 10_000);
     await app.advance('10m');
     const run = await app.recovery.reconcile('orders', { who: 'ana' });

@@ -103,8 +103,8 @@ test('a flow has one recovery running at a time, and an interrupted one carries 
   await expect(t.recover()).rejects.toMatchObject({ code: 'busy' });
   expect(await t.recovery.isBusy('invoices')).toBe(true);
   controller.abort(new Error('Interrupted.'));
-  await expect(first).rejects.toThrow('Interrupted.');
   release();
+  await expect(first).rejects.toThrow('Interrupted.');
   expect(await t.recover()).toMatchObject({ closed: true });
   expect([t.invoiced(), (await t.recovery.incidents()).items.length]).toEqual([range(8), 1]);
 });

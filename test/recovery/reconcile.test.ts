@@ -243,7 +243,7 @@ test('keys and fields go through the split and the transform', async () => {
   t.invoice(2, { total: '10.51' });
   const run = await t.reconcile();
   expect(run).toMatchObject({ counts: { ...NONE, matched: 1, mismatched: 1, missing: 1 }, filed: 1 });
-  expect((await differences(t, run))[1].detail).toBe('total: 10.5 at the source, 10.51 at the destination');
+  expect((await differences(t, run))[1].detail).toBe('total: 10.5 by the mapping, 10.51 at the destination');
   await t.replay();
   expect(t.invoices.at(-1)).toMatchObject({ order: 3, total: 10.5 });
 });

@@ -1,11 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PermanentError } from '../../src/index.ts';
-import { CANARY_WAITS_MS } from '../../src/recovery/replay/checks.ts';
 import { serveHttp } from '../support/http.ts';
 import { DAY, WHO, range, running } from '../support/recovery.ts';
-
-// These destinations show a write at once, so a canary that fails need not be waited for.
-CANARY_WAITS_MS.fill(10, 1);
 
 const LIST_ONLY = { idempotency: 'key', find: undefined };
 const UNREADABLE = { idempotency: 'key', find: undefined, list: undefined, hold: '0' };
@@ -65,19 +61,16 @@ test('letters are grouped by cause, and can be edited, resolved, discarded and e
   );
 });
 
-test.each(['all', 'a group'])(
-  'a list broken from the start gets two canaries, however often %s is tried',
-  async (what) => {
-    const t = await withMissing(20, { destination: { ...LIST_ONLY, list: () => [] } });
-    const filter = what === 'all' ? {} : { group: (await t.letters())[0].group };
-    const stops = [];
-    while (stops.length < 4) stops.push((await t.replay(filter)).stop.code);
-    expect(stops).toEqual(['canary-failed', 'canary-failed', 'empty-destination', 'empty-destination']);
-    expect(t.invoiced()).toEqual(range(10));
-  },
-);
+test.each(['all', 'a group'])('a list broken from the start gets one job, however often %s is tried', async (what) => {
+  const t = await withMissing(20, { destination: { ...LIST_ONLY, list: () => [] } });
+  const filter = what === 'all' ? {} : { group: (await t.letters())[0].group };
+  const stops = [];
+  while (stops.length < 4) stops.push((await t.replay(filter)).stop.code);
+  expect(stops).toEqual(['canary-failed', 'empty-destination', 'empty-destination', 'empty-destination']);
+  expect(t.invoiced()).toEqual([1]);
+});
 
-test('failed canaries still count once the letters that are left are younger than them', async () => {
+test('a failed canary still counts once the letters that are left are younger than it', async () => {
   const now = Date.now();
   vi.useFakeTimers({ toFake: ['Date'], now: now - 1000 });
   onTestFinished(() => void vi.useRealTimers());
@@ -94,8 +87,8 @@ test('failed canaries still count once the letters that are left are younger tha
   const [{ group }] = await t.letters();
   const stops = [];
   while (stops.length < 4) stops.push((await t.replay({ group })).stop.code);
-  expect(stops).toEqual(['canary-failed', 'canary-failed', 'empty-destination', 'empty-destination']);
-  expect(t.invoiced()).toEqual(range(10));
+  expect(stops).toEqual(['canary-failed', 'empty-destination', 'empty-destination', 'empty-destination']);
+  expect(t.invoiced()).toEqual([1]);
 });
 
 test('where a failure leaves doubt, batches stay small, and letters with bad data stop at one too', async () => {
@@ -126,7 +119,8 @@ test('a canary goes first, then batches oldest first, and bad data last, once', 
 test.each([{}, LIST_ONLY])(
   'a destination that answers well and writes nothing stops at the canary (%#)',
   async (destination) => {
-    const t = await withMissing(30, { destination });
+    const t = await withMissing(31, { destination });
+    t.invoice(31);
     t.fault = () => 'silent';
     expect(await t.recover()).toMatchObject({
       closed: false,
@@ -137,7 +131,7 @@ test.each([{}, LIST_ONLY])(
     expect(await t.letters()).toHaveLength(30);
     t.fault = () => {};
     expect(await t.recover()).toMatchObject({ closed: true });
-    expect(t.invoiced()).toEqual(range(30));
+    expect(t.invoiced()).toEqual(range(31));
   },
 );
 
@@ -210,9 +204,12 @@ test('`created` bounds how far the destination is read back', async () => {
     destination: { ...LIST_ONLY, list },
   });
   t.order(1, { created: '2026-03-10T12:00:00Z' });
+  await t.deliver([t.order(2)]);
   await t.reconcile();
+  starts.length = 0;
   await t.replay();
-  expect(starts[1]).toBe(Date.parse('2026-03-10T11:00:00Z'));
+  expect(starts).toContain(Date.parse('2026-03-10T11:00:00Z'));
+  expect(starts).not.toContain(undefined);
 });
 
 test("a filed key that cannot be checked is sent only on a person's word for that risk", async () => {
@@ -265,7 +262,7 @@ test('letters that a look-up finds are no canary', async () => {
   range(5).forEach((id) => t.invoice(id));
   const stages = [];
   const replay = await t.replay({}, { onProgress: ({ stage, queued }) => queued && stages.push(`${stage} ${queued}`) });
-  expect(stages).toEqual(['canary 5', 'canary 5', 'batches 10']);
+  expect(stages).toEqual(['canary 5', 'batches 10']);
   expect(replay).toMatchObject({ alreadyThere: 5, delivered: 15 });
 });
 

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -164,17 +165,22 @@ describe.each(bothStores())('on $kind', ({ location }) => {
     expect(await post(`${FLOW}/dead/replay`)).toMatchObject({ state: 'running', who: 'Accounts' });
     expect((await post(`${FLOW}/dead/replay`)).error.code).toBe('busy');
     await eventually(async () => expect((await get(`${FLOW}/work`)).lastReplay.queued).toBe(5));
-    await post(`${FLOW}/work/stop`);
+    // It answers once the attempts that had begun are over.
+    const stopping = post(`${FLOW}/work/stop`);
+    await delay(100);
+    open();
+    await stopping;
     expect(await get(`${FLOW}/work`)).toMatchObject({
       isBusy: false,
       replay: { error: { message: 'Accounts stopped it.' } },
     });
-    open();
+    const before = invoices.length;
+    expect(before).toBeLessThanOrEqual(15);
     expect((await post(`${FLOW}/dead/replay`, { wait: true })).result).toMatchObject({
       state: 'finished',
-      delivered: 3,
+      delivered: 18 - before,
     });
-    await eventually(() => expect(invoices).toHaveLength(18));
+    expect(invoices).toHaveLength(18);
   });
 
   test('a script reconciles and recovers, and gets the report', async () => {

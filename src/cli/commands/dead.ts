@@ -174,26 +174,35 @@ export function register(program: Command): void {
 
   addDeliveryFlags(addChoosing(dead, 'replay', 'send letters again: a canary of 5, checked, then batches', ASIDE))
     .option('--new-key <key>', 'for one conflict or letter without a key: the key to send it under')
+    .option('--step-done <names...>', "a handler's steps that did take effect: it carries on after them")
+    .option('--step-again <names...>', "a handler's steps to run again")
     .option('--dry-run', 'say what it would do')
-    .action((flow: string, ids: number[], flags: Flags & { newKey?: string; dryRun?: boolean }) =>
-      withExisting(flags, async (app) => {
-        const filter = filterOf(app, flow, ids, flags);
-        const plan = await app.recovery.planReplay(filter);
-        if (flags.dryRun) return print(flags, plan, () => planText(plan));
-        if (plan.total > 0) await confirm(flags, `${planText(plan)}\nReplay?`);
-        const progress = progressLine();
-        const replay = await app.recovery
-          .replay(filter, {
-            ...deliveryOf(app, flow, flags),
-            newKey: flags.newKey,
-            atMost: flags.yes ? undefined : plan.total,
-            onProgress: ({ stage, total, remaining, queued }) =>
-              progress.show(`${stage}: ${total - remaining - queued} of ${total}`),
-          })
-          .finally(progress.clear);
-        const isFine = !replay.stop && replay.failed + replay.inDoubt === 0;
-        print(flags, replay, () => replayedText(replay), isFine ? EXIT.fine : EXIT.foundProblem);
-      }),
+    .action(
+      (
+        flow: string,
+        ids: number[],
+        flags: Flags & { newKey?: string; dryRun?: boolean; stepDone?: string[]; stepAgain?: string[] },
+      ) =>
+        withExisting(flags, async (app) => {
+          const filter = filterOf(app, flow, ids, flags);
+          const plan = await app.recovery.planReplay(filter);
+          if (flags.dryRun) return print(flags, plan, () => planText(plan));
+          if (plan.total > 0) await confirm(flags, `${planText(plan)}\nReplay?`);
+          const progress = progressLine();
+          const replay = await app.recovery
+            .replay(filter, {
+              ...deliveryOf(app, flow, flags),
+              newKey: flags.newKey,
+              stepsDone: flags.stepDone,
+              stepsAgain: flags.stepAgain,
+              atMost: flags.yes ? undefined : plan.total,
+              onProgress: ({ stage, total, remaining, queued }) =>
+                progress.show(`${stage}: ${total - remaining - queued} of ${total}`),
+            })
+            .finally(progress.clear);
+          const isFine = !replay.stop && replay.failed + replay.inDoubt === 0 && !replay.discarded && !replay.filtered;
+          print(flags, replay, () => replayedText(replay), isFine ? EXIT.fine : EXIT.foundProblem);
+        }),
     );
 
   registerClosing(dead);

@@ -27,11 +27,13 @@ export default role({
       const reply = await httpRead(query.context, request, call, { attempts: 1, allow: absent });
       if (absent.includes(reply.status)) return [];
       const { json, found } = await readItems(reply, request.url, options.items);
+      finder.givesAll ||= Array.isArray(found);
       if (Array.isArray(found)) return found as unknown[];
       if (isRecord(found) && Object.keys(found).length > 0) return [found];
       throw missingList(request.url, json, options.items);
     }
 
-    return { find, checkConnection: async (call) => void (await find(TRIAL_KEY, call)) };
+    const finder: Finder = { find, checkConnection: async (call) => void (await find(TRIAL_KEY, call)) };
+    return finder;
   },
 });

@@ -4,6 +4,7 @@ import type { Failure, Outcome } from '../../core/outcome.ts';
 import { crashIn, lostItsStatus } from '../../core/php-output.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
+import { quoteOf } from '../../core/reply.ts';
 import { say } from '../../core/sentences/index.ts';
 import type { SendOptions } from './options.ts';
 import { holds, isOk, quoting, refuses, scopeOfReply } from './reply.ts';
@@ -39,8 +40,12 @@ export async function orDoubt<T>(reply: HttpReply, judge: () => Promise<T>): Pro
 
 export function createJudge({ success, failed }: SendOptions, context: ConnectorContext): Judge {
   const keyed = context.idempotency === 'key';
-  const succeeded = ({ status }: HttpReply): Outcome =>
-    context.callback ? { kind: 'accepted', receipt: '', status } : { kind: 'done', status };
+
+  function succeeded(answer: HttpReply): Outcome {
+    const { status } = answer;
+    const reply = answer.body.length > 0 ? quoteOf(answer) : undefined;
+    return context.callback ? { kind: 'accepted', receipt: '', status, reply } : { kind: 'done', status, reply };
+  }
 
   function byStatus(reply: HttpReply): Outcome {
     if (isOk(reply)) return phpDoubt(reply) ?? succeeded(reply);

@@ -3,7 +3,7 @@ import { count, expression, oneOrMany, positiveDuration, secret, size } from '..
 import { endpointOptions, methodOption, urlOption } from './endpoint.ts';
 import { replyExpression } from './reply.ts';
 
-const JOB_VALUES = ['key', 'flow', 'attempt', 'idempotencyKey', 'body', 'headers', 'query'];
+const JOB_VALUES = ['key', 'flow', 'attempt', 'idempotencyKey', 'body', 'headers', 'query', 'record'];
 
 /** What it takes to send one job and judge the reply. */
 export const sendOptions = z.strictObject({

@@ -30,6 +30,7 @@ export function scopeOfJob(job: Delivery, receipt?: string): Scope {
     idempotencyKey,
     headers,
     receipt,
+    record: job.found,
     get body() {
       return readOrRefuse(() => job.payload());
     },

@@ -32,6 +32,7 @@ function asAsked(result: Result, parts: readonly string[]): Row[] {
 
 function finderOf(database: Database, parts: number, bind: (parts: readonly unknown[]) => Bound): Finder {
   return {
+    givesAll: true,
     async find(key, call) {
       const values = partsOfKey(key, parts);
       if (!values) throw mistake(`The flow's key does not have ${parts} parts, as the table's has.`, 'Make it a list.');

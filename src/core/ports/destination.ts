@@ -22,6 +22,8 @@ export interface Delivery {
   readonly idempotencyKey: string;
   /** Where the destination can report this job's end. Set when the destination has `callback`. */
   readonly callbackUrl: string | undefined;
+  /** For `update`: what was found at the destination. */
+  readonly found?: unknown;
   /** The parsed body. Throws a RefloatError if it cannot be read. */
   payload(): unknown;
 }

@@ -40,6 +40,8 @@ export interface HookControl {
 export interface Finder {
   /** The records in the answer: none means absent. It throws if it cannot tell. The engine compares their keys. */
   find(key: string, call: Call): Promise<unknown[]>;
+  /** Set once it is known to answer with every record of a key, and not just the first. */
+  givesAll?: boolean;
   checkConnection?(call: Call): Promise<void>;
   close?(): Promise<void>;
 }

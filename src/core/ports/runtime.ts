@@ -5,9 +5,10 @@ export interface Clock {
   elapsed(): number;
   /**
    * Runs `task` once after `ms`, and returns a function that cancels it. A test's clock does not stop at a
-   * `routine` task, such as a poll: it runs it at its next stop.
+   * `routine` task, such as a poll: it runs it at its next stop. It moves on by itself to an `awaited` one, for
+   * which a caller is waiting.
    */
-  after(ms: number, task: () => void, kind?: 'routine'): () => void;
+  after(ms: number, task: () => void, kind?: 'routine' | 'awaited'): () => void;
   /** Set on a test's clock, under which a late routine task does not mean that the process had stalled. */
   readonly skipsRoutines?: boolean;
 }

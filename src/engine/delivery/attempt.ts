@@ -1,9 +1,10 @@
 import type { Body, Headers } from '../../core/body.ts';
 import { type Claim, type Ending, type Progress, bodyOfClaim } from '../../core/job.ts';
+import { parseJson } from '../../core/json.ts';
 import { idempotencyKeyOf } from '../../core/key.ts';
 import { headersOfEdit } from '../../core/payload-edit.ts';
 import { readPayload } from '../../core/payload.ts';
-import type { Delivery } from '../../core/ports/destination.ts';
+import type { Delivery, Destination } from '../../core/ports/destination.ts';
 import { AbortableCall } from '../../io/call.ts';
 import type { Callbacks } from './callbacks.ts';
 import { asJsonHeaders, readHeaders } from '../intake/entries.ts';
@@ -36,7 +37,10 @@ export class Attempt extends SendCall implements Delivery, JobCall {
   body: Body;
   /** Left unset if it was never tried, and then its claim is handed back. */
   ending: Ending | undefined;
-  clearedAs: number | undefined;
+  /** Its body is not the payload as it came. */
+  isRewritten: boolean;
+  /** The destination was handed it. */
+  wasSent = false;
 
   /** The call that is sending it with others. */
   batch: SendCall | undefined;
@@ -58,6 +62,7 @@ export class Attempt extends SendCall implements Delivery, JobCall {
     // A slow job must not keep its neighbours' texts in memory.
     claim.body = '';
     this.progress = claim.progress ?? NO_PROGRESS;
+    this.isRewritten = this.progress.edited === true;
   }
 
   get headers(): Readonly<Headers> {
@@ -76,13 +81,25 @@ export class Attempt extends SendCall implements Delivery, JobCall {
   }
 
   get inDoubt(): boolean {
-    return this.progress.doubt !== undefined && this.clearedAs === undefined;
+    return this.progress.doubt !== undefined;
   }
 
   get idempotencyKey(): string {
     // Each version of a state is an operation of its own.
-    const subject = this.definition.policy.mode === 'once' ? this.key : `${this.key}\n${this.id}`;
-    return idempotencyKeyOf(this.flow, subject, this.clearedAs ?? this.progress.generation ?? 0);
+    const key = this.progress.sentAs ?? this.key;
+    const subject = this.definition.policy.mode === 'once' ? key : `${key}\n${this.id}`;
+    return idempotencyKeyOf(this.flow, subject, this.progress.generation ?? 0);
+  }
+
+  get found(): unknown {
+    const { record } = this.progress;
+    return record === undefined ? undefined : parseJson(record);
+  }
+
+  /** The destination's `update` for a repair, and else the destination itself. */
+  get connector(): Destination<Ending> {
+    const { connector, updater } = this.definition.destination;
+    return (this.progress.record === undefined ? undefined : updater) ?? connector;
   }
 
   get callbackUrl(): string | undefined {
@@ -95,6 +112,7 @@ export class Attempt extends SendCall implements Delivery, JobCall {
 
   replaceBody(json: string): void {
     this.body = json;
+    this.isRewritten = true;
     this.#headers = asJsonHeaders(this.headers);
   }
 

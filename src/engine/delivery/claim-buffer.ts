@@ -42,14 +42,14 @@ export class ClaimBuffer {
     return rate ? batchSize : Math.max(1, Math.min(batchSize, Math.floor(batchBytes / this.#meanBytes)));
   }
 
-  /** The next request's jobs. A poll or a suspect goes alone. */
+  /** The next request's jobs. A poll, an update or a suspect goes alone. */
   take({ policy, connector }: ConfiguredDestination): Claim[] {
     const { batchSize: most, batchBytes: mostBytes = Infinity } = policy;
     let joins: ((next: StoredJob) => boolean) | undefined;
     const taken: Claim[] = [];
     let bytes = 0;
     for (let claim = this.#claims[this.#next]; claim && taken.length < most; claim = this.#claims[this.#next]) {
-      const goesAlone = claim.isSuspect || claim.progress?.awaiting !== undefined;
+      const goesAlone = claim.isSuspect || (claim.progress?.awaiting ?? claim.progress?.record) !== undefined;
       if (taken.length > 0 && (goesAlone || bytes + claim.size > mostBytes)) break;
       if (taken[0] && connector.batchSize !== undefined) joins ??= connector.packer?.(storedJob(taken[0]));
       if (joins?.(storedJob(claim)) === false) break;

@@ -210,7 +210,7 @@ export class Dispatcher {
     const inFlight = { attempts, startedAt };
     this.running.add(inFlight);
     this.#buffer.movedAt = startedAt;
-    void this.executor.carry(attempts).then(() => this.#finish(inFlight));
+    void this.executor.run(attempts).then(() => this.#finish(inFlight));
   }
 
   #finish(inFlight: InFlight): void {

@@ -1,12 +1,11 @@
 import { textOf } from '../../core/errors.ts';
-import { requestSpacingMs } from '../../core/gate.ts';
 import type { Ending } from '../../core/job.ts';
 import { because, OutcomeError, reasonOf, type Outcome } from '../../core/outcome.ts';
-import type { InBatches, OneAtATime } from '../../core/ports/destination.ts';
+import type { InBatches } from '../../core/ports/destination.ts';
 import { say } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { TimeoutError } from '../../io/call.ts';
-import { sleep } from '../../io/clock.ts';
+import { takeTurn } from '../ledger/pace.ts';
 import { type Attempt, SendCall } from './attempt.ts';
 import type { Engine, ConfiguredDestination } from '../model.ts';
 import { needsPreparing, prepare, readFor, transform } from './preparation.ts';
@@ -45,21 +44,28 @@ export class Executor {
     this.#ports = ports;
   }
 
-  /** Never rejects. More than one attempt is a batch. */
-  async carry(attempts: Attempt[]): Promise<void> {
+  /** Runs claimed jobs: one, or a batch. It never rejects. */
+  async run(attempts: Attempt[]): Promise<void> {
     const first = attempts[0] as Attempt;
     if (first.progress.awaiting) return this.#poll(first, first.progress.awaiting);
-    let ready = attempts;
-    if (this.stuck.size > 0 || attempts.some(needsPreparing)) {
-      await Promise.all(attempts.map((attempt) => this.#prepare(attempt)));
-      ready = attempts.filter((attempt) => !attempt.ending);
-      if (ready.length === 0 || !(await this.#ports.maySend(first))) return;
-    }
-    const { connector } = this.#destination;
-    if (connector.batchSize !== undefined) return this.#sendBatch(connector, ready);
-    first.ending = (await this.#bounded(first, ready, () =>
-      (connector as OneAtATime<Ending>).deliver(first, first),
-    )) as Ending;
+    const isPlain = this.stuck.size === 0 && !attempts.some(needsPreparing);
+    const ready = isPlain ? attempts : await this.#prepareAll(attempts);
+    if (ready.length > 0) await this.#send(ready);
+  }
+
+  /** Gives those that are to be sent now. */
+  async #prepareAll(attempts: Attempt[]): Promise<Attempt[]> {
+    await Promise.all(attempts.map((attempt) => this.#prepare(attempt)));
+    const ready = attempts.filter((attempt) => !attempt.ending);
+    return ready[0] && (await this.#ports.maySend(ready[0])) ? ready : [];
+  }
+
+  async #send(attempts: Attempt[]): Promise<void> {
+    const first = attempts[0] as Attempt;
+    const { connector } = first;
+    for (const attempt of attempts) attempt.wasSent = true;
+    if (connector.batchSize !== undefined) return this.#sendBatch(connector, attempts);
+    first.ending = (await this.#bounded(first, attempts, () => connector.deliver(first, first))) as Ending;
   }
 
   async #prepare(attempt: Attempt): Promise<void> {
@@ -80,8 +86,11 @@ export class Executor {
     if (!Array.isArray(answer) && answer.kind === 'invalid' && attempts.length > 1) {
       const middle = Math.ceil(attempts.length / 2);
       for (const half of [attempts.slice(0, middle), attempts.slice(middle)]) {
-        const spacingMs = requestSpacingMs(this.#destination.policy);
-        if (spacingMs > 0) await sleep(this.#engine.clock, spacingMs);
+        const hasTurn = await takeTurn(this.#engine, this.#destination).then(
+          () => true,
+          () => false,
+        );
+        if (!hasTurn) break;
         if (await this.#ports.maySend(half[0] as Attempt)) await this.#sendBatch(destination, half);
         // In a stream, nothing may overtake a job that has to wait.
         if (half.some(mustWaitInStream)) break;
@@ -98,7 +107,7 @@ export class Executor {
   async #poll(attempt: Attempt, { receipt, deadline }: { receipt: string; deadline: number }): Promise<void> {
     const engine = this.#engine;
     const destination = this.#destination;
-    const { connector } = destination;
+    const { connector } = attempt;
     let answer: Ending | undefined;
     if (connector.poll && !(await transform(engine, attempt))) {
       answer = await readFor(engine, attempt, async (call) => connector.poll?.(attempt, receipt, call)).catch(

@@ -1,4 +1,5 @@
 import { RefloatError } from '../../core/errors.ts';
+import { inWords, type Text } from '../../core/sentences/index.ts';
 import { parseDuration } from '../../core/units.ts';
 
 /** The job's data is wrong, so it becomes a dead letter without further attempts. */
@@ -30,4 +31,13 @@ export class RetryAfterError extends Error {
 /** A step was cut off, and nothing can tell whether it took effect. */
 export class StepInDoubtError extends Error {
   override name = 'StepInDoubtError';
+  readonly step: string;
+  /** For `textOf`. */
+  readonly texts: { message: Text };
+
+  constructor(step: string, message: Text) {
+    super(inWords(message));
+    this.step = step;
+    this.texts = { message };
+  }
 }

@@ -1,7 +1,7 @@
 import type { Headers } from '../../core/body.ts';
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { messageOf, RefloatError, textOf } from '../../core/errors.ts';
 import type { Ending } from '../../core/job.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, stringifyJson } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
 import { because, DONE, type Outcome } from '../../core/outcome.ts';
 import type { Delivery, Destination } from '../../core/ports/destination.ts';
@@ -31,6 +31,8 @@ export interface Job {
   readonly log: Logger;
   /** With `callback: true`: where the far side reports how the job ended. */
   readonly callbackUrl: string | undefined;
+  /** In `update`: what was found at the destination. */
+  readonly record: unknown;
   /** Runs `work` and stores its result as JSON. On a retry or a replay the stored result is returned instead. */
   step<T>(name: string, work: (step: StepContext) => T | Promise<T>, options?: StepOptions<T>): Promise<Stored<T>>;
   /** Times `work` under `name`, for waits that are not HTTP. */
@@ -91,6 +93,9 @@ class HandlerJob implements Job {
   get headers() {
     return this.#attempt.headers;
   }
+  get record() {
+    return this.#attempt.found;
+  }
   get callbackUrl() {
     return this.#attempt.callbackUrl;
   }
@@ -140,13 +145,28 @@ function failureOf(error: unknown): Ending {
   const reason = messageOf(error);
   if (error instanceof PermanentError) return { kind: 'invalid', reason };
   if (error instanceof RetryAfterError) return { kind: 'unavailable', reason, retryAfterMs: error.waitMs };
-  if (error instanceof StepInDoubtError) return { kind: 'unsafe', reason };
+  if (error instanceof StepInDoubtError) return { kind: 'unsafe', step: error.step, ...because(textOf(error)) };
   const cause = error instanceof Error && error.cause !== undefined ? `: ${messageOf(error.cause)}` : '';
   return { kind: 'doubt', reason: reason + cause, reply: error instanceof Error ? error.stack : undefined };
 }
 
-const successOf = (value: unknown): Outcome =>
-  value instanceof Accepted ? { kind: 'accepted', receipt: value.receipt } : DONE;
+/** What a handler returns is kept as its reply, if it is plain data. */
+function replyOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  const isData = typeof value === 'number' || Array.isArray(value) || (isRecord(value) && value.constructor === Object);
+  try {
+    return isData ? stringifyJson(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function successOf(value: unknown): Outcome {
+  if (value === undefined) return DONE;
+  return value instanceof Accepted
+    ? { kind: 'accepted', receipt: value.receipt }
+    : { kind: 'done', reply: replyOf(value) };
+}
 
 /** An item may itself be the outcome of `Promise.allSettled`. */
 function outcomeOfItem(settled: PromiseSettledResult<unknown>): Ending {

@@ -1,16 +1,18 @@
-import { nextGeneration, wayToSend } from '../../core/doubt.ts';
-import { RefloatError, messageOf } from '../../core/errors.ts';
+import { RefloatError, textOf } from '../../core/errors.ts';
 import type { Ending } from '../../core/job.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
+import { decide, type Decision, type Read } from '../../core/ledger.ts';
 import { because } from '../../core/outcome.ts';
 import { EventScope } from '../../core/payload.ts';
-import type { DestinationPolicy } from '../../core/policy.ts';
-import { say, type Sentence } from '../../core/sentences/index.ts';
+import { say } from '../../core/sentences/index.ts';
 import { TimeoutError, withCall } from '../../io/call.ts';
+import { findRecords, wholeKeyOf } from '../ledger/find.ts';
+import { keepOwnRecords } from '../ledger/own-records.ts';
+import { takeTurn } from '../ledger/pace.ts';
 import type { Attempt } from './attempt.ts';
 import type { Engine, JobCall } from '../model.ts';
-import { findRecords, outgoingPayload } from './outgoing.ts';
+import { outgoingPayload } from './outgoing.ts';
 
 /** Runs a read on the attempt's behalf, under a timeout of its own, so that it cannot eat into the send's. */
 export function readFor<T>(engine: Engine, attempt: Attempt, work: (call: JobCall) => Promise<T>): Promise<T> {
@@ -31,26 +33,53 @@ export function readFor<T>(engine: Engine, attempt: Attempt, work: (call: JobCal
   );
 }
 
-const FOUND_BETWEEN_STEPS = say('reason.foundBetweenSteps');
-
-function whyUnsafe({ idempotency }: DestinationPolicy, attempt: Attempt): Sentence {
-  if (attempt.progress.doubt === 'filed') return say('reason.perhapsSentUnrecorded');
-  return say(idempotency === 'key' ? 'reason.keyExpired' : 'reason.repeatMayHarm');
+/** What the destination's `find` shows for the attempt's key. */
+async function look(engine: Engine, attempt: Attempt, beganAt: number): Promise<Read> {
+  const { key, definition: flow } = attempt;
+  const wholeKey = await wholeKeyOf(flow, key, new EventScope(attempt.body, attempt.headers));
+  let requests = 0;
+  const found = await findRecords(
+    flow.destination,
+    { key, wholeKey, sentAs: attempt.progress.sentAs },
+    async (find) => {
+      // The claim has paid for one request.
+      if (requests++ > 0) await takeTurn(engine, flow.destination, attempt.signal);
+      return readFor(engine, attempt, find);
+    },
+  );
+  const own = new Map([[key, found]]);
+  await keepOwnRecords(engine, flow, own, { isAll: flow.destination.finder?.givesAll ?? false });
+  const { records, isUnclear } = own.get(key) ?? found;
+  return { beganAt, records: records.length, isUnclear };
 }
 
-async function settleDoubt(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
-  const { destination } = attempt.definition;
-  const way = wayToSend(attempt.progress, destination.policy, now);
-  if (way === 'send') return undefined;
-  if (way === 'ask') return { kind: 'unsafe', ...because(whyUnsafe(destination.policy, attempt)) };
+function endingFor(decision: Decision): Ending | undefined {
+  switch (decision.to) {
+    case 'close':
+      return { kind: 'found' };
+    case 'wait':
+      return { kind: 'unproved', until: decision.until };
+    case 'ask':
+      return { kind: 'unsafe', ...because(say(`uncertain.${decision.why}`)) };
+    default:
+      return decision.to === 'send' && decision.isAnew ? { kind: 'renewed' } : undefined;
+  }
+}
+
+/** Asks the ledger whether the job may go out, and looks at the destination first if it says so. */
+async function consultLedger(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
+  const {
+    progress,
+    definition: { policy },
+  } = attempt;
+  const decision = decide({ progress }, policy, now);
+  if (decision.to !== 'look') return endingFor(decision);
   try {
-    const records = await readFor(engine, attempt, (call) => findRecords(destination, attempt.key, call));
-    if (records.length === 0) attempt.clearedAs = nextGeneration(attempt.progress, now);
-    else if (await destination.hasSteps?.(attempt.id)) return { kind: 'unsafe', ...because(FOUND_BETWEEN_STEPS) };
-    else return { kind: 'found' };
-    return undefined;
+    const read = await look(engine, attempt, now);
+    const [entry] = read.records > 0 ? await engine.store.ledgerById([attempt.id]) : [];
+    return endingFor(decide({ progress, read, hasSteps: entry?.hasSteps }, policy, now));
   } catch (error) {
-    return { kind: 'lookup-failed', reason: `The look-up failed: ${messageOf(error)}` };
+    return { kind: 'lookup-failed', ...because(say('reason.findFailed', { reason: textOf(error) })) };
   }
 }
 
@@ -60,28 +89,42 @@ export async function transform(engine: Engine, attempt: Attempt): Promise<Endin
   if (!flow.transform) return undefined;
   const scope = new EventScope(attempt.body, attempt.headers);
   try {
-    attempt.replaceBody(
-      stringifyJson(await readFor(engine, attempt, (call) => outgoingPayload(engine, flow, scope, call))),
-    );
+    // An expression has a limit of its own, so only what can wait on the outside needs a call with a timeout.
+    const mayWait = flow.lookups !== undefined || flow.transform.code !== undefined;
+    const build = (call: JobCall) => outgoingPayload(engine, flow, scope, call);
+    attempt.replaceBody(stringifyJson(await (mayWait ? readFor(engine, attempt, build) : build(attempt))));
     return undefined;
   } catch (error) {
     const isData =
       (!flow.lookups && !(error instanceof TimeoutError) && !attempt.reason) ||
       (error instanceof RefloatError && ['expression_failed', 'unreadable_body'].includes(error.code));
-    return { kind: isData ? 'unreadable' : 'unavailable', reason: messageOf(error) };
+    return { kind: isData ? 'unreadable' : 'unavailable', ...because(textOf(error)) };
   }
 }
 
-export function needsPreparing(attempt: Attempt): boolean {
-  const { transform, policy } = attempt.definition;
-  return attempt.progress.doubt !== undefined || transform !== undefined || policy.destination.skipsUnchanged;
+/** A destination may keep a refusal under its header, so other content goes under another. */
+function renewIfChanged({ progress: { refused, doubt }, body }: Attempt): Ending | undefined {
+  return refused !== undefined && !doubt && refused !== digestOf(body) ? { kind: 'renewed' } : undefined;
+}
+
+function skipIfUnchanged(attempt: Attempt): Ending | undefined {
+  const { destination } = attempt.definition;
+  if (!destination.policy.skipsUnchanged) return undefined;
+  attempt.digest = digestOf(`${destination.fingerprint}${digestOf(attempt.body)}`);
+  const isUnchanged = attempt.digest === attempt.claim.delivered && !attempt.progress.replayed && !attempt.inDoubt;
+  return isUnchanged ? { kind: 'unchanged' } : undefined;
+}
+
+export function needsPreparing({ claim, definition: { transform, policy } }: Attempt): boolean {
+  return claim.progress !== null || transform !== undefined || policy.destination.skipsUnchanged;
 }
 
 /** Everything before the send. Returns an ending if there is to be none. `now` is by the store's clock. */
 export async function prepare(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
-  const ending = (await settleDoubt(engine, attempt, now)) ?? (await transform(engine, attempt));
-  if (ending || !attempt.definition.policy.destination.skipsUnchanged) return ending;
-  attempt.digest = digestOf(`${attempt.definition.destination.fingerprint}${digestOf(attempt.body)}`);
-  const isUnchanged = attempt.digest === attempt.claim.delivered && !attempt.progress.replayed && !attempt.inDoubt;
-  return isUnchanged ? { kind: 'unchanged' } : undefined;
+  return (
+    (attempt.claim.progress && (await consultLedger(engine, attempt, now))) ??
+    (await transform(engine, attempt)) ??
+    renewIfChanged(attempt) ??
+    skipIfUnchanged(attempt)
+  );
 }

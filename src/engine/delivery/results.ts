@@ -1,5 +1,6 @@
+import { bodyText } from '../../core/body.ts';
 import type { Ending, Result } from '../../core/job.ts';
-import { clip, storableText } from '../../core/key.ts';
+import { clip, digestOf, storableText } from '../../core/key.ts';
 import { because, reasonOf, type Failure } from '../../core/outcome.ts';
 import { mapWords, say } from '../../core/sentences/index.ts';
 import type { Attempt } from './attempt.ts';
@@ -7,11 +8,16 @@ import type { Engine } from '../model.ts';
 
 const LONGEST_REASON = 1000;
 const LONGEST_REPLY = 2000;
+const LONGEST_SENT = 8000;
 const LONGEST_RECEIPT = 8192;
 const KINDS =
-  /^(done|accepted|unavailable|doubt|invalid|misconfigured|found|unchanged|lookup-failed|unsafe|unreadable|stuck|interrupted)$/;
+  /^(done|accepted|unavailable|doubt|invalid|misconfigured|found|unchanged|lookup-failed|unsafe|unreadable|stuck|interrupted|renewed|unproved)$/;
 
 const finite = (value: unknown) => (Number.isFinite(value) ? Math.max(0, Math.ceil(value as number)) : undefined);
+
+/** Cut generously first, so that a huge text is not searched and a secret is not cut in half. */
+const kept = (text: string, length: number, redact: (text: string) => string) =>
+  clip(redact(text.slice(0, length * 4)), length);
 
 /** An ending that can be stored, whatever a destination or a user's connector put in it. */
 function storable(ending: Ending, redact: (text: string) => string): Ending {
@@ -20,9 +26,8 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
     unknown
   >;
   if (typeof kind !== 'string' || !KINDS.test(kind)) return { kind: 'doubt', ...because(say('reason.noOutcome')) };
-  // Cut generously first, so that a huge text is not searched and a secret is not cut in half.
-  const words = (text: unknown, length: number) =>
-    typeof text === 'string' ? clip(redact(text.slice(0, length * 4)), length) : undefined;
+  if (ending.kind === 'renewed' || ending.kind === 'unproved') return ending;
+  const words = (text: unknown, length: number) => (typeof text === 'string' ? kept(text, length, redact) : undefined);
   const clean: Record<string, unknown> = { kind, status: finite(status), reply: words(reply, LONGEST_REPLY) };
   if (kind === 'accepted')
     Object.assign(clean, { receipt: String(receipt).slice(0, LONGEST_RECEIPT), pollAfterMs: finite(pollAfterMs) });
@@ -34,6 +39,7 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
       retryAfterMs: wait,
       stillWorking: Boolean(stillWorking),
       final: Boolean(final),
+      step: ending.kind === 'unsafe' ? ending.step : undefined,
     });
   }
   return clean as unknown as Ending;
@@ -49,14 +55,22 @@ function spansOf(spans: Map<string, number>): Record<string, number> {
 /** What the store is told of a try. Only what is set is copied, since results cross to another thread. */
 export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, startedAt: number, ms: number): Result {
   const result: Result = { id: attempt.id, startedAt, ms };
-  if (ending.kind !== 'done' || ending.reply !== undefined) result.ending = storable(ending, engine.secrets.redact);
-  else if (ending.status !== undefined) result.status = finite(ending.status);
+  const { redact } = engine.secrets;
+  if (ending.kind === 'done') {
+    if (ending.status !== undefined) result.status = finite(ending.status);
+    if (typeof ending.reply === 'string' && ending.reply !== '')
+      result.reply = kept(ending.reply, LONGEST_REPLY, redact);
+  } else {
+    result.ending = storable(ending, redact);
+    if (attempt.wasSent && (ending.kind === 'invalid' || ending.kind === 'misconfigured'))
+      result.refused = digestOf(attempt.body);
+  }
+  if (attempt.wasSent && attempt.isRewritten) result.sent = kept(bodyText(attempt.body), LONGEST_SENT, redact);
   if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
   else if (ending.kind === 'done' && !attempt.claim.progress && attempt.definition.policy.mode === 'once')
     result.plainIn = attempt.flow;
   attempt.endSpans();
   if (attempt.spans) result.spans = spansOf(attempt.spans);
-  if (attempt.clearedAs !== undefined) result.clearedAs = attempt.clearedAs;
   if (attempt.timedOut) result.timedOut = true;
   if (attempt.digest) result.digest = attempt.digest;
   if (attempt.fallbacks) result.fallbacks = attempt.fallbacks;
@@ -69,6 +83,7 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
       'An attempt failed',
     );
   }
+  if (ending.kind === 'renewed' || ending.kind === 'unproved') return result;
   for (const listener of engine.tryListeners) {
     listener({
       flow,

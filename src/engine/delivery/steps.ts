@@ -1,6 +1,8 @@
 import { messageOf } from '../../core/errors.ts';
 import { parseJson, stringifyJson } from '../../core/json.ts';
 import { digestOf, storableText } from '../../core/key.ts';
+import { say } from '../../core/sentences/index.ts';
+import type { StoredStep } from '../../store/ops/steps.ts';
 import type { Attempt } from './attempt.ts';
 import { PermanentError, RetryAfterError, StepInDoubtError } from './handler-errors.ts';
 import type { Engine } from '../model.ts';
@@ -33,7 +35,7 @@ const unpack = <T>(json: string) => (parseJson(json) as [T])[0];
 export class Steps {
   readonly #engine: Engine;
   readonly #attempt: Attempt;
-  #stored: Promise<Map<string, string | null>> | undefined;
+  #stored: Promise<Map<string, StoredStep>> | undefined;
   readonly #used = new Set<string>();
 
   constructor(engine: Engine, attempt: Attempt) {
@@ -55,22 +57,22 @@ export class Steps {
       throw new PermanentError(`The step name "${name}" is used twice in one run. Give each its own.`);
     this.#used.add(name);
 
-    this.#stored ??= attempt.claim.progress
-      ? store.steps(attempt.id).then((steps) => new Map(steps))
-      : Promise.resolve(new Map());
+    this.#stored ??= attempt.claim.progress ? this.#load() : Promise.resolve(new Map());
     const stored = (await this.#stored).get(name);
-    if (typeof stored === 'string') return unpack(stored);
-    if (stored === null) {
-      const found = await options.find?.();
-      if (found !== undefined && found !== null) return this.#finish(name, found);
-      if (!options.find && options.idempotency === 'none') {
-        throw new StepInDoubtError(`In doubt: the step "${name}" was cut off, and may have taken effect.`);
-      }
-    }
+    const { redoBefore, hasUnknownSteps, mayRun } = attempt.progress;
+    const isOnce = !options.find && options.idempotency === 'none';
+    // The destination has lost what the job made. A step that must not be repeated, such as an email, stays done.
+    const isUndone = stored !== undefined && stored.at <= (redoBefore ?? -1) && !isOnce;
+    if (typeof stored?.result === 'string' && !isUndone) return unpack(stored.result);
+    const mayHaveRun = stored !== undefined || (hasUnknownSteps && !mayRun?.includes(name));
+    if (mayHaveRun && isOnce)
+      throw new StepInDoubtError(name, say(stored ? 'reason.cutStep' : 'reason.unknownStep', { step: name }));
+    const found = mayHaveRun ? await options.find?.() : undefined;
 
     const key = digestOf(`${attempt.idempotencyKey}\n${name}`);
-    const idempotencyKey = await store.beginStep({ job: attempt.id, worker: attempt.worker, name, key });
+    const idempotencyKey = await store.beginStep({ job: attempt.id, worker: attempt.worker, name, key, redoBefore });
     if (idempotencyKey === undefined) throw new Error('The job now belongs to another worker.');
+    if (found !== undefined && found !== null) return this.#finish(name, found);
     const endSpan = attempt.begin(`step:${name}`);
     let hasStarted = false;
     let result: T;
@@ -80,8 +82,9 @@ export class Steps {
       result = await work({ idempotencyKey, signal: attempt.signal });
     } catch (error) {
       const didNothing = !hasStarted || error instanceof PermanentError || error instanceof RetryAfterError;
-      if (didNothing && stored === undefined) await store.endStep({ job: attempt.id, name, result: null });
-      this.#stored = store.steps(attempt.id).then((steps) => new Map(steps));
+      if (didNothing && (stored === undefined || isUndone))
+        await store.endStep({ job: attempt.id, name, result: null });
+      this.#stored = this.#load();
       this.#stored.catch(() => {});
       this.#used.delete(name);
       throw error;
@@ -89,6 +92,10 @@ export class Steps {
       endSpan();
     }
     return this.#finish(name, result);
+  }
+
+  async #load(): Promise<Map<string, StoredStep>> {
+    return new Map((await this.#engine.store.steps(this.#attempt.id)).map((step) => [step.name, step]));
   }
 
   async #finish<T>(name: string, result: unknown): Promise<T> {

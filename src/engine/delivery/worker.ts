@@ -3,6 +3,7 @@ import { SECOND } from '../../core/units.ts';
 import { machineId } from '../../io/machine.ts';
 import { VERSION } from '../../io/package.ts';
 import type { WorkerReport } from '../../store/ops/workers.ts';
+import { keyingOfFlows } from '../ledger/config-changes.ts';
 import type { Callbacks } from './callbacks.ts';
 import { type InFlight, type WorkerContext, Dispatcher } from './dispatcher.ts';
 import { Lease } from './lease.ts';
@@ -29,6 +30,7 @@ export class Worker {
   readonly #lease: Lease;
   readonly #dispatchers = new Map<string, Dispatcher>();
   readonly #byFlow = new Map<string, Dispatcher>();
+  readonly #keying: Record<string, string>;
   readonly #vitals = new Vitals();
   readonly #identity = { host: hostname(), pid: process.pid, machine: machineId(), version: VERSION };
   #cancelPoll: (() => void) | undefined;
@@ -38,6 +40,7 @@ export class Worker {
   constructor(engine: Engine, options: WorkerOptions) {
     this.#engine = engine;
     this.#options = options;
+    this.#keying = keyingOfFlows(engine);
     this.#lease = new Lease(engine, {
       report: () => this.#report(),
       onNews: () => void this.lookForWork(),
@@ -155,6 +158,7 @@ export class Worker {
       ...this.#vitals.read(),
       flows: flows.map(({ name }) => name),
       sources,
+      keying: this.#keying,
       commit,
       configHash,
       running,

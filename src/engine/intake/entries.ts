@@ -171,6 +171,7 @@ function entryFor(flow: Flow, event: Event): Pending<Entry> {
   const entry: Entry = { flow: flow.name, key: '', body: event.body };
   if (event.headers !== undefined) entry.headers = event.headers;
   if (event.origin) entry.origin = event.origin;
+  if (event.key !== undefined && !event.isItem) entry.hasOwnKey = true;
   if (flow.delayMs) entry.delayMs = flow.delayMs;
   try {
     const keyValue: unknown = event.key ?? (key === 'hash' ? hashOf(event) : key?.(event.scope));

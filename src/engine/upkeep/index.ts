@@ -3,6 +3,7 @@ import { RefloatError } from '../../core/errors.ts';
 import { say } from '../../core/sentences/index.ts';
 import type { BackedUp } from '../../store/transfer/backup.ts';
 import type { Restored } from '../../store/transfer/restore.ts';
+import { configureStore } from '../flows.ts';
 import type { Engine } from '../model.ts';
 
 export { type EraseQuery, type Erasure, countErasable, erase } from './erase.ts';
@@ -31,5 +32,7 @@ export async function restore(
   const policies = [...engine.flows.values()].map(({ policy }) => policy);
   const { restoreInto } = await import('../../store/transfer/restore.ts');
   const now = await engine.store.now();
-  return restoreInto(addressOf(engine), { file: resolve(file), policies, who, isMove: move, now });
+  const restored = await restoreInto(addressOf(engine), { file: resolve(file), policies, who, isMove: move, now });
+  await configureStore(engine);
+  return restored;
 }

@@ -3,7 +3,7 @@ import { describeTime } from '../../core/time.ts';
 import { formatDuration } from '../../core/units.ts';
 import { type Acknowledgement, topicOf } from '../../engine/acknowledgements.ts';
 import type { Engine, Source } from '../../engine/model.ts';
-import { historyStart } from '../reconcile/index.ts';
+import { historyStart } from '../reconcile/destination-end.ts';
 import type { Outage } from './outages.ts';
 import type { Registered } from './register.ts';
 

@@ -2,11 +2,11 @@
 import { LEAST_FORGED } from '../../core/signature.ts';
 import { HOUR, MINUTE, SECOND } from '../../core/units.ts';
 import type { Engine, Source } from '../../engine/model.ts';
+import { isAlive } from '../../io/machine.ts';
 import type { Uptime } from '../../store/ops/records.ts';
 import { type Bucket, SPANS } from '../../store/ops/tallies.ts';
 import { hookStateOf, offSince } from '../hooks.ts';
 import { pollStateOf } from '../poll.ts';
-import { isAlive } from '../presence.ts';
 import { lastRestore } from '../records.ts';
 
 export const REFUSALS = ['unstored', 'forged', 'tooLarge'] as const;

@@ -1,9 +1,10 @@
-import type { JobFilter, JobSummary } from '../../store/ops/search.ts';
+import type { JobFilter } from '../../store/ops/search.ts';
+import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { FlowContext } from '../flow-context.ts';
-import { checkCanary, requireSoundBatch } from '../replay/canary.ts';
-import { CANARY, withoutFound } from '../replay/checks.ts';
+import { CANARY, checkCanary, requireSoundBatch, withoutFound } from '../replay/canary.ts';
 import type { Delivering } from '../replay/types.ts';
-import { isUnfinished, watch } from '../replay/watch.ts';
+import { watch } from '../replay/watch.ts';
+import { isUnfinished } from '../stored-jobs.ts';
 
 async function oldest({ engine, flow }: FlowContext, limit: number, filter: Omit<JobFilter, 'flow'>) {
   return (await engine.store.listJobs({ ...filter, flow: flow.name, oldestFirst: true, limit })).items;
@@ -40,11 +41,11 @@ export async function sendBacklogCanary(context: FlowContext, options: Deliverin
       isCanary: true,
     });
     const done = jobs.filter(({ state }) => state === 'done');
-    const delivered = await withoutFound(context, done, before);
-    requireSoundBatch(jobs, delivered, true);
+    const delivered = await withoutFound(context, done, (id) => before.get(id)?.attempts ?? 0);
+    requireSoundBatch(jobs, delivered, { isCanary: true });
     if (delivered.length === 0) continue;
     const remaining = await store.countJobs({ flow, state: 'waiting', to: receivedBy });
-    return { passed, isVerified: await checkCanary(context, { delivered, sentAt, remaining }, options.signal) };
+    return { passed, isVerified: await checkCanary(context, { delivered, sentAt, remaining }, options) };
   }
 }
 

@@ -2,10 +2,12 @@ import { RefloatError } from '../../core/errors.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { pause, resume } from '../../engine/holds.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
-import type { FlowContext } from '../flow-context.ts';
+import { RESTORE_HOLD } from '../../store/ops/holds.ts';
+import { requireSetUp, type FlowContext } from '../flow-context.ts';
 import { claimId, writeRecord } from '../records.ts';
+import { forgetLook } from '../replay/looks.ts';
 import { requireReason, type Signature } from '../signature.ts';
-import { Pass, RESTORE_HOLD, freshSteps } from './pass.ts';
+import { Pass, freshSteps } from './pass.ts';
 import { openIncident, proposeWindow } from './proposal.ts';
 import { keepEvidence } from './report.ts';
 import type { Incident, RecoverOptions } from './types.ts';
@@ -59,6 +61,7 @@ async function end(
   { who, text }: { who: string; text: Text },
 ) {
   await keepEvidence(engine, incident);
+  await forgetLook(engine, flow.name);
   await resume(engine, flow.name, { name: INCIDENT_HOLD, who });
   const at = await engine.store.now();
   incident.log.push({ at, who, text });
@@ -67,6 +70,7 @@ async function end(
 }
 
 export async function recover(context: FlowContext, options: RecoverOptions): Promise<Incident> {
+  await requireSetUp(context);
   const incident = (await openIncident(context.engine, context.flow.name)) ?? (await open(context, options));
   if (await new Pass(context, options, incident).run()) {
     await end(context, incident, 'closed', { who: options.who, text: say('incident.closed') });

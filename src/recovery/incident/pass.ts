@@ -4,7 +4,7 @@ import { pause } from '../../engine/holds.ts';
 import type { Source } from '../../engine/model.ts';
 import { sleep, systemClock } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
+import { RESTORE_HOLD } from '../../store/ops/holds.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { enableHook, inspectHook } from '../hooks.ts';
 import { problemOf } from '../problem.ts';
@@ -14,14 +14,14 @@ import { noteCoverage } from '../reconcile/schedule.ts';
 import type { Run } from '../reconcile/types.ts';
 import { writeRecord } from '../records.ts';
 import { replay } from '../replay/index.ts';
-import { INTERRUPTED, selectLetters } from '../replay/plan.ts';
-import { Stopped, holdsOn } from '../replay/watch.ts';
+import { lastLook } from '../replay/looks.ts';
+import { INTERRUPTED, selectLetters, type Chosen } from '../replay/plan.ts';
+import { holdsOn, Stopped, takeBack } from '../replay/watch.ts';
 import { drain, sendBacklogCanary } from './backlog.ts';
 import { STEPS, type Incident, type IncidentStep, type RecoverOptions } from './types.ts';
 import { requireAgreement } from './verdict.ts';
-import { countsText, replayText } from './wording.ts';
+import { countsText, replayText, totalsText } from './wording.ts';
 
-export const RESTORE_HOLD = 'restore';
 /** Counting is repeated this often while all that stands in the way is work in flight. */
 const MOST_COUNTS = 3;
 
@@ -58,8 +58,8 @@ export class Pass {
       () => this.#replay(),
       () => this.#count(),
     ];
-    // Carrying on after being told to look at a canary is the person's word that they did.
-    this.#isProved = incident.stop?.code === 'needs-look';
+    const { engine, flow } = this.#context;
+    this.#isProved = (await lastLook(engine, flow.name)) !== undefined;
     Object.assign(incident, { steps: freshSteps(), stop: null });
     for (const [at, work] of steps.entries()) {
       const step = incident.steps[at] as IncidentStep;
@@ -68,6 +68,7 @@ export class Pass {
         await this.#mark(step, 'running', '');
         await this.#mark(step, 'done', await work());
       } catch (error) {
+        if (this.#options.signal?.aborted) await takeBack(this.#context, () => engine.store.holdBack(flow.name));
         const failure = { ...INTERRUPTED, reason: problemOf(this.#context.engine, error).message };
         incident.stop = error instanceof Stopped ? error.stop : failure;
         await this.#log(say('incident.stopped', { step: step.number, reason: incident.stop.reason }));
@@ -167,7 +168,7 @@ export class Pass {
   }
 
   /** The open letters that arrived in the window, or whose key differs in it. */
-  async #letters(): Promise<JobSummary[]> {
+  async #letters(): Promise<Chosen[]> {
     const { engine, flow } = this.#context;
     const { from, to } = this.#incident.window;
     const keys = new Set<string>();
@@ -225,10 +226,6 @@ export class Pass {
     if (!run.verified) await this.#log(say('incident.checkedByHand', { checked }));
     await noteCoverage(this.#context, run);
     const { totals } = run;
-    return paragraph(
-      countsSentence(run),
-      totals && say('incident.totals', { field: totals.field, source: totals.source, destination: totals.destination }),
-      !run.verified && say('incident.unverified'),
-    );
+    return paragraph(countsSentence(run), totals && totalsText(totals), !run.verified && say('incident.unverified'));
   }
 }

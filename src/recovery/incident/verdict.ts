@@ -1,10 +1,10 @@
 import { paragraph, say, type Text } from '../../core/sentences/index.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
 import type { Run } from '../reconcile/types.ts';
+import type { Chosen } from '../replay/plan.ts';
 import { Stopped } from '../replay/watch.ts';
 import { countsText } from './wording.ts';
 
-function waysToAgree({ flow, startedAt, unexplained }: Run, letters: JobSummary[]): Text {
+function waysToAgree({ flow, startedAt, unexplained }: Run, letters: Chosen[]): Text {
   // Those that this count has just filed need nothing but another pass.
   const needy = letters.filter(({ at, doubt }) => doubt !== 'filed' || at < startedAt).length;
   return paragraph(
@@ -18,13 +18,17 @@ function waysToAgree({ flow, startedAt, unexplained }: Run, letters: JobSummary[
 /** Throws unless an incident may close on this count, with these `letters` of its window still open. */
 export function requireAgreement(
   run: Run,
-  letters: JobSummary[],
+  letters: Chosen[],
   { inDoubt, checked }: { inDoubt: number | undefined; checked: string | undefined },
 ): void {
   const counts = countsText(run);
-  if (!run.verified && inDoubt && letters.length > 0) {
+  if (inDoubt && letters.length > 0) {
     const advice = say('incident.inDoubtAdvice', { flow: run.flow });
-    throw new Stopped('in-doubt', say('incident.inDoubt', { count: inDoubt }), advice);
+    throw new Stopped(
+      'in-doubt',
+      say(run.verified ? 'incident.untold' : 'incident.inDoubt', { count: inDoubt }),
+      advice,
+    );
   }
   if (run.unexplained > 0 || letters.length > 0)
     throw new Stopped('differences', say('incident.disagree', { counts }), waysToAgree(run, letters));

@@ -1,240 +1,292 @@
-import { say, type Text } from '../../core/sentences/index.ts';
-import { type Joined, KeyJoin } from '../../io/join/index.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
-import { findAll } from '../reads.ts';
+import { parseJson } from '../../core/json.ts';
+import { inPages } from '../../core/pages.ts';
+import { type Text, say } from '../../core/sentences/index.ts';
+import { wholeKeyOf } from '../../engine/ledger/find.ts';
+import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
+import type { Joined, KeyJoin } from '../../io/join/index.ts';
+import type { LedgerEntry, Presence } from '../../store/ops/ledger.ts';
+import { isShortened } from '../../core/key.ts';
 import { canBeRead } from '../settings.ts';
-import { jobsOfKeys } from '../stored-jobs.ts';
+import { isUnfinished, ledgerOf } from '../stored-jobs.ts';
 import { isFailure } from './comparer.ts';
-import { destinationRecords, listedAmong } from './destination-end.ts';
-import { DROPPED, type Reading, joinKey, readAround } from './reading.ts';
-import { keyValueOf } from './source-end.ts';
+import { agrees } from './expected.ts';
+import type { Filing } from './filing.ts';
+import { listingStart, packOwn, packRecords } from './listing.ts';
+import { type Wanted, countsFrom, lookFor } from './look.ts';
+import { notePresent } from './presences.ts';
+import { DROPPED, type Reading } from './reading.ts';
+import { Strays } from './strays.ts';
 import type { Difference, Run } from './types.ts';
 
-export type Filing = 'missing' | 'mismatched' | 'undecided';
-
 const BATCH = 1000;
-const UNFINISHED = ['waiting', 'running', 'awaiting'];
 
-const isFiled = ({ cause }: JobSummary) => cause === 'missing' || cause === 'mismatched';
+/** A key on which the two ends did not agree at first sight. */
+interface Suspect {
+  group: Joined;
+  entry: LedgerEntry | undefined;
+}
+
+interface Circumstances {
+  /** When the destination's listing began. */
+  listedAt: number;
+  /** Nothing is being delivered, so waiting jobs can be looked for at leisure. */
+  isHeld: boolean;
+  save(differences: Difference[]): Promise<void>;
+}
+
 const keysOf = (groups: Joined[]) => groups.map(({ key }) => key);
 
-/** Puts each key in its class. A key on which both ends agree costs nothing more; any other is looked into. */
+function payloadIn(sent: string | undefined): unknown {
+  try {
+    return sent === undefined ? undefined : parseJson(sent);
+  } catch {
+    // It was too long to be kept whole.
+    return undefined;
+  }
+}
+
+/** Puts each key in its class. A key on which both ends agree is only noted as present; any other is looked into. */
 export class Classifier {
   readonly #reading: Reading;
-  readonly #save: (differences: Difference[]) => Promise<void>;
+  readonly #circumstances: Circumstances;
   readonly toFile = new Map<string, Filing>();
   inFlight: Run['inFlight'] = null;
-  #suspects: Joined[] = [];
-  #undecided: Joined[] = [];
-  /** Done before the destination's part of the window began, by how far back they may lie. */
-  readonly #older = new Map<string, Joined>();
-  #olderSince = Infinity;
-  readonly #strays = new KeyJoin();
-  #hasStrays = false;
+  readonly keysInFlight: string[] = [];
+  readonly #suspects: Joined[] = [];
+  readonly #undecided: Joined[] = [];
+  readonly #present: Presence[] = [];
+  /** They need the `list` again, which is read once for them all. */
+  readonly #toListAgain: Suspect[] = [];
 
-  constructor(reading: Reading, save: (differences: Difference[]) => Promise<void>) {
+  constructor(reading: Reading, circumstances: Circumstances) {
     this.#reading = reading;
-    this.#save = save;
+    this.#circumstances = circumstances;
   }
 
   async classify(join: KeyJoin): Promise<void> {
-    const { comparer, signal } = this.#reading;
+    const reading = this.#reading;
+    const strays = new Strays(reading);
     try {
       for await (const page of join.groups()) {
-        signal?.throwIfAborted();
-        for (const group of page) this.#sort(group);
+        reading.signal?.throwIfAborted();
+        await packOwn(reading, page);
+        for (const group of page) this.#sort(group, strays);
         if (this.#suspects.length + this.#undecided.length >= BATCH) await this.#examine();
-        await this.#save(comparer.take(BATCH));
+        await this.#save(BATCH);
       }
       await this.#examine();
-      await this.#readBack();
-      await this.#findUnexpected();
-      await this.#save(comparer.take());
+      await this.#lookAgain(this.#toListAgain);
+      await strays.findUnexpected(() => this.#save(BATCH));
+      await this.#save();
     } finally {
-      this.#strays.close();
+      strays.close();
     }
   }
 
-  #sort(group: Joined): void {
+  async #save(atLeast = 0): Promise<void> {
+    const { comparer, dryRun, who } = this.#reading;
+    const present = this.#present.length < atLeast ? [] : this.#present.splice(0);
+    for (const page of inPages(dryRun ? [] : present, BATCH))
+      for (const key of await notePresent(this.#reading, page, who)) this.#refresh(key);
+    await this.#circumstances.save(comparer.take(atLeast));
+  }
+
+  /** A state in doubt may be from a backup, and must not go out over a newer one. */
+  #refresh(key: string): void {
+    if (this.#reading.flow.policy.mode === 'latest' && !this.toFile.has(key)) this.toFile.set(key, 'newer');
+  }
+
+  #notePresent({ key, right }: Joined, more: Pick<Presence, 'agrees' | 'isStray'>): void {
+    if (right.length > 0)
+      this.#present.push({ key, records: right.length, beganAt: this.#circumstances.listedAt, ...more });
+  }
+
+  #sort(group: Joined, strays: Strays): void {
     const { comparer } = this.#reading;
-    const { key, right } = group;
-    if (group.left.length === 0) return this.#stray(group);
-    if (group.left.some((value) => value.startsWith(DROPPED))) {
-      const passing = group.left.filter((value) => !value.startsWith(DROPPED));
-      if (passing.length === 0) {
-        if (right.length === 0 && group.left.at(-1) !== DROPPED) this.#undecided.push(group);
-        else comparer.counts.filtered++;
-        return;
-      }
+    const { key, left, right } = group;
+    const passing = left.some((value) => value.startsWith(DROPPED))
+      ? left.filter((value) => !value.startsWith(DROPPED))
+      : left;
+    if (passing.length > 0) {
       group.left = passing;
+      comparer.addAmounts('left', key, passing.length > 1 ? passing.slice(-1) : passing);
+      if (!this.#settle(group)) this.#suspects.push(group);
+      return;
     }
-    comparer.addAmounts('left', key, group.left.length > 1 ? group.left.slice(-1) : group.left);
-    if (!this.#settle(group)) this.#suspects.push(group);
+    this.#notePresent(group, { isStray: true });
+    if (left.length === 0) {
+      if (right.length > 0) strays.add(group);
+    } else if (right.length === 0 && left.at(-1) !== DROPPED) this.#undecided.push(group);
+    else comparer.counts.filtered++;
   }
 
-  /** Counts the destination's records for a key. False if it has none, or one that differs. */
+  /** False if the destination has no record for the key, or one that differs. */
   #settle(group: Joined): boolean {
     const { key, right } = group;
-    const { comparer } = this.#reading;
-    comparer.addAmounts('right', key, right);
+    const { comparer, settings } = this.#reading;
     if (right.length > 1) comparer.differ('duplicated', group, say('difference.copies', { records: right.length }));
     else if (right.length === 1 && comparer.differingFields(group).length === 0) comparer.counts.matched++;
     else return false;
+    comparer.addAmounts('right', key, right);
+    this.#notePresent(group, { agrees: right.length === 1 && settings.fields.length > 0 ? true : undefined });
     return true;
   }
 
-  /** Settles keys on records that a second look found. Gives those that are still in question. */
-  async #settleOn(groups: Joined[], found: Map<string, unknown[]>): Promise<Joined[]> {
-    const open: Joined[] = [];
-    for (const group of groups) {
-      const records = found.get(group.key);
-      if (records) {
-        group.right = await Promise.all(records.map(async (record) => this.#reading.comparer.pack('right', record)));
-        this.#reading.comparer.read.destination += records.length;
-      }
-      if (!records || !this.#settle(group)) open.push(group);
-    }
-    return open;
+  /** Whether sending the job changes a record that is there, and not only makes one. */
+  #changesRecord({ cause }: LedgerEntry): boolean {
+    return this.#reading.flow.policy.destination.idempotency === 'upsert' || cause === 'mismatched';
   }
 
-  /** Counts the keys that Refloat's own record accounts for, and gives the others with their jobs. */
-  async #unaccounted(groups: Joined[]): Promise<[Joined, JobSummary | undefined][]> {
-    const { flow, comparer, startedAt } = this.#reading;
-    const jobs = await jobsOfKeys(this.#reading, keysOf(groups));
-    const rest: [Joined, JobSummary | undefined][] = [];
-    for (const group of groups) {
-      const job = jobs.get(group.key);
-      const wasTried = job && job.at >= startedAt && job.attempts > 0 && !(job.state === 'dead' && isFiled(job));
-      if (job?.kept === 'erased' || job?.letter === 'discarded') comparer.counts.discarded++;
-      else if (job?.state === 'done' && !canBeRead(flow)) comparer.counts.matched++;
-      else if (job && (UNFINISHED.includes(job.state) || (wasTried && canBeRead(flow)))) {
-        comparer.counts.inFlight++;
-        const { from = Infinity, to = 0 } = this.inFlight ?? {};
-        this.inFlight = { from: Math.min(from, job.receivedAt), to: Math.max(to, job.receivedAt) };
-      } else rest.push([group, job]);
-    }
-    return rest;
+  #isOnItsWay({ group, entry }: Suspect): boolean {
+    const { flow, startedAt } = this.#reading;
+    if (!entry || (group.right.length > 0 && !this.#changesRecord(entry))) return false;
+    return isUnfinished(entry) || (canBeRead(flow) && entry.at >= startedAt && entry.attempts > 0 && !entry.isFiled);
+  }
+
+  /** Counts a key that Refloat's own record accounts for. False if it does not. */
+  #account(suspect: Suspect): boolean {
+    const { flow, comparer } = this.#reading;
+    const { group, entry } = suspect;
+    if (!entry) return false;
+    if (entry.kept === 'erased' || entry.letter === 'discarded' || entry.state === 'superseded')
+      comparer.counts.discarded++;
+    else if (entry.state === 'done' && !canBeRead(flow)) comparer.counts.matched++;
+    else if (this.#isOnItsWay(suspect)) {
+      comparer.counts.inFlight++;
+      this.keysInFlight.push(group.key);
+      if (entry.doubt) this.#refresh(group.key);
+      const { from = Infinity, to = 0 } = this.inFlight ?? {};
+      this.inFlight = { from: Math.min(from, entry.receivedAt), to: Math.max(to, entry.receivedAt) };
+    } else return false;
+    comparer.addAmounts('right', group.key, group.right);
+    return true;
+  }
+
+  async #withEntries(groups: Joined[]): Promise<Suspect[]> {
+    const entries = await ledgerOf(this.#reading, keysOf(groups));
+    return groups.map((group) => ({ group, entry: entries.get(group.key) }));
+  }
+
+  /** How far back its record may lie. A key that was resolved or only seen has an effect of any age. */
+  #since({ entry }: Suspect): number {
+    if (entry?.state !== 'done' && !entry?.progress.redoBefore && !entry?.progress.hasUnknownSteps) return Infinity;
+    const isOfAnyAge = entry.letter === 'resolved' || entry.remembered !== undefined || entry.cause === 'mismatched';
+    return isOfAnyAge ? -Infinity : entry.receivedAt;
+  }
+
+  #needsAnotherRead(suspect: Suspect): boolean {
+    const { flow, window } = this.#reading;
+    const { finder, reader } = flow.destination;
+    const { group, entry } = suspect;
+    const wasTooSoon = canBeRead(flow) && this.#circumstances.listedAt < countsFrom(flow, entry);
+    if (group.right.length > 0) return wasTooSoon && entry !== undefined && this.#changesRecord(entry);
+    // An old record that was edited in the window has its effect before it.
+    const mayBeOlder = reader?.windowed === true && this.#since(suspect) < (window.from ?? -Infinity);
+    return finder !== undefined || wasTooSoon || mayBeOlder;
   }
 
   async #examine(): Promise<void> {
-    const { engine, flow, comparer, window, settings, signal } = this.#reading;
-    const { destination } = flow;
-    const undecided = this.#undecided.splice(0);
-    const taken = await jobsOfKeys(this.#reading, keysOf(undecided));
-    for (const group of undecided) {
+    const { flow, comparer } = this.#reading;
+    const { finder, reader } = flow.destination;
+    for (const { group, entry } of await this.#withEntries(this.#undecided.splice(0))) {
       const fields = group.left.at(-1)?.slice(DROPPED.length) ?? '';
-      if (taken.has(group.key)) comparer.counts.filtered++;
+      if (entry) comparer.counts.filtered++;
       else this.#differ('undecided', group, say('difference.emptyField', { fields }));
     }
 
-    let open = await this.#unaccounted(this.#suspects.splice(0));
-    if (destination.finder) {
-      const groups = open.map(([group]) => group);
-      const found = await findAll(
-        engine,
-        destination,
-        keysOf(groups.filter(({ right }) => right.length === 0)),
-        signal,
-      );
-      open = await this.#unaccounted(await this.#settleOn(groups, found));
-    }
-    for (const [group, job] of open) {
-      // A letter is resolved when its effect exists already, and that can be of any age.
-      const since = job?.letter === 'resolved' ? -Infinity : (job?.receivedAt ?? Infinity);
-      const mayBeOlder = job?.state === 'done' && since < (window.from ?? -Infinity) && group.right.length === 0;
-      if (mayBeOlder && !destination.finder && destination.reader?.windowed) {
-        this.#older.set(group.key, group);
-        this.#olderSince = Math.min(this.#olderSince, since - settings.marginMs);
-      } else this.#condemn(group, job);
-    }
+    // Someone may have entered a waiting job by hand, and with no `list` only `find` can show that.
+    const isWorthALook = ({ entry }: Suspect) =>
+      finder && !reader && this.#circumstances.isHeld && entry?.state === 'waiting';
+    const suspects = (await this.#withEntries(this.#suspects.splice(0))).filter(
+      (each) => isWorthALook(each) || !this.#account(each),
+    );
+    const { again = [], settled = [] } = Object.groupBy(suspects, (each) =>
+      this.#needsAnotherRead(each) ? 'again' : 'settled',
+    );
+    await this.#condemn(settled);
+    if (finder) await this.#lookAgain(again);
+    else this.#toListAgain.push(...again);
     this.#reading.onProgress?.({ stage: 'comparing', records: Object.values(comparer.counts).reduce((a, b) => a + b) });
   }
 
-  /** An old record that was edited in the window has its effect before it. */
-  async #readBack(): Promise<void> {
-    if (this.#older.size === 0) return;
-    const from = Number.isFinite(this.#olderSince) ? this.#olderSince : undefined;
-    const found = await listedAmong(
-      this.#reading,
-      this.#older,
-      { from, to: this.#reading.window.from },
-      this.#reading.signal,
-    );
-    const open = await this.#settleOn([...this.#older.values()], found);
-    for (const [group, job] of await this.#unaccounted(open)) this.#condemn(group, job);
+  async #wanted({ group, entry }: Suspect): Promise<Wanted> {
+    const reading = this.#reading;
+    const { engine, flow, wholeKeys } = reading;
+    const { key, left } = group;
+    const stored = entry && isShortened(key) ? (await eventsOfJobs(engine, [entry])).get(key) : undefined;
+    const isChange = entry !== undefined && this.#changesRecord(entry);
+    return {
+      key,
+      wholeKey: wholeKeys.get(key) ?? (await wholeKeyOf(flow, key, stored?.scope)),
+      sentAs: entry?.progress.sentAs,
+      countsFrom: entry && isUnfinished(entry) ? 0 : countsFrom(flow, entry),
+      isUpToDate: isChange ? async (records) => (await agrees(reading, left, records)) !== false : undefined,
+    };
   }
 
-  #condemn(group: Joined, job: JobSummary | undefined): void {
-    const { flow, comparer } = this.#reading;
-    const isOpen = job?.letter === 'pending';
-    if (group.right.length > 0) {
-      comparer.mismatch(group);
-      if (flow.policy.mode === 'latest' && !isOpen && !isFailure(group.left.at(-1)))
-        this.toFile.set(group.key, 'mismatched');
-    } else if (!job) {
-      this.#differ('missing', group, say('difference.neverArrived'));
-    } else if (job.letter === 'resolved') {
-      const explanation = { who: 'a person', reason: say('difference.resolvedAs', { job: job.id }), at: job.at };
-      comparer.differ('missing', group, say('difference.resolved', { job: job.id }), { explanation });
-    } else if (isOpen) {
-      comparer.differ('missing', group, say('difference.deadLetter', { job: job.id, reason: job.reason ?? '' }));
-    } else {
-      this.#differ('missing', group, say('difference.notStored', { job: job.id }));
+  async #lookAgain(suspects: Suspect[]): Promise<void> {
+    if (suspects.length === 0) return;
+    const reading = this.#reading;
+    const { comparer, settings, scopes, signal } = reading;
+    const earliest = suspects.reduce(
+      (first, each) => Math.min(first, this.#since(each) - settings.marginMs),
+      listingStart(reading) ?? -Infinity,
+    );
+    const wanted = await Promise.all(suspects.map((each) => this.#wanted(each)));
+    const sightings = await lookFor(reading, wanted, {
+      from: Number.isFinite(earliest) ? earliest : undefined,
+      scopes,
+      signal,
+    });
+    for (const page of inPages(suspects, BATCH)) {
+      const open: Joined[] = [];
+      for (const { group } of page) {
+        const records = sightings.get(group.key)?.records ?? [];
+        if (group.right.length === 0) comparer.read.destination += records.length;
+        group.right = await packRecords(reading, records);
+        if (!this.#settle(group)) open.push(group);
+      }
+      // Their jobs may have moved on meanwhile.
+      await this.#condemn((await this.#withEntries(open)).filter((each) => !this.#account(each)));
     }
   }
 
-  #differ(kind: Filing, group: Joined, detail: Text): void {
+  async #condemn(suspects: Suspect[]): Promise<void> {
+    const { engine, flow } = this.#reading;
+    const differing = suspects.flatMap(({ group, entry }) => (entry && group.right.length > 0 ? entry.id : []));
+    const sent = new Map(flow.transform && differing.length > 0 ? await engine.store.lastSent(differing) : []);
+    for (const { group, entry } of suspects) {
+      if (group.right.length === 0) this.#missing(group, entry);
+      else await this.#mismatched(group, entry, payloadIn(sent.get(entry?.id ?? 0)));
+    }
+  }
+
+  async #mismatched(group: Joined, entry: LedgerEntry | undefined, sent: unknown): Promise<void> {
+    const { flow, comparer } = this.#reading;
+    comparer.addAmounts('right', group.key, group.right);
+    await comparer.mismatch(group, sent);
+    this.#notePresent(group, { agrees: false });
+    const canBeMended = flow.policy.mode === 'latest' ? entry?.letter !== 'pending' : flow.policy.destination.canUpdate;
+    if (canBeMended && !isFailure(group.left.at(-1))) this.toFile.set(group.key, 'mismatched');
+  }
+
+  #missing(group: Joined, entry: LedgerEntry | undefined): void {
+    const { comparer } = this.#reading;
+    if (!entry) return this.#differ('missing', group, say('difference.neverArrived'));
+    const job = entry.id;
+    if (entry.letter === 'resolved' && !entry.progress.wasFound) {
+      const explanation = { who: 'a person', reason: say('difference.resolvedAs', { job }), at: entry.at };
+      comparer.differ('missing', group, say('difference.resolved', { job }), { explanation });
+    } else if (entry.letter === 'pending') {
+      comparer.differ('missing', group, say('difference.deadLetter', { job, reason: entry.reason ?? '' }));
+    } else {
+      const wasOnlySeen = entry.remembered !== undefined || entry.progress.wasFound;
+      this.#differ('missing', group, wasOnlySeen ? say('difference.gone') : say('difference.notStored', { job }));
+    }
+  }
+
+  #differ(kind: 'missing' | 'undecided', group: Joined, detail: Text): void {
     this.#reading.comparer.differ(kind, group, detail);
     this.toFile.set(group.key, kind);
-  }
-
-  #stray({ key, right }: Joined): void {
-    const { flow, window } = this.#reading;
-    // Such a list cannot tell which of its records belong to the window.
-    if (!flow.destination.reader?.windowed && (window.from !== undefined || window.to !== undefined)) return;
-    for (const value of right) this.#strays.add('left', key, value);
-    this.#hasStrays = true;
-  }
-
-  /** Records need no time field, so the destination itself is asked which strays lie well inside the window. */
-  async #findUnexpected(): Promise<void> {
-    const { flow, comparer, window, settings, signal } = this.#reading;
-    const inner = {
-      from: window.from && window.from + settings.marginMs,
-      to: window.to && window.to - settings.marginMs,
-    };
-    const isWhole = window.from === undefined && window.to === undefined;
-    if (!this.#hasStrays || (inner.from ?? -Infinity) > (inner.to ?? Infinity)) return;
-    if (!isWhole) {
-      for await (const { keys } of destinationRecords(this.#reading, inner, signal)) {
-        for (const key of keys) this.#strays.add('right', key);
-      }
-    }
-    const unexpected = ({ key, left: right }: Joined) => {
-      comparer.addAmounts('right', key, right);
-      comparer.differ('unexpected', { key, left: [], right }, say('difference.unexpected', { records: right.length }));
-    };
-    const received = new Map<string, Joined>();
-    for await (const page of this.#strays.groups()) {
-      const inside = page.filter(({ left, right }) => left.length > 0 && (isWhole || right.length > 0));
-      const jobs = await jobsOfKeys(this.#reading, keysOf(inside));
-      for (const group of inside) {
-        const job = jobs.get(group.key);
-        // Late work of another window, or work that arrived while the source was being read.
-        const isOthers =
-          job &&
-          (job.receivedAt >= this.#reading.startedAt ||
-            (!isWhole && (isFiled(job) || job.receivedAt < (window.from ?? 0))));
-        if (isOthers || (job && !flow.source?.reader)) continue;
-        if (job && !isWhole) received.set(group.key, group);
-        else unexpected(group);
-      }
-      await this.#save(comparer.take(BATCH));
-    }
-    if (received.size === 0) return;
-    for await (const items of readAround(this.#reading)) {
-      for (const item of items) received.delete(joinKey(await keyValueOf(flow, item), item));
-    }
-    received.forEach(unexpected);
   }
 }

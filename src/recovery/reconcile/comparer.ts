@@ -1,5 +1,5 @@
-import { fieldDifferences, packFields, unpackFields } from '../../core/compare.ts';
-import { Total } from '../../core/decimal.ts';
+import { canonical, fieldDifferences, packFields, unpackFields } from '../../core/compare.ts';
+import { decimalOf, Total } from '../../core/decimal.ts';
 import { RefloatError } from '../../core/errors.ts';
 import { clip } from '../../core/key.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
@@ -30,16 +30,20 @@ const shown = (value: string) => (value === '' ? 'empty' : clip(value, LONGEST_V
 /** Turns records into the small texts that are joined, and keeps the counts, totals and differences. */
 export class Comparer {
   readonly #compared: Compared;
+  readonly hasExpectations: boolean;
   readonly counts = noCounts();
   readonly read = { source: 0, destination: 0 };
   undecided = 0;
   #differences: Difference[] = [];
   readonly #totals = { left: new Total(), right: new Total() };
   readonly #names: string[];
+  /** The fields whose expected values only the transform vouches for. */
+  readonly #isMapped: boolean[] = [];
   readonly #everSeen: Record<'left' | 'right', boolean[]> = { left: [], right: [] };
 
   constructor(compared: Compared) {
     this.#compared = compared;
+    this.hasExpectations = compared.fields.some(({ expect }) => expect);
     this.#names = compared.fields.map(({ name }) => name);
     for (const total of Object.values(this.#totals)) total.add('0.00');
   }
@@ -55,6 +59,27 @@ export class Comparer {
       isPending ||= value instanceof Promise;
     }
     return isPending ? Promise.all(values).then((all) => this.#pack(side, all)) : this.#pack(side, values);
+  }
+
+  /**
+   * What the destination should hold for an event whose transform gives `payload`. The mapping is not its own
+   * witness: `expect` comes first, and then the source's own amount. Where the mapped amount differs, it follows.
+   */
+  async packExpected(event: { body: unknown }, payload: unknown): Promise<string> {
+    const { fields, hasAmount } = this.#compared;
+    const values: unknown[] = [];
+    const mappedAmount: unknown[] = [];
+    for (const [at, { left, expect }] of fields.entries()) {
+      const isAmount = hasAmount && at === 0;
+      const mapped = await left(payload);
+      const own = expect ? await expect(event) : await Promise.try(left, event.body).catch(() => undefined);
+      const isWitness = expect !== undefined || (isAmount && decimalOf(own) !== undefined);
+      const isChanged = own !== mapped && canonical(own, this.#compared) !== canonical(mapped, this.#compared);
+      values.push(isWitness ? own : mapped);
+      if (isChanged && isWitness && isAmount) mappedAmount.push(mapped ?? null);
+      this.#isMapped[at] ||= isChanged && !isWitness;
+    }
+    return this.#pack('left', [...values, ...mappedAmount]);
   }
 
   #pack(side: 'left' | 'right', values: unknown[]): string {
@@ -98,19 +123,39 @@ export class Comparer {
       const values = unpackFields(record);
       return this.#names.map((field, at) => ({ field, source: '?', destination: shown(values[at] ?? '') }));
     }
-    return fieldDifferences(this.#names, versions.at(-1) ?? '', record)
-      .filter(({ left }) => left !== LEFT_ALONE)
-      .map(({ field, left, right }) => ({ field, source: shown(left), destination: shown(right) }));
+    const from = (version: string) =>
+      fieldDifferences(this.#names, version, record).filter(({ left }) => left !== LEFT_ALONE);
+    if (versions.slice(0, -1).some((version) => !isFailure(version) && from(version).length === 0)) return [];
+    return from(versions.at(-1) ?? '').map(({ field, left, right }) => ({
+      field,
+      source: shown(left),
+      destination: shown(right),
+    }));
   }
 
-  mismatch(group: Joined): void {
+  /** `sent` is the payload that really went out, where that is on record. */
+  async mismatch(group: Joined, sent?: unknown): Promise<void> {
     const packed = group.left.at(-1) ?? '';
     if (isFailure(packed)) {
       const why = JSON.parse(packed.slice(NOT_BUILT.length)) as Text;
       return this.differ('mismatched', group, say('difference.notBuilt', { why }));
     }
     const fields = this.differingFields(group);
-    const parts = fields.map((each) => say('difference.field', each));
+    const mappedAmount = unpackFields(packed)[this.#names.length];
+    const parts: Text[] = [];
+    for (const each of fields) {
+      const at = this.#names.indexOf(each.field);
+      const { left, expect } = this.#compared.fields[at] as Field;
+      const value = sent === undefined ? undefined : await Promise.try(left, sent).catch(() => undefined);
+      const { field, source, destination } = each;
+      if (value !== undefined) each.sent = shown(canonical(value, this.#compared));
+      const values = { field, source, destination };
+      if (this.#isMapped[at]) parts.push(say('difference.mappedField', values));
+      else if (each.sent === undefined || each.sent === source) parts.push(say('difference.field', values));
+      else parts.push(say('difference.sentField', { ...values, sent: each.sent }));
+      if (at === 0 && mappedAmount !== undefined && !expect)
+        parts.push(say('difference.needsExpect', { field, mapped: shown(mappedAmount) }));
+    }
     this.differ('mismatched', group, say('difference.fields', { fields: parts }), { fields });
   }
 
@@ -129,6 +174,7 @@ export class Comparer {
     const { counts, undecided, read } = this;
     const { left, right } = this.#totals;
     const totals = { source: String(left), destination: String(right), difference: String(left.minus(right)) };
+    const basis = this.#isMapped[0] ? { checkedAgainst: 'mapping' as const } : {};
     return {
       complete: true,
       problem: null,
@@ -136,7 +182,7 @@ export class Comparer {
       undecided,
       read,
       unexplained: counts.missing + counts.duplicated + counts.mismatched + counts.unexpected + undecided - explained,
-      totals: this.#compared.hasAmount ? { field: this.#names[0] ?? '', ...totals } : null,
+      totals: this.#compared.hasAmount ? { field: this.#names[0] ?? '', ...totals, ...basis } : null,
     };
   }
 

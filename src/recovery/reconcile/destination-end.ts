@@ -3,10 +3,14 @@ import { toKey } from '../../core/key.ts';
 import type { Window } from '../../core/ports/reader.ts';
 import { say } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
-import { formatDuration } from '../../core/units.ts';
+import { formatDuration, MINUTE } from '../../core/units.ts';
+import { takeTurn } from '../../engine/ledger/pace.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { readPages } from '../reads.ts';
 import { inFlowsSpelling } from './spellings.ts';
+
+/** The earliest moment that a reader can still list, with a little room for the time that a run takes to start. */
+export const historyStart = (historyMs: number, now: number): number => now - historyMs + MINUTE;
 
 /** Refuses a read that would reach back past what the far side keeps, since it would end early in silence. */
 export function requireHistory(
@@ -32,6 +36,7 @@ export async function* destinationRecords(context: FlowContext, window: Window, 
   if (!reader) return;
   requireHistory('destination', reader.historyMs, window.from, engine.clock.now());
   let read = 0;
+  await takeTurn(engine, flow.destination, signal);
   for await (const { records } of readPages(reader, window, signal)) {
     const keys: string[] = [];
     for (const record of records) {
@@ -46,6 +51,7 @@ export async function* destinationRecords(context: FlowContext, window: Window, 
       keys.push(key);
     }
     yield { keys: await inFlowsSpelling(context, keys), records };
+    await takeTurn(engine, flow.destination, signal);
   }
 }
 

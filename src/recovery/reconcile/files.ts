@@ -135,7 +135,7 @@ export async function compareFiles(first: string, second: string, options: FileC
               inDestination: right.length,
             }),
           );
-        } else if (comparer.differingFields(group).length > 0) comparer.mismatch(group);
+        } else if (comparer.differingFields(group).length > 0) await comparer.mismatch(group);
         else comparer.counts.matched++;
       }
       const differences = comparer.take(1000);

@@ -1,17 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RefloatError } from '../../core/errors.ts';
-import { toKey } from '../../core/key.ts';
 import { inWords, isSentence, say, type Text } from '../../core/sentences/index.ts';
 import type { Engine } from '../../engine/model.ts';
 import { CSV_START, csvRow } from '../../io/files/csv-writer.ts';
-import { newestRecords, readRecord, writeRecord } from '../records.ts';
-import { requireReason, type Signature } from '../signature.ts';
+import { readRecord } from '../records.ts';
 import { DIFFERENCE_KINDS, type Difference, type DifferenceKind, type Explanation, type Run } from './types.ts';
 
 const PER_PAGE = 200;
-const RECOUNTED_RUNS = 20;
 
-const explanationId = (flow: string, { kind, key }: Difference) => `${flow}/${kind}/${key}`;
+export const explanationId = (flow: string, { kind, key }: Difference) => `${flow}/${kind}/${key}`;
 
 export async function loadRun(engine: Engine, id: string): Promise<Run> {
   const run = await readRecord(engine, 'run', id);
@@ -24,8 +21,16 @@ export const isUnfinishedRun = ({ problem }: Run) =>
   isSentence(problem?.message) && problem.message.$sentence === 'reconcile.unfinished';
 
 /** Store format 1 kept a detail only as English, so nothing else can be compared with one of those. */
-function isSameDetail(one: Text, other: Text): boolean {
+export function isSameDetail(one: Text, other: Text): boolean {
   return isSentence(one) && isSentence(other) ? isDeepStrictEqual(one, other) : inWords(one) === inWords(other);
+}
+
+/** What must stay the same for an explanation to hold. Of a mismatch, that is the values at the two ends. */
+export function essenceOf({ detail, fields }: Difference): Text {
+  const parts = fields?.map(({ field, source, destination }) =>
+    say('difference.field', { field, source, destination }),
+  );
+  return parts ? say('difference.fields', { fields: parts }) : detail;
 }
 
 /** An explanation covers a difference only while it stays the same: a third copy is news again. */
@@ -37,15 +42,15 @@ async function withExplanations(engine: Engine, flow: string, differences: Diffe
   const known = new Map(records.map(({ id, data }) => [id, data]));
   return differences.map((difference) => {
     const { detail, ...explanation } = known.get(explanationId(flow, difference)) ?? {};
-    return detail && isSameDetail(detail, difference.detail)
+    return detail && isSameDetail(detail, essenceOf(difference))
       ? { ...difference, explanation: explanation as Explanation }
       : difference;
   });
 }
 
-type Explained = NonNullable<Run['explained']>;
+export type Explained = NonNullable<Run['explained']>;
 
-function countExplained(differences: Difference[], into: Explained): void {
+export function countExplained(differences: Difference[], into: Explained): void {
   for (const { kind, explanation } of differences) if (explanation) into[kind] = (into[kind] ?? 0) + 1;
 }
 
@@ -131,47 +136,4 @@ export async function* exportDifferences(engine: Engine, id: string) {
   const run = await loadRun(engine, id);
   yield DIFFERENCES_HEAD;
   for await (const differences of allDifferences(engine, run)) yield differenceRows(differences, engine.secrets.redact);
-}
-
-async function recount(engine: Engine, run: Run): Promise<void> {
-  const explained: Explained = {};
-  let found = 0;
-  for await (const page of allDifferences(engine, run)) {
-    countExplained(page, explained);
-    found += page.length;
-  }
-  if (found > 0)
-    await writeRecord(engine, 'run', run.id, { ...run, explained, unexplained: found - totalOf(explained) });
-}
-
-/** The open dead letter of a key that is explained is discarded with the same reason, so that no replay sends it. */
-export async function explain(
-  engine: Engine,
-  id: string,
-  { kind, keys }: { kind?: DifferenceKind | undefined; keys?: string[] | undefined },
-  by: Signature,
-): Promise<number> {
-  const { store } = engine;
-  requireReason(by, say('deed.explaining'));
-  if (!kind && !keys) throw new RefloatError('nothing_chosen', say('reconcile.nothingChosen'));
-  const run = await loadRun(engine, id);
-  const chosen = keys && new Set(keys.map(toKey));
-  const explanation: Explanation = { who: by.who, reason: by.reason, at: await store.now() };
-  let explained = 0;
-  for await (const page of allDifferences(engine, run, kind)) {
-    const open = page.filter((each) => !each.explanation && (chosen?.has(each.key) ?? true));
-    const filed = open.filter((each) => each.kind === 'missing' || each.kind === 'mismatched').map(({ key }) => key);
-    const ids = (await store.jobsByKey(run.flow, filed)).map((job) => job.id);
-    await store.closeLetters({ ids, as: 'discarded', who: by.who, note: by.reason });
-    await store.putRecords(
-      'explanation',
-      open.map((each) => ({ id: explanationId(run.flow, each), data: { ...explanation, detail: each.detail } })),
-    );
-    explained += open.length;
-  }
-  // Other runs found the same differences, and an explanation holds for those too.
-  const recent = await newestRecords(engine, 'run', run.flow, RECOUNTED_RUNS);
-  const others = recent.filter((each) => each.id !== id && each.unexplained > 0);
-  for (const each of [run, ...others]) await recount(engine, each);
-  return explained;
 }

@@ -3,7 +3,9 @@ import { DAY, MINUTE } from '../../core/units.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { readRecord, writeRecord } from '../records.ts';
-import { historyStart, reconcile } from './index.ts';
+import { historyStart } from './destination-end.ts';
+import { reconcile } from './index.ts';
+import { countOpen } from './open-differences.ts';
 import type { Run } from './types.ts';
 
 export interface Coverage {
@@ -28,18 +30,18 @@ export async function noteCoverage(
   context: FlowContext,
   { complete, isDryRun, window, startedAt }: Run,
 ): Promise<void> {
-  const { everyMs } = context.settings;
+  const { everyMs, nextRun } = context.settings;
   const coverage = await coverageOf(context);
   const until = Math.min(window.to ?? startedAt, startedAt);
   if (!complete || isDryRun || !coverage || !everyMs || (window.from ?? 0) > coverage.until || until <= coverage.until)
     return;
   await writeRecord(context.engine, 'coverage', context.flow.name, {
     until,
-    dueAt: Math.max(coverage.dueAt, until + everyMs),
+    dueAt: nextRun ? coverage.dueAt : Math.max(coverage.dueAt, until + everyMs),
   });
 }
 
-/** Each window starts where the last complete one ended, so that downtime and failed runs leave no hole. */
+/** Each window starts where the last complete one ended, or where an open difference lies if that is earlier. */
 export function scheduleChore(context: FlowContext, everyMs: number): Chore {
   const { engine, flow, settings } = context;
   const save = (coverage: Coverage) => writeRecord(engine, 'coverage', flow.name, coverage);
@@ -49,17 +51,23 @@ export function scheduleChore(context: FlowContext, everyMs: number): Chore {
     async run(signal) {
       const now = await engine.store.now();
       const coverage = await coverageOf(context);
-      if (!coverage) return save({ until: now, dueAt: now + everyMs });
+      const nextDueAt = settings.nextRun?.(now) ?? now + everyMs;
+      if (!coverage) return save({ until: now, dueAt: nextDueAt });
       // The period may have been shortened since.
-      if (now < coverage.dueAt && coverage.dueAt <= now + everyMs) return;
+      if (now < coverage.dueAt && coverage.dueAt <= now + everyMs) {
+        if (nextDueAt < coverage.dueAt) await save({ ...coverage, dueAt: nextDueAt });
+        return;
+      }
 
       const historyMs = flow.source?.reader?.historyMs;
-      const from = Math.max(coverage.until - settings.marginMs, historyMs ? historyStart(historyMs, now) : 0);
+      const open = await countOpen(engine, flow.name);
+      const since = Math.min(coverage.until - settings.marginMs, ...open.map((each) => each.since));
+      const from = Math.max(since, historyMs ? historyStart(historyMs, now) : 0);
       // The newest records' webhooks may still be on their way.
       const to = Math.max(from, now - Math.ceil(Math.min(settings.marginMs, everyMs / 10)));
-      const run = await reconcile(context, { from, to, who: 'schedule', signal });
+      const run = await reconcile(context, { from: from || undefined, to, who: 'schedule', isScheduled: true, signal });
       const next = run.complete
-        ? { until: to, dueAt: now + everyMs }
+        ? { until: to, dueAt: nextDueAt }
         : { dueAt: run.endedAt + Math.min(everyMs, RETRY_MS) };
       await save({ ...coverage, ...next });
       const { counts, filed, problem } = run;

@@ -2,19 +2,13 @@ import { JSON_HEADERS } from '../../core/body.ts';
 import { hashOfValue } from '../../core/content-hash.ts';
 import type { Expression } from '../../core/expression.ts';
 import type { Entry } from '../../core/job.ts';
-import { jsonAt } from '../../core/json.ts';
+import { jsonAt, stringifyJson } from '../../core/json.ts';
+import { digestOf, toKey } from '../../core/key.ts';
 import { EventScope } from '../../core/payload.ts';
 import type { Window } from '../../core/ports/reader.ts';
-import {
-  asJsonHeaders,
-  entriesFor,
-  eventOfJob,
-  eventOfValue,
-  splitItems,
-  type Event,
-} from '../../engine/intake/entries.ts';
-import type { Engine, Flow } from '../../engine/model.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
+import { asJsonHeaders, entriesFor, eventOfValue, splitItems, type Event } from '../../engine/intake/entries.ts';
+import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
+import type { Flow } from '../../engine/model.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { readPages } from '../reads.ts';
 import { allJobs } from '../stored-jobs.ts';
@@ -27,13 +21,7 @@ export interface Item {
   stored?: Event;
 }
 
-/** Stored jobs as events again, under the keys that they have. Those whose payload is gone are left out. */
-export async function eventsOfJobs({ store }: Engine, jobs: Pick<JobSummary, 'id' | 'key'>[]): Promise<Event[]> {
-  const keys = new Map(jobs.map(({ id, key }) => [id, key]));
-  return (await store.payloads([...keys.keys()])).flatMap(({ id, body, ...rest }) =>
-    body === null ? [] : { ...eventOfJob({ ...rest, body }), key: keys.get(id), isWanted: true, isItem: true },
-  );
-}
+export const itemOfJob = (stored: Event): Item => ({ scope: stored.scope, stored });
 
 async function* storedItems({ engine, flow }: FlowContext, window: Window): AsyncGenerator<Item[]> {
   for await (const jobs of allJobs(engine, { flow: flow.name, ...window }, 200)) {
@@ -41,7 +29,7 @@ async function* storedItems({ engine, flow }: FlowContext, window: Window): Asyn
       ({ state, cause }) =>
         !['filtered', 'superseded', 'conflict', 'duplicate'].includes(state) && cause !== 'unreadable',
     );
-    yield (await eventsOfJobs(engine, standing)).map((stored) => ({ scope: stored.scope, stored }));
+    yield [...(await eventsOfJobs(engine, standing)).values()].map(itemOfJob);
   }
 }
 
@@ -74,13 +62,23 @@ export function keyValueOf({ key }: Flow, { scope, stored }: Item): unknown {
   return stored?.key ?? (key === 'hash' ? hashOfValue(scope) : key?.(scope));
 }
 
-/** The entry that intake would make of it. */
-export async function entryOf(
-  flow: Flow,
-  { scope, whole = scope, stored }: Item,
-  key: string,
-): Promise<Entry | undefined> {
-  const entries = await entriesFor(flow, stored ?? eventOfValue(whole.body, 'list', whole.headers));
-  const entry = entries.find((each) => each.key === key || entries.length === 1);
-  return entry && { ...entry, origin: 'list' };
+/** The key under which an item is joined. A dropped record needs none of its own. */
+export function joinKey(value: unknown, item: Item): string {
+  return toKey(value) ?? `(no key) ${digestOf(stringifyJson(item.scope.body)).slice(0, 12)}`;
+}
+
+/** Makes the entries that intake would make of items. It splits a record once, however many of its parts are asked for. */
+export function entryMaker(flow: Flow) {
+  let last: { whole: EventScope; isWanted: boolean; entries: Map<string, Entry> } | undefined;
+  return async ({ scope, whole = scope, stored }: Item, key: string, isWanted: boolean): Promise<Entry | undefined> => {
+    if (last?.whole !== whole || last.isWanted !== isWanted) {
+      const entries = await entriesFor(
+        flow,
+        stored ?? { ...eventOfValue(whole.body, 'list', whole.headers), isWanted },
+      );
+      last = { whole, isWanted, entries: new Map(entries.toReversed().map((entry) => [entry.key, entry])) };
+    }
+    const entry = last.entries.size === 1 ? last.entries.values().next().value : last.entries.get(key);
+    return entry && { ...entry, origin: 'list' };
+  };
 }

@@ -30,8 +30,8 @@ export interface Difference {
   detail: Text;
   /** How many records each end holds for the key. */
   records: { source: number; destination: number };
-  /** Those that differ, for a mismatch. */
-  fields?: { field: string; source: string; destination: string }[] | undefined;
+  /** Those that differ, for a mismatch. `sent` is there where the attempt recorded it. */
+  fields?: { field: string; source: string; sent?: string | undefined; destination: string }[] | undefined;
   explanation?: Explanation | undefined;
 }
 
@@ -46,8 +46,14 @@ export interface Comparison {
   unexplained: number;
   /** Records read. */
   read: { source: number; destination: number };
-  /** Of the chosen amount, as exact decimals. */
-  totals: { field: string; source: string; destination: string; difference: string } | null;
+  /** Of the chosen amount, as exact decimals. Where it is `checkedAgainst` the mapping, `source` is what that gives. */
+  totals: {
+    field: string;
+    source: string;
+    destination: string;
+    difference: string;
+    checkedAgainst?: 'mapping' | undefined;
+  } | null;
 }
 
 export interface Run extends Comparison {
@@ -88,8 +94,10 @@ export interface ReconcileProgress {
 
 export interface ReconcileOptions extends Window {
   who: string;
-  /** Files nothing. */
+  /** Files nothing, and changes nothing that Refloat knows of any key. */
   dryRun?: boolean | undefined;
+  /** @internal It reads every open difference again, and leaves what is in flight to the next run. */
+  isScheduled?: boolean | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: ReconcileProgress) => void) | undefined;
 }

@@ -1,256 +1,250 @@
 import { RefloatError } from '../../core/errors.ts';
+import { inPages } from '../../core/pages.ts';
 import { isDoubtFree } from '../../core/policy.ts';
-import { say, type Text } from '../../core/sentences/index.ts';
+import { say } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { sleep } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
+import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { FlowContext } from '../flow-context.ts';
+import { allOpen } from '../reconcile/open-differences.ts';
 import { writeRecord } from '../records.ts';
 import { canBeRead } from '../settings.ts';
-import { checkCanary, isForItsData, requireSoundBatch } from './canary.ts';
-import { CANARY, keysAtDestination, mayBeListed, needsCheck, unprovedByList, withoutFound } from './checks.ts';
-import { INTERRUPTED, followsLook } from './plan.ts';
-import { needsIntake, readmit } from './readmit.ts';
+import { type Replaying, countFailure, sendBatch } from './batch.ts';
+import { CANARY, checkCanary, isForItsData, requireSoundBatch, verify } from './canary.ts';
+import { forgetLook, lastLook } from './looks.ts';
+import { type Chosen, INTERRUPTED } from './plan.ts';
+import { needsIntake } from './readmit.ts';
+import { type JobRead, earliestEffect, readJobs } from './reads.ts';
+import { type Trust, trustInReads } from './trust.ts';
 import type { Replay, ReplayOptions } from './types.ts';
-import { Stopped, checkFailed, holdsOn, isUnfinished, requireDelivery, watch } from './watch.ts';
+import { Stopped, checkFailed, holdsOn, requireDelivery } from './watch.ts';
 
 const BATCH = { first: 100, largest: 3200 };
 const QUICK_MS = 2 * SECOND;
-const MOST_FAILURES = 20;
-const UNCHECKED = say('replay.doubtsUnchecked');
+const TRUSTED: Trust = { is: 'trusted' };
 
-const idsOf = (jobs: JobSummary[]) => jobs.map(({ id }) => id);
+const needsLook = ({ needs }: Chosen) => needs === 'look';
+
+/** Oldest first. Those that are dead for their data go last, and of them first those that no replay has tried. */
+function inTurn(letters: Chosen[]): Chosen[] {
+  const { sound = [], refused = [] } = Object.groupBy(letters, (letter) =>
+    isForItsData(letter) ? 'refused' : 'sound',
+  );
+  const lastTried = ({ isRetried, at }: Chosen) => (isRetried ? at : 0);
+  return [...sound, ...refused.sort((a, b) => lastTried(a) - lastTried(b))];
+}
 
 class Replayer {
-  readonly #context: FlowContext;
-  readonly #options: ReplayOptions;
-  readonly state: Replay;
-  /** Letters whose doubt is over: the destination lacks them, or a person has taken the risk. */
-  readonly #cleared = new Set<number>();
-  #note: string | undefined;
-  #hasPassedCanary = false;
+  readonly #replaying: Replaying;
+  /** Those that no batch has taken yet. */
+  readonly #unsent: Set<Chosen>;
+  /** A canary has been seen at the destination, by a read or by a person. */
+  #isChecked: boolean;
+  readonly #passedGroups = new Set<string>();
+  #trust = TRUSTED;
+  /** From one listing for all the letters, where the destination has no `find`. */
+  #listed: Map<number, JobRead> | undefined;
   #batchSize = BATCH.first;
+  readonly #delivered = new Set<number>();
 
-  constructor(context: FlowContext, options: ReplayOptions, state: Replay) {
-    this.#context = context;
-    this.#options = options;
-    this.state = state;
-    this.#note = options.note;
+  constructor(replaying: Replaying, letters: Chosen[], hasLooked: boolean) {
+    this.#replaying = replaying;
+    this.#unsent = new Set(letters);
+    this.#isChecked = hasLooked && !canBeRead(replaying.flow);
   }
 
-  async save(): Promise<void> {
-    const { engine, flow } = this.#context;
-    const { state } = this;
-    state.updatedAt = await engine.store.now();
-    await writeRecord(engine, 'replay', flow.name, state);
-    this.#options.onProgress?.(state);
+  async run(): Promise<void> {
+    const replaying = this.#replaying;
+    await requireDelivery(replaying, replaying.options);
+    const letters = inTurn([...this.#unsent]);
+    if (letters.some(needsLook)) await this.#weighReads();
+    if (this.#trust.is !== 'trusted') {
+      // Sending the others first can tell a broken read from an empty destination.
+      await this.#sendAll(letters.filter((letter) => !needsLook(letter)));
+      await this.#weighReads();
+    }
+    if (this.#trust.is === 'contradicted') {
+      const reason = say('replay.emptyDestination', { answered: this.#trust.answered });
+      throw new Stopped('empty-destination', reason, say('replay.emptyDestinationAdvice'));
+    }
+    await this.#sendAll(letters.filter((letter) => this.#unsent.has(letter)));
+    await this.#confirmDifferences();
   }
 
-  async run(letters: JobSummary[], hasLooked: boolean): Promise<void> {
-    await requireDelivery(this.#context, this.#options);
-    this.#hasPassedCanary = hasLooked;
-    // A broken list looks like a destination that has lost everything. Sending the others first can tell them apart.
-    const unlisted = new Set((await this.#unlisted(letters)).letters);
-    await this.#sendAll(letters.filter((letter) => !unlisted.has(letter)));
-    const { answered } = await this.#unlisted([...unlisted]);
-    if (answered > 0) {
-      throw new Stopped(
-        'empty-destination',
-        say('replay.emptyDestination', { answered }),
-        say('replay.emptyDestinationAdvice'),
+  /** Undefined if the destination cannot be read, and a person has accepted the risk. */
+  async #reading<T>(read: () => Promise<T>): Promise<T | undefined> {
+    const { options } = this.#replaying;
+    try {
+      return await read();
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      if (options.acceptDuplicates) return undefined;
+      throw checkFailed(this.#replaying, say('replay.doubtsUnchecked'), error);
+    }
+  }
+
+  async #weighReads(): Promise<void> {
+    const { acceptDuplicates, signal } = this.#replaying.options;
+    if (!acceptDuplicates) this.#trust = (await this.#reading(() => trustInReads(this.#replaying, signal))) ?? TRUSTED;
+  }
+
+  async #read(letters: Chosen[]): Promise<Map<number, JobRead>> {
+    const replaying = this.#replaying;
+    const { flow, options } = replaying;
+    const doubtful = options.newKey === undefined ? letters.filter(needsLook) : [];
+    if (doubtful.length === 0) return new Map();
+    const reads = await this.#reading(async () => {
+      const from = flow.destination.reader && (await earliestEffect(replaying, doubtful));
+      return readJobs(
+        replaying,
+        doubtful.map(({ id }) => id),
+        { from, signal: options.signal },
       );
-    }
-    await this.#sendAll([...unlisted]);
+    });
+    if (reads?.values().some(({ records }) => records > 0)) this.#trust = TRUSTED;
+    return reads ?? new Map();
   }
 
-  async #unlisted(letters: JobSummary[]): Promise<{ letters: JobSummary[]; answered: number }> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    return unprovedByList(context, options.acceptDuplicates ? [] : letters, state.startedAt, options.signal).catch(
-      (error: unknown) => {
-        options.signal?.throwIfAborted();
-        throw checkFailed(context, UNCHECKED, error);
-      },
-    );
-  }
-
-  async #sendAll(letters: JobSummary[]): Promise<void> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    const sendable = await this.#settleDoubts(letters);
-    let isFirst = true;
-    for (const part of [sendable.filter((letter) => !isForItsData(letter)), sendable.filter(isForItsData)]) {
-      for (let at = 0; at < part.length; isFirst = false) {
-        if (!isFirst && options.pauseMs) await sleep(context.engine.clock, options.pauseMs, options.signal);
-        options.signal?.throwIfAborted();
-        state.stage = this.#hasPassedCanary ? 'batches' : 'canary';
-        const batch = part.slice(at, (at += this.#hasPassedCanary ? (options.batchSize ?? this.#batchSize) : CANARY));
-        const sentAt = await context.engine.store.now();
-        const delivered = await this.#send(batch);
-        if (this.#hasPassedCanary && !options.pauseMs)
-          this.#resize(delivered.length === batch.length && (await context.engine.store.now()) - sentAt < QUICK_MS);
-        if (!this.#hasPassedCanary && delivered.length > 0) {
-          await this.#checkCanary(
-            delivered,
-            sentAt,
-            batch.every(({ cause }) => cause === 'mismatched'),
-          );
-          this.#hasPassedCanary = true;
-        }
-        await this.save();
-      }
+  async #sendAll(letters: Chosen[]): Promise<void> {
+    const { flow, options, engine } = this.#replaying;
+    if (!flow.destination.finder) this.#listed = await this.#read(letters);
+    const groups = Map.groupBy(letters, ({ group }) => group);
+    let at = 0;
+    for (let isFirst = true; ; isFirst = false) {
+      while (at < letters.length && !this.#unsent.has(letters[at] as Chosen)) at++;
+      const next = letters[at];
+      if (!next) return;
+      if (!isFirst && options.pauseMs) await sleep(engine.clock, options.pauseMs, options.signal, 'awaited');
+      options.signal?.throwIfAborted();
+      if (this.#passedGroups.has(next.group)) await this.#sendOrdinary(this.#batchFrom(letters, at));
+      else await this.#sendCanary(groups.get(next.group) as Chosen[]);
+      await this.#replaying.save();
     }
   }
 
-  /** Waiting for each batch can take longer than sending it. Doubling never stakes much more than has got through. */
-  #resize(wentWell: boolean): void {
-    // Elsewhere each letter of a failing batch may end in a doubt that needs a look-up or a person.
-    const mayGrow = wentWell && isDoubtFree(this.#context.flow.destination.policy);
+  /** It ends before the first letter whose group has had no canary. */
+  #batchFrom(letters: Chosen[], start: number): Chosen[] {
+    const size = this.#replaying.options.batchSize ?? this.#batchSize;
+    const batch: Chosen[] = [];
+    for (let at = start; at < letters.length && batch.length < size; at++) {
+      const letter = letters[at] as Chosen;
+      if (!this.#passedGroups.has(letter.group)) break;
+      if (this.#unsent.has(letter)) batch.push(letter);
+    }
+    return batch;
+  }
+
+  async #send(batch: Chosen[], stage: Replay['stage']) {
+    const reads = this.#listed ?? (await this.#read(batch));
+    for (const letter of batch) this.#unsent.delete(letter);
+    this.#replaying.state.stage = stage;
+    const sentAt = await this.#replaying.engine.store.now();
+    const { jobs, delivered } = await sendBatch(this.#replaying, batch, reads);
+    return { jobs, delivered, sentAt };
+  }
+
+  async #sendOrdinary(batch: Chosen[]): Promise<void> {
+    const { engine, flow, options } = this.#replaying;
+    const { jobs, delivered, sentAt } = await this.#send(batch, 'batches');
+    for (const { id } of delivered) this.#delivered.add(id);
+    requireSoundBatch(jobs, delivered, {});
+    // Waiting for each batch can take longer than sending it. Doubling never stakes much more than has got through,
+    // but only where no letter of a failing batch can end in a doubt that needs a read or a person.
+    const wentWell = delivered.length === batch.length && (await engine.store.now()) - sentAt < QUICK_MS;
+    const mayGrow = wentWell && !options.pauseMs && isDoubtFree(flow.destination.policy);
     this.#batchSize = mayGrow ? Math.min(BATCH.largest, this.#batchSize * 2) : BATCH.first;
   }
 
-  /** Gives the letters that may be sent. */
-  async #settleDoubts(letters: JobSummary[]): Promise<JobSummary[]> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    const { engine, flow } = context;
-    const doubtful = letters.filter(
-      (letter) =>
-        needsCheck(flow, letter, state.startedAt) || (options.newKey === undefined && mayBeListed(flow, letter)),
-    );
-    if (doubtful.length === 0) return letters;
-    let present: Set<string> | undefined;
-    if (canBeRead(flow)) {
-      present = await keysAtDestination(context, doubtful, options.signal).catch((error: unknown) => {
-        options.signal?.throwIfAborted();
-        if (options.acceptDuplicates) return undefined;
-        throw checkFailed(context, UNCHECKED, error);
+  /** Sends a group's first few. Under a read that has never shown a record, one goes alone until it is seen. */
+  async #sendCanary(group: Chosen[]): Promise<void> {
+    const unsent = () => group.values().filter((letter) => this.#unsent.has(letter));
+    const tried: JobSummary[] = [];
+    const passed: JobSummary[] = [];
+    for (let next = unsent().next().value; next && tried.length < CANARY; next = unsent().next().value) {
+      const isAlone = this.#trust.is !== 'trusted' && needsLook(next);
+      const { jobs, delivered, sentAt } = await this.#send(
+        unsent()
+          .take(isAlone ? 1 : CANARY - tried.length)
+          .toArray(),
+        'canary',
+      );
+      tried.push(...jobs);
+      passed.push(...delivered);
+      const hasMore = !unsent().next().done;
+      requireSoundBatch(tried, passed, {
+        isCanary: true,
+        fewest: hasMore || this.#unsent.size > 0 ? CANARY : Infinity,
       });
+      if (delivered.length > 0) await this.#check(delivered, sentAt, isAlone || hasMore);
+      if (!isAlone && passed.length > 0) break;
     }
-    if (!present && options.acceptDuplicates)
-      this.#note = [options.note, 'Accepted the risk of a duplicate.'].join(' ').trim();
-    const found = doubtful.filter(({ key }) => present?.has(key));
-    await engine.store.closeLetters({
-      ids: idsOf(found),
-      as: 'resolved',
-      who: options.who,
-      note: 'Found at the destination.',
-    });
-    const left = new Set(idsOf(present || options.acceptDuplicates ? found : doubtful));
-    for (const { id } of doubtful) if (!left.has(id)) this.#cleared.add(id);
-    state.alreadyThere += found.length;
-    state.inDoubt += left.size - found.length;
-    state.remaining -= left.size;
-    return letters.filter(({ id }) => !left.has(id));
+    if (passed.length > 0) this.#passedGroups.add(group[0]?.group ?? '');
   }
 
-  #fail({ id, key }: JobSummary, reason: Text): void {
-    this.state.failed++;
-    if (this.state.failures.length < MOST_FAILURES) this.state.failures.push({ id, key, reason });
-  }
-
-  /** Puts a batch back in the queue, and gives the ids of its jobs. */
-  async #enqueue(batch: JobSummary[]): Promise<number[]> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    const signed = { who: options.who, note: this.#note, pass: (await holdsOn(context)).includes(INCIDENT_HOLD) };
-    const ids: number[] = [];
-    const letters = idsOf(batch.filter((job) => !needsIntake(job)));
-    // Asked for together, so that they share a commit and no newer one starts ahead of an older.
-    const revivals = await Promise.all(
-      [true, false].map((clearDoubt) =>
-        context.engine.store.revive({
-          ...signed,
-          clearDoubt,
-          ids: letters.filter((id) => this.#cleared.has(id) === clearDoubt),
-        }),
-      ),
-    );
-    for (const { revived, inDoubt } of revivals) {
-      ids.push(...revived);
-      state.inDoubt += inDoubt.length;
+  async #check(delivered: JobSummary[], sentAt: number, isNeeded: boolean): Promise<void> {
+    const replaying = this.#replaying;
+    const { state, options, flow } = replaying;
+    if (this.#isChecked && !(isNeeded && canBeRead(flow))) {
+      for (const { id } of delivered) this.#delivered.add(id);
+      return;
     }
-    state.alreadyThere +=
-      letters.length - revivals.reduce((sum, each) => sum + each.revived.length + each.inDoubt.length, 0);
-    for (const job of batch.filter(needsIntake)) {
-      const outcome = await readmit(context, job, { ...signed, newKey: options.newKey });
-      if ('refusal' in outcome) this.#fail(job, outcome.refusal);
-      else if (outcome.ids.length === 0) state.alreadyThere++;
-      else ids.push(...outcome.ids);
-    }
-    state.remaining -= batch.length;
-    state.queued = ids.length;
-    return ids;
-  }
-
-  /** Gives the jobs that were delivered. Throws if the batch failed. */
-  async #send(batch: JobSummary[]): Promise<JobSummary[]> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    const { store } = context.engine;
-    const before = new Map(batch.map((letter) => [letter.id, letter]));
-    const ids = await this.#enqueue(batch);
-    await this.save();
-    let jobs: JobSummary[] = [];
-    let delivered: JobSummary[];
-    try {
-      await watch(context, options, {
-        ids,
-        unfinished: async () => (jobs = await store.jobsById(ids)).filter(isUnfinished),
-        isCanary: state.stage === 'canary',
-        // One hiccup among successes gets its retry.
-        hasFailed: ({ id, attempts }) =>
-          attempts - (before.get(id)?.attempts ?? 0) >= (jobs.some((job) => job.state === 'done') ? 2 : 1),
-      });
-    } finally {
-      for (const job of jobs) if (job.state === 'dead') this.#fail(job, job.reason ?? '');
-      state.queued = jobs.filter(isUnfinished).length;
-      const done = jobs.filter((job) => job.state === 'done');
-      delivered = await withoutFound(context, done, before);
-      state.alreadyThere += done.length - delivered.length + jobs.filter((job) => job.state === 'superseded').length;
-      state.delivered += delivered.length;
-    }
-
-    // That letters are refused once more says nothing about the destination, and they never fail a canary.
-    const isLast = batch.some(isForItsData);
-    const telling = isLast ? jobs.filter((job) => !isForItsData(job)) : jobs;
-    requireSoundBatch(telling, delivered, state.stage === 'canary' && !isLast);
-    return delivered;
-  }
-
-  async #checkCanary(delivered: JobSummary[], sentAt: number, wereMismatched: boolean): Promise<void> {
-    const context = this.#context;
-    const options = this.#options;
-    const state = this.state;
-    const canary = { keys: delivered.map(({ key }) => key), isVerified: false };
+    const earlier = state.canary && state.canary.keys.length < CANARY ? state.canary.keys : [];
+    const canary = { keys: [...earlier, ...delivered.map(({ key }) => key)], isVerified: false };
     state.canary = canary;
-    const onAbsent = (job: JobSummary) => {
-      state.delivered--;
-      this.#fail(job, say('replay.notStored'));
-    };
-    const sent = { delivered, sentAt, wereMismatched, remaining: state.remaining, onAbsent };
-    canary.isVerified = await checkCanary(context, sent, options.signal);
+    const accepted = [...this.#unsent]
+      .filter((letter) => letter.needs === 'ask' && replaying.isAccepted(letter))
+      .map(({ id }) => id);
+    const onAbsent = (job: Pick<JobSummary, 'id' | 'key'>) => this.#countAbsent(job);
+    canary.isVerified = await checkCanary(
+      replaying,
+      { delivered, sentAt, remaining: state.remaining, accepted, onAbsent },
+      options,
+    );
+    if (!canBeRead(flow)) for (const { id } of delivered) this.#delivered.add(id);
+    this.#isChecked = true;
+    this.#trust = TRUSTED;
+  }
+
+  #countAbsent(job: Pick<JobSummary, 'id' | 'key'>): void {
+    this.#replaying.state.delivered--;
+    countFailure(this.#replaying, job, say('replay.notStored'));
+  }
+
+  /** A difference is closed by a read, and not by a send. An incident's last step reads for itself. */
+  async #confirmDifferences(): Promise<void> {
+    const replaying = this.#replaying;
+    const { engine, flow, state, options } = replaying;
+    if (this.#delivered.size === 0 || (await holdsOn(replaying)).includes(INCIDENT_HOLD)) return;
+    const mended: Pick<JobSummary, 'id' | 'key'>[] = [];
+    for await (const page of allOpen(engine, flow.name))
+      for (const { key, job } of page) if (job !== null && this.#delivered.has(job)) mended.push({ id: job, key });
+    if (!canBeRead(flow)) {
+      for (const page of inPages(mended, 1000))
+        await engine.store.markUnread(
+          flow.name,
+          page.map(({ key }) => key),
+        );
+    } else if (mended.length > 0) {
+      state.stage = 'checking';
+      await replaying.save();
+      // If it cannot be read now, they stay open for the next reconciliation.
+      const seen = await verify(replaying, mended, state.startedAt, options).catch(() =>
+        options.signal?.throwIfAborted(),
+      );
+      for (const job of seen?.absent ?? []) this.#countAbsent(job);
+    }
   }
 }
 
-/** Sends letters down the normal path, oldest first: a canary that is checked at the destination, then batches. */
-export async function replay(context: FlowContext, letters: JobSummary[], options: ReplayOptions): Promise<Replay> {
+/** Sends letters down the normal path: for each group a canary that is checked at the destination, then batches. */
+export async function replay(context: FlowContext, letters: Chosen[], options: ReplayOptions): Promise<Replay> {
   const { engine, flow } = context;
-  if (options.newKey !== undefined && (letters.length !== 1 || !letters.every(needsIntake))) {
-    throw new RefloatError('invalid_replay', say('replay.newKeyForOne'), {
-      hint: say('replay.newKeyForOneHint'),
-    });
-  }
+  if (options.newKey !== undefined && (letters.length !== 1 || !letters.every(needsIntake)))
+    throw new RefloatError('invalid_replay', say('replay.newKeyForOne'), { hint: say('replay.newKeyForOneHint') });
   const now = await engine.store.now();
-  const hasLooked = await followsLook(context, now);
   const total = letters.length;
-  const replayer = new Replayer(context, options, {
+  const state: Replay = {
     flow: flow.name,
     who: options.who,
     startedAt: now,
@@ -267,19 +261,35 @@ export async function replay(context: FlowContext, letters: JobSummary[], option
     remaining: total,
     canary: null,
     failures: [],
-  });
-  const { state } = replayer;
+  };
   if (total === 0) return { ...state, state: 'finished' };
-  await replayer.save();
+
+  const look = await lastLook(engine, flow.name);
+  const acceptedBefore = new Set(look?.accepted);
+  const replaying: Replaying = {
+    ...context,
+    options,
+    state,
+    isAccepted: ({ id, at }) =>
+      options.acceptDuplicates === true || (acceptedBefore.has(id) && at <= (look?.askedAt ?? 0)),
+    async save() {
+      state.updatedAt = await engine.store.now();
+      await writeRecord(engine, 'replay', flow.name, state);
+      options.onProgress?.(state);
+    },
+  };
+  await replaying.save();
   try {
-    await replayer.run(letters, hasLooked);
+    await new Replayer(replaying, letters, look !== undefined).run();
     state.state = 'finished';
+    if (look && state.inDoubt === 0 && !(await holdsOn(context)).includes(INCIDENT_HOLD))
+      await forgetLook(engine, flow.name);
   } catch (error) {
     state.state = 'stopped';
     state.stop = error instanceof Stopped ? error.stop : INTERRUPTED;
     if (!(error instanceof Stopped)) throw error;
   } finally {
-    await replayer.save();
+    await replaying.save();
   }
   return state;
 }

@@ -1,17 +1,18 @@
 import { say, type Text } from '../../core/sentences/index.ts';
 import { entriesFor, eventOfJob } from '../../engine/intake/entries.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
+import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { FlowContext } from '../flow-context.ts';
 
 /** It never got a key of its own, so it goes through intake again. */
-export const needsIntake = ({ state, cause }: JobSummary) => state !== 'dead' || cause === 'unreadable';
+export const needsIntake = ({ state, cause }: Pick<JobSummary, 'state' | 'cause'>) =>
+  state !== 'dead' || cause === 'unreadable';
 
 /** Gives the jobs that it became, or why it stays as it is. No job means that its key was taken meanwhile. */
 export async function readmit(
   { engine, flow }: FlowContext,
-  job: JobSummary,
+  job: Pick<JobSummary, 'id' | 'state'>,
   request: { who: string; note: string | undefined; pass: boolean; newKey: string | undefined },
-): Promise<{ ids: number[] } | { refusal: Text }> {
+): Promise<{ ids: number[]; isFiltered: boolean } | { refusal: Text }> {
   const { newKey, ...signed } = request;
   const [payload] = await engine.store.payloads([job.id]);
   if (!payload || payload.body === null) return { refusal: say('replay.payloadGone') };
@@ -28,5 +29,6 @@ export async function readmit(
     if (holder) return { refusal: say('replay.keyTaken', { key: holder.key, job: holder.id }) };
   }
   const admissions = (await engine.store.readmit({ ...signed, id: job.id, entries })) ?? [];
-  return { ids: admissions.filter(({ status }) => status === 'added').map(({ id }) => id) };
+  const ids = admissions.filter(({ status }) => status === 'added').map(({ id }) => id);
+  return { ids, isFiltered: admissions.some(({ status }) => status === 'filtered') };
 }

@@ -1,7 +1,9 @@
 import type { Cause, LetterState } from '../../core/job.ts';
 import type { Window } from '../../core/ports/reader.ts';
 import type { Text } from '../../core/sentences/index.ts';
-import type { JobSummary, LetterGroup } from '../../store/ops/search.ts';
+import type { StepRulings } from '../../store/ops/revive.ts';
+import type { LetterGroup } from '../../store/ops/search.ts';
+import type { JobSummary } from '../../store/ops/summaries.ts';
 
 /** Which of a flow's dead letters. With nothing but `flow`, all the open ones. */
 export interface LetterFilter extends Window {
@@ -43,7 +45,7 @@ export interface Agreed {
   atMost?: number | undefined;
 }
 
-export interface ReplayOptions extends Delivering, Agreed {
+export interface ReplayOptions extends Delivering, Agreed, StepRulings {
   note?: string | undefined;
   /** For one conflict, filtered event or letter without a key: the key to replay it under. */
   newKey?: string | undefined;
@@ -94,6 +96,9 @@ export interface Replay {
   delivered: number;
   /** Found at the destination, or overtaken by a newer event, so not sent. */
   alreadyThere: number;
+  /** Given up by someone else meanwhile, or dropped by the filter. */
+  discarded?: number | undefined;
+  filtered?: number | undefined;
   /** Dead letters again. */
   failed: number;
   inDoubt: number;

@@ -2,8 +2,9 @@ import { requestSpacingMs } from '../../core/gate.ts';
 import { inWords, paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
+import { sleep, systemClock } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
-import type { JobSummary } from '../../store/ops/search.ts';
+import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { Counts } from '../../store/ops/tallies.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { hasWorker } from '../presence.ts';
@@ -17,9 +18,6 @@ const PATIENCE_MS = 2 * MINUTE;
 const STUMBLE_MS = 10 * SECOND;
 const IDLE_MS = 20 * SECOND;
 const POLL_MS = { first: 5, longest: 250 };
-
-export const isUnfinished = ({ state }: JobSummary) =>
-  state === 'waiting' || state === 'running' || state === 'awaiting';
 
 /** Thrown to end a replay or a step, with what a person should do next. */
 export class Stopped extends Error {
@@ -129,5 +127,17 @@ async function poll(context: FlowContext, options: Delivering, watched: Watched,
     }
     // A slow store is asked less often.
     await wait(Math.max(waitMs, 4 * (performance.now() - asked)), options.signal);
+  }
+}
+
+const TAKE_BACK_EVERY_MS = 25;
+
+/** After a stop: takes queued jobs back until no worker holds any, so that nothing more is sent once it returns. */
+export async function takeBack({ engine, flow }: FlowContext, step: () => Promise<number>): Promise<void> {
+  const { timeoutMs } = flow.destination.policy;
+  // A claim that outlasts this belongs to a worker that has died.
+  for (let waitedMs = 0; (await step()) > 0 && waitedMs < 2 * timeoutMs + IDLE_MS; waitedMs += TAKE_BACK_EVERY_MS) {
+    engine.wake(flow.name);
+    await sleep(systemClock, TAKE_BACK_EVERY_MS);
   }
 }

@@ -1,11 +1,14 @@
 import { isFiling } from '../../core/admission.ts';
 import type { Admission, Entry } from '../../core/job.ts';
+import { firstProgress } from '../../core/ledger.ts';
 import { HOLDER, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
 import { contest } from './contest.ts';
 import { Lanes } from './lanes.ts';
 import { storeSharedBodies } from './shared-bodies.ts';
+import { supersededBy } from './rows.ts';
+import { markOvertaken } from './shared-keys.ts';
 
 function arrive(tx: Tx, entry: Entry, id: number): Arrival {
   const policy = tx.policy(entry.flow);
@@ -32,6 +35,7 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
     tx,
     arrivals.map(({ lane }) => lane),
   );
+  if (lanes.count > 0) await markOvertaken(tx, arrivals);
   const known = await insertJobs(tx, arrivals);
   await storeSharedBodies(tx, arrivals, known);
 
@@ -41,11 +45,14 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
     if (known.has(arrival)) continue;
     const { flow, aside } = arrival.entry;
     tx.count(flow, 'accepted');
-    if (aside) {
+    if (arrival.overtakenBy !== undefined) {
+      arrival.status = 'superseded';
+      shelved.push(supersededBy(tx, { id: arrival.id, flow }, arrival.overtakenBy));
+    } else if (aside) {
       arrival.status = aside.cause === 'filtered' ? 'filtered' : 'dead';
       shelved.push(asideRow(tx, arrival, aside));
     } else {
-      const row = queueRow(arrival, tx.now);
+      const row = queueRow(arrival, tx.now, firstProgress(arrival.entry, arrival.policy, tx.now));
       if (arrival.policy.mode === 'stream') tx.count(flow, 'bytesIn', row.size);
       queued.push(row);
     }

@@ -14,11 +14,13 @@ export interface Arrival extends Admission {
   policy: FlowPolicy;
   lane: string | null;
   variant: number;
+  /** The job of another flow that holds a newer version of its key. */
+  overtakenBy?: number | undefined;
 }
 
-export function laneFor(entry: Entry, policy: FlowPolicy): string | null {
+export function laneFor(entry: Pick<Entry, 'key' | 'group'>, policy: FlowPolicy): string | null {
   const name = policy.mode === 'latest' ? entry.key : entry.group;
-  return name ? laneOf(entry.flow, name) : null;
+  return name ? laneOf(policy, name) : null;
 }
 
 /** A variant made from the content, so that the key index itself keeps the same content from being set aside twice. */
@@ -28,9 +30,9 @@ export function asideVariant(kind: string, entry: Entry): number {
 }
 
 function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {
-  const { flow, key, body, priority, version, arrivedAt } = entry;
-  const isPlain = lane === null && priority === undefined && version === undefined && arrivedAt === undefined;
-  const extra = isPlain ? null : writeJson({ lane: lane ?? undefined, priority, version, arrivedAt });
+  const { flow, key, body, priority, version, arrivedAt, hasOwnKey } = entry;
+  const isPlain = (lane ?? priority ?? version ?? arrivedAt ?? hasOwnKey) === undefined;
+  const extra = isPlain ? null : writeJson({ lane: lane ?? undefined, priority, version, arrivedAt, hasOwnKey });
   const isText = typeof body === 'string';
   const headers = entry.headers ?? null;
   return {
@@ -88,11 +90,23 @@ export function queueRow(
   };
 }
 
+/** A filed key may have had its effect at a time that the store knows nothing of. */
+export function filedProgress({ entry, policy }: Arrival, earlier: Progress): Progress {
+  const isRepair = entry.aside?.cause === 'mismatched' && policy.destination.canUpdate;
+  return { ...earlier, doubt: 'filed', isRepair: isRepair || undefined };
+}
+
 /** The shelf row of an entry that is stored without being queued. */
-export function asideRow(tx: Tx, { id, entry }: Arrival, { cause, reason }: NonNullable<Entry['aside']>): ShelfRow {
+export function asideRow(
+  tx: Tx,
+  arrival: Arrival,
+  { cause, reason }: NonNullable<Entry['aside']>,
+  earlier: Progress = {},
+): ShelfRow {
+  const { id, entry } = arrival;
   const { flow } = entry;
   if (cause !== 'filtered')
-    return deadLetter(tx, { id, flow }, cause, reason, isFiling(entry) ? { doubt: 'filed' } : {});
+    return deadLetter(tx, { id, flow }, cause, reason, isFiling(entry) ? filedProgress(arrival, earlier) : {});
   tx.count(flow, 'filtered');
   return { id, flow, status: 'filtered', at: tx.now, ...shelfReason(reason) };
 }

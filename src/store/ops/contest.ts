@@ -1,10 +1,17 @@
 import { inherit, isFiling, rule } from '../../core/admission.ts';
-import type { Progress } from '../../core/job.ts';
 import { digestOf } from '../../core/key.ts';
 import { say } from '../../core/sentences/index.ts';
 import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
-import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, queueRow } from './arrival.ts';
+import {
+  asideRow,
+  asideVariant,
+  countDuplicate,
+  filedProgress,
+  insertJobs,
+  queueRow,
+  type Arrival,
+} from './arrival.ts';
 import { type StoredHolder, lockHolders } from './holders.ts';
 import type { Lanes } from './lanes.ts';
 import { deadLetter, shelfReason, supersededBy } from './rows.ts';
@@ -19,7 +26,6 @@ class Contest {
   readonly #shelved = new Map<number, ShelfRow>();
   readonly #replaced: number[] = [];
   readonly #dequeued: number[] = [];
-  readonly #reopened: number[] = [];
   readonly #heirs: [old: number, heir: number][] = [];
 
   constructor(tx: Tx, lanes: Lanes) {
@@ -32,7 +38,8 @@ class Contest {
     const tx = this.#tx;
     const { entry, policy } = arrival;
     const digest = digestOf(entry.body);
-    switch (rule(entry, digest, holder, policy, tx.now)) {
+    const ruling = rule(entry, digest, holder, policy, tx.now);
+    switch (arrival.overtakenBy && ruling !== 'duplicate' ? 'stale' : ruling) {
       case 'replace':
         return this.#replace(arrival, digest, holder);
       case 'reopen':
@@ -40,7 +47,10 @@ class Contest {
       case 'stale':
         tx.count(entry.flow, 'accepted');
         this.#stored.set(arrival.id, Object.assign(arrival, { variant: arrival.id, status: 'superseded' }));
-        this.#shelved.set(arrival.id, supersededBy(tx, { id: arrival.id, flow: entry.flow }, holder.id));
+        this.#shelved.set(
+          arrival.id,
+          supersededBy(tx, { id: arrival.id, flow: entry.flow }, arrival.overtakenBy ?? holder.id),
+        );
         return holder;
       case 'conflict':
         arrival.variant = asideVariant('conflict', entry);
@@ -57,10 +67,9 @@ class Contest {
   #reopen(arrival: Arrival, holder: StoredHolder): StoredHolder {
     const { flow, aside } = arrival.entry;
     const cause = aside?.cause === 'mismatched' ? 'mismatched' : 'missing';
-    const progress: Progress = { ...holder.progress, doubt: 'filed' };
+    const progress = filedProgress(arrival, { ...holder.progress, sentAs: holder.formerKey, redoBefore: this.#tx.now });
     this.#tx.count(flow, 'done', -1);
     this.#shelved.set(holder.id, deadLetter(this.#tx, { id: holder.id, flow }, cause, aside?.reason ?? '', progress));
-    this.#reopened.push(holder.id);
     Object.assign(arrival, { id: holder.id, status: 'dead' });
     return { ...holder, state: 'dead', openCause: cause, progress };
   }
@@ -89,14 +98,16 @@ class Contest {
       ? undefined
       : queueRow(arrival, tx.now, progress, old.state === 'waiting' ? old.queued?.since : undefined);
     if (queued) this.#queued.set(id, queued);
-    if (aside) this.#shelved.set(id, asideRow(tx, arrival, aside));
+    // What the steps of a finished job did is not on this one's record.
+    const earlier = policy.mode === 'once' ? { sentAs: old.formerKey, hasUnknownSteps: true } : {};
+    if (aside) this.#shelved.set(id, asideRow(tx, arrival, aside, earlier));
     tx.count(flow, 'accepted');
     arrival.status = aside ? 'dead' : 'added';
     this.#stored.set(id, arrival);
 
     const arrivedAt = entry.arrivedAt ?? tx.now;
     const standing = { state: aside ? 'dead' : 'waiting', openCause: isFiling(entry) ? 'missing' : null } as const;
-    const flags = { isCancelled: false, isErased: false, hasPayload: true };
+    const flags = { isCancelled: false, isErased: false, isRemembered: false, hasPayload: true };
     return { id, lane, queued, ...standing, ...flags, digest, version: entry.version, arrivedAt, triedAt: 0, progress };
   }
 
@@ -104,8 +115,6 @@ class Contest {
     const tx = this.#tx;
     if (this.#replaced.length > 0) await tx.run('update jobs set variant = id where id = any(?)', this.#replaced);
     if (this.#dequeued.length > 0) await tx.run('delete from queue where id = any(?)', this.#dequeued);
-    // The destination lacks what these steps made, so they must run again.
-    if (this.#reopened.length > 0) await tx.run('delete from steps where job = any(?)', this.#reopened);
 
     const repeats = await insertJobs(tx, [...this.#stored.values()]);
     for (const [arrival, holderId] of this.#conflicts) {

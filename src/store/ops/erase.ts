@@ -1,6 +1,6 @@
-import { isRecord, parseJson } from '../../core/json.ts';
+import { isRecord, parseJson, stringifyJson } from '../../core/json.ts';
 import { inWords, isSentence } from '../../core/sentences/index.ts';
-import { ACTIONS, CLAIMED, type JobRow, KEPT, STAGE } from '../tables.ts';
+import { ACTIONS, CLAIMED, KEPT, STAGE, type DifferenceRow, type JobRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
 import { gates, saveGate } from './gates.ts';
 import { cancel, closeLetters } from './letters.ts';
@@ -81,6 +81,7 @@ export async function eraseJobs(tx: Tx, flow: string, ids: number[], who: string
   await dropPayloads(tx, ids, KEPT.erased);
   if (await tx.one('select 1 from queue where id = any(?)', ids)) throw new Contention();
   await tx.run('update actions set note = null where job = any(?)', ids);
+  await tx.run('delete from differences where flow = ? and job = any(?)', flow, ids);
   const left = await tx.column<number>('select id from jobs where id = any(?)', ids);
   await tx.insert(
     ACTIONS,
@@ -111,7 +112,7 @@ function createScrubber(mentions: (text: string) => boolean, keys: Set<unknown>)
     if (typeof value !== 'string' && !isSentence(value)) return value;
     // A mismatch shows a field's value at each end.
     const isQuote =
-      isSentence(value) || PROSE.has(field) || (isOfErased && (field === 'source' || field === 'destination'));
+      isSentence(value) || PROSE.has(field) || (isOfErased && ['source', 'sent', 'destination'].includes(field));
     if (!isQuote || value === ERASED || !(isOfErased || mentions(inWords(value)))) return value;
     scrubber.hasChanged = true;
     return ERASED;
@@ -140,6 +141,12 @@ export async function scrubRecords(tx: Tx, { text, keys }: Traces, after: [kind:
   const last = records.at(-1);
   if (last) return [last.kind, last.id] as typeof after;
 
+  for (const row of await tx.all<DifferenceRow>(`select flow, key, data from differences`)) {
+    const scrubber = createScrubber(mentions, keysOf.get(row.flow) ?? new Set());
+    const data = stringifyJson(scrubber.scrub(parseJson(row.data), false));
+    if (scrubber.hasChanged)
+      await tx.run('update differences set data = ? where flow = ? and key = ?', data, row.flow, row.key);
+  }
   for (const [name, gate] of Object.entries(await gates(tx, true))) {
     if (gate.open && mentions(inWords(gate.open.reason)))
       await saveGate(tx, name, { ...gate, open: { ...gate.open, reason: ERASED } });

@@ -1,4 +1,5 @@
-import { type Gate, shutUntil } from '../../core/gate.ts';
+import { reserve, shutUntil, type Gate } from '../../core/gate.ts';
+import type { DestinationPolicy } from '../../core/policy.ts';
 import type { Tx } from '../tx.ts';
 import { firstReadyAt, dueTimesOf } from './claim.ts';
 
@@ -11,6 +12,16 @@ export async function gates(tx: Tx, lock = false): Promise<Record<string, Gate>>
 
 export async function saveGate(tx: Tx, name: string, gate: Gate): Promise<void> {
   await tx.run('update gates set state = ? where name = ?', JSON.stringify(gate), name);
+}
+
+/** Takes a place under the destination's rate limit for a request that no claim pays for. Returns the wait for it. */
+export async function reserveRequest(tx: Tx, policy: DestinationPolicy): Promise<number> {
+  await tx.run(`insert into gates (name, state) values (?, '{}') on conflict do nothing`, policy.name);
+  const [state = '{}'] = await tx.column<string>('select state from gates where name = ? for update', policy.name);
+  const gate = JSON.parse(state) as Gate;
+  const waitMs = reserve(gate, policy, tx.now);
+  await saveGate(tx, policy.name, gate);
+  return waitMs;
 }
 
 /** A person's word that a held destination is worth trying now. */

@@ -2,12 +2,13 @@ import type { Holder } from '../../core/admission.ts';
 import { digestOf } from '../../core/key.ts';
 import { HOLDER, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
-import { QUEUE_COLUMNS, bodyOf, readExtra, readProgress, stateOf } from './rows.ts';
+import { bodyOf, letterProgress, QUEUE_COLUMNS, readExtra, readProgress, stateOf } from './rows.ts';
 
 export interface StoredHolder extends Holder {
   id: number;
   lane: string | null;
   queued: QueueRow | undefined;
+  formerKey?: string | undefined;
 }
 
 /** The last try of job `j`, as two columns. */
@@ -29,7 +30,7 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
   const lock = tx.policy(flow).mode === 'latest' ? 'for update' : '';
   const queue = byId(await tx.all<QueueRow>(`select ${QUEUE_COLUMNS} from queue where id = any(?) ${lock}`, ids));
   const shelf = byId(
-    await tx.all<ShelfRow>('select id, status, cause, progress from shelf where id = any(?) for update', ids),
+    await tx.all<ShelfRow>('select id, status, at, cause, progress from shelf where id = any(?) for update', ids),
   );
 
   return new Map(
@@ -48,6 +49,8 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
         isCancelled: letter?.status === 'discarded' && letter.cause === 'cancelled' && job.kept !== KEPT.erased,
         isErased: job.kept === KEPT.erased,
         hasPayload: body !== null,
+        isRemembered: extra.remembered !== undefined,
+        formerKey: extra.formerKey,
         digest: body === null ? extra.digest : digestOf(body),
         version: extra.version,
         arrivedAt: extra.arrivedAt ?? job.receivedAt,
@@ -55,7 +58,9 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
         progress:
           state === 'done'
             ? { tries: job.tries ?? 0, edited: readProgress(letter?.progress).edited }
-            : readProgress((queued ?? letter)?.progress),
+            : letter && !queued
+              ? letterProgress(letter)
+              : readProgress(queued?.progress),
       };
       return [job.key, holder];
     }),

@@ -6,9 +6,11 @@ import { gates } from './gates.ts';
 import { Lanes } from './lanes.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
+export const RESTORE_HOLD = 'restore';
+
 export interface Hold {
   flow: string;
-  /** `person`, `incident`, `guard` or `restore`. Each is lifted on its own. */
+  /** `person`, `incident`, `guard`, `restore` or `config`. Each is lifted on its own. */
   name: string;
   at: number;
   who: string;
@@ -55,6 +57,26 @@ export async function passBacklog(tx: Tx, flow: string, receivedBy: number, ids?
   if (ids) await letThrough(tx, `${received} and id = any(?)`, flow, receivedBy, ids);
   else await letThrough(tx, received, flow, receivedBy);
   return (await tx.column<number>('select count(*) from queue where flow = ? and pass = 1', flow))[0] ?? 0;
+}
+
+/** Takes back what an incident's hold had let through. Returns how many of those jobs a worker still holds. */
+export async function holdBack(tx: Tx, flow: string): Promise<number> {
+  await gates(tx, true);
+  const isPassed = `stage % ${BEHIND} = ${STAGE.passed}`;
+  await tx.run(
+    `update queue set pass = 0, rank = case when ${isPassed} and rank = 0 then -priority else rank end,
+       stage = case when not ${isPassed} then stage when rank = 0 then stage - ${STAGE.passed - STAGE.fresh}
+         else stage - ${STAGE.passed - STAGE.retry} end
+     where flow = ? and pass = 1`,
+    flow,
+  );
+  return countRunning(tx, flow);
+}
+
+/** How many of a flow's jobs are being sent, or are claimed and about to be. */
+export async function countRunning(tx: Tx, flow: string): Promise<number> {
+  const sql = `select count(*) from queue where flow = ? and stage >= ${CLAIMED} and stage < ${CLAIMED + STAGE.awaiting}`;
+  return (await tx.column<number>(sql, flow))[0] ?? 0;
 }
 
 /** Turns jobs that the breaker has held for longer than `hold` into dead letters. Returns how many. */

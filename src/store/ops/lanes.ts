@@ -1,9 +1,10 @@
+import type { FlowPolicy } from '../../core/policy.ts';
 import { BEHIND, CLAIMED, LANES } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 
-/** The lane of an `order` group, or of a key in `latest` mode. */
-export function laneOf(flow: string, name: string): string {
-  return `${flow}/${name}`;
+/** The lane of an `order` group, or of a key in `latest` mode. Flows that share keys share their lanes. */
+export function laneOf({ name: flow, sharers }: FlowPolicy, name: string): string {
+  return `${sharers?.[0] ?? flow}/${name}`;
 }
 
 /**
@@ -37,6 +38,10 @@ export class Lanes {
     if (skipped.length > 0)
       lanes.busy = new Set(await tx.column<string>('select lane from lanes where lane = any(?)', skipped));
     return lanes;
+  }
+
+  get count(): number {
+    return this.heads.size;
   }
 
   isBusy(lane: string | undefined): boolean {

@@ -1,5 +1,4 @@
-import { nextGeneration, wayToSend, withoutDoubt } from '../../core/doubt.ts';
-import type { Admission, Entry, Progress } from '../../core/job.ts';
+import type { Admission, Entry } from '../../core/job.ts';
 import { say } from '../../core/sentences/index.ts';
 import { ACTIONS, CLAIMED, HOLDER, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
@@ -7,9 +6,15 @@ import { add } from './add.ts';
 import { letThrough } from './holds.ts';
 import { Lanes } from './lanes.ts';
 import { countShelved, placeInQueue, QUEUE_COLUMNS, readExtra, readProgress, shelfReason, writeJson } from './rows.ts';
-import { jobsById } from './search.ts';
+import { jobsById } from './summaries.ts';
 
-type Letter = ShelfRow & { lane: string | null; priority: number; size: number; isHolder: boolean };
+export type Letter = ShelfRow & {
+  lane: string | null;
+  priority: number;
+  version: string | undefined;
+  size: number;
+  isHolder: boolean;
+};
 
 /** Who did something, and why. */
 export interface Signature {
@@ -17,15 +22,15 @@ export interface Signature {
   note?: string | undefined;
 }
 
-async function lockJobs(tx: Tx, ids: number[]) {
+export async function lockJobs(tx: Tx, ids: number[]) {
   const rows = await tx.all<{ id: number; variant: number; extra: string | null; size: number | null }>(
     'select id, variant, extra, coalesce(octet_length(body), octet_length(bytes)) as size from jobs where id = any(?)',
     ids,
   );
   const jobs = new Map(
     rows.map(({ id, variant, extra, size }) => {
-      const { lane = null, priority = 0 } = readExtra(extra);
-      return [id, { lane, priority, size: size ?? 0, isHolder: variant === HOLDER }];
+      const { lane = null, priority = 0, version } = readExtra(extra);
+      return [id, { lane, priority, version, size: size ?? 0, isHolder: variant === HOLDER }];
     }),
   );
   return {
@@ -37,7 +42,7 @@ async function lockJobs(tx: Tx, ids: number[]) {
   };
 }
 
-async function lockLetters(tx: Tx, ids: number[], statuses = ['pending']) {
+export async function lockLetters(tx: Tx, ids: number[], statuses = ['pending']) {
   const { jobs, lanes } = await lockJobs(tx, ids);
   const rows = await tx.all<ShelfRow>(
     'select * from shelf where id = any(?) and status = any(?) order by id for update',
@@ -47,7 +52,7 @@ async function lockLetters(tx: Tx, ids: number[], statuses = ['pending']) {
   return { lanes, letters: rows.map((row) => ({ ...row, ...jobs.get(row.id) }) as Letter) };
 }
 
-async function sign(
+export async function sign(
   tx: Tx,
   jobs: { id: number; flow: string }[],
   action: string,
@@ -57,79 +62,6 @@ async function sign(
     ACTIONS,
     jobs.map(({ id, flow }) => ({ flow, job: id, at: tx.now, who, action, note: note ?? null })),
   );
-}
-
-export interface ReviveRequest extends Signature {
-  ids: number[];
-  /** It has been established that the destination has none of them. */
-  clearDoubt?: boolean | undefined;
-  /** An incident's hold lets them through. */
-  pass?: boolean | undefined;
-}
-
-export interface Revival {
-  revived: number[];
-  /** Left as they were, because sending them could repeat an effect. */
-  inDoubt: number[];
-  superseded: number[];
-}
-
-/** Puts open dead letters back in the queue with all their attempts. Those that intake could not read go to `readmit`. */
-export async function revive(tx: Tx, request: ReviveRequest): Promise<Revival> {
-  const { lanes, letters } = await lockLetters(tx, request.ids);
-  const revival: Revival = { revived: [], inDoubt: [], superseded: [] };
-  const queued: QueueRow[] = [];
-  const shelved: ShelfRow[] = [];
-  const pass = request.pass ? 1 : 0;
-
-  for (const letter of letters.filter(({ cause }) => cause !== 'unreadable')) {
-    const { id, flow } = letter;
-    const policy = tx.policy(flow);
-    let progress: Progress = {
-      ...readProgress(letter.progress),
-      spent: 0,
-      crashes: undefined,
-      unsureSince: undefined,
-      replayed: true,
-    };
-    // Even an upsert may honour the header, and would answer with what it remembers instead of writing.
-    const isCleared = request.clearDoubt || (progress.doubt === 'filed' && policy.destination.idempotency === 'upsert');
-    if (progress.doubt && isCleared) progress = withoutDoubt(progress, nextGeneration(progress, tx.now));
-    if (wayToSend(progress, policy.destination, tx.now) === 'ask') {
-      revival.inDoubt.push(id);
-      continue;
-    }
-    tx.count(flow, 'dead', -1);
-    if (policy.mode === 'latest' && !letter.isHolder) {
-      tx.count(flow, 'superseded');
-      shelved.push({ ...letter, status: 'superseded', at: tx.now });
-      revival.superseded.push(id);
-      continue;
-    }
-    if (policy.mode === 'stream') tx.count(flow, 'bytesIn', letter.size);
-    if (policy.mode === 'stream') countShelved(tx, flow, letter.size, -1);
-    const place = placeInQueue({ ...letter, pass }, Math.max(tx.now, progress.quietUntil ?? 0), tx.now);
-    queued.push({ ...letter, ...place, pass, since: tx.now, progress: writeJson(progress) });
-    shelved.push({ ...letter, status: 'replayed', at: tx.now });
-    revival.revived.push(id);
-  }
-  await tx.insert(QUEUE, queued);
-  await tx.insert(SHELF, shelved, 'replace');
-  await sign(tx, queued, request.clearDoubt ? 'replay:absent' : 'replay', request);
-  // A step that was cut off is part of the doubt.
-  if (request.clearDoubt) await tx.run('delete from steps where job = any(?) and result is null', revival.revived);
-  for (const { id, lane } of pass ? queued : []) {
-    if (lane)
-      await letThrough(
-        tx,
-        'lane = ? and (id < ? or id = (select head from lanes where lanes.lane = queue.lane))',
-        lane,
-        id,
-      );
-  }
-  await lanes.advance();
-  tx.hasNews = true;
-  return revival;
 }
 
 /** In `latest` mode, sends finished jobs again if they are still their key's newest. Returns those that were. */
@@ -188,10 +120,13 @@ export async function readmit(tx: Tx, request: ReadmitRequest): Promise<Admissio
   return admissions;
 }
 
-/** `resolved`: its effect exists, so the job is done. `discarded`: it stays dead. Returns the ids that were open. */
+/**
+ * `resolved`: a person says that its effect exists, so the job is done. `found`: a read says so. `discarded`: it stays
+ * dead. Returns the ids that were open.
+ */
 export async function closeLetters(
   tx: Tx,
-  request: Signature & { ids: number[]; as: 'resolved' | 'discarded' },
+  request: Signature & { ids: number[]; as: 'resolved' | 'found' | 'discarded' },
 ): Promise<number[]> {
   const { lanes, letters } = await lockLetters(tx, request.ids);
   for (const { id, flow, lane } of letters) {
@@ -202,31 +137,18 @@ export async function closeLetters(
   }
   await tx.insert(
     SHELF,
-    letters.map((letter) => ({ ...letter, status: request.as, at: tx.now })),
+    letters.map((letter): ShelfRow => {
+      if (request.as !== 'found') return { ...letter, status: request.as, at: tx.now };
+      const progress = writeJson({ ...readProgress(letter.progress), wasFound: true });
+      return { ...letter, status: 'resolved', at: tx.now, progress };
+    }),
     'replace',
   );
-  await sign(tx, letters, request.as === 'resolved' ? 'resolve' : 'discard', request);
+  const note = request.note ?? (request.as === 'found' ? 'Found at the destination.' : undefined);
+  await sign(tx, letters, request.as === 'discarded' ? 'discard' : 'resolve', { who: request.who, note });
   await lanes.advance();
   tx.hasNews = true;
   return letters.map(({ id }) => id);
-}
-
-/** Gives an open dead letter another payload to send. The original stays. */
-export async function editLetter(tx: Tx, request: Signature & { id: number; body: string }): Promise<boolean> {
-  const { lanes, letters } = await lockLetters(tx, [request.id]);
-  for (const letter of letters) {
-    const before = readProgress(letter.progress);
-    const progress = before.doubt ? before : withoutDoubt(before, nextGeneration(before, tx.now));
-    await tx.run(
-      'insert into edits (job, body) values (?, ?) on conflict (job) do update set body = excluded.body',
-      letter.id,
-      request.body,
-    );
-    await tx.insert(SHELF, [{ ...letter, progress: writeJson({ ...progress, edited: true }) }], 'replace');
-  }
-  await sign(tx, letters, 'edit', request);
-  await lanes.advance();
-  return letters.length > 0;
 }
 
 /** Discards jobs that are still waiting. Returns the ids that were. */

@@ -25,7 +25,7 @@ export async function dropJobs(tx: Tx, ids: number[]): Promise<void> {
   );
   await dropShares(tx, ids);
   await tx.run('delete from shelf where id = any(?)', ids);
-  await tx.run('delete from actions where job = any(?)', ids);
+  for (const table of ['actions', 'sightings']) await tx.run(`delete from ${table} where job = any(?)`, ids);
 }
 
 /** Removes payloads and what was said about them. A key's holder stays as a small row; any other job goes whole. */

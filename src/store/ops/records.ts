@@ -100,6 +100,12 @@ export async function swapRecord(tx: Tx, kind: string, id: string, revision: num
   return (await tx.run(sql, tx.now, json, kind, id, revision)) > 0;
 }
 
+/** Copies a record to another id, unless that has one. */
+export async function copyRecord(tx: Tx, kind: RecordKind, from: string, to: string): Promise<void> {
+  const [record] = await getRecords(tx, kind, [from]);
+  if (record) await swapRecord(tx, kind, to, 0, record.data);
+}
+
 /** Deletes by id, or up to `limit` of those under a prefix that were last written before a time. Returns how many. */
 export function deleteRecords(
   tx: Tx,

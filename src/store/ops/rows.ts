@@ -12,6 +12,15 @@ export function readProgress(json: string | null | undefined): Progress {
   return json ? (JSON.parse(json) as Progress) : {};
 }
 
+/** Format 1 kept no terms. Those of a letter that was left to a person did not make a repeat harmless. */
+export function letterProgress({ progress: json, cause, at }: Pick<ShelfRow, 'progress' | 'cause' | 'at'>): Progress {
+  const progress = readProgress(json);
+  if (progress.doubt !== 'sent' || progress.lastSentAt !== undefined) return progress;
+  const terms =
+    cause === 'in-doubt' ? ({ address: undefined, idempotency: 'none', keyLifetimeMs: 0 } as const) : undefined;
+  return { terms, ...progress, lastSentAt: at };
+}
+
 export function readExtra(json: string | null): JobExtra {
   return json ? (JSON.parse(json) as JobExtra) : {};
 }

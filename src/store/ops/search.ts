@@ -1,47 +1,14 @@
 import type { Body } from '../../core/body.ts';
-import { type Cause, LETTER_STATES, type LetterState } from '../../core/job.ts';
+import { LETTER_STATES, type Cause, type LetterState, type Progress } from '../../core/job.ts';
 import { patternOf } from '../../core/reason-group.ts';
 import type { Text } from '../../core/sentences/index.ts';
-import {
-  type ActionRow,
-  type AttemptDetail,
-  type AttemptRow,
-  BEHIND,
-  CLAIMED,
-  HOLDER,
-  KEPT,
-  STAGE,
-  type ShelfStatus,
-} from '../tables.ts';
+import { type ActionRow, type AttemptDetail, type AttemptRow, BEHIND, CLAIMED, KEPT, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
-import { LAST_TRY } from './holders.ts';
-import { bodyOf, dueAt, readProgress, readReason, stateOf, type StoredState } from './rows.ts';
+import { bodyOf, letterProgress, type StoredState } from './rows.ts';
 import { PAYLOAD } from './shared-bodies.ts';
 import { steps } from './steps.ts';
+import { jobsById, JOINS, type JobSummary } from './summaries.ts';
 import { type Sought, confirmMatches, roughMatches } from './text-match.ts';
-
-export interface JobSummary {
-  id: number;
-  flow: string;
-  key: string;
-  state: StoredState;
-  /** Set for a job that is, or has been, a dead letter. */
-  letter: LetterState | null;
-  cause: Cause | null;
-  reason: Text | null;
-  group: string | null;
-  receivedAt: number;
-  /** When it last changed. */
-  at: number;
-  /** When a waiting job is due, if not at once. */
-  nextAt: number | null;
-  attempts: number;
-  /** `sent`: a try may have taken effect. `filed`: reconciling filed it, and an older effect may exist. */
-  doubt: 'sent' | 'filed' | null;
-  firstSentAt: number | null;
-  isEdited: boolean;
-  kept: keyof typeof KEPT;
-}
 
 export interface Payload {
   /** As JSON; null for a plain JSON payload. */
@@ -54,6 +21,8 @@ export interface Payload {
 export interface JobDetail extends JobSummary, Payload {
   tries: (AttemptDetail & { number: number; at: number; ms: number; outcome: string })[];
   steps: { name: string; result: string | null }[];
+  /** When a read last found its key at the destination, and how many records it had. */
+  seen: { at: number; records: number } | null;
   actions: Omit<ActionRow, 'flow' | 'job'>[];
 }
 
@@ -89,48 +58,6 @@ export interface JobPage {
 const MOST_SEARCHED = 20_000;
 /** A period with more jobs than this is too wide for its ids to narrow a search. */
 const MOST_BOUNDED = 300_000;
-
-const JOINS = 'left join queue q on q.id = j.id left join shelf s on s.id = j.id';
-const SUMMARY = `select j.id, j.flow, j.key, j.kept, j.received_at, q.stage, q.rank, s.status, s.cause, s.reason, s.sentence,
-  s.reason_group, s.at, coalesce(q.progress, s.progress) as progress, ${LAST_TRY} from jobs j ${JOINS}`;
-
-interface SummaryRow extends Pick<JobSummary, 'id' | 'flow' | 'key' | 'receivedAt' | 'cause'> {
-  reason: string | null;
-  sentence: string | null;
-  kept: number;
-  stage: number | null;
-  rank: number;
-  status: ShelfStatus | null;
-  reasonGroup: string | null;
-  at: number | null;
-  progress: string | null;
-  tries: number | null;
-  triedAt: number | null;
-}
-
-function summarise(row: SummaryRow): JobSummary {
-  const { id, flow, key, receivedAt, cause, stage } = row;
-  const state = stateOf(stage, row.status);
-  const progress = readProgress(row.progress);
-  return {
-    id,
-    flow,
-    key,
-    state,
-    cause,
-    reason: readReason(row),
-    receivedAt,
-    letter: LETTER_STATES.find((letter) => letter === row.status) ?? null,
-    group: row.reasonGroup,
-    at: Math.round(Math.max(receivedAt, row.at ?? 0, row.triedAt ?? 0)),
-    nextAt: (stage !== null && stage < CLAIMED && dueAt({ stage, rank: row.rank })) || null,
-    attempts: row.tries ?? 0,
-    doubt: (state !== 'done' && progress.doubt) || null,
-    firstSentAt: progress.firstSentAt ?? null,
-    isEdited: progress.edited ?? false,
-    kept: row.kept === KEPT.whole ? 'whole' : row.kept === KEPT.pruned ? 'pruned' : 'erased',
-  };
-}
 
 const STAGES_OF: Partial<Record<StoredState, string>> = {
   waiting: `q.stage < ${CLAIMED} and q.stage <> ${STAGE.awaiting}`,
@@ -187,18 +114,6 @@ async function plan(tx: Tx, filter: JobFilter) {
   }
   const order = lead === 'j' && !isNarrow ? ['j.received_at', 'j.id'] : [`${lead}.id`];
   return { tables, where, parameters, need, order, statuses };
-}
-
-export async function jobsById(tx: Tx, ids: number[]): Promise<JobSummary[]> {
-  const rows = new Map(
-    (await tx.all<SummaryRow>(`${SUMMARY} where j.id = any(?)`, ids)).map((row) => [row.id, summarise(row)]),
-  );
-  return ids.flatMap((id) => rows.get(id) ?? []);
-}
-
-/** The jobs that stand for these keys. Keys that Refloat never took are left out. */
-export async function jobsByKey(tx: Tx, flow: string, keys: string[]): Promise<JobSummary[]> {
-  return jobsById(tx, await tx.dialect.keys.find(flow, keys, HOLDER));
 }
 
 /** A job in the queue has no reason of its own: it waits for what its last try met. */
@@ -265,7 +180,10 @@ export async function countJobs(tx: Tx, filter: JobFilter): Promise<number> {
 }
 
 /** Shelved jobs that a replay treats alike. */
-export interface LetterKind extends Pick<JobSummary, 'cause' | 'doubt' | 'firstSentAt'> {
+export interface LetterKind {
+  cause: Cause | null;
+  /** Empty unless it is in doubt. */
+  progress: Progress;
   count: number;
 }
 
@@ -276,10 +194,11 @@ export async function letterKinds(tx: Tx, filter: JobFilter): Promise<LetterKind
     `select s.cause, case when s.progress like '%"doubt"%' then s.progress end, count(*) ${sql} group by 1, 2`,
     ...parameters,
   );
-  return rows.map(([cause, progress, count]) => {
-    const { doubt = null, firstSentAt = null } = readProgress(progress);
-    return { cause, doubt, firstSentAt, count };
-  });
+  return rows.map(([cause, progress, count]) => ({
+    cause,
+    progress: letterProgress({ cause, progress, at: 0 }),
+    count,
+  }));
 }
 
 export interface LetterGroup {
@@ -328,7 +247,7 @@ export async function payloads(tx: Tx, ids: number[]): Promise<(Payload & { id: 
   return rows.map((row) => ({ id: row.id, headers: row.headers, body: bodyOf(row), editedBody: row.editedBody }));
 }
 
-/** The jobs among `ids` whose last try was a look-up that found their record. */
+/** The jobs among `ids` whose last try was a read that found their record. */
 export function endedAsFound(tx: Tx, ids: number[]): Promise<number[]> {
   return tx.column(
     `select job from attempts a where job = any(?) and outcome = 'found'
@@ -351,7 +270,8 @@ export async function showJob(tx: Tx, id: number): Promise<JobDetail | undefined
     tries: tries
       .reverse()
       .map(({ detail, ...attempt }) => ({ ...attempt, ...(JSON.parse(detail ?? '{}') as AttemptDetail) })),
-    steps: (await steps(tx, id)).map(([name, result]) => ({ name, result })),
+    steps: (await steps(tx, id)).map(({ name, result }) => ({ name, result })),
+    seen: (await tx.one<NonNullable<JobDetail['seen']>>('select at, records from sightings where job = ?', id)) ?? null,
     actions: await tx.all('select at, who, action, note from actions where job = ? order by id', id),
   };
 }

@@ -27,12 +27,13 @@ export type TakenRow = QueueRow & { verdict: string | null };
 export const TAKEN_COLUMNS = `${QUEUE_COLUMNS}, verdict`;
 
 function attemptRow(result: Result, number: number): AttemptRow {
-  const { id, startedAt, ms, ending, spans, fallbacks } = result;
+  const { id, startedAt, ms, ending, spans, fallbacks, sent } = result;
+  const reply = ending?.reply ?? result.reply;
   const status = ending ? ending.status : result.status;
   const reason = ending && 'reason' in ending ? reasonOf(ending) : undefined;
   const detail =
-    ending || status || spans || fallbacks
-      ? writeJson({ reason, status, reply: ending?.reply, spans, fallbacks })
+    ending || status || reply || sent || spans || fallbacks
+      ? writeJson({ reason, status, reply, sent, spans, fallbacks })
       : null;
   return { job: id, number, at: Math.floor(startedAt), ms, outcome: ending?.kind ?? 'done', detail };
 }
@@ -67,7 +68,11 @@ export function recordPlain(tx: Tx, results: Result[]): Promise<void> {
 function withVerdict(result: Result, verdict: string | null): Result {
   if (verdict === null) return result;
   const ending = JSON.parse(verdict) as Ending;
-  return ending.kind === 'done' || result.ending?.kind === 'accepted' ? { ...result, ending } : result;
+  return ending.kind === 'done' ||
+    (ending.kind === 'found' && result.ending !== undefined) ||
+    result.ending?.kind === 'accepted'
+    ? { ...result, ending }
+    : result;
 }
 
 /** Judges results and writes down where each job goes next. The rows must already be out of the queue. */
@@ -90,8 +95,11 @@ export class Settlement {
     const result = withVerdict(reported, row.verdict);
     const ending = result.ending ?? DONE;
     const before = readProgress(row.progress);
-    // How an accepted job ends says nothing about whether the destination can be reached.
-    const { standing, refunds = [] } = observe(before.awaiting ? {} : gate, reported, policy, now, random);
+    // How an accepted job ends says nothing about whether the destination takes new work, and nor does a failed update.
+    const isBeside = before.awaiting !== undefined || (before.record !== undefined && 'reason' in ending);
+    const heard: Gate = isBeside ? { notBefore: gate.notBefore } : gate;
+    const { standing, refunds = [] } = observe(heard, reported, policy, now, random);
+    gate.notBefore = heard.notBefore;
     const next = judge(result, before, { policy, standing, now, random });
     this.#refunds.push(...refunds);
     result.digest ??= before.awaiting?.digest;
@@ -118,7 +126,7 @@ export class Settlement {
     const restreamed: number[] = [];
 
     for (const { row, next, policy } of this.#moves) {
-      const successor = next.to === 'awaiting' ? undefined : successors.get(row.lane);
+      const successor = next.to === 'awaiting' ? undefined : successors.get(`${row.flow} ${row.lane}`);
       if (next.to === 'done') {
         countDone(tx, row.flow);
         lanes.leave(row.lane, row.id);
@@ -157,13 +165,13 @@ export class Settlement {
   }
 
   /** In `latest` mode, the newer versions that wait behind jobs which did not succeed. */
-  async #successors(): Promise<Map<string | null, QueueRow>> {
+  async #successors(): Promise<Map<string, QueueRow>> {
     const lanes = this.#moves.flatMap(
       ({ row, next, policy }) => (policy.mode === 'latest' && next.to !== 'done' && row.lane) || [],
     );
     if (lanes.length === 0) return new Map();
     const rows = await this.#tx.all<QueueRow>(`select ${QUEUE_COLUMNS} from queue where lane = any(?)`, lanes);
-    return new Map(rows.map((row) => [row.lane, row]));
+    return new Map(rows.map((row) => [`${row.flow} ${row.lane}`, row]));
   }
 
   /** Anything but a success may have changed the record, so what it holds is no longer known. */
@@ -184,7 +192,10 @@ export class Settlement {
   async #noteFallbacks(): Promise<void> {
     const notes = this.#moves.flatMap(({ row, policy, result }) =>
       policy.mode === 'latest' && result.fallbacks
-        ? result.fallbacks.map((lookup) => ({ id: `${lookup}/${row.lane}`, data: row.id }))
+        ? result.fallbacks.map((lookup) => ({
+            id: `${lookup}/${row.flow}${row.lane?.replace(/^[^/]*/, '')}`,
+            data: row.id,
+          }))
         : [],
     );
     await putRecords(this.#tx, 'fallback', notes);

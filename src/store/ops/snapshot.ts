@@ -1,5 +1,5 @@
 import type { Gate } from '../../core/gate.ts';
-import { BEHIND, CLAIMED, STAGE } from '../tables.ts';
+import { BEHIND, STAGE } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { gates } from './gates.ts';
 import { type Hold, holds } from './holds.ts';
@@ -106,12 +106,6 @@ export async function snapshot(tx: Tx): Promise<Snapshot> {
     gates: await gates(tx),
     workers: await workers(tx),
   };
-}
-
-/** How many of a flow's jobs are being sent, or are claimed and about to be. */
-export async function countRunning(tx: Tx, flow: string): Promise<number> {
-  const sql = `select count(*) from queue where flow = ? and stage >= ${CLAIMED} and stage < ${CLAIMED + STAGE.awaiting}`;
-  return (await tx.column<number>(sql, flow))[0] ?? 0;
 }
 
 export interface BlockedGroup {

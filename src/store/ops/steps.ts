@@ -1,9 +1,15 @@
 import { STEPS } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 
-/** A job's steps by name: the result as JSON, or null for one that was started and never finished. */
-export async function steps(tx: Tx, job: number): Promise<[name: string, result: string | null][]> {
-  return tx.tuples('select name, result from steps where job = ? order by at, name', job);
+export interface StoredStep {
+  name: string;
+  at: number;
+  /** As JSON, or null for one that was started and never finished. */
+  result: string | null;
+}
+
+export function steps(tx: Tx, job: number): Promise<StoredStep[]> {
+  return tx.all('select name, at, result from steps where job = ? order by at, name', job);
 }
 
 export interface StepStart {
@@ -11,6 +17,8 @@ export interface StepStart {
   worker: number;
   name: string;
   key: string;
+  /** What the step did up to this moment is forgotten. */
+  redoBefore?: number | undefined;
 }
 
 export interface StepEnd {
@@ -33,7 +41,13 @@ export async function beginSteps(tx: Tx, starts: StepStart[]): Promise<(string |
     ),
   );
   const isHeld = ({ job, worker }: StepStart) => holders.get(job) === worker;
-  const rows = starts.filter(isHeld).map(({ job, name, key }) => ({ job, name, key, at: tx.now }));
+  for (const { job, name, redoBefore } of starts.filter(isHeld)) {
+    if (redoBefore !== undefined)
+      await tx.send('delete from steps where job = ? and name = ? and at <= ?', job, name, redoBefore);
+  }
+  const rows = starts
+    .filter(isHeld)
+    .map(({ job, name, key, redoBefore = 0 }) => ({ job, name, key, at: Math.max(tx.now, redoBefore + 1) }));
   await tx.insert(STEPS, rows, 'on conflict (job, name) do nothing');
   const names = [...new Set(starts.map(({ name }) => name))];
   const sql = 'select job, name, key from steps where job = any(?) and name = any(?)';

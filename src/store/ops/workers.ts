@@ -18,6 +18,8 @@ export interface WorkerReport {
   /** The flows that it delivers, and the sources that it receives. */
   flows: string[];
   sources: string[];
+  /** By flow, how it makes keys. */
+  keying?: Record<string, string> | undefined;
   commit?: string | undefined;
   configHash?: string | undefined;
   /** Over the last few seconds: its share of one core, and the longest wait of the event loop. */

@@ -3,7 +3,7 @@ import { digestOf } from '../../core/key.ts';
 import type { SqlClient } from '../backend.ts';
 import type { Spelling } from '../migrations.ts';
 import { JOBS, type JobRow, type Table, type Value, camelCase, valuesOf, varyingColumns } from '../tables.ts';
-import type { Dialect, KeyIndex, OwnSql, Parameter } from '../tx.ts';
+import type { Dialect, JobKey, KeyIndex, OwnSql, Parameter } from '../tx.ts';
 import { binaryArray } from './binary.ts';
 
 export const SPELLING: Spelling = {
@@ -146,6 +146,11 @@ export class PostgresDialect implements Dialect, KeyIndex {
       select id from jobs where flow = ? and key = f.value ${variant === undefined ? '' : 'and variant = ?'} offset 0) j`;
     const { rows } = await this.query(sql, variant === undefined ? [keys, flow] : [keys, flow, variant]);
     return rows.map(([id]) => id as number);
+  }
+
+  async move(jobs: JobKey[]) {
+    for (const { id, key, variant } of jobs)
+      await this.sendOn(this.run('update jobs set key = ?, variant = ? where id = ?', [key, variant, id]));
   }
 
   forget() {

@@ -101,6 +101,16 @@ export class SqliteKeyIndex implements KeyIndex {
     return ids;
   }
 
+  async move(jobs: JobKey[]): Promise<void> {
+    await this.#catchUp();
+    // Other processes learn only of new ids by themselves, so these hints go straight to the written half.
+    if (this.#seen > this.#indexed) await this.#writeOut();
+    for (const { id, key, variant } of jobs)
+      await this.#sql.run('update jobs set key = ?, variant = ? where id = ?', [key, variant, id]);
+    const hints = jobs.flatMap(({ flow, key, variant, id }) => [hashOf(flow, key), variant, id]);
+    await this.#sql.insert(JOB_KEYS, hints, 'on conflict do nothing');
+  }
+
   async forget(jobs: JobKey[]): Promise<void> {
     for (const { flow, key, variant, id } of jobs) {
       // A job that was replaced is still indexed under the variant that it had.

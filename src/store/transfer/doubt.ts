@@ -1,7 +1,6 @@
-import { wayToSend } from '../../core/doubt.ts';
 import type { Progress } from '../../core/job.ts';
-import type { FlowPolicy } from '../../core/policy.ts';
-import { hold } from '../ops/holds.ts';
+import { decide, termsOf } from '../../core/ledger.ts';
+import { hold, RESTORE_HOLD } from '../ops/holds.ts';
 import { putRecords } from '../ops/records.ts';
 import { QUEUE_COLUMNS, dueAt, placeInQueue, readProgress, writeJson } from '../ops/rows.ts';
 import { retire, workers } from '../ops/workers.ts';
@@ -14,20 +13,30 @@ const PAGE = 5000;
  * Since the backup a job may have been sent, even under a later Idempotency-Key than the one it has here. So the
  * header is relied on only for a queued job that cannot be looked up, and only for its lifetime from `aliveAt`.
  */
-function inDoubt(progress: Progress, policy: FlowPolicy | undefined, aliveAt: number, isLetter: boolean): Progress {
-  const { idempotency = 'key', canFind = true } = policy?.destination ?? {};
-  const doubt = idempotency === 'key' && (canFind || isLetter) ? 'filed' : (progress.doubt ?? 'sent');
-  return { ...progress, doubt, firstSentAt: progress.firstSentAt ?? aliveAt };
+function inDoubt(tx: Tx, row: QueueRow | ShelfRow, aliveAt: number): Progress {
+  const progress = readProgress(row.progress);
+  const destination = tx.setting.policies.get(row.flow)?.destination;
+  const { idempotency = 'key', canFind = true } = destination ?? {};
+  return {
+    ...progress,
+    doubt: idempotency === 'key' && (canFind || 'status' in row) ? 'filed' : (progress.doubt ?? 'sent'),
+    terms: (progress.doubt && progress.terms) || (destination && termsOf(destination)),
+    firstSentAt: progress.firstSentAt ?? aliveAt,
+    // The old server may have been sending until a moment ago.
+    lastSentAt: tx.now,
+    hasUnknownSteps: true,
+    record: undefined,
+  };
 }
 
 function requeued(tx: Tx, row: QueueRow, aliveAt: number): QueueRow {
   const policy = tx.setting.policies.get(row.flow);
-  const progress = inDoubt(readProgress(row.progress), policy, aliveAt, false);
+  const progress = inDoubt(tx, row, aliveAt);
   const own = row.stage % BEHIND;
-  if (!policy || own === STAGE.awaiting || wayToSend(progress, policy.destination, tx.now) !== 'look-up') {
+  if (!policy || own === STAGE.awaiting || decide({ progress }, policy, tx.now).to !== 'look') {
     return { ...row, progress: writeJson(progress) };
   }
-  // The old server may have been sending until a moment ago, and its write must land before the look-up.
+  // Its write must land before it is looked for.
   progress.quietUntil = tx.now + policy.destination.timeoutMs;
   const place = placeInQueue({ ...row, lane: null }, Math.max(dueAt(row), progress.quietUntil), tx.now);
   return { ...row, stage: row.stage - own + place.stage, rank: place.rank, progress: writeJson(progress) };
@@ -73,12 +82,12 @@ export async function putInDoubt(tx: Tx, takenAt: number, who: string): Promise<
   for await (const rows of pagesOf<ShelfRow>(tx, `select * from shelf where status = 'pending' and ${isFlow}`)) {
     const letters = rows.map((row) => ({
       ...row,
-      progress: writeJson(inDoubt(readProgress(row.progress), tx.setting.policies.get(row.flow), aliveAt, true)),
+      progress: writeJson(inDoubt(tx, row, aliveAt)),
     }));
     await tx.insert(SHELF, letters, 'replace');
     count += letters.length;
   }
   const reason = `The store was restored to ${new Date(takenAt).toISOString()}.`;
-  for (const flow of flows) await hold(tx, { flow, name: 'restore', who, reason });
+  for (const flow of flows) await hold(tx, { flow, name: RESTORE_HOLD, who, reason });
   return { inDoubt: count, held: [...flows] };
 }

@@ -39,4 +39,22 @@ export const REASONS = {
   'reason.perhapsSentUnrecorded': 'In doubt: it may have been delivered at a time that Refloat has no record of.',
   'reason.keyExpired': 'In doubt, and its Idempotency-Key has expired.',
   'reason.repeatMayHarm': 'In doubt, and a repeat may do harm.',
+  'reason.putBack': 'Its replay was stopped before it was sent.',
+  'reason.notWholeKey': 'The key is too long to be stored whole, and its payload does not give it.',
+  'reason.otherRecords': ({ key }: { key: string }) => `The answer holds only records whose ${key} is not this key.`,
+  'reason.otherRecordsHint':
+    "Check that the destination's `find` filters by {key}, and that its `key` names the right field.",
+  'reason.cutStep': ({ step }: { step: string }) =>
+    `In doubt: the step "${step}" was cut off, and may have taken effect. Check it, then replay with --step-done "${step}" or --step-again "${step}".`,
+  'reason.unknownStep': ({ step }: { step: string }) =>
+    `In doubt: the step "${step}" may have run at a time that Refloat has no record of. Check it, then replay with --step-done "${step}" or --step-again "${step}".`,
+  'uncertain.harmful': 'In doubt, and a repeat may do harm.',
+  'uncertain.unrecorded': 'In doubt: it may have been delivered at a time that Refloat has no record of.',
+  'uncertain.expired': 'In doubt, and its Idempotency-Key has expired.',
+  'uncertain.otherTerms': "In doubt: it was sent before the destination's address or `idempotency` was changed.",
+  'uncertain.unclear': "In doubt: the destination has a record that may be this job's or another's.",
+  'uncertain.steps':
+    'In doubt: its record was found, but its steps may be unfinished. Check them, then replay with --step-done or --step-again. To carry on by itself, a flow needs `idempotency: upsert` with `find` on the step.',
+  'uncertain.step': 'In doubt: one of its steps may have taken effect.',
+  'uncertain.copies': 'The destination has several records for this key, so none can be corrected.',
 };

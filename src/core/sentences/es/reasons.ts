@@ -39,4 +39,22 @@ export const REASONS: typeof ENGLISH = {
   'reason.perhapsSentUnrecorded': 'En duda: pudo entregarse en un momento del que Refloat no tiene constancia.',
   'reason.keyExpired': 'En duda, y su Idempotency-Key ha caducado.',
   'reason.repeatMayHarm': 'En duda, y repetirlo puede hacer daño.',
+  'reason.putBack': 'Su relanzado se detuvo antes de enviarlo.',
+  'reason.notWholeKey': 'La clave es demasiado larga para guardarse entera, y su contenido no la da.',
+  'reason.otherRecords': ({ key }) => `La respuesta solo trae registros cuyo ${key} no es esta clave.`,
+  'reason.otherRecordsHint':
+    'Comprueba que el `find` del destino filtra por {key}, y que su `key` nombra el campo correcto.',
+  'reason.cutStep': ({ step }) =>
+    `En duda: el paso "${step}" se interrumpió, y puede haber surtido efecto. Compruébalo, y relánzalo indicando si ocurrió o debe repetirse.`,
+  'reason.unknownStep': ({ step }) =>
+    `En duda: el paso "${step}" pudo ejecutarse en un momento del que Refloat no tiene constancia. Compruébalo, y relánzalo indicando si ocurrió o debe repetirse.`,
+  'uncertain.harmful': 'En duda, y repetirlo puede hacer daño.',
+  'uncertain.unrecorded': 'En duda: pudo entregarse en un momento del que Refloat no tiene constancia.',
+  'uncertain.expired': 'En duda, y su Idempotency-Key ha caducado.',
+  'uncertain.otherTerms': 'En duda: se envió antes de cambiar la dirección o la `idempotency` del destino.',
+  'uncertain.unclear': 'En duda: el destino tiene un registro que puede ser de este trabajo o de otro.',
+  'uncertain.steps':
+    'En duda: se encontró su registro, pero puede que falten pasos. Compruébalos, y relánzalo indicando cuáles ocurrieron. Para continuar solo, un flujo necesita `idempotency: upsert` con `find` en el paso.',
+  'uncertain.step': 'En duda: uno de sus pasos puede haber surtido efecto.',
+  'uncertain.copies': 'El destino tiene varios registros con esta clave, así que no se puede corregir ninguno.',
 };

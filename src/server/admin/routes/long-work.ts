@@ -66,15 +66,19 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerConte
           ...delivering,
           note: words.optional(),
           newKey: words.optional(),
+          stepsDone: z.array(words).optional().register(DOCS, { description: 'Steps in doubt that did happen.' }),
+          stepsAgain: z.array(words).optional().register(DOCS, { description: 'Steps in doubt to run again.' }),
         }),
       },
     },
     async ({ params, body, member: { name: who } }) => {
-      const { wait, atMost, acceptDuplicates, batchSize, pauseMs, note, newKey, ...which } = body;
+      const { wait, atMost, acceptDuplicates, batchSize, pauseMs, note, newKey, stepsDone, stepsAgain, ...which } =
+        body;
+      const options = { acceptDuplicates, batchSize, pauseMs, note, newKey, stepsDone, stepsAgain, atMost, who };
       const filter = { ...withInstants(engine, which), flow: nameOf(params) };
       if (atMost !== undefined) requireAtMost(atMost, await recovery.countLetters(filter));
       return replays.start(engine, filter.flow, { who, wait }, (signal) =>
-        recovery.replay(filter, { acceptDuplicates, batchSize, pauseMs, note, newKey, atMost, who, signal }),
+        recovery.replay(filter, { ...options, signal }),
       );
     },
   );

@@ -6,7 +6,7 @@ import type { JobView } from '../../../engine/jobs.ts';
 import type { BackedUp, Erasure } from '../../../engine/upkeep/index.ts';
 import type { Letter, LetterGroups } from '../../../recovery/types.ts';
 import type { HistoryEntry } from '../../../store/ops/history.ts';
-import type { JobSummary } from '../../../store/ops/search.ts';
+import type { JobSummary } from '../../../store/ops/summaries.ts';
 import { type Fields, amount, byName, each, instant, shape, text, texts, truth, whole } from './common.ts';
 
 const ADMISSIONS = ['added', 'duplicate', 'conflict', 'filtered', 'superseded', 'dead'] as const;
@@ -35,7 +35,7 @@ const attempt = shape<JobView['tries'][number]>({
   ms: amount,
   outcome: text,
   status: whole.optional(),
-  ...each(['reason', 'reply'], text.optional()),
+  ...each(['reason', 'reply', 'sent'], text.optional()),
   spans: byName(amount).optional(),
   fallbacks: texts.optional(),
 });
@@ -49,6 +49,7 @@ export const job = shape<JobView>(
     bodyEncoding: z.enum(['utf8', 'base64']),
     tries: z.array(attempt),
     steps: z.array(z.strictObject({ name: text, result: text.nullable() })),
+    seen: z.strictObject({ at: instant, records: whole }).nullable(),
     actions: z.array(z.strictObject(deed)),
   },
   'Job',

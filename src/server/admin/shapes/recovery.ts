@@ -31,6 +31,7 @@ const replay = shape<Recovery.Replay>(
     stage: z.enum(['checking', 'canary', 'batches']),
     stop: stop.nullable(),
     ...each(['total', 'delivered', 'alreadyThere', 'failed', 'inDoubt', 'queued', 'remaining'], whole),
+    ...each(['discarded', 'filtered'], whole.optional()),
     canary: z.strictObject({ keys: texts, isVerified: truth }).nullable(),
     failures: z.array(z.strictObject({ id: whole, key: text, reason: text })),
   },
@@ -50,7 +51,9 @@ const comparisonFields: Fields<Recovery.Comparison> = {
   counts: shape(each(CLASSES, whole)),
   ...each(['undecided', 'unexplained'], whole),
   read: shape(each(ENDS, whole)),
-  totals: z.strictObject(each(['field', ...ENDS, 'difference'], text)).nullable(),
+  totals: z
+    .strictObject({ ...each(['field', ...ENDS, 'difference'], text), checkedAgainst: z.literal('mapping').optional() })
+    .nullable(),
 };
 
 export const difference = shape<Recovery.Difference>(
@@ -58,7 +61,7 @@ export const difference = shape<Recovery.Difference>(
     kind: z.enum(DIFFERENCE_KINDS),
     ...each(['key', 'detail'], text),
     records: shape(each(ENDS, whole)),
-    fields: z.array(z.strictObject(each(['field', ...ENDS], text))).optional(),
+    fields: z.array(z.strictObject({ ...each(['field', ...ENDS], text), sent: text.optional() })).optional(),
     explanation: shape<Recovery.Explanation>({ who: text, reason: text, at: instant }).optional(),
   },
   'Difference',

@@ -58,4 +58,8 @@ export const INCIDENTS = {
   'sign.oldestLetter': ({ count }: { count: number }) => `The oldest of ${plural(count, 'open dead letter')} arrived.`,
   'sign.oldestWaiting': ({ count }: { count: number }) => `The oldest of ${plural(count, 'waiting job')} arrived.`,
   'sign.differences': ({ count }: { count: number }) => `Reconciling from here found ${plural(count, 'difference')}.`,
+  'incident.mappedTotals': ({ field, source, destination }: { field: string; source: string; destination: string }) =>
+    `${field}: ${source} by the mapping, ${destination} at the destination. The source has no such field, so this is checked against the mapping only.`,
+  'incident.untold': ({ count }: { count: number }) =>
+    `${plural(count, 'letter')} may have been delivered before, and reading the destination does not tell.`,
 };

@@ -115,4 +115,27 @@ export const RECONCILING = {
     `Name the key with --key, as in --key order or --key order=order_id. This record has: ${columns}.`,
   'reconcile.fileNoField': ({ file, field }: { file: string; field: string }) => `${file} has no field "${field}".`,
   'reconcile.fileEmpty': ({ file }: { file: string }) => `${file} holds no records.`,
+  'counts.undecided': ({ count }: { count: number }) => `${count} over an empty field`,
+  'difference.gone': 'It was seen at the destination before, and is no longer there.',
+  'difference.mappedField': ({ field, source, destination }: { field: string; source: string; destination: string }) =>
+    `${field}: ${source} by the mapping, ${destination} at the destination`,
+  'difference.sentField': ({
+    field,
+    source,
+    sent,
+    destination,
+  }: {
+    field: string;
+    source: string;
+    sent: string;
+    destination: string;
+  }) => `${field}: ${source} at the source, ${sent} sent, ${destination} at the destination`,
+  'difference.needsExpect': ({ field, mapped }: { field: string; mapped: string }) =>
+    `the transform makes it ${mapped}: if that is meant, say what ${field} should be in \`reconcile.expect\``,
+  'reconcile.stillOpen': ({ flow, parts }: { flow: string; parts: string[] }) =>
+    `Reconciling ${flow} found differences that are still open: ${parts.join(', ')}.`,
+  'reconcile.stillOpenAdvice': ({ flow }: { flow: string }) =>
+    `Correct or explain each. To see them as they are now: refloat reconcile ${flow}`,
+  'reconcile.beingSent': ({ key }: { key: string }) =>
+    `${key} is being sent at this moment, so nothing was explained. Reconcile again once it has ended.`,
 };

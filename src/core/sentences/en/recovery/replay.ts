@@ -81,4 +81,18 @@ export const REPLAY = {
   'replay.notDueAdvice': 'Run this again then.',
   'replay.stalled': ({ job }: { job: number }) => `Job ${job} is queued, but nothing takes it.`,
   'replay.stalledAdvice': 'A dead letter may be blocking their `order` group. See: refloat doctor',
+  'replay.discarded': ({ count }: { count: number }) => `${count} discarded meanwhile`,
+  'replay.filtered': ({ count }: { count: number }) => `${count} filtered out`,
+  'replay.mendOrGoOn': 'Mend that, then run this again. It tries other letters first.',
+  'replay.canaryDiffersAdvice': ({ flow }: { flow: string }) =>
+    `Find out whether the transform or the destination changes them. To see the values: refloat reconcile ${flow}`,
+  'letters.keyInDoubt': ({ key }: { key: string }) =>
+    `This edit changes the key, and the letter may have been delivered as ${key}. Nothing was changed.`,
+  'letters.keyInDoubtHint': 'Replay or resolve it as it is first.',
+  'letters.keyTaken': ({ key, job }: { key: string; job: number }) =>
+    `This edit gives it the key ${key}, which belongs to job ${job}. Nothing was changed.`,
+  'letters.keyTakenHint': 'If that job is the same record, discard this letter.',
+  'recovery.configDiffers': ({ flow }: { flow: string }) =>
+    `A running Refloat makes the keys of ${flow} in another way than this config does, so nothing was done.`,
+  'recovery.configDiffersHint': 'Reload or restart every server with the new config, then run this again.',
 };

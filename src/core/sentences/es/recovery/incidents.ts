@@ -57,4 +57,8 @@ export const INCIDENTS: typeof ENGLISH = {
   'sign.oldestWaiting': ({ count }) => `Llegó el más antiguo de los trabajos en espera (${number(count)}).`,
   'sign.differences': ({ count }) =>
     `Al reconciliar desde aquí ${count === 1 ? 'apareció' : 'aparecieron'} ${plural(count, 'diferencia')}.`,
+  'incident.mappedTotals': ({ field, source, destination }) =>
+    `${field}: ${source} según la transformación, ${destination} en el destino. El origen no tiene ese campo, así que solo se comprobó contra la transformación.`,
+  'incident.untold': ({ count }) =>
+    `${plural(count, 'fallido')} puede haberse entregado antes, y leer el destino no lo aclara.`,
 };

@@ -92,4 +92,18 @@ export const RECONCILING: typeof ENGLISH = {
     `Indica la clave, como order u order=order_id. Este registro tiene: ${columns}.`,
   'reconcile.fileNoField': ({ file, field }) => `${file} no tiene el campo "${field}".`,
   'reconcile.fileEmpty': ({ file }) => `${file} no contiene registros.`,
+  'counts.undecided': ({ count }) => `${number(count)} por un campo vacío`,
+  'difference.gone': 'Se vio antes en el destino, y ya no está.',
+  'difference.mappedField': ({ field, source, destination }) =>
+    `${field}: ${source} según la transformación, ${destination} en el destino`,
+  'difference.sentField': ({ field, source, sent, destination }) =>
+    `${field}: ${source} en el origen, ${sent} enviado, ${destination} en el destino`,
+  'difference.needsExpect': ({ field, mapped }) =>
+    `la transformación lo convierte en ${mapped}: si es lo que quieres, indica el valor de ${field} en \`reconcile.expect\``,
+  'reconcile.stillOpen': ({ flow, parts }) =>
+    `Al reconciliar ${flow} aparecieron diferencias que siguen abiertas: ${parts.join(', ')}.`,
+  'reconcile.stillOpenAdvice': ({ flow }) =>
+    `Corrige o justifica cada una. Reconcilia ${flow} para verlas como están ahora`,
+  'reconcile.beingSent': ({ key }) =>
+    `${key} se está enviando ahora mismo, así que no se justificó nada. Reconcilia de nuevo cuando termine.`,
 };

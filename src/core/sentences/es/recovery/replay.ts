@@ -79,4 +79,18 @@ export const REPLAY: typeof ENGLISH = {
   'replay.notDueAdvice': 'Continúa entonces.',
   'replay.stalled': ({ job }) => `El trabajo ${job} está en cola, pero nada lo toma.`,
   'replay.stalledAdvice': 'Puede que un fallido bloquee su grupo de `order`. Mira los avisos del resumen',
+  'replay.discarded': ({ count }) => `${plural(count, 'descartado')} mientras tanto`,
+  'replay.filtered': ({ count }) => `${plural(count, 'filtrado')}`,
+  'replay.mendOrGoOn': 'Arréglalo, y continúa. Probará primero con otros fallidos.',
+  'replay.canaryDiffersAdvice': ({ flow }) =>
+    `Averigua si los cambia la transformación o el destino. Reconcilia ${flow} para ver los valores`,
+  'letters.keyInDoubt': ({ key }) =>
+    `Esta edición cambia la clave, y el fallido puede haberse entregado como ${key}. No se cambió nada.`,
+  'letters.keyInDoubtHint': 'Primero relánzalo o resuélvelo tal como está.',
+  'letters.keyTaken': ({ key, job }) =>
+    `Esta edición le da la clave ${key}, que es del trabajo ${job}. No se cambió nada.`,
+  'letters.keyTakenHint': 'Si ese trabajo es el mismo registro, descarta este fallido.',
+  'recovery.configDiffers': ({ flow }) =>
+    `Un Refloat en marcha crea las claves de ${flow} de otra forma que esta configuración, así que no se hizo nada.`,
+  'recovery.configDiffersHint': 'Recarga o reinicia cada servidor con la configuración nueva, y continúa.',
 };

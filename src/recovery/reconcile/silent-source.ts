@@ -1,0 +1,42 @@
+import { RefloatError } from '../../core/errors.ts';
+import { say } from '../../core/sentences/index.ts';
+import { newestRecords } from '../records.ts';
+import { allJobs } from '../stored-jobs.ts';
+import { historyStart } from './destination-end.ts';
+import { type Reading, readAround } from './reading.ts';
+import { type Item, joinKey, keyValueOf, sourceItems } from './source-end.ts';
+
+const RECENT_RUNS = 30;
+
+/** The keys of some events that the sender brought in the window. What a list gave says nothing about that time. */
+async function pushedKeys({ engine, flow, window }: Reading): Promise<Set<string>> {
+  for await (const jobs of allJobs(engine, { flow: flow.name, ...window })) {
+    const entries = await engine.store.ledgerById(jobs.map(({ id }) => id));
+    const pushed = entries.filter(
+      ({ state, cause, isListed }) => !isListed && state !== 'filtered' && cause !== 'unreadable',
+    );
+    if (pushed.length > 0) return new Set(pushed.map(({ key }) => key));
+  }
+  return new Set();
+}
+
+/** Throws if an empty listing is likely to be a broken one. */
+export async function refuseSilentSource(reading: Reading): Promise<void> {
+  const { engine, flow, window, startedAt, signal } = reading;
+  const pushed = await pushedKeys(reading);
+  if (pushed.size === 0) return;
+  async function listsOne(pages: AsyncIterable<Item[]>): Promise<boolean> {
+    for await (const items of pages)
+      for (const item of items) if (pushed.has(joinKey(await keyValueOf(flow, item), item))) return true;
+    return false;
+  }
+  if (await listsOne(readAround(reading))) return;
+
+  // Late events of old records look the same as a list that mistakes its times, unless it has been seen to take them.
+  const runs = await newestRecords(engine, 'run', flow.name, RECENT_RUNS);
+  const takesTimes = runs.some((run) => run.complete && run.window.from !== undefined && run.read.source > 0);
+  const historyMs = flow.source?.reader?.historyMs;
+  const earlier = { from: historyMs && historyStart(historyMs, startedAt), to: window.from };
+  if (takesTimes && window.from !== undefined && (await listsOne(sourceItems(reading, earlier, signal)))) return;
+  throw new RefloatError('empty_source', say('reconcile.silentSource'), { hint: say('reconcile.silentSourceHint') });
+}
