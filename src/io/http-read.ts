@@ -20,6 +20,8 @@ export interface ReadOptions {
   attempts?: number | undefined;
   /** Statuses outside 2xx that are an answer, such as a 404 that means absent. */
   allow?: readonly number[] | undefined;
+  /** A longer `Retry-After` than this fails the read. 5 minutes unless set. */
+  longestWaitMs?: number | undefined;
 }
 
 const FIRST_WAIT_MS = SECOND / 2;
@@ -59,7 +61,7 @@ export async function httpRead(
   { http, clock, timeoutMs }: ReadContext,
   wanted: HttpRequest | (() => HttpRequest | Promise<HttpRequest>),
   call: Call,
-  { attempts = 5, allow }: ReadOptions = {},
+  { attempts = 5, allow, longestWaitMs = LONGEST_WAIT_MS }: ReadOptions = {},
 ): Promise<HttpReply> {
   for (let attempt = 1; ; attempt++) {
     call.signal.throwIfAborted();
@@ -78,7 +80,7 @@ export async function httpRead(
     }
     const backoffMs = Math.min(MINUTE, FIRST_WAIT_MS * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
     const waitMs = failure.retryAfterMs ?? backoffMs;
-    if (waitMs > LONGEST_WAIT_MS) {
+    if (waitMs > longestWaitMs) {
       const reason = `${failure.reason} (it asks for a wait of ${formatDuration(waitMs)})`;
       throw readError(request, { ...failure, reason }, attempt);
     }

@@ -2,9 +2,10 @@ import { type Headers, JSON_HEADERS } from '../core/body.ts';
 import { messageOf } from '../core/errors.ts';
 import { failureOfReply } from '../core/http-outcome.ts';
 import { stringifyJson } from '../core/json.ts';
-import { OutcomeError } from '../core/outcome.ts';
+import { because, OutcomeError } from '../core/outcome.ts';
 import type { HttpReply, HttpRequest } from '../core/ports/http.ts';
 import type { Clock } from '../core/ports/runtime.ts';
+import type { Text } from '../core/sentences/index.ts';
 import { basicAuth } from './http-auth.ts';
 
 /** `path`, with its query if it has one, below a base address that may itself have a path. */
@@ -56,6 +57,6 @@ export function blameSetUp(error: unknown): never {
   throw new OutcomeError({ ...error.outcome, kind: 'misconfigured' });
 }
 
-export function wrongSetUp(reason: string): OutcomeError {
-  return new OutcomeError({ kind: 'misconfigured', reason });
+export function wrongSetUp(reason: Text): OutcomeError {
+  return new OutcomeError({ kind: 'misconfigured', ...because(reason) });
 }

@@ -13,6 +13,9 @@ export function fakeAlgolia() {
     indexes,
     apiKey: 'algolia-key',
     slowness: 0,
+    settings: { attributesToRetrieve: ['*'], customRanking: [], unretrievableAttributes: [] },
+    /** The key's rights beyond writing and reading records. */
+    rights: [],
     records: (name = 'products') => [...(indexes.get(name)?.values() ?? [])],
   };
 
@@ -43,11 +46,20 @@ export function fakeAlgolia() {
     return { body: { status: 'published' } };
   }
 
-  function browse(name: string, { hitsPerPage = 1000, cursor = '' }) {
+  function shown(record, asked = fake.settings.attributesToRetrieve) {
+    const { customRanking, unretrievableAttributes } = fake.settings;
+    const hidden = fake.rights.includes('seeUnretrievableAttributes') ? [] : unretrievableAttributes;
+    const isAsked = (name) => asked.includes(name) || (asked.includes('*') && !customRanking.includes(`desc(${name})`));
+    const isShown = ([name]) => name === 'objectID' || (isAsked(name) && !hidden.includes(name));
+    return record ? Object.fromEntries(Object.entries(record).filter(isShown)) : null;
+  }
+
+  function browse(name: string, { hitsPerPage = 1000, cursor = '', attributesToRetrieve }) {
     const start = Number(atob(cursor));
     const end = start + Math.min(hitsPerPage, 1000);
     const all = fake.records(name);
-    return { body: { hits: all.slice(start, end), ...(end < all.length && { cursor: btoa(String(end)) }) } };
+    const hits = all.slice(start, end).map((record) => shown(record, attributesToRetrieve));
+    return { body: { hits, ...(end < all.length && { cursor: btoa(String(end)) }) } };
   }
 
   function answer({ method, url, headers, text }: Seen): Answer {
@@ -59,11 +71,17 @@ export function fakeAlgolia() {
     const body = text ? JSON.parse(text) : {};
     if (method === 'POST' && action === 'batch') return batch(name, body.requests);
     if (method === 'GET' && action === 'task') return task(Number(id));
+    if (method === 'GET' && action === 'settings') {
+      return fake.rights.includes('settings')
+        ? { body: fake.settings }
+        : refusal(403, 'Method not allowed with this API key');
+    }
     if (method !== 'POST' || !['browse', 'objects'].includes(action)) return refusal(404, 'Path not supported');
     const wanted = action === 'browse' ? name : body.requests[0].indexName;
     if (!indexes.has(wanted)) return refusal(404, `Index ${wanted} does not exist`);
     if (action === 'browse') return browse(name, body);
-    return { body: { results: body.requests.map(({ objectID }) => indexes.get(wanted).get(objectID) ?? null) } };
+    const find = ({ objectID, attributesToRetrieve }) => shown(indexes.get(wanted).get(objectID), attributesToRetrieve);
+    return { body: { results: body.requests.map(find) } };
   }
 
   return fake;

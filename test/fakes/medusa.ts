@@ -142,6 +142,7 @@ export function fakeMedusa() {
     const add = (list, kind, fields) => list[list.push({ id: newId(kind), ...fields }) - 1];
     const id = /\w+_\d{26}/.exec(url.pathname)?.[0];
     const priceList = priceLists.find((list) => list.id === id);
+    if (id?.startsWith('plist') && !priceList) throw new Refusal(`Price list ${id} was not found`, 404, 'not_found');
     switch (`${method} ${id ? url.pathname.replace(id, ':id') : url.pathname}`) {
       case 'GET /admin/stores':
         return page('stores', [{ id: 'store_1', default_sales_channel_id: 'sc_1', default_location_id: null }]);
@@ -182,6 +183,8 @@ export function fakeMedusa() {
         );
       case 'POST /admin/price-lists':
         return { price_list: add(priceLists, 'plist', { ...body, prices: new Map() }) };
+      case 'DELETE /admin/price-lists/:id':
+        return { deleted: priceLists.splice(priceLists.indexOf(priceList), 1).length > 0 };
       case 'GET /admin/price-lists/:id/prices':
         return page('prices', [...priceList.prices.values()]);
       case 'POST /admin/price-lists/:id/prices/batch':

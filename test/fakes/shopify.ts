@@ -77,6 +77,15 @@ export async function fakeShopify() {
     return isDenied ? graphqlError('ACCESS_DENIED', 'Access denied for customer field.', { data }) : { body: { data } };
   }
 
+  /** It gives only the fields that were asked for. */
+  function subscriptions(query, { after }, version) {
+    const asked = query.match(/\w+/g);
+    if (asked.includes('name') && version < '2026-04')
+      return graphqlError('undefinedField', "Field 'name' doesn't exist");
+    const trim = (each) => Object.fromEntries(Object.entries(each).filter(([field]) => asked.includes(field)));
+    return { body: { data: { webhookSubscriptions: connection(shopify.subscriptions.map(trim), 250, after) } } };
+  }
+
   function subscribe({ topic, input }) {
     if (!input.uri.startsWith('https:'))
       return { webhookSubscription: null, userErrors: [{ message: 'Address protocol http:// is not supported' }] };
@@ -109,7 +118,7 @@ export async function fakeShopify() {
       case 'Scopes':
         return data({ currentAppInstallation: { accessScopes: shopify.scopes.map((handle) => ({ handle })) } });
       case 'Subscriptions':
-        return data({ webhookSubscriptions: connection(shopify.subscriptions, 250, variables.after) });
+        return subscriptions(query, variables, seen.url.pathname.split('/')[3]);
       case 'Subscribe':
         return data({ webhookSubscriptionCreate: subscribe(variables) });
     }

@@ -95,6 +95,8 @@ export function fakeTiendaNaranja() {
     requests++;
     work();
     const path = url.pathname;
+    // Apache's own answer, unless AllowEncodedSlashes is on.
+    if (/%2F|%5C/i.test(path)) return { status: 404, body: '<h1>Not Found</h1>' };
     const last = decodeURIComponent(path.split('/').at(-1));
     if (path === '/rest/V1/integration/customer/token') {
       const { username, password } = JSON.parse(text);

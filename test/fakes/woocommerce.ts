@@ -9,7 +9,23 @@ const rfc3986 = (text) =>
   encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
 export const gmt = (time) => new Date(time).toISOString().slice(0, 19);
 
-/** A WooCommerce shop's REST API with its traps. `answer` handles one request, and needs no test runner. */
+const withoutTags = (text) => text.replace(/<[^<>]*>/g, '').replaceAll('<', '&lt;');
+/** What becomes of a SKU, and of a whole filter of them. */
+const asTextField = (text) =>
+  withoutTags(text)
+    .replace(/%[\da-f]{2}/gi, '')
+    .replace(/[ \t\r\n]+/g, ' ')
+    .trim();
+/** A name is HTML, and loses its backslashes and control characters. */
+const asTitle = (text) =>
+  withoutTags(text.replace(/&(?!#?\w+;)/g, '&amp;'))
+    .replaceAll('>', '&gt;')
+    .replace(/\\|(?![\t\r\n])\p{Cc}/gu, '')
+    .trim();
+/** The database compares without regard to case and accents. */
+const collated = (sku) => sku.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase().replaceAll('ß', 'ss');
+
+/** A WooCommerce shop's REST API with its traps, held to the real one by test/real/woocommerce-cases.ts. `answer` handles one request, and needs no test runner. */
 function wooShop() {
   const nonces = new Set();
   const bySku = new Map();
@@ -31,6 +47,7 @@ function wooShop() {
       batchLimit: 100,
       skus: true,
       manageStock: true,
+      plainPermalinks: false,
       readOnly: false,
       dropsAuthHeader: false,
     },
@@ -49,6 +66,7 @@ function wooShop() {
       };
       const product = {
         ...blank,
+        manage_stock: false,
         stock_quantity: null,
         images: [],
         meta_data: [],
@@ -57,7 +75,7 @@ function wooShop() {
         id: ++lastId,
       };
       shop.products.set(product.id, product);
-      const sku = product.sku.toLowerCase();
+      const sku = collated(product.sku);
       if (sku) bySku.set(sku, [...(bySku.get(sku) ?? []), product]);
       return product;
     },
@@ -86,8 +104,8 @@ function wooShop() {
     answer,
   };
 
-  /** MySQL compares without regard to case. */
-  const holders = (sku) => (bySku.get(sku.toLowerCase()) ?? []).filter(({ id }) => shop.products.has(id));
+  const isTrashed = ({ status }) => status === 'trash';
+  const holders = (sku) => (bySku.get(collated(sku)) ?? []).filter(({ id }) => shop.products.has(id));
 
   function refuseAuth({ method, url, headers }: Seen) {
     const query = Object.fromEntries(url.searchParams);
@@ -138,8 +156,8 @@ function wooShop() {
       if (after || before)
         rows = rows.filter((row) => (!after || row[field] > after) && (!before || row[field] < before));
     }
-    if (query.status && query.status !== 'any')
-      rows = rows.filter((row) => query.status.split(',').includes(row.status));
+    const { status = 'any' } = query;
+    rows = rows.filter((row) => (status === 'any' ? !isTrashed(row) : status.split(',').includes(row.status)));
     // Sorted by date, records that share a second come in no fixed order.
     rows = rows.toSorted(query.orderby === 'id' ? (a, b) => a.id - b.id : () => Math.random() - 0.5);
     if (query.order !== 'asc') rows.reverse();
@@ -158,20 +176,23 @@ function wooShop() {
     };
   }
 
-  function shown(row) {
+  function shown(stored) {
+    const row = stored.manage_stock && !shop.settings.manageStock ? { ...stored, manage_stock: false } : stored;
     if (row.type !== 'variation') return row;
     const parent = shop.products.get(row.parent_id);
     return { ...row, sku: row.sku || parent.sku, name: `${parent.name} - ${row.attributes?.[0]?.option}` };
   }
 
-  function findProducts({ sku }) {
+  function findProducts(query) {
+    const sku = asTextField(query.sku ?? '');
     if (!sku || sku === '0' || !shop.settings.skus)
       return [...shop.products.values()].filter(({ type }) => type !== 'variation');
     return [...new Set([...sku.split(','), sku].flatMap(holders))];
   }
 
   function save(item, parentId, isNew) {
-    const { id, images = item.image && [item.image], meta_data = [], image, ...fields } = item;
+    const { id, images = item.image && [item.image], meta_data = [], image, sku: given = '', ...fields } = item;
+    const sku = asTextField(given);
     let product = isNew ? undefined : shop.products.get(id);
     const fail = (...details) => ({ id: id ?? 0, error: error(...details) });
     if (!isNew && !product) return fail(400, 'woocommerce_rest_product_invalid_id', 'Invalid ID.');
@@ -181,25 +202,29 @@ function wooShop() {
         'woocommerce_rest_invalid_product_id',
         'To manipulate product variations you should use the variations endpoint.',
       );
-    const holder = item.sku && holders(item.sku).find((other) => other !== product);
+    // The lookup table, which keeps SKUs unique, holds 100 characters of each.
+    const rivals = sku === '0' || sku.length > 100 ? [] : holders(sku).filter((other) => other !== product);
+    const holder = !/['"\\]/.test(sku) && rivals.find((other) => !isTrashed(other));
     if (holder)
       return fail(400, 'product_invalid_sku', 'Invalid or duplicated SKU.', {
         resource_id: holder.id,
         unique_sku: `${item.sku}-1`,
       });
-    if (shop.orphans.has(item.sku))
+    if (!parentId && (rivals.length > 0 || shop.orphans.has(sku)))
       return fail(400, 'woocommerce_rest_product_not_created', 'The SKU is already present in the lookup table');
     if (shop.refused.has(item.sku ?? product.sku))
       return fail(400, 'woocommerce_product_image_upload_error', 'Error getting remote image.');
     if (['regular_price', 'sale_price'].some((field) => typeof (item[field] ?? '') !== 'string'))
       return fail(400, 'rest_invalid_param', 'A price is not of type string.');
 
-    product ??= shop.addProduct({ sku: item.sku ?? '', ...(parentId && { type: 'variation', parent_id: parentId }) });
+    product ??= shop.addProduct({ sku, ...(parentId && { type: 'variation', parent_id: parentId }) });
+    // The quantity that was there stays, and is still shown.
+    if (!shop.settings.manageStock) for (const field of ['manage_stock', 'stock_quantity']) delete fields[field];
     Object.assign(product, fields, { date_modified_gmt: gmt(Date.now()) });
-    product.name = product.name.replace(/&(?!\w+;)/g, '&amp;');
+    product.name = asTitle(product.name);
     if (product.type === 'variable') product.regular_price = '';
     if (Number(product.sale_price) >= Number(product.regular_price)) product.sale_price = '';
-    if (!shop.settings.manageStock || !product.manage_stock) product.stock_quantity = null;
+    if (!product.manage_stock) product.stock_quantity = null;
     if (images)
       product.images = images
         .filter(({ src }) => src)
@@ -234,6 +259,10 @@ function wooShop() {
     if (seen.url.href.length > 8190) return { status: 414, body: 'Request-URI Too Long' };
     const path = /^\/wp-json\/wc\/v3\/(.*)$/.exec(seen.url.pathname)?.[1];
     if (path === undefined) return { status: 404, body: '<h1>Not Found</h1>' };
+    if (shop.settings.plainPermalinks) {
+      const location = `${seen.url.origin}${seen.url.pathname}/${seen.url.search}`;
+      return seen.method === 'GET' ? { status: 301, headers: { location } } : { body: '<html>The home page</html>' };
+    }
     const refusal = refuseAuth(seen);
     if (refusal) return refusal;
 

@@ -189,6 +189,31 @@ export function medusaCases(start) {
     await expect(check({ location: 'Shed' })).rejects.toThrow('stock locations: Depot');
   });
 
+  test('a first load goes on past a SKU that is there already, and a price list that is deleted', async () => {
+    const { medusa, admin, create } = await openShop();
+    const series = newSku();
+    const batch = (part) =>
+      Array.from({ length: 50 }, (_, at) => ({
+        sku: `${series}-${part}${at}`,
+        name: 'Mug',
+        price: 10,
+        salePrice: 8,
+        stock: at,
+      }));
+    const expectStored = async (part) => {
+      expect(new Set(kindsOf(await sendProducts(medusa, batch(part))))).toEqual(new Set(['done']));
+      const listed = (await listProducts(medusa)).filter(({ sku }) => sku.startsWith(`${series}-${part}`));
+      expect(listed.sort((a, b) => a.stock - b.stock)).toMatchObject(batch(part));
+    };
+    await expectStored('A');
+    await expectStored('B');
+    const [list] = (await admin('/admin/price-lists?q=Refloat')).price_lists;
+    await admin(`/admin/price-lists/${list.id}`, undefined, 'DELETE');
+    await expectStored('C');
+    await create([{ sku: `${series}-D7`, prices: [{ currency_code: 'pyg', amount: 1 }] }]);
+    await expectStored('D');
+  });
+
   test('a full batch, larger than one request can hold, is created and then repriced', async () => {
     const { medusa } = await openShop();
     const series = newSku();

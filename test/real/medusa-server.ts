@@ -55,8 +55,8 @@ export async function startMedusa() {
   }
 
   const headers: Record<string, string> = { 'content-type': 'application/json' };
-  async function admin(path: string, body?: unknown) {
-    const reply = await fetch(url + path, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
+  async function admin(path: string, body?: unknown, method = body ? 'POST' : 'GET') {
+    const reply = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
     if (!reply.ok) throw new Error(`${path}: ${reply.status} ${await reply.text()}`);
     return reply.json();
   }

@@ -5,6 +5,7 @@ import { findProduct, kindsOf, listProducts, sendProducts, skippingClock } from 
 import { createRole } from '../../../test/support/connector.ts';
 import { freePort, serveHttp } from '../../../test/support/http.ts';
 import { AbortableCall } from '../../io/call.ts';
+import { memoryNotes } from '../../io/memory-notes.ts';
 import { channelContract } from '../../testing/channel-contract.ts';
 import role from './destination.ts';
 import { defaultHosts } from './hosts.ts';
@@ -63,8 +64,13 @@ test("Algolia's own client sends the same requests, and reads the same records f
     waitForTasks: true,
     batchSize: 2000,
   });
-  await client.browseObjects({ indexName, aggregator: (page) => hits.push(...page.hits) });
-  const { results } = await client.getObjects({ requests: [{ indexName, objectID: 'S7' }] });
+  const attributesToRetrieve = ['*', 'name', 'price', 'salePrice', 'stock'];
+  await client.browseObjects({
+    indexName,
+    browseParams: { attributesToRetrieve },
+    aggregator: (page) => hits.push(...page.hits),
+  });
+  const { results } = await client.getObjects({ requests: [{ indexName, objectID: 'S7', attributesToRetrieve }] });
   expect([hits, results]).toEqual([objects, [objects[7]]]);
   expect(ours).toEqual(seen());
 });
@@ -128,4 +134,37 @@ test('the write host comes first, then the three on the other domain', () => {
     'https://APP1.algolia.net',
     [1, 2, 3].map((n) => `https://APP1-${n}.algolianet.com`),
   ]);
+});
+
+test("an index's choice of attributes for its searches hides none from reconciling", async () => {
+  const { algolia, fake } = await start();
+  Object.assign(fake.settings, { attributesToRetrieve: ['name'], customRanking: ['desc(stock)'] });
+  await sendProducts(algolia, [{ ...MUG, stock: 3 }]);
+  const whole = { ...MUG, stock: 3, salePrice: null };
+  expect([await listProducts(algolia), await findProduct(algolia, 'MUG')]).toEqual([[whole], whole]);
+});
+
+test('an unretrievable attribute stops the listing, and each cure that it names works', async () => {
+  const { fake, options } = await start();
+  const notes = memoryNotes();
+  const open = (changes = {}) => createRole('algolia', 'destination', { ...options, ...changes }, { notes });
+  fake.settings.unretrievableAttributes = ['stock'];
+  await sendProducts(await open(), [{ ...MUG, stock: 3 }]);
+  for (const rights of [[], ['settings']]) {
+    fake.rights = rights;
+    await expect(listProducts(await open())).rejects.toThrow('set hidden: [stock]');
+  }
+
+  const without = await open({ hidden: ['stock'] });
+  expect([without.comparedFields, await listProducts(without)]).toMatchObject([['name', 'price', 'salePrice'], [MUG]]);
+  fake.rights = ['settings', 'seeUnretrievableAttributes'];
+  expect(await listProducts(await open())).toMatchObject([{ stock: 3 }]);
+});
+
+test('an attribute that someone removed, and that is not hidden, is only a difference', async () => {
+  const { algolia, fake } = await start();
+  fake.rights = ['settings'];
+  await sendProducts(algolia, [MUG]);
+  delete fake.indexes.get('products').get('MUG').price;
+  expect(await listProducts(algolia)).toEqual([{ sku: 'MUG', name: 'Mug', salePrice: null }]);
 });

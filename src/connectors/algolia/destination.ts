@@ -4,13 +4,16 @@ import type { Failure, Outcome } from '../../core/outcome.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Destination } from '../../core/ports/destination.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
+import type { Page } from '../../core/ports/reader.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { Product } from '../channels/product.ts';
 import { httpUrl, oneOrMany, secret, size } from '../../core/schema.ts';
 import { HOUR, MINUTE, plural } from '../../core/units.ts';
 import { below, answerOf, blameSetUp, wrongSetUp } from '../../io/service-api.ts';
 import { CHANNEL, COMPARED_FIELDS, deliverProducts, invalid } from '../channels/deliver.ts';
 import { httpRead } from '../../io/http-read.ts';
+import { SentFields } from './hidden.ts';
 import { Hosts, defaultHosts } from './hosts.ts';
 import { Tasks } from './tasks.ts';
 
@@ -20,11 +23,14 @@ const options = z.strictObject({
   index: z.string().min(1),
   hosts: oneOrMany(httpUrl).optional(),
   maxRecordSize: size.prefault('10000B'),
+  hidden: z.array(z.enum(COMPARED_FIELDS)).default([]),
 });
 
 type Hit = Record<string, unknown>;
 
 const PAGE_SIZE = 1000;
+/** Otherwise the index's own setting applies. `*` alone leaves out those that it ranks by. */
+const EVERY_ATTRIBUTE = { attributesToRetrieve: ['*', ...COMPARED_FIELDS] };
 
 const recordOf = ({ extras, ...fields }: Product): Hit => ({ ...fields, ...extras?.algolia, objectID: fields.sku });
 const productOf = ({ objectID, ...fields }: Hit) => ({ salePrice: null, ...fields, sku: objectID });
@@ -47,10 +53,12 @@ function fieldOf<T>(answer: unknown, name: string): T {
 
 export default role({
   options,
-  create({ appId, apiKey, index, hosts: given, maxRecordSize }, context): Destination {
+  create({ appId, apiKey, index, hosts: given, maxRecordSize, hidden }, context): Destination {
     const addresses = given ?? defaultHosts(appId);
     const hosts = new Hosts(addresses, { 'x-algolia-application-id': appId, 'x-algolia-api-key': apiKey }, context);
     const indexPath = `/1/indexes/${encodeURIComponent(index)}`;
+    const comparedFields = COMPARED_FIELDS.filter((field) => !hidden.includes(field));
+    const sentFields = new SentFields(comparedFields, context.notes);
     const jsonOf = (reply: HttpReply) => answerOf(reply, context.clock);
 
     function read(path: string, body: unknown, call: Call, attempts = 1, allow: number[] = []): Promise<HttpReply> {
@@ -76,12 +84,45 @@ export default role({
       const requests = records.map((body) => ({ action: 'partialUpdateObject', body }));
       const reply = await hosts.send(`${indexPath}/batch`, { requests }, call, 'write');
       if (reply.status === 402 || reply.status === 404) throw wrongSetUp(`HTTP ${reply.status}: ${reply.text()}`);
-      return tasks.awaitBriefly(String(fieldOf<number | bigint>(jsonOf(reply), 'taskID')), call);
+      const outcome = await tasks.awaitBriefly(String(fieldOf<number | bigint>(jsonOf(reply), 'taskID')), call);
+      await sentFields.note(records);
+      return outcome;
+    }
+
+    /** Every product would be reported as different, and be sent again in vain. */
+    async function refuseHidden(shown: ReadonlySet<string>, call: Call): Promise<void> {
+      const suspects = await sentFields.sentBesides(shown);
+      if (suspects.length === 0) return;
+      const reply = await read(`${indexPath}/settings`, undefined, call, 5, [403]);
+      const settings = reply.status === 403 ? undefined : (jsonOf(reply) as { unretrievableAttributes?: string[] });
+      const fields = suspects.filter((field) => !settings || settings.unretrievableAttributes?.includes(field));
+      if (fields.length > 0) throw wrongSetUp(say('algolia.hidden', { index, fields }));
+    }
+
+    async function* browse(call: Call): AsyncGenerator<Page> {
+      const shown = new Set<string>();
+      let count = 0;
+      let cursor: string | undefined;
+      do {
+        const page = await readIndex(
+          `${indexPath}/browse`,
+          { ...EVERY_ATTRIBUTE, hitsPerPage: PAGE_SIZE, cursor },
+          call,
+          5,
+        );
+        if (page === undefined && !cursor) return;
+        const hits = fieldOf<Hit[]>(page, 'hits');
+        count += hits.length;
+        for (const field of sentFields.heldBy(hits)) shown.add(field);
+        yield { records: hits.map(productOf) };
+        ({ cursor } = page as { cursor?: string });
+      } while (cursor);
+      if (count > 0) await refuseHidden(shown, call);
     }
 
     return {
       ...CHANNEL,
-      comparedFields: COMPARED_FIELDS,
+      comparedFields,
       defaults: { concurrency: 2, timeoutMs: 3 * MINUTE, deadlineMs: HOUR },
       batchSize: 10_000,
       batchBytes: 8_000_000,
@@ -98,25 +139,14 @@ export default role({
         async find(sku, call) {
           const answer = await readIndex(
             '/1/indexes/*/objects',
-            { requests: [{ indexName: index, objectID: sku }] },
+            { requests: [{ indexName: index, objectID: sku, ...EVERY_ATTRIBUTE }] },
             call,
           );
           const results = answer === undefined ? [] : fieldOf<unknown[]>(answer, 'results');
           return results.filter(isRecord).map(productOf);
         },
       },
-      reader: {
-        windowed: false,
-        async *read(_, call) {
-          let cursor: string | undefined;
-          do {
-            const page = await readIndex(`${indexPath}/browse`, { hitsPerPage: PAGE_SIZE, cursor }, call, 5);
-            if (page === undefined && !cursor) return;
-            yield { records: fieldOf<Hit[]>(page, 'hits').map(productOf) };
-            ({ cursor } = page as { cursor?: string });
-          } while (cursor);
-        },
-      },
+      reader: { windowed: false, read: (_, call) => browse(call) },
       async checkConnection(call) {
         await readIndex(`${indexPath}/browse`, { hitsPerPage: 1 }, call);
       },

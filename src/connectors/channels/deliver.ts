@@ -1,7 +1,8 @@
 import { RefloatError } from '../../core/errors.ts';
 import { stringifyJson } from '../../core/json.ts';
-import type { Failure, Outcome } from '../../core/outcome.ts';
+import { because, type Failure, type Outcome } from '../../core/outcome.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
+import type { Text } from '../../core/sentences/index.ts';
 import { type Product, readProduct } from './product.ts';
 
 /** What every sales channel declares. Spread it into the destination. */
@@ -17,7 +18,7 @@ export const COMPARED_FIELDS = ['name', 'price', 'salePrice', 'stock'] as const;
 
 const SUMMARY_LENGTH = 180;
 
-export const invalid = (reason: string): Failure => ({ kind: 'invalid', reason });
+export const invalid = (reason: Text): Failure => ({ kind: 'invalid', ...because(reason) });
 
 /**
  * Reads a batch of jobs as products, and hands the readable ones to `send`, each SKU once. `send` answers as

@@ -6,9 +6,9 @@ import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { count, httpUrl } from '../../core/schema.ts';
-import { MINUTE, SECOND } from '../../core/units.ts';
+import { MINUTE, SECOND, formatDuration } from '../../core/units.ts';
 import { headerSecret } from '../../io/http-auth.ts';
-import { type ReadContext, httpRead } from '../../io/http-read.ts';
+import { type ReadContext, type ReadOptions, httpRead } from '../../io/http-read.ts';
 import { Listing, leadsToSource, restating } from '../../io/listing.ts';
 
 export const deliveryOptions = z
@@ -29,11 +29,14 @@ export const deliveryOptions = z
 
 type Row = Record<string, unknown>;
 
+/** The limit is by the hour, and GitHub's clock may be ahead. */
+const LONGEST_LIMIT_MS = 65 * MINUTE;
+
 /** GitHub reports a spent rate limit as 403 or 429, often without `Retry-After`. */
 function throttlingOf({ status, headers, body }: HttpReply, now: number) {
   if ((status !== 403 && status !== 429) || headers['retry-after']) return undefined;
   const resetAt = Number(headers['x-ratelimit-reset']) * SECOND;
-  if (headers['x-ratelimit-remaining'] === '0' && resetAt) return { status: 429, waitMs: resetAt - now };
+  if (headers['x-ratelimit-remaining'] === '0' && resetAt) return { status: 429, waitMs: Math.max(0, resetAt - now) };
   return body.includes('secondary rate limit') ? { status: 429, waitMs: MINUTE } : undefined;
 }
 
@@ -43,12 +46,22 @@ export class Deliveries {
   readonly #context: ConnectorContext;
   readonly #github: ReadContext;
   readonly #hooks: string;
+  readonly #patience: ReadOptions;
   #hookId: unknown;
 
-  constructor(options: z.output<typeof deliveryOptions>, context: ConnectorContext) {
+  constructor(
+    options: z.output<typeof deliveryOptions>,
+    context: ConnectorContext,
+    patience: ReadOptions = { longestWaitMs: LONGEST_LIMIT_MS },
+  ) {
     this.#options = options;
+    this.#patience = patience;
     this.#context = context;
-    this.#github = restating(context, (reply) => throttlingOf(reply, context.clock.now()));
+    this.#github = restating(context, (reply) => {
+      const throttling = throttlingOf(reply, context.clock.now());
+      if (throttling) context.log.warn({ resetsIn: formatDuration(throttling.waitMs) }, "GitHub's rate limit is spent");
+      return throttling;
+    });
     const owner = options.repo ? `repos/${options.repo}` : `orgs/${options.org}`;
     this.#hooks = `${options.url.replace(/\/+$/, '')}/${owner}/hooks`;
   }
@@ -103,6 +116,6 @@ export class Deliveries {
 
   #get(path: string, call: Call): Promise<HttpReply> {
     const headers = { accept: 'application/vnd.github+json', authorization: `Bearer ${this.#options.token}` };
-    return httpRead(this.#github, { url: this.#hooks + path, headers }, call);
+    return httpRead(this.#github, { url: this.#hooks + path, headers }, call, this.#patience);
   }
 }

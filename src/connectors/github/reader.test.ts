@@ -42,14 +42,18 @@ test.each([
   expect(github.requests).toHaveLength(pages + 3);
 });
 
-test('a spent rate limit is waited out', async () => {
-  const { github, reader, clock } = await open(1, { repo: undefined, org: 'acme' });
-  const reset = Math.ceil(Date.now() / 1000) + 120;
-  const spent = { status: 403, headers: { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(reset) } };
-  github.before = () => clock.now() < reset * 1000 && spent;
-  expect(await readAll(reader)).toHaveLength(1);
-  expect(clock.waits).toHaveLength(1);
-});
+test.each([2, 30, 60])(
+  'a rate limit that resets in %i minutes is waited out, though not by the check',
+  async (minutes) => {
+    const { github, reader, clock } = await open(1, { repo: undefined, org: 'acme' });
+    const reset = Math.ceil(Date.now() / 1000) + minutes * 60;
+    const spent = { status: 403, headers: { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(reset) } };
+    github.before = () => clock.now() < reset * 1000 && spent;
+    await expect(calling(reader.checkConnection)).rejects.toThrow('429');
+    expect(await readAll(reader)).toHaveLength(1);
+    expect(clock.waits).toHaveLength(1);
+  },
+);
 
 test.each([
   ['fails', () => ({ status: 502 }), /deliveries, page 2: .*after 5 tries/],

@@ -83,7 +83,8 @@ export const reader = role({
       headerNames: HEADER_NAMES,
       historyMs: (isEnterpriseServer ? 7 : 3) * DAY,
       read,
-      checkConnection: async (call) => void (await deliveries.attempts(call).next()),
+      checkConnection: async (call) =>
+        void (await new Deliveries(options, context, { attempts: 1 }).attempts(call).next()),
     };
   },
 });

@@ -18,6 +18,17 @@ const FILTER_BYTES = 7000;
 /** Batch routes take 2 MB. */
 const BODY_BYTES = 2_000_000;
 
+/** Whether Medusa refused a write that was made on a guess. Any other failure is thrown. */
+export function isRefused(write: Promise<unknown>): Promise<boolean> {
+  return write.then(
+    () => false,
+    (error: unknown) => {
+      if (error instanceof OutcomeError && error.outcome.kind === 'invalid') return true;
+      throw error;
+    },
+  );
+}
+
 /** Medusa's HTTP API for the length of one call. */
 export class MedusaApi {
   readonly #server: Server;
@@ -89,15 +100,16 @@ export class MedusaApi {
     return answerOf(reply, context.clock) as T;
   }
 
-  /** Sends lists to a batch route in as few requests as fit, and gives what was created. */
+  /** Sends lists to a batch route in as few requests as fit, and gives what was created or updated. */
   async batch<T>(path: string, lists: Partial<Record<'create' | 'update' | 'delete', unknown[]>>): Promise<T[]> {
     const entries = Object.entries(lists).flatMap(([action, items]) => items.map((item) => ({ action, item })));
-    const created: T[] = [];
+    const saved: T[] = [];
     for (const run of packBySize(entries, BODY_BYTES, ({ item }) => jsonSize(item))) {
       const body: Record<string, unknown[]> = {};
       for (const { action, item } of run) (body[action] ??= []).push(item);
-      created.push(...((await this.post<{ created?: T[] }>(path, body)).created ?? []));
+      const { created = [], updated = [] } = await this.post<{ created?: T[]; updated?: T[] }>(path, body);
+      saved.push(...created, ...updated);
     }
-    return created;
+    return saved;
   }
 }

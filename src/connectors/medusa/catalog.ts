@@ -50,6 +50,7 @@ const VARIANT_FIELDS = [
   ...['location_id', 'stocked_quantity'].map((field) => `inventory_items.inventory.location_levels.${field}`),
 ];
 
+export const OWN_VARIANT_FIELDS = `fields=${VARIANT_FIELDS.join()}`;
 export const PRODUCT_FIELDS = `fields=id,title,description,images.id,images.url,${VARIANT_FIELDS.map((field) => `variants.${field}`).join()}`;
 
 export function listingsOf(parents: readonly MedusaProduct[]): [string, Listing][] {

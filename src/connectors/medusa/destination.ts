@@ -6,7 +6,7 @@ import { MINUTE } from '../../core/units.ts';
 import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../channels/deliver.ts';
 import { MedusaApi } from './api.ts';
 import { type MedusaProduct, PRODUCT_FIELDS, type View, findListings, listingsOf, toProduct } from './catalog.ts';
-import { readSales } from './sales.ts';
+import { SaleList } from './sales.ts';
 import { type Shop, locationOf, readShop } from './shop.ts';
 import { writeProducts } from './write.ts';
 
@@ -21,6 +21,7 @@ const options = z.strictObject({
   priceList: z.string().min(1).default('Refloat'),
 });
 
+const LEAST_FOR_A_LOAD = 50;
 const PAGE_SIZE = 500;
 const SHOP_LIFETIME_MS = 5 * MINUTE;
 
@@ -28,6 +29,9 @@ export default role({
   options,
   create({ url, apiKey, currency, location, priceList }, context): Destination {
     const server = { url, context, headers: { authorization: `Basic ${apiKey}` } };
+    const saleList = new SaleList(priceList, currency);
+    // After a large batch of new products the next is likely new too.
+    let isFirstLoad = false;
     let known: { shop: Shop; until: number } | undefined;
 
     async function shopOf(api: MedusaApi, needsLocation = false): Promise<Shop> {
@@ -40,7 +44,7 @@ export default role({
 
     async function viewOf(api: MedusaApi): Promise<View> {
       const { locationId } = await shopOf(api);
-      return { currency, locationId, sales: (await readSales(api, priceList, currency)).prices };
+      return { currency, locationId, sales: await saleList.read(api) };
     }
 
     return {
@@ -56,7 +60,11 @@ export default role({
             api,
             products.some(({ stock }) => stock !== undefined),
           );
-          return writeProducts({ api, shop, currency, priceList }, products);
+          const likelyNew = isFirstLoad;
+          isFirstLoad = false;
+          const { outcomes, wereNew } = await writeProducts({ api, shop, currency, saleList }, products, likelyNew);
+          isFirstLoad = wereNew && products.length >= LEAST_FOR_A_LOAD;
+          return outcomes;
         }),
       finder: {
         async find(sku, call) {

@@ -8,8 +8,8 @@ import { serveHttp } from '../../../test/support/http.ts';
 medusaCases(async () => {
   const { url } = await serveHttp(fakeMedusa().answer);
   const headers = { authorization: 'Basic sk_test' };
-  const admin = async (path, body) =>
-    (await fetch(url + path, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) })).json();
+  const admin = async (path, body, method = body ? 'POST' : 'GET') =>
+    (await fetch(url + path, { method, headers, body: JSON.stringify(body) })).json();
   return { url, admin };
 });
 
@@ -80,4 +80,24 @@ test('a list that shrinks between pages fails instead of skipping a product', as
     Array.from({ length: 501 }, (_, at) => ({ sku: `S${at}`, name: 'Mug', price: 1 })),
   );
   await expect(listProducts(medusa)).rejects.toThrow('changed after 500');
+});
+
+test('after its first batch, a first load takes one request each for products, sale prices and stock', async () => {
+  const { fake, medusa, requests } = await start();
+  fake.addLocation('Depot');
+  const batch = (series) => Array.from({ length: 1000 }, (_, at) => ({ ...MUG, sku: `${series}-${at}` }));
+  await sendProducts(medusa, batch('A'));
+  requests.length = 0;
+  expect(new Set(kindsOf(await sendProducts(medusa, batch('B'))))).toEqual(new Set(['done']));
+  expect(requests).toHaveLength(3);
+});
+
+test('a price that Medusa saves otherwise is not reported as done', async () => {
+  const { fake, medusa } = await start((seen) => {
+    if (seen.method === 'POST')
+      return fake.answer({ ...seen, text: seen.text.replace('"amount":9.99', '"amount":10') });
+  });
+  expect(await sendProducts(medusa, [{ sku: 'A', name: 'A', price: 9.99 }])).toMatchObject([
+    { kind: 'invalid', reason: 'Medusa saved A with the price 10, not 9.99.' },
+  ]);
 });

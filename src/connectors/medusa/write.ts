@@ -1,26 +1,31 @@
 import { stringifyJson } from '../../core/json.ts';
 import { DONE, type Outcome } from '../../core/outcome.ts';
+import type { Text } from '../../core/sentences/index.ts';
 import { type Product, lackOf } from '../channels/product.ts';
 import { invalid } from '../channels/deliver.ts';
-import type { MedusaApi } from './api.ts';
+import { alteredField, storedOtherwise } from '../channels/stored.ts';
+import { type MedusaApi, isRefused } from './api.ts';
 import {
-  type Listing,
-  type MedusaProduct,
-  PRODUCT_FIELDS,
   findListings,
   isOnlyVariant,
   listingsOf,
+  OWN_VARIANT_FIELDS,
+  PRODUCT_FIELDS,
   stockedAt,
+  toProduct,
+  type Listing,
+  type MedusaProduct,
+  type Variant,
 } from './catalog.ts';
 import { newProduct, productUpdate, variantUpdate } from './changes.ts';
-import { writeSales } from './sales.ts';
+import type { SaleList } from './sales.ts';
 import { type Shop, locationOf } from './shop.ts';
 
 export interface WriteContext {
   api: MedusaApi;
   shop: Shop;
   currency: string;
-  priceList: string;
+  saleList: SaleList;
 }
 
 type Listings = Map<string, Listing>;
@@ -36,7 +41,7 @@ function objectionTo(product: Product, listing: Listing | undefined): string | u
     : undefined;
 }
 
-/** Adds what it creates to `listings`. */
+/** Brings `listings` up to date with what Medusa says that it saved. */
 async function writeListings(
   { api, shop, currency }: WriteContext,
   products: Product[],
@@ -59,11 +64,24 @@ async function writeListings(
     }
   }
   // Updates go first, and alone, to keep short the time in which somebody could add a second variant.
-  await api.batch('/admin/products/batch?fields=id', { update });
-  for (const [id, variants] of siblings)
-    await api.batch(`/admin/products/${id}/variants/batch?fields=id`, { update: variants });
-  const created = await api.batch<MedusaProduct>(`/admin/products/batch?${PRODUCT_FIELDS}`, { create });
-  for (const [sku, listing] of listingsOf(created)) listings.set(sku, listing);
+  const path = `/admin/products/batch?${PRODUCT_FIELDS}`;
+  const saved = await api.batch<MedusaProduct>(path, { update });
+  for (const [id, changes] of siblings) {
+    const variants = await api.batch<Variant>(`/admin/products/${id}/variants/batch?${OWN_VARIANT_FIELDS}`, {
+      update: changes,
+    });
+    for (const variant of variants) Object.assign(listings.get(variant.sku ?? '')?.variant ?? {}, variant);
+  }
+  saved.push(...(await api.batch<MedusaProduct>(path, { create })));
+  for (const [sku, listing] of listingsOf(saved)) listings.set(sku, listing);
+}
+
+/** How the name or price that Medusa saved differs from what was sent. */
+function alterationOf({ sku, name, price, extras }: Product, listing: Listing, currency: string): Text | undefined {
+  const sent = { sku, price, name: extras?.medusa?.title === undefined ? name : undefined };
+  const stored = toProduct([sku, listing], { currency, locationId: undefined, sales: new Map() });
+  const field = alteredField(sent, stored);
+  return field && storedOtherwise('Medusa', field, sent, stored);
 }
 
 /** Gives the SKUs that have no inventory item to hold their stock. */
@@ -90,27 +108,62 @@ async function writeStock({ api, shop }: WriteContext, products: Product[], list
   return untracked;
 }
 
-/** Reads what Medusa holds and writes only the differences, so a batch that stopped halfway can be sent again. */
-export async function writeProducts(context: WriteContext, products: Product[]): Promise<Outcome[]> {
-  const { api, priceList, currency } = context;
-  const listings = await findListings(
-    api,
-    products.map(({ sku }) => sku),
-  );
-  const objections = new Map(products.map((product) => [product.sku, objectionTo(product, listings.get(product.sku))]));
-  const sound = products.filter(({ sku }) => !objections.get(sku));
-
-  await writeListings(context, sound, listings);
+/** Adds the sale prices and stock of products that are written, and gives what went wrong by SKU. */
+async function completeListings(
+  context: WriteContext,
+  products: Product[],
+  listings: Listings,
+  areNew: boolean,
+): Promise<Map<string, Text>> {
+  const objections = new Map<string, Text>();
   const sales = new Map<string, number | null>();
-  for (const { sku, salePrice } of sound) {
-    const variantId = listings.get(sku)?.variant.id;
-    if (!variantId) throw new Error(`Medusa's reply leaves out ${sku}.`);
-    if (salePrice !== undefined) sales.set(variantId, salePrice);
+  for (const product of products) {
+    const listing = listings.get(product.sku);
+    if (!listing) throw new Error(`Medusa's reply leaves out ${product.sku}.`);
+    const alteration = alterationOf(product, listing, context.currency);
+    if (alteration) objections.set(product.sku, alteration);
+    if (product.salePrice !== undefined) sales.set(listing.variant.id, product.salePrice);
   }
-  await writeSales(api, priceList, currency, sales);
-  const counted = sound.filter(({ stock }) => stock !== undefined);
+  await context.saleList.write(context.api, sales, areNew);
+  const counted = products.filter(({ stock }) => stock !== undefined);
   for (const sku of await writeStock(context, counted, listings)) {
     objections.set(sku, `${sku} has no inventory item in Medusa, so its stock was not set.`);
   }
-  return [...objections.values()].map((objection) => (objection ? invalid(objection) : DONE));
+  return objections;
+}
+
+/** Creates the products without looking for them. Medusa refuses a whole request if it has one of its SKUs. */
+async function createBlind(context: WriteContext, products: Product[]): Promise<Listings | undefined> {
+  if (products.some((product) => objectionTo(product, undefined))) return undefined;
+  const listings: Listings = new Map();
+  return (await isRefused(writeListings(context, products, listings))) ? undefined : listings;
+}
+
+/**
+ * Reads what Medusa holds and writes only the differences, so a batch that stopped halfway can be sent again.
+ * For products that are `likelyNew`, the reading is left until Medusa objects.
+ */
+export async function writeProducts(
+  context: WriteContext,
+  products: Product[],
+  likelyNew: boolean,
+): Promise<{ outcomes: Outcome[]; wereNew: boolean }> {
+  const created = likelyNew ? await createBlind(context, products) : undefined;
+  const listings =
+    created ??
+    (await findListings(
+      context.api,
+      products.map(({ sku }) => sku),
+    ));
+  const wereNew = created !== undefined || listings.size === 0;
+  const refusals = products.map((product) => objectionTo(product, listings.get(product.sku)));
+  const sound = products.filter((_, at) => !refusals[at]);
+  if (!created) await writeListings(context, sound, listings);
+
+  const objections = await completeListings(context, sound, listings, wereNew);
+  const outcomes = products.map(({ sku }, at) => {
+    const objection = refusals[at] ?? objections.get(sku);
+    return objection ? invalid(objection) : DONE;
+  });
+  return { outcomes, wereNew };
 }

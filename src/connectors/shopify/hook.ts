@@ -15,9 +15,11 @@ const topic = z
 export const hookOptions = z.strictObject({ url: httpUrl, topics: oneOrMany(topic) });
 
 const SEEN = 'shopify:subscriptions';
-const LIST = `query Subscriptions($after: String) {
+/** The first version of the API in which a subscription has a name. */
+const NAMED_SINCE = '2026-04';
+const listQuery = (version: string) => `query Subscriptions($after: String) {
   webhookSubscriptions(first: 250, after: $after) {
-    nodes { topic uri format filter includeFields metafieldNamespaces }
+    nodes { topic uri format filter includeFields metafieldNamespaces metafields { namespace key } ${version >= NAMED_SINCE ? 'name' : ''} }
     pageInfo { hasNextPage endCursor }
   }
 }`;
@@ -39,13 +41,18 @@ const topicsOf = (subscriptions: Subscription[]) => subscriptions.map(({ topic }
 /** Shopify leaves no trace of a subscription that it deletes, so those that were seen are remembered. */
 export function hookControl(
   graphql: Graphql,
+  apiVersion: string,
   declared: z.output<typeof hookOptions> | undefined,
   { name, notes }: ConnectorContext,
 ): HookControl {
   const isOurs = ({ uri }: Subscription) => (declared ? uri === declared.url : leadsToSource(uri, name));
 
   async function listOurs(call: Call, after?: string | null): Promise<Subscription[]> {
-    const reply = await graphql<{ webhookSubscriptions?: Connection<Subscription> }>(LIST, { after }, call);
+    const reply = await graphql<{ webhookSubscriptions?: Connection<Subscription> }>(
+      listQuery(apiVersion),
+      { after },
+      call,
+    );
     const { nodes, pageInfo } = reply.webhookSubscriptions ?? {};
     if (!nodes || (pageInfo?.hasNextPage && (!pageInfo.endCursor || pageInfo.endCursor === after))) {
       throw new RefloatError('incomplete_read', 'Shopify did not give its whole list of webhook subscriptions.');

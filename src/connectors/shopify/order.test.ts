@@ -87,3 +87,13 @@ test("an order takes the webhook's names and formats", () => {
     shipping_lines: [{ id: 8, title: 'Post', price: '2.500' }],
   });
 });
+
+test.each([
+  ['COP', '150000.00'],
+  ['HUF', '150000.00'],
+  ['IDR', '150000.00'],
+  ['PYG', '150000'],
+  ['IQD', '150000.000'],
+])('an amount in %s has the decimals of its webhook', (currency, amount) => {
+  expect(toWebhookOrder({ totalPriceSet: bag('150000.0', currency) }, 'UTC').total_price).toBe(amount);
+});

@@ -11,7 +11,11 @@ const FULFILMENT: Record<string, string> = {
   RESTOCKED: 'restocked',
 };
 const snakeNames = new Map<string, string>();
-const currencyDigits = new Map<string, number>();
+/** As Shopify counts them. `Intl` gives what people write, which has no cents in COP, HUF or IDR. */
+const WITHOUT_DECIMALS = new Set(
+  'BIF BYR CLP DJF GNF ISK JPY KMF KRW MGA MRU PYG RWF UGX VND VUV XAF XOF XPF'.split(' '),
+);
+const WITH_THREE_DECIMALS = new Set('BHD IQD JOD KWD LYD OMR TND'.split(' '));
 
 function snake(name: string): string {
   if (!snakeNames.has(name))
@@ -50,13 +54,13 @@ function localTime(time: unknown, zone: string): unknown {
 }
 
 function decimalsOf(currency: string): number {
-  const format = /^[A-Z]{3}$/.test(currency) ? new Intl.NumberFormat('en', { style: 'currency', currency }) : undefined;
-  return format?.resolvedOptions().minimumFractionDigits ?? 2;
+  if (WITHOUT_DECIMALS.has(currency)) return 0;
+  return WITH_THREE_DECIMALS.has(currency) ? 3 : 2;
 }
 
 /** GraphQL writes "10.5" where a webhook has "10.50". */
 function amountOf({ amount, currencyCode }: Node): string {
-  const decimals = currencyDigits.getOrInsertComputed(String(currencyCode), decimalsOf);
+  const decimals = decimalsOf(String(currencyCode));
   const [whole = '', fraction = ''] = String(amount).split('.');
   const digits = fraction.replace(/0+$/, '').padEnd(decimals, '0');
   return digits ? `${whole}.${digits}` : whole;

@@ -123,7 +123,16 @@ describe('a subscription', () => {
   test('that was seen and then deleted is made again as it was', async () => {
     const { shopify, reader } = await open();
     expect((await calling(reader.hook.inspect)).detail).toMatch(/No webhook is watched/);
-    const ours = { topic: 'ORDERS_PAID', uri, format: 'JSON', filter: 'test:false' };
+    const ours = {
+      topic: 'ORDERS_PAID',
+      uri,
+      format: 'JSON',
+      filter: 'test:false',
+      name: 'invoices',
+      includeFields: ['id', 'metafields'],
+      metafieldNamespaces: ['tax'],
+      metafields: [{ namespace: 'custom', key: 'ruc' }],
+    };
     shopify.subscriptions = [ours, { topic: 'ORDERS_CREATE', uri: 'https://crm.example/in' }];
     expect((await calling(reader.hook.inspect)).state).toBe('active');
     shopify.subscriptions = [];
@@ -134,6 +143,12 @@ describe('a subscription', () => {
     await calling(reader.hook.enable);
     await calling(reader.hook.enable);
     expect(shopify.subscriptions).toEqual([ours]);
+  });
+
+  test('is watched also with a version of the API in which it has no name', async () => {
+    const { shopify, reader } = await open(0, { apiVersion: '2026-01' });
+    shopify.subscriptions = [{ topic: 'ORDERS_PAID', uri }];
+    expect((await calling(reader.hook.inspect)).detail).toBe('Subscribed to ORDERS_PAID.');
   });
 
   test('that is declared needs no memory, and a refusal is passed on', async () => {

@@ -80,7 +80,7 @@ export const reader = role({
       windowed: true,
       historyMs: allOrders ? undefined : 60 * DAY,
       read,
-      hook: hook === false ? undefined : hookControl(graphql, hook, context),
+      hook: hook === false ? undefined : hookControl(graphql, options.apiVersion, hook, context),
       checkConnection: (call) => requireScopes(needed, call, 1),
     };
   },

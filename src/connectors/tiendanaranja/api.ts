@@ -2,10 +2,12 @@ import { isRecord, stringifyJson } from '../../core/json.ts';
 import { clip, toKey } from '../../core/key.ts';
 import { OutcomeError } from '../../core/outcome.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
+import type { HttpReply } from '../../core/ports/http.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import { answerOf, wrongSetUp } from '../../io/service-api.ts';
 import { invalid } from '../channels/deliver.ts';
-import { type ReadOptions, httpRead } from '../../io/http-read.ts';
+import { type ReadOptions, httpRead, plainAddress } from '../../io/http-read.ts';
 import { type Row, entityIdOf } from './records.ts';
 import { type Session, nothingWritten } from './session.ts';
 
@@ -19,6 +21,8 @@ export type Progress =
 
 const SELLER = '/mpapi/sellers/me';
 const PAGE_SIZE = 300;
+/** Apache answers 404 by itself for an escaped slash or backslash, and a path swallows `.` and `..`. */
+const UNFIT_FOR_A_PATH = /[/\\]|^\.\.?$/;
 
 /** The seller routes wrap their answer in a list. */
 function rowOf(answer: unknown): Row {
@@ -29,6 +33,15 @@ function rowOf(answer: unknown): Row {
 const hasError = (row: Row) => Boolean(row.error) && row.error !== '0';
 const wordsOf = (row: Row) =>
   `TiendaNaranja: ${clip(typeof row.message === 'string' ? row.message : stringifyJson(row), 500)}`;
+
+/** Only Magento's own word proves an absence: not a web server's page, nor Magento's word that it has no such route. */
+function saysAbsent(reply: HttpReply): boolean {
+  const { message } = /^\s*[[{]/.test(reply.text()) ? rowOf(reply.json()) : {};
+  return typeof message === 'string' && !/\b(route|ruta)\b/i.test(message);
+}
+
+/** Magento matches SKUs without regard to case. */
+const hasSku = (row: Row, sku: string) => toKey(row.sku)?.toLowerCase() === sku.toLowerCase();
 
 export class SellerApi {
   readonly #session: Session;
@@ -67,10 +80,19 @@ export class SellerApi {
 
   /** A product that is still queued is not found. */
   async find(sku: string, call: Call): Promise<Row | undefined> {
-    const row = await this.#read(`/products/${encodeURIComponent(sku)}`, call, { allow: [404] });
-    // Magento matches SKUs without regard to case.
-    if (!row || (entityIdOf(row) && toKey(row.sku)?.toLowerCase() === sku.toLowerCase())) return row;
+    const row = UNFIT_FOR_A_PATH.test(sku)
+      ? await this.#findInList(sku, call)
+      : await this.#read(`/products/${encodeURIComponent(sku)}`, call, { allow: [404] });
+    if (!row || (entityIdOf(row) && hasSku(row, sku))) return row;
     throw wrongSetUp(`Asked for ${sku}, TiendaNaranja answered with something else.`);
+  }
+
+  async #findInList(sku: string, call: Call): Promise<Row | undefined> {
+    for await (const rows of this.ownProducts(call)) {
+      const row = rows.find((each) => hasSku(each, sku));
+      if (row) return row;
+    }
+    return undefined;
   }
 
   async page(number: number, size: number, call: Call, attempts: number): Promise<{ rows: Row[]; total: number }> {
@@ -102,7 +124,9 @@ export class SellerApi {
         attempts: 1,
         ...options,
       });
-      return reply.status === 404 ? undefined : rowOf(answerOf(reply, context.clock));
+      if (reply.status !== 404) return rowOf(answerOf(reply, context.clock));
+      if (saysAbsent(reply)) return undefined;
+      throw wrongSetUp(say('tiendanaranja.foreign404', { address: plainAddress(session.addressOf(path)) }));
     } catch (error) {
       return nothingWritten(error);
     }

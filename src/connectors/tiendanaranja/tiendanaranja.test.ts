@@ -13,9 +13,11 @@ const MUG = { sku: 'MUG', name: 'Taza', price: 1000, stock: 2 };
 
 async function start(changes = {}) {
   const fake = fakeTiendaNaranja();
-  const hooks = { onWrite: undefined, onList: undefined };
+  const hooks = { onWrite: undefined, onList: undefined, onFind: undefined };
   const { url, requests } = await serveHttp((seen, response) => {
-    const hook = { addproduct: hooks.onWrite, product: hooks.onList }[seen.url.pathname.split('/').at(-1)];
+    const hook = { addproduct: hooks.onWrite, product: hooks.onList, MUG: hooks.onFind }[
+      seen.url.pathname.split('/').at(-1)
+    ];
     return hook ? hook(seen, response) : fake.answer(seen);
   });
   const options = { url, user: 'shop@example.com', password: 'tn-password', ...changes };
@@ -193,4 +195,26 @@ test('an update that the queue forgets while it is polled is sent again', async 
   await send(MUG);
   hooks.onWrite = () => ((hooks.onWrite = undefined), { body: [{ error: 0, process_id: 'forgotten' }] });
   expect([await send({ ...MUG, stock: 9 }), fake.bySku.get('MUG').qty]).toEqual([{ kind: 'done' }, '9']);
+});
+
+test.each(['1/2-INCH', 'A\\B', '..'])(
+  'the SKU %s, which no path can hold, is found and not made again',
+  async (sku) => {
+    const { fake, options, send } = await start();
+    await send({ ...MUG, sku });
+    const stranger = await createRole('tiendanaranja', 'destination', options);
+    expect(await findProduct(stranger, sku)).toMatchObject({ sku, price: 1000 });
+    expect(await findProduct(stranger, `${sku}/X`)).toBeUndefined();
+    await stranger.deliver(delivery(sku, { ...MUG, sku }), new AbortableCall());
+    expect(fake.creates).toBe(1);
+  },
+);
+
+test.each([
+  ["a web server's", '<h1>Not Found</h1>'],
+  ["Magento's for a route", { message: 'Request does not match any route.' }],
+])('a 404 that is %s is no proof of absence', async (_, body) => {
+  const { fake, hooks, send } = await start();
+  hooks.onFind = () => ({ status: 404, body });
+  expect([(await send(MUG)).kind, fake.creates]).toEqual(['misconfigured', 0]);
 });

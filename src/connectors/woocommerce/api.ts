@@ -1,10 +1,11 @@
 import { JSON_HEADERS } from '../../core/body.ts';
 import { failureOfReply } from '../../core/http-outcome.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
-import { type Failure, OutcomeError } from '../../core/outcome.ts';
+import { because, OutcomeError, reasonOf, type Failure } from '../../core/outcome.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { type ReadOptions, httpRead } from '../../io/http-read.ts';
 import { Listing } from '../../io/listing.ts';
 import { type Query, type ShopOptions, authorizer } from './auth.ts';
@@ -21,16 +22,16 @@ const PAGE_SIZE = 100;
 const READ_HEADERS = { accept: 'application/json', 'cache-control': 'no-cache' };
 
 /** Messages are translated, so advice goes by the code. */
+function adviceFor({ status = 0, reply = '' }: Failure): Text | undefined {
+  if (status === 401 && reply.includes('woocommerce_rest_cannot_')) return say('woo.checkKey');
+  const isRedirect = status >= 300 && status < 400;
+  return isRedirect || (status === 404 && !reply.includes('woocommerce_rest_')) ? say('woo.checkAddress') : undefined;
+}
+
 function explained(failure: Failure): OutcomeError {
-  const add = (advice: string) =>
-    new OutcomeError({ ...failure, kind: 'misconfigured', reason: `${failure.reason} ${advice}` });
-  if (failure.status === 401 && failure.reply?.includes('woocommerce_rest_cannot_')) {
-    return add('The shop saw no key that it knows. If the key is right, try auth: query, and then auth: oauth.');
-  }
-  if (failure.status === 404 && !failure.reply?.includes('woocommerce_rest_')) {
-    return add("Check that url is the shop's home address, and that its permalinks are not set to Plain.");
-  }
-  return new OutcomeError(failure);
+  const advice = adviceFor(failure);
+  if (!advice) return new OutcomeError(failure);
+  return new OutcomeError({ ...failure, kind: 'misconfigured', ...because(paragraph(reasonOf(failure), advice)) });
 }
 
 /** A shop's REST API, version 3. */
@@ -51,11 +52,14 @@ export class ShopApi {
       const { url, headers } = this.#authorize('GET', this.#base + path, query);
       return { url, headers: { ...READ_HEADERS, ...headers } };
     };
-    try {
-      return await httpRead(this.#context, request, call, options);
-    } catch (error) {
+    const reply = await httpRead(this.#context, request, call, { ...options, allow: [301] }).catch((error: unknown) => {
       throw error instanceof OutcomeError ? explained(error.outcome) : error;
-    }
+    });
+    const failure = failureOfReply(reply, this.#context.clock.now());
+    if (!failure) return reply;
+    // Without its rewrite rules WordPress takes the address for a page's, which should end in a slash.
+    if (reply.headers.location?.split('?')[0] !== `${this.#base}${path}/`) throw explained(failure);
+    throw new OutcomeError({ ...failure, ...because(say('woo.plainPermalinks')) });
   }
 
   /** One try. Anything but a 2xx is thrown as an OutcomeError. */

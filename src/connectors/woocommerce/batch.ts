@@ -1,12 +1,13 @@
 import { messageOf } from '../../core/errors.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
-import { DONE, type Failure, type Outcome, OutcomeError } from '../../core/outcome.ts';
+import { because, DONE, OutcomeError, type Failure, type Outcome } from '../../core/outcome.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
 import type { Product } from '../channels/product.ts';
 import { invalid } from '../channels/deliver.ts';
 import type { Row, ShopApi } from './api.ts';
-import { droppedFrom, toItem } from './product.ts';
+import { alterationOf, toItem } from './product.ts';
 
 /** One product on its way to the shop. */
 export interface Write {
@@ -29,22 +30,22 @@ function refusalOf(error: Record<string, unknown>): Outcome {
   const said = { reason: clip(`${String(error.message)} (${String(error.code)})`, 500), reply: stringifyJson(error) };
   if (status === 401 || status === 403) return { kind: 'misconfigured', ...said };
   if (error.code === 'woocommerce_rest_product_not_created') {
-    const advice = 'If this lasts, regenerate the product lookup tables under WooCommerce > Status > Tools.';
-    return { kind: 'doubt', ...said, reason: `${said.reason} ${advice}` };
+    // Another request is creating it, or a deleted product left a row that only the REST API heeds.
+    return { kind: 'doubt', ...said, ...because(say('woo.skuHeld', { refusal: said.reason })) };
   }
   return { kind: status >= 500 ? 'doubt' : 'invalid', ...said };
 }
 
-function settle(write: Write, answer: unknown): void {
+function settle(write: Write, answer: unknown, asVariation: boolean): void {
   if (isRecord(answer) && isRecord(answer.error)) {
     write.isContested = !write.row && CONTESTED.has(answer.error.code);
     write.outcome = refusalOf(answer.error);
   } else if (isRecord(answer) && answer.id && (!write.row || answer.id === write.row.id)) {
-    const dropped = droppedFrom(write.product, answer);
     write.row = answer as Row;
-    write.outcome = dropped ? invalid(dropped) : DONE;
+    const alteration = alterationOf(write.product, write.row, asVariation);
+    write.outcome = alteration ? invalid(alteration) : DONE;
   } else {
-    write.outcome = { kind: 'doubt', reason: 'The reply to the batch does not say what became of this product.' };
+    write.outcome = { kind: 'doubt', ...because(say('woo.unanswered')) };
   }
 }
 
@@ -77,6 +78,6 @@ export async function sendBatch(api: ShopApi, writes: Write[], parentId: unknown
     const answers = isRecord(reply) ? reply[name] : undefined;
     // A failed create names no SKU, so only its place identifies it.
     const isWhole = Array.isArray(answers) && answers.length === list.length;
-    list.forEach((write, at) => settle(write, isWhole ? answers[at] : undefined));
+    list.forEach((write, at) => settle(write, isWhole ? answers[at] : undefined, asVariation));
   }
 }

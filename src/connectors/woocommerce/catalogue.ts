@@ -1,17 +1,17 @@
-import { OutcomeError } from '../../core/outcome.ts';
 import type { Page } from '../../core/ports/reader.ts';
 import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
+import { wrongSetUp } from '../../io/service-api.ts';
 import type { Row, ShopApi } from './api.ts';
-import { encode } from './auth.ts';
-import { toProduct } from './product.ts';
+import { type Query, encode } from './auth.ts';
+import { isVariable, toProduct } from './product.ts';
+import { isRewritten } from './sku.ts';
 
-export const FIELDS = 'id,type,parent_id,sku,name,regular_price,sale_price,stock_quantity';
+export const FIELDS = 'id,type,parent_id,sku,name,regular_price,sale_price,manage_stock,stock_quantity';
 /** Web servers refuse a request line of about 8 KB. */
 const LONGEST_FILTER = 6000;
 const PARENTS_AT_ONCE = 4;
-
-/** The shop's database compares like this, ignoring case and accents. */
-const looseOrder = new Intl.Collator('en', { sensitivity: 'base', ignorePunctuation: true });
+const UNUSED_SKU = 'refloat-has-no-such-sku';
 
 function filtersFor(skus: readonly string[]): string[][] {
   const filters: string[][] = [];
@@ -34,28 +34,32 @@ function filtersFor(skus: readonly string[]): string[][] {
   return filters;
 }
 
+async function requireSkuFilter(api: ShopApi, query: Query, call: Call): Promise<void> {
+  const rows = (await api.get('products', { ...query, sku: UNUSED_SKU, per_page: 1 }, call, { attempts: 1 })).json();
+  if (Array.isArray(rows) && rows.length === 0) return;
+  throw wrongSetUp(say('woo.skusAreOff'));
+}
+
 /** The products and variations that have exactly these SKUs. It throws if the shop cannot tell. */
 export async function lookUp(
   api: ShopApi,
   skus: readonly string[],
-  fields: string,
+  query: Query,
   call: Call,
 ): Promise<Map<string, Row[]>> {
   const found = new Map(skus.map((sku): [string, Row[]] => [sku, []]));
-  for (const filter of filtersFor([...found.keys()])) {
+  let isFilterProved = false;
+  // A SKU that the shop rewrites is not there, and would garble its neighbours in the filter.
+  for (const filter of filtersFor([...found.keys()].filter((sku) => !isRewritten(sku)))) {
     // PHP takes a lone "0" for no filter at all.
     const sku = filter.join(',').replace(/^0$/, '0,0');
-    const asked = [...filter, ...sku.split(',')];
-    for await (const rows of api.list('products', { sku, _fields: fields }, call, { attempts: 1 })) {
-      for (const row of rows) {
-        const theirs = String(row.sku);
-        if (filter.includes(theirs)) found.get(theirs)?.push(row);
-        else if (!asked.some((ours) => looseOrder.compare(ours, theirs) === 0)) {
-          const reason =
-            'The shop ignored the SKU filter. Refloat needs SKUs, which a plugin or theme has switched off.';
-          throw new OutcomeError({ kind: 'misconfigured', reason });
-        }
-      }
+    for await (const rows of api.list('products', { ...query, sku }, call, { attempts: 1 })) {
+      const asked = rows.filter((row) => filter.includes(String(row.sku)));
+      for (const row of asked) found.get(String(row.sku))?.push(row);
+      // The others are look-alikes by the rules of the shop's database, such as "mug" for "MUG", or there is no filter.
+      if (asked.length === rows.length || isFilterProved) continue;
+      await requireSkuFilter(api, query, call);
+      isFilterProved = true;
     }
   }
   return found;
@@ -72,7 +76,7 @@ export async function* listCatalogue(api: ShopApi, call: Call): AsyncGenerator<P
 
   for await (const rows of api.list('products', { _fields: FIELDS }, call, list)) {
     yield { records: rows.filter(({ sku }) => sku).map((row) => toProduct(row)) };
-    const parents = rows.filter(({ type }) => String(type).startsWith('variable'));
+    const parents = rows.filter(isVariable);
     for (let at = 0; at < parents.length; at += PARENTS_AT_ONCE) {
       yield { records: (await Promise.all(parents.slice(at, at + PARENTS_AT_ONCE).map(variationsOf))).flat() };
     }

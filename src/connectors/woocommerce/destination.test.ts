@@ -1,23 +1,25 @@
 import { describe, expect, test } from 'vitest';
 import { fakeWooCommerce } from '../../../test/fakes/woocommerce.ts';
+import { variableProduct, variationOf, wooCommerceCases } from '../../../test/real/woocommerce-cases.ts';
 import { createRole, delivery } from '../../../test/support/connector.ts';
-import { calling, readAll } from '../../../test/support/listing.ts';
-import { channelContract } from '../../testing/channel-contract.ts';
-import { destination as role } from './destination.ts';
+import { calling } from '../../../test/support/listing.ts';
 
-for (const [name, check] of Object.entries(channelContract)) {
-  test(name, async () => {
-    const shop = await fakeWooCommerce();
-    await check({
-      role,
-      options: shop.options,
-      stored: shop.stored,
-      spoil: (product) => (shop.refused.add(product.sku), { product, words: 'Error getting remote image' }),
-      expireCredentials: () => (shop.secret = 'revoked'),
-      changePrice: (sku, price) => (shop.product(sku).regular_price = String(price)),
-    });
-  });
-}
+wooCommerceCases(async () => {
+  const shop = await fakeWooCommerce();
+  return {
+    options: shop.options,
+    stored: shop.stored,
+    revokeKey: () => (shop.secret = 'revoked'),
+    changePrice: (sku, price) => (shop.product(sku).regular_price = String(price)),
+    refuseImage: (sku) => shop.refused.add(sku),
+    addByHand: (sku) => shop.addProduct({ sku }),
+    trash: (sku) => (shop.product(sku).status = 'trash'),
+    emptyTrash: () => shop.products.forEach(({ id, status }) => status === 'trash' && shop.products.delete(id)),
+    leaveInLookupTable: (sku) => shop.orphans.add(sku),
+    manageStock: (isOn) => (shop.settings.manageStock = isOn),
+    plainPermalinks: (isPlain) => (shop.settings.plainPermalinks = isPlain),
+  };
+});
 
 async function open() {
   const shop = await fakeWooCommerce();
@@ -30,7 +32,7 @@ async function open() {
       ),
     );
   const kinds = async (...products) => (await send(...products)).map(({ kind }) => kind);
-  return { shop, channel, send, kinds, find: (sku) => calling((call) => channel.finder.find(sku, call)) };
+  return { shop, send, kinds, find: (sku) => calling((call) => channel.finder.find(sku, call)) };
 }
 
 const mug = (sku = 'MUG', fields = {}) => ({ sku, name: 'Mug', price: 10, ...fields });
@@ -57,14 +59,6 @@ describe('requests', () => {
 });
 
 describe('SKUs', () => {
-  test.each(['0', 'A,B', "Ñ (1)*'& +%20"])('%s is updated in place, beside its look-alikes', async (sku) => {
-    const { shop, kinds, find } = await open();
-    await kinds(mug('A'), mug('B'), mug(sku));
-    expect(await kinds({ sku, price: 5 })).toEqual(['done']);
-    expect(shop.stored().map(({ price }) => price)).toEqual([10, 10, 5]);
-    expect(await find(sku)).toMatchObject([{ sku, price: 5 }]);
-  });
-
   test('one that differs only in case, or that two products share, overwrites nothing', async () => {
     const { shop, send } = await open();
     for (const sku of ['MUG', 'TWIN', 'TWIN']) shop.addProduct({ sku, regular_price: '1' });
@@ -89,39 +83,11 @@ describe('SKUs', () => {
     expect(await kinds(mug())).toEqual(['done']);
     expect(shop.stored()).toMatchObject([mug()]);
   });
-
-  test('one that only the lookup table holds is retried, with the remedy', async () => {
-    const { shop, send } = await open();
-    shop.orphans.add('MUG');
-    expect(await send(mug())).toMatchObject([{ kind: 'doubt', reason: expect.stringMatching(/regenerate/) }]);
-  });
 });
 
 describe('variations', () => {
-  const parent = { sku: 'TEE', name: 'Tee', extras: { woocommerce: { type: 'variable' } } };
-  const size = (option) => ({
-    sku: `TEE-${option}`,
-    name: `Tee, size ${option}`,
-    price: 20,
-    stock: 3,
-    extras: { woocommerce: { parent: 'TEE', attributes: [{ name: 'Size', option }] } },
-  });
-
-  test('are created under a parent from the same batch, updated by SKU alone, and read back', async () => {
-    const { shop, channel, kinds, find } = await open();
-    expect(await kinds(size('S'), parent, size('M'))).toEqual(['done', 'done', 'done']);
-    shop.addProduct({ type: 'variation', parent_id: shop.product('TEE').id });
-    expect(await kinds({ sku: 'TEE-M', stock: 0 }, mug())).toEqual(['done', 'done']);
-
-    const medium = { sku: 'TEE-M', name: 'Tee, size M', price: 20, salePrice: null, stock: 0 };
-    expect(await find('TEE-M')).toEqual([medium]);
-    expect(await readAll(channel.reader)).toMatchObject([
-      { sku: 'TEE' },
-      { sku: 'MUG' },
-      { sku: 'TEE-S', stock: 3 },
-      medium,
-    ]);
-  });
+  const parent = variableProduct('TEE');
+  const size = (option) => variationOf('TEE', option);
 
   test('need their parent', async () => {
     const { shop, send } = await open();
@@ -146,25 +112,16 @@ test('images are downloaded again only when their addresses change, or the shop 
   expect(shop.downloads).toHaveLength(3);
 });
 
-test('a sale starts and ends, and what the shop rewrites does not count as a difference', async () => {
-  const { channel, kinds, find } = await open();
-  for (const salePrice of [8, null, 10]) {
-    const product = mug('MUG', { name: 'Salt & pepper', salePrice });
-    expect(await kinds(product)).toEqual(['done']);
-    expect(await find('MUG')).toEqual([channel.comparable(product)]);
-  }
-});
-
-test('a value that the shop drops inside a 200 is not reported as done', async () => {
+test.each([
+  ['sku', 'MUG-1', 'with the sku "MUG-1", not "MUG"'],
+  ['regular_price', '9', 'with the price 9, not 10'],
+  ['stock_quantity', 4, 'with the stock 4, not 3'],
+])('a %s that a plugin alters is not reported as done', async (field, value, words) => {
   const { shop, send } = await open();
-  shop.addProduct({ sku: 'TEE', type: 'variable' });
-  shop.addProduct({ sku: 'CUP', regular_price: '5' });
-  shop.settings.manageStock = false;
-  const outcomes = await send({ sku: 'TEE', price: 9 }, { sku: 'CUP', salePrice: 6 }, mug('MUG', { stock: 1 }));
-  expect(outcomes.map(({ kind, reason }) => [kind, /without its ([\w ]+)/.exec(reason)[1]])).toEqual([
-    ['invalid', 'price'],
-    ['invalid', 'sale price'],
-    ['invalid', 'stock'],
+  const saved = { id: 1, sku: 'MUG', name: 'Mug', regular_price: '10', manage_stock: true, stock_quantity: 3 };
+  shop.before = ({ method }) => method === 'POST' && { body: { create: [{ ...saved, [field]: value }] } };
+  expect(await send(mug('MUG', { stock: 3 }))).toMatchObject([
+    { kind: 'invalid', reason: expect.stringContaining(words) },
   ]);
 });
 

@@ -28,7 +28,7 @@ export const destination = role({
       finder: {
         async find(key, call) {
           const sku = key.trim();
-          const rows = (await lookUp(api, [sku], `${FIELDS},meta_data`, call)).get(sku) ?? [];
+          const rows = (await lookUp(api, [sku], { _fields: `${FIELDS},meta_data` }, call)).get(sku) ?? [];
           return rows.map((row) => toProduct(row));
         },
       },

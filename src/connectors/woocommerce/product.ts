@@ -1,15 +1,28 @@
+import { decimalOf } from '../../core/decimal.ts';
 import { isRecord } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { type Product, numberOf, readProduct } from '../channels/product.ts';
+import { alteredField, storedOtherwise } from '../channels/stored.ts';
 import type { Row } from './api.ts';
-import { decodeEntities } from './entities.ts';
+import { keepingBackslashes, nameAsHtml, nameAsText } from './entities.ts';
 
 /** The shop downloads an image again whenever it is sent, so each product remembers which addresses it was given. */
 const IMAGES_NOTE = '_refloat_images';
 /** A variation is named after its parent, so the catalogue's name for it is kept beside it. */
 const NAME_NOTE = '_refloat_name';
+/** The extras that take the place of a field. */
+const OVERRIDES = {
+  name: 'name',
+  regular_price: 'price',
+  sale_price: 'salePrice',
+  stock_quantity: 'stock',
+  manage_stock: 'stock',
+} as const;
 
 export const isVariation = (row: Row) => row.type === 'variation';
+/** Plugins add types such as variable-subscription. */
+export const isVariable = (row: Row) => String(row.type).startsWith('variable');
 
 function noteOf(row: Row | undefined, key: string): unknown {
   const notes: unknown[] = Array.isArray(row?.meta_data) ? row.meta_data : [];
@@ -35,10 +48,10 @@ export function toItem(product: Product, existing: Row | undefined, asVariation:
   const notes: unknown[] = Array.isArray(ownNotes) ? [...(ownNotes as unknown[])] : [];
 
   if (name !== undefined && asVariation) notes.push({ key: NAME_NOTE, value: name });
-  else item.name = name;
-  item.description = description;
-  item.regular_price = price?.toString();
-  item.sale_price = salePrice === null ? '' : salePrice?.toString();
+  else item.name = name && nameAsHtml(name);
+  item.description = description && keepingBackslashes(description);
+  item.regular_price = decimalOf(price);
+  item.sale_price = salePrice === null ? '' : decimalOf(salePrice);
   if (stock !== undefined)
     Object.assign(item, {
       manage_stock: true,
@@ -57,10 +70,11 @@ export function toItem(product: Product, existing: Row | undefined, asVariation:
 
 export function toProduct(row: Row, asVariation = isVariation(row)): Product {
   const name = (asVariation ? noteOf(row, NAME_NOTE) : undefined) ?? row.name;
-  const stock = numberOf(row.stock_quantity);
+  // The shop still shows a number that it has stopped counting, and a parent's for a variation that has none.
+  const stock = row.manage_stock === true ? numberOf(row.stock_quantity) : undefined;
   return {
     sku: String(row.sku),
-    name: typeof name === 'string' ? decodeEntities(name) : undefined,
+    name: typeof name === 'string' ? nameAsText(name) : undefined,
     price: numberOf(row.regular_price),
     salePrice: numberOf(row.sale_price) ?? null,
     stock: stock === undefined ? undefined : Math.max(0, stock),
@@ -72,23 +86,30 @@ function saleOf({ price = Infinity, salePrice }: Product): Product['salePrice'] 
   return salePrice && salePrice >= price ? null : salePrice;
 }
 
-/** A payload as the shop's records would show it. */
-export function comparable(payload: unknown): Product {
-  const product = readProduct(payload);
-  if (product.name !== undefined) product.name = decodeEntities(product.name);
-  if (product.salePrice !== undefined) product.salePrice = saleOf(product);
-  return product;
+function asShown(product: Product): Product {
+  const shown = { ...product };
+  if (product.name !== undefined) shown.name = nameAsText(product.name);
+  if (product.salePrice !== undefined) shown.salePrice = saleOf(product);
+  return shown;
 }
 
-/** What the shop dropped from a write that it reported as a success. */
-export function droppedFrom(product: Product, stored: Record<string, unknown>): string | undefined {
-  const saved = `WooCommerce saved ${product.sku} without its`;
-  if (product.price !== undefined && stored.regular_price === '') {
-    return `${saved} price: a ${String(stored.type)} product has none of its own. Send it under the SKUs of its parts.`;
+/** A payload as the shop's records would show it. */
+export const comparable = (payload: unknown): Product => asShown(readProduct(payload));
+
+/** How the product in the shop's reply differs from what was sent, although the shop reported a success. */
+export function alterationOf(product: Product, row: Row, asVariation: boolean): Text | undefined {
+  const sent = asShown(product);
+  for (const [extra, field] of Object.entries(OVERRIDES)) {
+    if (product.extras?.woocommerce?.[extra] !== undefined) delete sent[field];
   }
-  if (saleOf(product) && stored.sale_price === '') return `${saved} sale price, which must be below the regular price.`;
-  if (product.stock !== undefined && stored.stock_quantity === null) {
-    return `${saved} stock. Turn on WooCommerce > Settings > Products > Inventory > Manage stock, or leave stock out.`;
-  }
-  return undefined;
+  const stored = toProduct(row, asVariation);
+  const field = alteredField(sent, stored);
+  if (!field) return undefined;
+  const { sku } = product;
+  const hasParts = isVariable(row) || row.type === 'grouped';
+  if (hasParts && (field === 'price' || field === 'salePrice'))
+    return say('woo.noOwnPrice', { sku, type: String(row.type) });
+  if (field === 'salePrice' && stored.salePrice === null) return say('woo.saleTooHigh', { sku });
+  if (field === 'stock' && stored.stock === undefined) return say('woo.stockIsOff', { sku });
+  return storedOtherwise('WooCommerce', field, sent, stored);
 }

@@ -11,6 +11,7 @@ import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
 import { TRIAL } from './trial.ts';
+import { SHOPS } from './shops.ts';
 
 /** Every area but the console's labels, which only the browser loads. */
 export const ENGLISH = {
@@ -28,4 +29,5 @@ export const ENGLISH = {
   ...RELAY,
   ...VERDICT,
   ...TRIAL,
+  ...SHOPS,
 };

@@ -12,6 +12,7 @@ import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
 import { TRIAL } from './trial.ts';
+import { SHOPS } from './shops.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
@@ -28,4 +29,5 @@ export const SPANISH: typeof ENGLISH = {
   ...RELAY,
   ...VERDICT,
   ...TRIAL,
+  ...SHOPS,
 };
