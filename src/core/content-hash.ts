@@ -41,3 +41,8 @@ export function hashOfValue(scope: EventScope): string {
   if (typeof body !== 'number') return withQuery(stringifyByValue(body), headers);
   return withQuery(String(exactAt(scope.parts({ body: true, query: false }), 'body')), headers);
 }
+
+/** Of a job as it is stored, to tell a repeat of its event from other content under the same key. */
+export function hashOfStored(body: Body, storedHeaders: string | null | undefined): string {
+  return storedHeaders ? hashOfRequest(body, JSON.parse(storedHeaders) as Headers) : digestOf(body);
+}

@@ -219,6 +219,14 @@ describe('the query', () => {
     expect((await app.job((await jobs())[0].id)).headers['refloat-query']).toBe('branch=north');
   });
 
+  test('under one key, another query is other content, and another boundary is not', async () => {
+    const { app, jobs } = await shop({ key: 'body.id' });
+    for (const branch of ['north', 'north', 'south', 'east'])
+      await app.post(`shop?branch=${branch}`, ...(await multipart([['id', '1']])));
+    await app.drain();
+    expect((await jobs()).map(({ state }) => state)).toEqual(['done', 'conflict', 'conflict']);
+  });
+
   test('each item of a split has it', async () => {
     const { app, jobs } = await shop({ split: 'body', key: '[query.branch, body.id]' });
     await app.post('shop?branch=north', [{ id: 1 }, { id: 2 }]);

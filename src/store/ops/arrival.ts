@@ -1,5 +1,6 @@
 import { isFiling } from '../../core/admission.ts';
 import { bodySize } from '../../core/body.ts';
+import { hashOfStored } from '../../core/content-hash.ts';
 import type { Admission, Entry, Progress } from '../../core/job.ts';
 import { digestOf } from '../../core/key.ts';
 import type { FlowPolicy } from '../../core/policy.ts';
@@ -26,7 +27,9 @@ export function laneFor(entry: Pick<Entry, 'key' | 'group'>, policy: FlowPolicy)
 /** A variant made from the content, so that the key index itself keeps the same content from being set aside twice. */
 export function asideVariant(kind: string, entry: Entry): number {
   const headers = kind === 'conflict' ? '' : entry.headers;
-  return -1 - parseInt(digestOf(`${kind}\n${headers}\n${entry.sharedAs ?? digestOf(entry.body)}`).slice(0, 13), 16);
+  const content =
+    kind === 'conflict' ? hashOfStored(entry.body, entry.headers) : (entry.sharedAs ?? digestOf(entry.body));
+  return -1 - parseInt(digestOf(`${kind}\n${headers}\n${content}`).slice(0, 13), 16);
 }
 
 function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {

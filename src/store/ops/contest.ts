@@ -1,5 +1,5 @@
 import { inherit, isFiling, rule } from '../../core/admission.ts';
-import { digestOf } from '../../core/key.ts';
+import { hashOfStored } from '../../core/content-hash.ts';
 import { say } from '../../core/sentences/index.ts';
 import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
@@ -37,7 +37,7 @@ class Contest {
   decide(arrival: Arrival, holder: StoredHolder): StoredHolder {
     const tx = this.#tx;
     const { entry, policy } = arrival;
-    const digest = digestOf(entry.body);
+    const digest = hashOfStored(entry.body, entry.headers);
     const ruling = rule(entry, digest, holder, policy, tx.now);
     switch (arrival.overtakenBy && ruling !== 'duplicate' ? 'stale' : ruling) {
       case 'replace':

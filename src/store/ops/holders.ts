@@ -1,5 +1,5 @@
 import type { Holder } from '../../core/admission.ts';
-import { digestOf } from '../../core/key.ts';
+import { hashOfStored } from '../../core/content-hash.ts';
 import { HOLDER, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { bodyOf, letterProgress, QUEUE_COLUMNS, readExtra, readProgress, stateOf } from './rows.ts';
@@ -20,7 +20,7 @@ export const LAST_TRY = `
 export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise<Map<string, StoredHolder>> {
   // The `+ 0` keeps a planner from reading the whole index of keys.
   const jobs = await tx.all<JobRow & { tries: number | null; triedAt: number | null }>(
-    `select id, key, kept, received_at, extra, body, bytes, ${LAST_TRY}
+    `select id, key, kept, received_at, extra, headers, body, bytes, ${LAST_TRY}
      from jobs j where id = any(?) and variant + 0 = ${HOLDER} order by id for update of j`,
     await tx.dialect.keys.find(flow, keys, HOLDER),
   );
@@ -51,7 +51,7 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
         hasPayload: body !== null,
         isRemembered: extra.remembered !== undefined,
         formerKey: extra.formerKey,
-        digest: body === null ? extra.digest : digestOf(body),
+        digest: body === null ? extra.digest : hashOfStored(body, job.headers),
         version: extra.version,
         arrivedAt: extra.arrivedAt ?? job.receivedAt,
         triedAt: job.triedAt ?? 0,

@@ -1,4 +1,4 @@
-import { digestOf } from '../../core/key.ts';
+import { hashOfStored } from '../../core/content-hash.ts';
 import { say } from '../../core/sentences/index.ts';
 import { HOLDER, JOBS, type JobRow, KEPT } from '../tables.ts';
 import type { JobKey, Tx } from '../tx.ts';
@@ -41,7 +41,7 @@ export async function dropPayloads(tx: Tx, ids: number[], kept: number): Promise
       headers: null,
       body: null,
       bytes: null,
-      extra: writeJson({ ...extra, digest: body === null ? extra.digest : digestOf(body) }),
+      extra: writeJson({ ...extra, digest: body === null ? extra.digest : hashOfStored(body, job.headers) }),
     };
   });
   await tx.insert(JOBS, keys);

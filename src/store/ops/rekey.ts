@@ -1,5 +1,5 @@
 import type { Entry } from '../../core/job.ts';
-import { digestOf } from '../../core/key.ts';
+import { hashOfStored } from '../../core/content-hash.ts';
 import { say } from '../../core/sentences/index.ts';
 import {
   BEHIND,
@@ -145,8 +145,8 @@ async function standDown(tx: Tx, loser: LedgerEntry, winner: LedgerEntry): Promi
   if (wasQueued || loser.letter === 'pending') {
     if (!wasQueued) tx.count(flow, 'dead', -1);
     lanes.leave(jobs.get(id)?.lane, id);
-    const rows = await tx.all<JobRow>('select body, bytes from jobs where id = any(?)', [id, winner.id]);
-    const isSame = new Set(rows.map((row) => digestOf(bodyOf(row) ?? ''))).size === 1;
+    const rows = await tx.all<JobRow>('select headers, body, bytes from jobs where id = any(?)', [id, winner.id]);
+    const isSame = new Set(rows.map((row) => hashOfStored(bodyOf(row) ?? '', row.headers))).size === 1;
     if (isSame || loser.isFiled || winner.remembered || tx.policy(flow).mode === 'latest') {
       await tx.insert(SHELF, [supersededBy(tx, loser, winner.id)], 'replace');
     } else {
