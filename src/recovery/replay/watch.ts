@@ -125,6 +125,8 @@ async function poll(context: FlowContext, options: Delivering, watched: Watched,
       const advice = say('replay.stalledAdvice');
       throw new Stopped('stalled', say('replay.stalled', { job: jobs[0]?.id ?? 0 }), advice);
     }
+    if (isWaiting && opensAt > now)
+      await sleep(engine.clock, Math.min(opensAt - now, POLL_MS.longest), options.signal, 'awaited');
     // A slow store is asked less often.
     await wait(Math.max(waitMs, 4 * (performance.now() - asked)), options.signal);
   }

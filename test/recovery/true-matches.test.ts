@@ -1,0 +1,124 @@
+import { describe, expect, test } from 'vitest';
+import { THREADED, bothStores } from '../support/app.ts';
+import { books, lostReply } from '../support/ledger.ts';
+import { DAY, WHO, range } from '../support/recovery.ts';
+
+const IN_CENTS = '{"id": body.id, "total": $number(body.total) * 100}';
+
+describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }) => {
+  test('a transform that changes the amount is a difference, and `expect` is its cure', async () => {
+    const t = books(location());
+    await t.start({ flow: { transform: IN_CENTS, reconcile: { amount: 'total' } } });
+    await t.hook(
+      range(20).map((id) => t.order(id)),
+      '1m',
+    );
+    const run = await t.reconcile();
+  expect(run).toMatchObject({
+      counts: { matched: 0, mismatched: 20 },
+      totals: { source: '200.00', destination: '20000.00' },
+    });
+    const [difference] = await t.differences(run);
+    expect(difference.fields).toEqual([{ field: 'total', source: '10', sent: '1000', destination: '1000' }]);
+    expect(difference.detail).toContain('expect');
+    expect((await t.recover()).closed).toBe(false);
+  });
+
+  test('with `expect`, that change is meant', async () => {
+    const t = books(location());
+    const reconcile = { amount: 'total', expect: { total: 'body.total * 100' } };
+    await t.start({ flow: { transform: IN_CENTS, reconcile } });
+    await t.hook([t.order(1)], '1m');
+    expect(await t.reconcile()).toMatchObject({ counts: { matched: 1 }, totals: { source: '1000.00', difference: '0.00' } });
+  });
+
+  test('where the bug came part way, the wrong invoices are the mismatched ones', async () => {
+    const t = books(location());
+    await t.start({ flow: { reconcile: { amount: 'total' } } });
+    await t.hook([t.order(1), t.order(2)]);
+    await t.start({ flow: { transform: IN_CENTS, reconcile: { amount: 'total' } } });
+    await t.hook([t.order(3)], '1m');
+    expect(await t.differences(await t.reconcile())).toMatchObject([{ kind: 'mismatched', key: '3' }]);
+  });
+
+  test('an amount that the source does not have is labelled as checked against the mapping', async () => {
+    const t = books(location());
+    await t.start({ flow: { transform: '{"id": body.id, "cents": body.total * 100}', reconcile: { amount: 'cents' } } });
+    await t.hook([t.order(1)], '1m');
+    expect(await t.reconcile()).toMatchObject({ counts: { matched: 1 }, totals: { checkedAgainst: 'mapping' } });
+  });
+
+  test('a doubled invoice stays a finding until a read shows it gone', async () => {
+    const t = books(location());
+    await t.start({ flow: { reconcile: { every: '1h' } } });
+    await t.app.advance('10m');
+    await t.hook([t.order(1, { at: t.clock.now() })]);
+    t.write(t.orders[0]);
+    await t.app.advance('5h');
+    expect(await t.findings()).toContain('reconcile-differences');
+    t.invoices.pop();
+    await t.app.advance('2h');
+    expect(await t.findings()).toEqual([]);
+  });
+
+  test('what was delivered stays expected when the filter no longer takes it', async () => {
+    const t = books(location());
+    await t.start({ flow: { filter: 'body.status = "processing"' } });
+    await t.hook(
+      range(6).map((id) => t.order(id, { status: 'processing' })),
+      '1m',
+    );
+    for (const order of t.orders) order.status = 'completed';
+    t.invoices.splice(0, 3);
+    t.write(t.orders[3]);
+    t.write(t.orders[4]);
+    expect((await t.reconcile()).counts).toMatchObject({ filtered: 0, missing: 3, duplicated: 2, matched: 1 });
+    expect((await t.recover()).closed).toBe(false);
+    expect(t.invoiced()).toEqual([1, 2, 3, 4, 4, 5, 5, 6]);
+  });
+
+  test('a `latest` flow is compared whole, so an edit at the channel is seen', async () => {
+    const t = books(location());
+    await t.start({
+      destination: { idempotency: 'upsert' },
+      flow: { mode: 'latest', reconcile: { compare: 'total' } },
+    });
+    await t.hook([t.order(1, { at: t.clock.now() - 30 * DAY })], '1m');
+    t.invoices[0].total = 99;
+    expect((await t.reconcile()).counts).toMatchObject({ mismatched: 1 });
+  });
+
+  test("another flow's record under the same key is no evidence", async () => {
+    const t = books(location());
+    let failures = 1;
+    const handler = (payload) => (payload.kind === 'refund' && failures-- > 0 ? lostReply() : t.write(payload));
+    const flowOf = (kind) => ({ from: 'shop', to: 'books', key: 'body.id', filter: `body.kind = "${kind}"` });
+    await t.start({ destination: { handler }, flow: flowOf('invoice'), flows: { refunds: flowOf('refund') } });
+    await t.hook([t.order(501, { kind: 'invoice' })], '1m');
+    await t.hook([t.order(501, { kind: 'refund' })], '5m');
+    expect(t.invoices.map(({ kind }) => kind)).toEqual(['invoice', 'refund']);
+    expect((await t.reconcile()).counts).toMatchObject({ matched: 1, duplicated: 0 });
+  });
+
+  test('`latest` flows that write one SKU share its version', async () => {
+    const t = books(location());
+    const flow = { to: 'books', key: 'body.id', mode: 'latest', version: 'body.version' };
+    await t.start({ destination: { idempotency: 'upsert' }, flow, flows: { sales: flow } });
+    await t.app.add('sales', { id: 'A', version: 9, stock: 0 });
+    await t.app.drain();
+    await t.hook([{ id: 'A', version: 1, stock: 10 }], '1m');
+    expect(t.invoices.map(({ stock }) => stock)).toEqual([0]);
+  });
+
+  test('two explanations at once are both kept', async () => {
+    const t = books(location());
+    await t.start();
+    await t.hook([t.order(1), t.order(2)], '1m');
+    t.orders.forEach(t.write);
+    const run = await t.reconcile();
+    const explain = (key) => t.app.recovery.explain(run.id, { keys: [key] }, { ...WHO, reason: 'Credited' });
+    await Promise.all([explain('1'), explain('2')]);
+    expect((await t.app.recovery.run(run.id)).unexplained).toBe(0);
+    expect(await t.findings()).toEqual([]);
+  });
+});
