@@ -50,6 +50,11 @@ export function observe(
   const ending = result.ending ?? DONE;
   const { destination } = policy;
   noteStreak(gate, policy.name, ending, now);
+  if (ending.kind === 'invalid' && gate.open && policy.mode !== 'stream') {
+    // A destination in the middle of a deploy may refuse everything, so only a success lets the backlog go.
+    if (result.isProbe) Object.assign(gate.open, { waitMs: FIRST_PROBE_MS, probeAt: now + FIRST_PROBE_MS });
+    return ORDINARY;
+  }
   if (ending.kind === 'done' || ending.kind === 'accepted' || ending.kind === 'invalid') {
     observeSuccess(gate, result.isProbe ?? false, destination.concurrency);
     return ORDINARY;

@@ -118,7 +118,9 @@ describe.each(bothStores(THREADED))('recovering never duplicates, on $kind', ({ 
 
   test('but not to a key that another job has', async () => {
     const t = books(location());
-    await t.start({ destination: { handler: (order) => (order.id === 'x' ? Promise.reject(new PermanentError('No')) : 0) } });
+    await t.start({
+      destination: { handler: (order) => (order.id === 'x' ? Promise.reject(new PermanentError('No')) : 0) },
+    });
     await t.hook([t.order('x'), t.order('7')]);
     const [{ id }] = await t.letters();
     await expect(t.app.recovery.editLetter(id, '{"id":"7"}', WHO)).rejects.toThrow(/7/);

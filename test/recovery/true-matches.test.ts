@@ -14,7 +14,7 @@ describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }
       '1m',
     );
     const run = await t.reconcile();
-  expect(run).toMatchObject({
+    expect(run).toMatchObject({
       counts: { matched: 0, mismatched: 20 },
       totals: { source: '200.00', destination: '20000.00' },
     });
@@ -29,7 +29,10 @@ describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }
     const reconcile = { amount: 'total', expect: { total: 'body.total * 100' } };
     await t.start({ flow: { transform: IN_CENTS, reconcile } });
     await t.hook([t.order(1)], '1m');
-    expect(await t.reconcile()).toMatchObject({ counts: { matched: 1 }, totals: { source: '1000.00', difference: '0.00' } });
+    expect(await t.reconcile()).toMatchObject({
+      counts: { matched: 1 },
+      totals: { source: '1000.00', difference: '0.00' },
+    });
   });
 
   test('where the bug came part way, the wrong invoices are the mismatched ones', async () => {
@@ -43,7 +46,9 @@ describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }
 
   test('an amount that the source does not have is labelled as checked against the mapping', async () => {
     const t = books(location());
-    await t.start({ flow: { transform: '{"id": body.id, "cents": body.total * 100}', reconcile: { amount: 'cents' } } });
+    await t.start({
+      flow: { transform: '{"id": body.id, "cents": body.total * 100}', reconcile: { amount: 'cents' } },
+    });
     await t.hook([t.order(1)], '1m');
     expect(await t.reconcile()).toMatchObject({ counts: { matched: 1 }, totals: { checkedAgainst: 'mapping' } });
   });
