@@ -148,7 +148,7 @@ describe.each(bothStores(THREADED))('recovering never duplicates, on $kind', ({ 
     const t = books(location());
     await t.start({ destination: { idempotency: 'key', find: undefined, list: () => [] } });
     range(20).forEach((id) => t.write(t.order(id)));
-    for (const _ of range(4)) expect((await t.recover()).closed).toBe(false);
+    for (let tries = 0; tries < 4; tries++) expect((await t.recover()).closed).toBe(false);
     expect(t.invoices).toHaveLength(21);
   });
 

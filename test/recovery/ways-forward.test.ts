@@ -139,7 +139,7 @@ describe.each(bothStores(THREADED))('there is always a way forward, on $kind', (
   test('`reconcile.cron` sets the hour', async () => {
     const t = books(location());
     await t.start({ flow: { reconcile: { cron: '30 2 * * *' } } });
-    for (const _ of range(96)) await t.app.advance('30m');
+    for (let halves = 0; halves < 96; halves++) await t.app.advance('30m');
     const { items } = await t.app.recovery.runs('invoices');
     expect(items.map(({ startedAt }) => new Date(startedAt).toISOString().slice(0, 16))).toEqual([
       '2027-01-06T02:30',
