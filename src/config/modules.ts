@@ -4,6 +4,7 @@ import { type OptionPath, codeOf, messageOf } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 import { mistake } from '../library/schemas.ts';
+import { letModulesImportRefloat } from './own-package.ts';
 
 /** Where `./file.js` or `./file.js#name` may stand for an export of the user's own. `*` is any name. */
 const CODE_PLACES = [
@@ -26,6 +27,7 @@ const MODULE = /^(.+\.[cm]?[jt]s)(?:#(\w+))?$/;
 async function load(reference: string, baseDir: string, path: OptionPath): Promise<unknown> {
   const [, file, name = 'default'] = MODULE.exec(reference) ?? [];
   if (!file) throw mistake(path, `"${reference}" does not name a module.`, 'Write ./file.js or ./file.js#name.');
+  letModulesImportRefloat();
   let exports: Record<string, unknown>;
   try {
     exports = (await import(pathToFileURL(resolve(baseDir, file)).href)) as Record<string, unknown>;
