@@ -4,7 +4,7 @@ const rows = [
   ['config/'],
   ['index\\.ts', 'library/'],
   ['server/'],
-  ['recovery/', 'doctor/', 'relay/', 'trial/', 'guard/'],
+  ['apis/', 'recovery/', 'doctor/', 'relay/', 'trial/', 'guard/'],
   ['engine/'],
   ['store/', 'connectors/'],
   ['io/'],

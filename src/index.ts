@@ -25,3 +25,4 @@ export type { Call, Clock, Logger, Notes } from './core/ports/runtime.ts';
 export type { Incoming, Sender, Verification } from './core/ports/sender.ts';
 export { type Product, readProduct } from './connectors/channels/product.ts';
 export { CHANNEL, deliverProducts } from './connectors/channels/deliver.ts';
+export type { Consent } from './apis/index.ts';

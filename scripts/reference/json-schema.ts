@@ -1,6 +1,7 @@
 // The options are parsed section by section as connectors load, so no one zod schema holds the whole file. This
 // joins them in the way that src/library does. It checks names and types; `refloat check` checks the rest.
 import { z } from 'zod';
+import { apiSchema } from '../../src/apis/options.ts';
 import { connectorsWith, loadRole } from '../../src/connectors/registry.ts';
 import type { Roles } from '../../src/core/ports/connector.ts';
 import { options as heartbeatSchema } from '../../src/doctor/alerts/heartbeat.ts';
@@ -124,6 +125,7 @@ export async function configSchema(): Promise<Json> {
   const root = group({
     ...propertiesOf(rootSchema),
     log: convert(rootSchema.shape.log.unwrap().options[0]),
+    apis: named(convert(apiSchema)),
     sources: named(group({ ...source, webhook, list: either(group({ ...readers, read: MODULE, poll }), MODULE) })),
     destinations: named(group({ ...(await connectors('destination')), ...delivery, key: recordKey })),
     flows: named(group({ ...propertiesOf(flowSchema), reconcile, module: MODULE, ...delivery, recordKey })),

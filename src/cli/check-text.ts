@@ -6,7 +6,7 @@ import type { Connection } from '../library/types.ts';
 import { dim, green, plain, red, table, yellow } from './text.ts';
 
 function connectionLine({ name, ok, skipped, problem }: Connection): string {
-  if (skipped) return dim(`not tried  ${name}: it cannot be tried without writing`);
+  if (skipped) return dim(`not tried  ${name}: ${problem ?? 'it cannot be tried without writing'}`);
   return ok ? `${green('ok')}         ${name}` : `${red('FAILED')}     ${name}: ${plain(problem ?? '')}`;
 }
 

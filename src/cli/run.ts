@@ -11,6 +11,7 @@ type Module = () => Promise<{ register(program: Command): void }>;
 const MODULES: [commands: string[], load: Module][] = [
   [['init'], () => import('./commands/init.ts')],
   [['check'], () => import('./commands/check.ts')],
+  [['connect'], () => import('./commands/connect.ts')],
   [['serve'], () => import('./commands/serve.ts')],
   [['demo'], () => import('./commands/demo.ts')],
   [['status'], () => import('./commands/status.ts')],

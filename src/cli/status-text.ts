@@ -9,6 +9,7 @@ import { dim, plain, red, table, yellow } from './text.ts';
 function holdText(flow: string, { name, since, who, reason }: Worded<HoldStatus>, now: number): string {
   const why = reason ? `: ${plain(reason).slice(0, 160)}` : '';
   const age = formatDuration(Math.max(0, now - since));
+  if (name === 'retry-after') return `${flow} has waited for ${age}${why}`;
   if (name === 'breaker') return `${flow} has been held for ${age} because its destination is failing${why}`;
   const command = { person: 'resume', restore: 'recover' }[name];
   const next = command ? dim(`  refloat ${command} ${flow}`) : '';

@@ -1,6 +1,7 @@
 import { type Host, type Refloat, type RefloatOptions, createRefloat } from '../index.ts';
 import { withHints } from './hints.ts';
 import { loadModules } from './modules.ts';
+import { storeLocation } from './outline.ts';
 import { type Config, readConfig } from './read.ts';
 
 /** Hands a config to the library in the form that it takes. Mistakes name the file and line. */
@@ -10,9 +11,10 @@ export async function useConfig<T>(
 ): Promise<T> {
   const { options, baseDir, path, hash, secrets, environment } = config;
   const file = { path, hash, currentHash: () => readConfig(path, []).hash };
+  const configuredStore = options.store === ':memory:' ? options.store : storeLocation(config);
   try {
     await loadModules(options, baseDir);
-    return await use(options, { baseDir, secrets, environment, config: file });
+    return await use(options, { baseDir, secrets, environment, config: file, configuredStore });
   } catch (error) {
     throw config.explain(withHints(error, options));
   }

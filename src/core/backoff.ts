@@ -1,9 +1,9 @@
 import type { RetryPolicy } from './policy.ts';
-import { HOUR, SECOND } from './units.ts';
+import { DAY, HOUR, SECOND } from './units.ts';
 
 const FIRST_WAIT_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 6 * HOUR;
-const LONGEST_RETRY_AFTER_MS = HOUR;
+export const LONGEST_RETRY_AFTER_MS = HOUR;
 const JITTER = 0.2;
 
 /** Only ever lengthens a wait, so that a stated one is never cut short. */
@@ -18,6 +18,13 @@ export function backoffMs({ backoffMs: waits }: RetryPolicy, spent: number, rand
   return withJitter(listed ?? Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** step), random);
 }
 
-export function honouredWaitMs(retryAfterMs: number | undefined): number {
-  return Math.ceil(Math.min(retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS)) || 0;
+/** A 429, or a handler's own word, may be a daily limit. A maintenance page that asks for a day seldom means it. */
+export function honouredWaitMs({
+  retryAfterMs = 0,
+  status,
+}: {
+  retryAfterMs?: number | undefined;
+  status?: number | undefined;
+}): number {
+  return Math.ceil(Math.min(retryAfterMs, status === undefined || status === 429 ? DAY : LONGEST_RETRY_AFTER_MS)) || 0;
 }

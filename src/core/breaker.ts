@@ -1,5 +1,5 @@
 import { honouredWaitMs, withJitter } from './backoff.ts';
-import type { Gate } from './gate.ts';
+import { pauseFor, type Gate } from './gate.ts';
 import type { Result } from './job.ts';
 import { DONE, mayHaveActed, reasonOf, type Failure } from './outcome.ts';
 import type { FlowPolicy } from './policy.ts';
@@ -33,7 +33,8 @@ function observeSuccess(gate: Gate, isProbe: boolean, concurrency: number): void
 }
 
 function trips(gate: Gate, id: number, failure: Failure): boolean {
-  if (failure.kind === 'unavailable') return (gate.unavailable ??= []).push(id) >= UNAVAILABLE_IN_A_ROW;
+  if (failure.kind === 'unavailable')
+    return (gate.unavailable ??= []).push(id) >= UNAVAILABLE_IN_A_ROW || failure.isLasting === true;
   gate.unavailable = undefined;
   gate.failing = [...new Set([...(gate.failing ?? []), id])];
   return gate.failing.length >= FAILING_JOBS_IN_A_ROW;
@@ -61,8 +62,8 @@ export function observe(
   }
   if (ending.kind !== 'unavailable' && ending.kind !== 'doubt' && ending.kind !== 'misconfigured') return ORDINARY;
 
-  const askedMs = 'retryAfterMs' in ending ? honouredWaitMs(ending.retryAfterMs) : 0;
-  if (askedMs > 0) gate.notBefore = Math.max(gate.notBefore ?? 0, now + askedMs);
+  const askedMs = 'retryAfterMs' in ending ? honouredWaitMs(ending) : 0;
+  if (askedMs > 0) pauseFor(gate, askedMs, now);
   if (destination.holdMs === 0) return ORDINARY;
 
   const isStream = policy.mode === 'stream';

@@ -87,11 +87,13 @@ export const ERROR_KINDS = {
   not_a_store: 'refused',
   not_an_amount: 'invalid',
   not_confirmed: 'refused',
+  not_connected: 'refused',
   not_found: 'missing',
   not_in_room: 'refused',
   not_listable: 'refused',
   not_open: 'refused',
   not_purged: 'refused',
+  not_tried: 'refused',
   nothing_chosen: 'refused',
   owner_required: 'refused',
   past_history: 'refused',
@@ -114,6 +116,7 @@ export const ERROR_KINDS = {
   two_credentials: 'refused',
   unauthorized: 'unauthorized',
   unexpected_reply: 'refused',
+  unknown_api: 'missing',
   unknown_audit: 'missing',
   unknown_connector: 'missing',
   unknown_field: 'invalid',
@@ -135,6 +138,7 @@ export const ERROR_KINDS = {
   weak_token: 'refused',
   which_node: 'refused',
   window_required: 'refused',
+  wrong_answer: 'invalid',
 } as const satisfies Record<string, ErrorKind>;
 
 export type ErrorCode = keyof typeof ERROR_KINDS;

@@ -12,6 +12,8 @@ export interface Gate {
   retriedLast?: boolean | undefined;
   /** From `Retry-After`. */
   notBefore?: number | undefined;
+  /** When that pause began. */
+  pausedAt?: number | undefined;
   /** The jobs behind the current run of failures. */
   unavailable?: number[] | undefined;
   failing?: number[] | undefined;
@@ -48,15 +50,25 @@ const STARVED_FOR_MS = 2 * SECOND;
 /** Requests are granted this far ahead and spaced a little wider, so that no period ever sees too many. */
 const RATE_HORIZON_MS = 50;
 
-export function requestSpacingMs({ rate }: DestinationPolicy): number {
+export function requestSpacingMs({ rate }: Pick<DestinationPolicy, 'rate'>): number {
   return rate ? (rate.perMs + 2 * RATE_HORIZON_MS) / rate.count : 0;
 }
 
 /** Takes the next place under the rate limit, and returns how long it is until then. */
-export function reserve(gate: Gate, policy: DestinationPolicy, now: number): number {
+export function reserve(gate: Gate, policy: Pick<DestinationPolicy, 'rate'>, now: number): number {
   const at = Math.max(gate.rateAt ?? 0, now);
   gate.rateAt = at + requestSpacingMs(policy);
   return Math.ceil(at - now);
+}
+
+/** The name of an API's gate, which holds only its rate limit and its pause. No destination can have it. */
+export function apiGate(api: string): string {
+  return `api:${api}`;
+}
+
+export function pauseFor(gate: Gate, ms: number, now: number): void {
+  if ((gate.notBefore ?? 0) <= now) gate.pausedAt = now;
+  gate.notBefore = Math.max(gate.notBefore ?? 0, now + ms);
 }
 
 /** When a gate that is shut lets something through again; undefined if it does now. */

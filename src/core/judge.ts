@@ -1,4 +1,4 @@
-import { backoffMs, honouredWaitMs, withJitter } from './backoff.ts';
+import { backoffMs, honouredWaitMs, LONGEST_RETRY_AFTER_MS, withJitter } from './backoff.ts';
 import type { Standing } from './breaker.ts';
 import type { Cause, Ending, Progress, Result } from './job.ts';
 import { decide, termsOf, withoutDoubt } from './ledger.ts';
@@ -53,7 +53,8 @@ function afterFailure(failure: Failure, before: Progress, circumstances: Circums
   const spent = (before.spent ?? 0) + 1;
   const progress: Progress = { ...before, spent };
   const isLast = spent >= policy.retry.attempts;
-  const asked = 'retryAfterMs' in failure ? honouredWaitMs(failure.retryAfterMs) : 0;
+  // The rest of a daily limit's wait is the whole destination's, where a person can end it.
+  const asked = 'retryAfterMs' in failure ? Math.min(honouredWaitMs(failure), LONGEST_RETRY_AFTER_MS) : 0;
   const retryAt = now + (asked || backoffMs(policy.retry, spent, random));
   const reason = reasonOf(failure);
   const gaveUp = say('reason.gaveUp', { attempts: spent, reason });

@@ -23,8 +23,8 @@ type Verdict =
   | { kind: 'done' }
   /** The destination will finish later. It is polled with `receipt`, or calls back. */
   | { kind: 'accepted'; receipt: string; pollAfterMs?: number | undefined }
-  /** Surely not processed. */
-  | { kind: 'unavailable'; reason: string; retryAfterMs?: number | undefined }
+  /** Surely not processed. `isLasting`: every request will fail like this until a person acts. */
+  | { kind: 'unavailable'; reason: string; retryAfterMs?: number | undefined; isLasting?: boolean | undefined }
   /**
    * Perhaps processed. `stillWorking`: the far side may not have finished yet, as after a timeout.
    * `final`: it asked not to be tried again.

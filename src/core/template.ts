@@ -1,10 +1,12 @@
 import { createRequire } from 'node:module';
+import { unescape } from 'node:querystring';
 import type * as Luxon from 'luxon';
 import { RefloatError } from './errors.ts';
 import { compileExpression } from './expression.ts';
 import { isRecord } from './json.ts';
 import { OutcomeError } from './outcome.ts';
 import type { Window } from './ports/reader.ts';
+import { textKeeper, type Escape, type Surroundings } from './query-language.ts';
 import { suggest } from './suggest.ts';
 import { MINUTE, SECOND } from './units.ts';
 import { readingFor } from './wall-clock.ts';
@@ -34,7 +36,11 @@ interface Placeholder {
   label: string;
   format: string | undefined;
   read(scope: Scope): unknown;
+  /** Keeps a value from being read as part of the query around it. */
+  keepAsText?: (text: string) => string;
 }
+
+type Parts = (string | Placeholder)[];
 
 const PLACEHOLDER = /\{ ?([a-zA-Z_]\w*)((?:\.[^.[{}:`\s]+|\[\d+\])*)(?::([^{}]+))? ?\}/g;
 const HAS_FIELDS = new Set(['body', 'headers', 'query', 'record']);
@@ -88,9 +94,9 @@ function placeholderOf(
   return { name, label, format, read: compileExpression(name + fields.replace(/\.([^.[]+)/g, '.`$1`')) };
 }
 
-function partsOf(text: string, names: readonly string[]): (string | Placeholder)[] {
+function partsOf(text: string, names: readonly string[]): Parts {
   if (/\{\{\s*[\w$]/.test(text)) throw mistake('Placeholders take single braces.', 'Write {key}, not {{key}}.');
-  const parts: (string | Placeholder)[] = [];
+  const parts: Parts = [];
   let at = 0;
   for (const match of text.matchAll(PLACEHOLDER)) {
     parts.push(text.slice(at, match.index), placeholderOf(match, names));
@@ -103,7 +109,30 @@ function partsOf(text: string, names: readonly string[]): (string | Placeholder)
   return parts.filter((part) => part !== '');
 }
 
-function namesIn(parts: readonly (string | Placeholder)[]): string[] {
+/** Tells each placeholder what it stands in. `textOf` gives a stretch of `parts` as the far side will read it. */
+function inQuery(
+  parts: Parts,
+  place: Pick<Surroundings, 'name' | 'path'>,
+  escape: Escape | undefined,
+  textOf = (written: string) => written,
+): Parts {
+  const stretch = (from: number, to?: number) => textOf(join(parts.slice(from, to), () => '_'));
+  return parts.map((part, at) => {
+    // A time is written in the user's own pattern.
+    if (typeof part === 'string' || part.name === 'from' || part.name === 'to') return part;
+    const around = { ...place, before: stretch(0, at), after: stretch(at + 1) };
+    return { ...part, keepAsText: textKeeper(part.label, around, escape) };
+  });
+}
+
+function parameterOf(text: string, names: readonly string[], path: string, escape: Escape | undefined): Parts {
+  const [opening = '', name = ''] = /^([^={]*)=/.exec(text) ?? [];
+  const value = partsOf(text.slice(opening.length), names);
+  const decoded = (written: string) => unescape(written.replaceAll('+', ' '));
+  return [...(opening ? [opening] : []), ...inQuery(value, { name: decoded(name), path }, escape, decoded)];
+}
+
+function namesIn(parts: Readonly<Parts>): string[] {
   return parts.flatMap((part) => (typeof part === 'string' ? [] : [part.name]));
 }
 
@@ -113,20 +142,20 @@ function textsOf(placeholder: Placeholder, scope: Scope): string[] {
   return items.map((item) => {
     if (item === OMITTED) return '';
     if (typeof item === 'number' || typeof item === 'bigint' || typeof item === 'boolean') return String(item);
-    if (typeof item === 'string' && !/\p{Surrogate}/u.test(item)) return item;
+    if (typeof item === 'string' && !/\p{Surrogate}/u.test(item)) return placeholder.keepAsText?.(item) ?? item;
     throw refusal(
       `${placeholder.label} ${item === undefined || item === null ? 'has no value' : 'is not text or a number'}.`,
     );
   });
 }
 
-function join(parts: readonly (string | Placeholder)[], write: (placeholder: Placeholder) => string): string {
+function join(parts: Readonly<Parts>, write: (placeholder: Placeholder) => string): string {
   let text = '';
   for (const part of parts) text += typeof part === 'string' ? part : write(part);
   return text;
 }
 
-function renderPath(parts: readonly (string | Placeholder)[], scope: Scope): string {
+function renderPath(parts: Readonly<Parts>, scope: Scope): string {
   const path = join(parts, (placeholder) => {
     const text = textsOf(placeholder, scope).map(encodeURIComponent).join(',');
     // `/orders/` is another resource than `/orders/501`.
@@ -138,7 +167,7 @@ function renderPath(parts: readonly (string | Placeholder)[], scope: Scope): str
   return path;
 }
 
-function renderParameter(parts: readonly (string | Placeholder)[], scope: Scope): string | undefined {
+function renderParameter(parts: Readonly<Parts>, scope: Scope): string | undefined {
   if (parts.some((part) => typeof part !== 'string' && scope[part.name] === OMITTED)) return undefined;
   const separator = (placeholder: Placeholder) => (placeholder.format === 'repeat' ? `&${parts[0] as string}` : ',');
   return join(parts, (placeholder) => textsOf(placeholder, scope).map(encodeURIComponent).join(separator(placeholder)));
@@ -149,7 +178,7 @@ function renderParameter(parts: readonly (string | Placeholder)[], scope: Scope)
  *
  * @example compileUrl('https://erp.example/orders/{key}', ['key']).render({ key: 'A/1' }).pathname // '/orders/A%2F1'
  */
-export function compileUrl(text: string, names: readonly string[]): UrlTemplate {
+export function compileUrl(text: string, names: readonly string[], escape?: Escape): UrlTemplate {
   const [, authority = '', path = '', query] = /^(https?:\/\/[^/?\\]+)([^?]*)(?:\?(.*))?$/is.exec(text.trim()) ?? [];
   if (text.includes('#')) throw mistake('An address cannot hold "#".', 'Write it as %23.');
   if (authority.slice(authority.lastIndexOf('@') + 1).includes('{')) {
@@ -159,11 +188,11 @@ export function compileUrl(text: string, names: readonly string[]): UrlTemplate 
     throw mistake('This address cannot be read.', 'Write a full address, starting with https:// or http://.');
   }
   const base = new URL(authority);
-  const pathParts = partsOf(path, names);
-  const parameters = query?.split('&').map((parameter) => partsOf(parameter, names)) ?? [];
+  const pathParts = inQuery(partsOf(path, names), { name: undefined, path }, escape, unescape);
+  const parameters = query?.split('&').map((parameter) => parameterOf(parameter, names, path, escape)) ?? [];
   const uses = namesIn([...pathParts, ...parameters.flat()]);
   const isRepeated = (part: string | Placeholder) => typeof part !== 'string' && part.format === 'repeat';
-  const isNamed = ([name, ...rest]: (string | Placeholder)[]) => typeof name === 'string' && rest.length === 1;
+  const isNamed = ([name, ...rest]: Parts) => typeof name === 'string' && rest.length === 1;
   if (pathParts.some(isRepeated) || parameters.some((parts) => parts.some(isRepeated) && !isNamed(parts))) {
     throw mistake('{keys:repeat} must be the whole value of a query parameter.', 'Write ?id={keys:repeat}.');
   }
@@ -196,9 +225,9 @@ export function compileHeader(text: string, names: readonly string[]): Template<
 }
 
 /** A JSON value with placeholders in its texts. One that stands alone keeps its type, so `{keys}` is a list. */
-export function compileValue(value: unknown, names: readonly string[]): Template<unknown> {
+export function compileValue(value: unknown, names: readonly string[], escape?: Escape, field = ''): Template<unknown> {
   if (typeof value === 'string') {
-    const parts = partsOf(value, names);
+    const parts = inQuery(partsOf(value, names), { name: field }, escape);
     const [first] = parts;
     const uses = namesIn(parts);
     if (parts.length > 1 || typeof first !== 'object') {
@@ -207,7 +236,7 @@ export function compileValue(value: unknown, names: readonly string[]): Template
     return { uses, render: (scope) => (scope[first.name] === OMITTED ? undefined : first.read(scope)) };
   }
   if (!Array.isArray(value) && !isRecord(value)) return { uses: [], render: () => value };
-  const fields = Object.entries(value).map(([name, item]) => [name, compileValue(item, names)] as const);
+  const fields = Object.entries(value).map(([name, item]) => [name, compileValue(item, names, escape, name)] as const);
   const render = (scope: Scope) => {
     const entries = fields.map(([name, field]) => [name, field.render(scope)] as const);
     return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);

@@ -1,4 +1,4 @@
-import { RefloatError, textOf } from '../core/errors.ts';
+import { codeOf, RefloatError, textOf } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
 import { isRecord } from '../core/json.ts';
 import type { Call } from '../core/ports/runtime.ts';
@@ -63,6 +63,7 @@ export async function tryConnection(
     return { name, ok: true };
   } catch (error) {
     const problem = paragraph(textOf(error), error instanceof RefloatError && error.texts.hint);
+    if (codeOf(error) === 'not_tried') return { name, ok: true, skipped: true, problem };
     return { name, ok: false, problem: mapWords(problem, engine.secrets.redact) };
   }
 }

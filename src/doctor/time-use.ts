@@ -7,6 +7,7 @@ export const SPAN_PREFIX = 'span:';
 
 const KINDS: Record<string, (name: string) => Text> = {
   http: (host) => `${host} (HTTP)`,
+  'rate-limit': (api) => `${api} (rateLimit)`,
   sql: (database) => `${database} (SQL)`,
   lookup: (name) => say('doctor.part.lookup', { name }),
   step: (name) => say('doctor.part.step', { name }),

@@ -1,3 +1,4 @@
+import { apiGate } from '../core/gate.ts';
 import { sleep, systemClock } from '../io/clock.ts';
 import { PERMIT_MS } from './delivery/permit.ts';
 import { checkFlowName } from './flows.ts';
@@ -56,6 +57,8 @@ export async function resume(engine: Engine, flow: string, { name = 'person', wh
   for (const each of name === 'person' ? [name, 'restore'] : [name])
     if (await store.lift({ flow, name: each, who })) lifted.push(each);
   const destination = engine.flows.get(flow)?.destination.name;
+  const apis = name === 'person' && destination !== undefined ? engine.apisOf(destination) : [];
+  for (const api of apis) await store.probeNow(apiGate(api));
   const isProbing = name === 'person' && destination !== undefined && (await store.probeNow(destination));
   engine.wake(flow);
   const remaining = (await store.holds()).filter((hold) => hold.flow === flow).map((hold) => hold.name);

@@ -136,6 +136,8 @@ export interface Engine {
     scope: string,
     limits?: { timeoutMs?: number | undefined; connectTimeoutMs?: number | undefined; connections?: number },
   ): ConnectorContext;
+  /** The names of the `apis` that a destination uses. */
+  apisOf(destination: string): string[];
   /** Stores entries, and starts them at once if this process delivers their flow. */
   submit(entries: Entry[]): Promise<Admission[]>;
   /** Tells this process's worker that a flow may have work. Others hear of it through the store. */

@@ -1,6 +1,7 @@
+import type { Gate } from '../core/gate.ts';
 import type { JobState } from '../core/job.ts';
-import type { Text } from '../core/sentences/index.ts';
-import { SECOND } from '../core/units.ts';
+import { say, type Text } from '../core/sentences/index.ts';
+import { MINUTE, SECOND } from '../core/units.ts';
 import { EMPTY_BACKLOG, type Snapshot } from '../store/ops/snapshot.ts';
 import { type Counts, SPANS } from '../store/ops/tallies.ts';
 import type { Engine } from './model.ts';
@@ -8,6 +9,8 @@ import type { Engine } from './model.ts';
 export const RELAY_PREFIX = 'relay.';
 /** A worker that has been silent for longer is not counted. */
 const SILENT_MS = 10 * SECOND;
+/** A limit per minute is ordinary life. */
+const LONGEST_UNSHOWN_PAUSE_MS = 5 * MINUTE;
 
 export interface HoldStatus {
   name: string;
@@ -81,6 +84,16 @@ function drainsInMs(snapshot: Snapshot, flow: string, backlog: number): number |
   return backlog > 0 && shrinkage > 0 ? Math.round((backlog / shrinkage) * SECOND) : null;
 }
 
+/** While the destination's own word holds it, the breaker has nothing to add. */
+function holdsOfGate(destination: string, { open, notBefore = 0, pausedAt }: Gate, now: number): HoldStatus[] {
+  const since = pausedAt ?? now;
+  if (notBefore > now && notBefore - since > LONGEST_UNSHOWN_PAUSE_MS) {
+    const reason = say('api.askedToWait', { destination, ms: notBefore - now });
+    return [{ name: 'retry-after', since, who: null, reason }];
+  }
+  return open ? [{ name: 'breaker', since: open.since, who: null, reason: open.reason }] : [];
+}
+
 function flowStatus(snapshot: Snapshot, flow: string, destination: string | undefined): FlowStatus {
   const { now, totals, backlogs, gates } = snapshot;
   const { accepted = 0, duplicates = 0, done = 0, dead = 0, filtered = 0, superseded = 0 } = totals[flow] ?? {};
@@ -88,8 +101,7 @@ function flowStatus(snapshot: Snapshot, flow: string, destination: string | unde
   const holds: HoldStatus[] = snapshot.holds
     .filter((hold) => hold.flow === flow)
     .map(({ name, at, who, reason }) => ({ name, since: at, who, reason }));
-  const open = destination === undefined ? undefined : gates[destination]?.open;
-  if (open) holds.push({ name: 'breaker', since: open.since, who: null, reason: open.reason });
+  if (destination !== undefined) holds.push(...holdsOfGate(destination, gates[destination] ?? {}, now));
   const { counts, seconds } = recentCounts(snapshot, flow);
   const perSecond = (count = 0) => Math.round((count / seconds) * 100) / 100;
   return {

@@ -23,6 +23,7 @@ export class AbortableCall implements Call {
   reason: Error | undefined;
   #open: { label: string; startedAt: number }[] | undefined;
   #controller: AbortController | undefined;
+  #allowanceMs = 0;
   #listeners: Set<(reason: Error) => void> | undefined;
 
   get signal(): AbortSignal {
@@ -72,6 +73,22 @@ export class AbortableCall implements Call {
     for (const { label, startedAt } of this.#open?.splice(0) ?? []) this.record(label, performance.now() - startedAt);
   }
 
+  allowMore(ms: number): void {
+    this.#allowanceMs += ms;
+  }
+
+  /** Aborts it after `timeoutMs` and whatever more it is allowed. Returns a function that cancels this. */
+  limit(clock: Clock, timeoutMs: number): () => void {
+    const expire = () => {
+      const moreMs = this.#allowanceMs;
+      this.#allowanceMs = 0;
+      if (moreMs > 0) cancel = clock.after(moreMs, expire);
+      else this.abort(new TimeoutError(timeoutMs));
+    };
+    let cancel = clock.after(timeoutMs, expire);
+    return () => cancel();
+  }
+
   abort(reason: Error): void {
     if (this.reason) return;
     this.reason = reason;
@@ -92,8 +109,7 @@ export async function withCall<T>(limits: CallLimits, work: (call: Call) => Prom
   signal?.throwIfAborted();
   const call = new AbortableCall();
   const abort = () => call.abort(signal?.reason as Error);
-  const cancel =
-    timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => call.abort(new TimeoutError(timeoutMs)));
+  const cancel = timeoutMs === undefined ? undefined : call.limit(clock, timeoutMs);
   signal?.addEventListener('abort', abort);
   try {
     return await Promise.race([work(call), new Promise<never>((_, reject) => call.onAbort(reject))]);

@@ -1,16 +1,16 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
 import type { Headers } from '../core/body.ts';
-import { RefloatError, messageOf } from '../core/errors.ts';
+import { RefloatError } from '../core/errors.ts';
 import { headerName } from '../core/event-headers.ts';
-import { failureOfReply } from '../core/http-outcome.ts';
-import { OutcomeError } from '../core/outcome.ts';
+import type { OAuthClient } from '../core/ports/api.ts';
 import type { ConnectorContext } from '../core/ports/connector.ts';
-import type { HttpClient, HttpRequest } from '../core/ports/http.ts';
+import type { HttpClient } from '../core/ports/http.ts';
 import type { Call } from '../core/ports/runtime.ts';
-import { httpUrl, secret } from '../core/schema.ts';
-import { HOUR, MINUTE, SECOND } from '../core/units.ts';
-import { plainAddress } from './http-read.ts';
+import { httpUrl, oneOrMany, secret } from '../core/schema.ts';
+import { type IssuerContext, accessTokenFrom, withFields } from './oauth/issuer.ts';
+import { serviceAccount, serviceAccountOptions } from './oauth/service-account.ts';
+import { Tokens } from './oauth/tokens.ts';
 
 const HEADER_SAFE = /^[ -~]+$/;
 
@@ -25,11 +25,18 @@ export const headerSecret = secret.trim().regex(HEADER_SAFE, 'This secret must b
 const oauth2Options = z.strictObject({
   tokenUrl: httpUrl,
   clientId: secret,
-  clientSecret: secret,
+  clientSecret: secret.optional(),
   scope: z.string().optional(),
   /** More fields for the token request, such as `audience`. */
   params: z.record(z.string(), z.string()).default({}),
   credentialsIn: z.enum(['header', 'body']).default('header'),
+  /** The first one. Its successors are kept in the store. */
+  refreshToken: secret.trim().optional(),
+  /** Where `refloat connect` asks for consent, and where the browser is sent afterwards. */
+  authorizeUrl: httpUrl.optional(),
+  redirectUrl: httpUrl.optional(),
+  /** Encrypts the stored tokens, in place of `clientSecret`. The first one is written with. */
+  storeSecret: oneOrMany(secret).optional(),
 });
 
 export const authOptions = z
@@ -38,11 +45,15 @@ export const authOptions = z
     basic: z.strictObject({ username: z.string(), password: z.string() }).optional(),
     header: z.strictObject({ name: requestHeaderName, value: headerSecret }).optional(),
     oauth2: oauth2Options.optional(),
+    serviceAccount: serviceAccountOptions.optional(),
   })
-  .refine((auth) => Object.values(auth).filter(Boolean).length === 1, 'Choose one of: bearer, basic, header, oauth2.');
+  .refine(
+    (auth) => Object.values(auth).filter(Boolean).length === 1,
+    'Choose one of: bearer, basic, header, oauth2, serviceAccount.',
+  );
 
-type AuthContext = Pick<ConnectorContext, 'http' | 'clock' | 'timeoutMs' | 'conceal'>;
-type OAuth2Options = z.output<typeof oauth2Options>;
+type AuthContext = IssuerContext & Pick<ConnectorContext, 'baseDir' | 'apis'>;
+type AuthOptions = z.output<typeof authOptions>;
 
 export interface Credentials {
   /** To add to every request. */
@@ -51,6 +62,8 @@ export interface Credentials {
   http: Pick<HttpClient, 'request'>;
   /** Set where the credentials can be tried by themselves. */
   check?: (call: Call) => Promise<void>;
+  /** Set where `http` adds a token. */
+  tokens?: Tokens;
 }
 
 /** The value of an `Authorization` header. */
@@ -58,113 +71,36 @@ export function basicAuth(username: string, password: string): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
-function tokenRequest({ tokenUrl, clientId, clientSecret, scope, params, credentialsIn }: OAuth2Options): HttpRequest {
-  const inBody = credentialsIn === 'body';
-  const form = new URLSearchParams({
-    grant_type: 'client_credentials',
-    ...(scope && { scope }),
-    ...params,
-    ...(inBody && { client_id: clientId, client_secret: clientSecret }),
-  });
-  const headers = {
-    accept: 'application/json',
-    'content-type': 'application/x-www-form-urlencoded',
-    ...(!inBody && { authorization: basicAuth(encodeURIComponent(clientId), encodeURIComponent(clientSecret)) }),
-  };
-  return { url: tokenUrl, headers, body: form.toString(), maxReplyBytes: 256 * 1024 };
+/** The client, if it works from a refresh token. That may also be written among its `params`. */
+export function refreshingClient(client: OAuthClient): OAuthClient | undefined {
+  if (client.refreshToken ?? client.authorizeUrl) return client;
+  const { grant_type: grantType, refresh_token: refreshToken, ...params } = client.params;
+  if (grantType !== 'refresh_token' || !refreshToken) return undefined;
+  return { ...client, refreshToken, params: { ...(client.scope && { scope: client.scope }), ...params } };
 }
 
-const tokenReply = z.object({
-  access_token: z.string().regex(HEADER_SAFE),
-  expires_in: z.coerce.number().positive().optional().catch(undefined),
-});
-
-/** OAuth2 client credentials: one token at a time, fetched once however many requests wait for it. */
-class Tokens {
-  readonly #request: HttpRequest;
-  readonly #context: AuthContext;
-  #current: { header: string; staleAt: number } | undefined;
-  #flight: Promise<string> | undefined;
-
-  constructor(request: HttpRequest, context: AuthContext) {
-    this.#request = request;
-    this.#context = context;
+function oauth2Tokens(client: OAuthClient, context: AuthContext): Tokens {
+  const { tokenUrl, clientSecret, scope, params } = client;
+  if (clientSecret) context.conceal(clientSecret);
+  const refreshing = refreshingClient(client);
+  if (refreshing) {
+    if (!context.apis) throw new RefloatError('no_credentials', 'A refresh token cannot be kept here.');
+    return new Tokens(context.apis.grantOf(refreshing), tokenUrl, context.clock);
   }
-
-  header(call: Call | undefined): string | Promise<string> {
-    if (this.#current && this.#context.clock.now() < this.#current.staleAt) return this.#current.header;
-    const flight = (this.#flight ??= this.#fetch().finally(() => (this.#flight = undefined)));
-    const startedAt = this.#context.clock.elapsed();
-    return new Promise<string>((resolve, reject) => {
-      const unsubscribe = call?.onAbort((reason) => reject(this.#error('unavailable', reason.message)));
-      flight.finally(unsubscribe).then(resolve, reject);
-    }).finally(() =>
-      call?.record(`http:${new URL(this.#request.url).host}`, this.#context.clock.elapsed() - startedAt),
-    );
-  }
-
-  forget(header: string): void {
-    if (this.#current?.header === header) this.#current = undefined;
-  }
-
-  /** Whatever became of the token request, the request that needed the token was not sent. */
-  #error(kind: 'unavailable' | 'misconfigured', words: string, retryAfterMs?: number): OutcomeError {
-    const reason = `No OAuth2 token from ${plainAddress(this.#request.url)}: ${words}`;
-    return new OutcomeError(kind === 'unavailable' ? { kind, reason, retryAfterMs } : { kind, reason });
-  }
-
-  async #fetch(): Promise<string> {
-    const { http, clock, timeoutMs } = this.#context;
-    const askedAt = clock.now();
-    // It must give up before the attempt that waits for it does.
-    const reply = await http.request({ ...this.#request, timeoutMs: timeoutMs / 2 }).catch((error: unknown) => {
-      throw this.#error('unavailable', messageOf(error));
-    });
-    const failure = failureOfReply(reply, clock.now());
-    if (failure?.kind === 'invalid' || failure?.kind === 'misconfigured') {
-      throw this.#error('misconfigured', failure.reason);
-    }
-    if (failure) throw this.#error('unavailable', failure.reason, failure.retryAfterMs);
-    let token;
-    try {
-      token = tokenReply.parse(reply.json());
-    } catch {
-      throw this.#error('unavailable', 'the reply holds no access_token.');
-    }
-    this.#context.conceal(token.access_token);
-    const lifeMs = token.expires_in === undefined ? HOUR : token.expires_in * SECOND;
-    this.#current = {
-      header: `Bearer ${token.access_token}`,
-      staleAt: askedAt + lifeMs - Math.min(MINUTE, lifeMs / 2),
-    };
-    return this.#current.header;
-  }
+  if (!clientSecret) throw new RefloatError('no_credentials', '`oauth2` needs `clientSecret`.');
+  const request = withFields({ grant_type: 'client_credentials', ...(scope && { scope }), ...params });
+  return new Tokens(() => accessTokenFrom(client, request, context), tokenUrl, context.clock);
 }
 
-function oauth2(options: OAuth2Options, context: AuthContext): Credentials {
-  const forToken = tokenRequest(options);
-  for (const text of [options.clientSecret, forToken.headers?.authorization]) if (text) context.conceal(text);
-  const tokens = new Tokens(forToken, context);
-
-  async function request(wanted: HttpRequest, call?: Call) {
-    const send = (authorization: string) =>
-      context.http.request({ ...wanted, headers: { ...wanted.headers, authorization } }, call);
-    const header = await tokens.header(call);
-    const reply = await send(header);
-    if (reply.status !== 401) return reply;
-    tokens.forget(header);
-    return send(await tokens.header(call));
-  }
-
-  return { headers: {}, http: { request }, check: async (call) => void (await tokens.header(call)) };
+function tokensOf(auth: AuthOptions | undefined, context: AuthContext): Tokens | undefined {
+  if (auth?.oauth2) return oauth2Tokens(auth.oauth2, context);
+  if (!auth?.serviceAccount) return undefined;
+  const { source, tokenUrl } = serviceAccount(auth.serviceAccount, context);
+  return new Tokens(source, tokenUrl, context.clock);
 }
 
 /** The credentials of an `auth` option, or else those in the address. Each is concealed from logs. */
-export function credentialsOf(
-  auth: z.output<typeof authOptions> | undefined,
-  url: URL,
-  context: AuthContext,
-): Credentials {
+export function credentialsOf(auth: AuthOptions | undefined, url: URL, context: AuthContext): Credentials {
   const inAddress =
     url.username || url.password ? { username: unescape(url.username), password: unescape(url.password) } : undefined;
   if (inAddress && auth && !auth.header) {
@@ -172,7 +108,15 @@ export function credentialsOf(
       hint: 'Keep one of them.',
     });
   }
-  if (auth?.oauth2) return oauth2(auth.oauth2, context);
+  const tokens = tokensOf(auth, context);
+  if (tokens) {
+    return {
+      headers: {},
+      http: { request: (wanted, call) => tokens.request(context.http, wanted, call) },
+      check: async (call) => void (await tokens.get(call)),
+      tokens,
+    };
+  }
 
   const headers: Headers = {};
   const basic = auth?.basic ?? inAddress;

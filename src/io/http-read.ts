@@ -75,7 +75,14 @@ export async function httpRead(
       if (!(error instanceof OutcomeError)) throw error;
       failure = error.outcome;
     }
-    if (failure.kind === 'invalid' || failure.kind === 'misconfigured' || attempt >= attempts || call.signal.aborted) {
+    const isLasting = failure.kind === 'unavailable' && failure.isLasting;
+    if (
+      failure.kind === 'invalid' ||
+      failure.kind === 'misconfigured' ||
+      isLasting ||
+      attempt >= attempts ||
+      call.signal.aborted
+    ) {
       throw readError(request, failure, attempt);
     }
     const backoffMs = Math.min(MINUTE, FIRST_WAIT_MS * 2 ** (attempt - 1)) * (1 - Math.random() / 4);

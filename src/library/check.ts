@@ -60,7 +60,10 @@ export async function checkSetup(
 /** `checkSetup`, for a reader of any language. */
 export async function inspectSetup(options: RefloatOptions, host: Host, wanted: CheckOptions): Promise<CheckReport> {
   const settings = parseOptions(rootSchema, options);
-  const app = await createRefloat({ ...options, store: ':memory:', log: 'silent' }, host);
+  const app = await createRefloat(
+    { ...options, store: ':memory:', log: 'silent' },
+    { ...host, configuredStore: settings.store },
+  );
   try {
     const { engine, recovery, relays, doctor } = app.context;
     engine.secrets.addFrom(settings.store);

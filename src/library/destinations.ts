@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import type { ConfiguredApis } from '../apis/index.ts';
+import { fullAddress } from '../connectors/http/endpoint.ts';
 import type { OptionPath } from '../core/errors.ts';
 import { compileExpression } from '../core/expression.ts';
 import { isRecord, stringifyJson } from '../core/json.ts';
@@ -8,6 +10,7 @@ import { parseOptions } from '../core/schema.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import { handlerDestination, type Handler, type HandlerOptions } from '../engine/delivery/handler.ts';
 import type { Engine, ConfiguredDestination } from '../engine/model.ts';
+import type { OwnEngine } from './engine.ts';
 import { buildFinder, buildReader, buildRole } from './roles.ts';
 import { destinationSchema, mistake } from './schemas.ts';
 
@@ -44,10 +47,17 @@ function ownDestination(
 /** The options that say where a connector writes. Credentials and tuning can change without its being another place. */
 const PLACE = /^(url|shop|store|table|index|appId|folder|host|to)$/;
 
-function addressOf(connectorOptions: [string, unknown][]): string {
+/** Moving an address under `apis` leaves it the same place. */
+function withApiUrl(options: Record<string, unknown>, apis: ConfiguredApis): Record<string, unknown> {
+  const { api, url } = options;
+  const base = typeof api === 'string' ? apis.urlOf(api) : undefined;
+  return base && typeof url === 'string' ? { ...options, url: fullAddress(url, base) } : options;
+}
+
+function addressOf(connectorOptions: [string, unknown][], apis: ConfiguredApis): string {
   const places = connectorOptions.map(([connector, options]) => [
     connector,
-    Object.entries(isRecord(options) ? options : {})
+    Object.entries(isRecord(options) ? withApiUrl(options, apis) : {})
       .filter(([option, value]) => PLACE.test(option) && typeof value === 'string')
       .map(([, value]) => String(value).replace(/\/\/[^/]*@|\?.*/g, ''))
       .sort(),
@@ -62,7 +72,7 @@ async function buildUpdater(engine: Engine, given: unknown, path: OptionPath, co
 }
 
 export async function buildDestination(
-  engine: Engine,
+  engine: OwnEngine,
   name: string,
   options: unknown,
   path: OptionPath,
@@ -122,7 +132,7 @@ export async function buildDestination(
   }
 
   const connectorOptions = Object.entries(all).filter(([key]) => !SETTINGS.includes(key));
-  const address = own ? name : addressOf(connectorOptions);
+  const address = own ? name : addressOf(connectorOptions, engine.apis);
   const defaults = { ...DEFAULTS, rate: null, ...connector.defaults };
   const policy = {
     name,

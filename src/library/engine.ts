@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { ConfiguredApis } from '../apis/index.ts';
 import type { Address } from '../core/address.ts';
 import type { Connector } from '../core/ports/connector.ts';
 import type { HttpClient } from '../core/ports/http.ts';
@@ -11,6 +12,7 @@ import { systemClock } from '../io/clock.ts';
 import { createHttpClient } from '../io/http.ts';
 import { concealing, createLogger } from '../io/log.ts';
 import { isPostgres, openStore } from '../store/index.ts';
+import { openExistingStore } from './check-store.ts';
 import type { Host } from './options.ts';
 import type { Settings } from './schemas.ts';
 
@@ -18,6 +20,7 @@ import type { Settings } from './schemas.ts';
 export interface OwnEngine extends Engine {
   publicUrl: string;
   worker: Worker | undefined;
+  apis: ConfiguredApis;
   close(): Promise<void>;
 }
 
@@ -49,6 +52,11 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
   const counter = new Counter(store, clock);
   const closers: (() => Promise<void> | void)[] = [];
 
+  const { configuredStore = settings.store } = host;
+  const isStandIn = store.location === ':memory:' && configuredStore !== ':memory:';
+  const openRealStore = isStandIn ? () => openExistingStore(configuredStore, baseDir) : undefined;
+  let apis: ConfiguredApis | undefined;
+
   const engine: OwnEngine = {
     store,
     clock,
@@ -67,6 +75,10 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
     reporters: new Map(),
     tryListeners: new Set(),
     worker: undefined,
+    get apis() {
+      return (apis ??= new ConfiguredApis(engine, openRealStore));
+    },
+    apisOf: (destination) => engine.apis.usedBy(destination),
 
     contextFor(scope, { timeoutMs = 30 * SECOND, connectTimeoutMs, connections } = {}) {
       const http: HttpClient = createHttpClient({ connectTimeoutMs, connections });
@@ -81,6 +93,7 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
         log,
         notes: store.notes(scope),
         timeoutMs,
+        apis: engine.apis.seenFrom(scope),
         conceal: (secret) => secrets.add(secret, scope),
       };
     },

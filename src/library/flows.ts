@@ -6,6 +6,7 @@ import { isRecord } from '../core/json.ts';
 import { parseOptions } from '../core/schema.ts';
 import { suggest } from '../core/suggest.ts';
 import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../engine/model.ts';
+import type { OwnEngine } from './engine.ts';
 import { deliveryShape, flowSchema, mistake } from './schemas.ts';
 import { buildDestination } from './destinations.ts';
 
@@ -98,7 +99,7 @@ function separate(options: unknown): { own: unknown; delivery?: Record<string, u
 }
 
 export async function buildFlow(
-  engine: Engine,
+  engine: OwnEngine,
   name: string,
   options: unknown,
   destinations: Map<string, ConfiguredDestination>,

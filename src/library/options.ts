@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { ApiOptions } from '../apis/options.ts';
 import type { Headers } from '../core/body.ts';
 import type { Connector } from '../core/ports/connector.ts';
 import type { Idempotency } from '../core/ports/destination.ts';
@@ -10,7 +11,7 @@ import type { ServerContext } from '../server/context.ts';
 import type { StoreOptions } from '../store/index.ts';
 import type { Language } from '../core/sentences/index.ts';
 
-export type { RelayOptions };
+export type { ApiOptions, RelayOptions };
 
 /** A number and a unit, such as `'30s'` or `'1h30m'`. */
 export type Duration = `${number}${string}`;
@@ -177,6 +178,8 @@ export interface RefloatOptions<Defined extends Flows = Flows> {
   language?: Language;
   retention?: { payloads?: Duration; keys?: Duration };
   log?: LogLevel | Logger;
+  /** An address, credential and rate limit, for the `http` blocks that name it with `api`. */
+  apis?: Record<string, ApiOptions>;
   sources?: Record<string, SourceOptions>;
   destinations?: Record<string, DestinationOptions>;
   flows?: Defined;
@@ -199,6 +202,8 @@ export interface Host {
   random?: (() => number) | undefined;
   /** Keeps SQLite on this thread, which suits a short command. */
   inlineStore?: boolean | undefined;
+  /** @internal The store that the config names, where a command runs on one in memory. Refresh tokens stay there. */
+  configuredStore?: string | undefined;
   /** Keeps a store that does not exist from being created. */
   ifStoreMissing?: StoreOptions['ifMissing'];
   /** The file that the options came from, and a digest of it. */

@@ -9,6 +9,7 @@ import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.
 import { type Recovery, createRecovery } from '../recovery/index.ts';
 import { type Relays, createRelays } from '../relay/index.ts';
 import { inboxFindings } from '../trial/findings.ts';
+import type { OwnEngine } from './engine.ts';
 import { buildFlow } from './flows.ts';
 import { introduceNeighbours } from './neighbours.ts';
 import type { Host } from './options.ts';
@@ -47,7 +48,7 @@ function guardSetupOf(engine: Engine, { guard, alerts, name, language }: Setting
 }
 
 /** Fills the engine with what the settings describe, and builds the features on it. It connects to nothing. */
-export async function buildParts(engine: Engine, settings: Settings, host: Host): Promise<Parts> {
+export async function buildParts(engine: OwnEngine, settings: Settings, host: Host): Promise<Parts> {
   const { listen, admin } = settings;
   if (admin && admin.port !== 0 && admin.port === listen.port && admin.host === listen.host) {
     throw mistake(
@@ -57,6 +58,8 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
     );
   }
   const mistakes = new Mistakes();
+  for (const [name, given] of Object.entries(settings.apis)) await mistakes.around(() => engine.apis.add(name, given));
+  mistakes.throwIfAny();
   const destinations = new Map<string, ConfiguredDestination>();
   for (const [name, given] of Object.entries(settings.sources)) {
     await mistakes.around(async () => engine.sources.set(name, await buildSource(engine, name, given)));
@@ -86,7 +89,13 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
   const guardFindings = async () => (await guard?.currentStatus())?.findings ?? [];
   const doctor = await createDoctor(engine, sections, {
     confirmation: built.recovery.confirmation,
-    checks: [built.recovery.findings, built.relays.findings, guardFindings, () => inboxFindings(engine)],
+    checks: [
+      built.recovery.findings,
+      built.relays.findings,
+      guardFindings,
+      () => inboxFindings(engine),
+      () => engine.apis.findings(),
+    ],
     config: host.config,
   });
   await configureStore(engine);
@@ -101,6 +110,7 @@ export async function buildParts(engine: Engine, settings: Settings, host: Host)
       ...built.recovery.chores,
       ...built.relays.chores,
       ...doctor.chores,
+      ...engine.apis.chores(),
     ],
   };
 }

@@ -1,3 +1,4 @@
+import type { Consent } from '../apis/index.ts';
 import { RefloatError } from '../core/errors.ts';
 import { parseOptions } from '../core/schema.ts';
 import { type Worded, worded } from '../core/sentences/index.ts';
@@ -142,6 +143,11 @@ export class Refloat<Defined extends Flows = Flows> {
 
   job(id: number): Promise<JobView> {
     return showJob(this.engine, id).then(worded);
+  }
+
+  /** Asks for consent to use one of the `apis`: show `url` to a person, and give `finish` the address they end on. */
+  connect(api: string): Promise<Consent> {
+    return this.engine.apis.connect(api);
   }
 
   /** Writes a consistent copy of the store to a new file, while it runs. */

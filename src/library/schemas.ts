@@ -109,6 +109,7 @@ export const rootSchema = z.strictObject({
       `Choose from: ${level.options.join(', ')}.`,
     )
     .default('info'),
+  apis: named,
   sources: named,
   destinations: named,
   flows: named,

@@ -86,7 +86,7 @@ const filling: Rule = (observed, flow) => {
 };
 
 const away: Rule = ({ status, now }) => {
-  const hold = status.holds.find(({ name }) => name === 'breaker');
+  const hold = status.holds.find(({ name }) => name === 'breaker' || name === 'retry-after');
   if (!hold || now - hold.since < AWAY_MS || status.waiting + status.running === 0) return undefined;
   const held = say('relay.held', { ms: now - hold.since, reason: hold.reason ?? '' });
   return { evidence: paragraph(held, holding(status), fitting(status)), advice: say('relay.held.advice') };

@@ -11,7 +11,7 @@ import {
 } from './ops/differences.ts';
 import { editLetter } from './ops/edit.ts';
 import { exchange, settlePlain } from './ops/exchange.ts';
-import { gates, peek, probeNow, reserveRequest } from './ops/gates.ts';
+import { gates, pauseGate, peek, probeNow, reserveAtApi, reserveRequest } from './ops/gates.ts';
 import { closingActions, listHistory } from './ops/history.ts';
 import { countRunning, expireHeld, hold, holdBack, holds, lift, passBacklog } from './ops/holds.ts';
 import { lastSent, ledgerById, ledgerByKey, notePresent, wasEverSeen } from './ops/ledger.ts';
@@ -68,6 +68,8 @@ const WRITES = {
   expireHeld,
   holdBack,
   reserveRequest,
+  reserveAtApi,
+  pauseGate,
   revive,
   putBack,
   notePresent,

@@ -151,15 +151,18 @@ describe.each(bothStores())('delivery on $kind', ({ location }) => {
     expect(await letters()).toMatchObject([{ cause: 'exhausted', attempts: 5 }]);
   });
 
-  test('Retry-After slows the whole destination, for an hour at most', async () => {
+  test.each([
+    [503, 60],
+    [429, 24 * 60],
+  ])('Retry-After with a %i slows the whole destination, for %i minutes at most', async (status, minutes) => {
     const { app, erp, add } = await deliveringTo((_, erp) =>
-      erp.posts.length === 1 ? { status: 429, headers: { 'retry-after': '999999' } } : {},
+      erp.posts.length === 1 ? { status, headers: { 'retry-after': '999999' } } : {},
     );
     await add(orders(1));
     await app.advance('1m');
     await add(orders(1, 2));
-    await app.advance('2h');
-    expect(erp.posts.map(({ at }) => at / 60_000)).toEqual([0, 60, 60]);
+    await app.advance('25h');
+    expect(erp.posts.map(({ at }) => at / 60_000)).toEqual([0, minutes, minutes]);
   });
 
   test.each([

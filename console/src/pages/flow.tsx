@@ -41,9 +41,10 @@ function PauseButton({ flow, status }: { flow: string; status: FlowStatus }) {
 function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
   const resume = useAction(() => post(path`/flows/${flow}/resume`));
   const actionFor = (hold: string) => {
+    const isTriedByResuming = hold === 'breaker' || hold === 'retry-after';
     // Probing is done by resuming, which would lift these holds too.
     const isPaused = status.holds.some(({ name }) => name === 'person' || name === 'restore');
-    if (hold === 'guard' || (hold === 'breaker' && isPaused)) return undefined;
+    if (hold === 'guard' || (isTriedByResuming && isPaused)) return undefined;
     if (hold === 'incident')
       return (
         <a className="button" href={href(path`/recover/${flow}`)}>
@@ -52,7 +53,7 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
       );
     return (
       <Act className="primary" aria-busy={resume.isPending} onClick={() => resume.run()}>
-        {hold === 'breaker' ? t('flows.tryItNow') : t('flows.resume')}
+        {isTriedByResuming ? t('flows.tryItNow') : t('flows.resume')}
       </Act>
     );
   };

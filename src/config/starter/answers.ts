@@ -35,7 +35,7 @@ export const ANSWERS = {
   http: acceptedBy(httpUrl).optional(),
   idempotency: deliveryShape.idempotency,
   find: acceptedBy(
-    urlOption(['key']).refine(({ uses }) => uses.includes('key'), 'Put {key} where the key goes.'),
+    urlOption(['key']).refine(({ text }) => text.includes('{key}'), 'Put {key} where the key goes.'),
   ).optional(),
   items: acceptedBy(expression()).optional(),
   recordKey: acceptedBy(expression()).optional(),

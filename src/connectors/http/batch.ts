@@ -25,6 +25,7 @@ function refuseConflicts(options: SendOptions, endpoint: Endpoint, context: Conn
   }
   if (context.callback) refuse('callback', 'A callback belongs to one job.');
   if (endpoint.uses.length > 0) refuse(`{${endpoint.uses[0]}}`, 'One request carries many jobs.');
+  if (endpoint.sendsForms) refuse('a form', 'A batch is a JSON list.');
   if (options.method === 'GET') refuse('GET', 'A batch travels in the body.');
 }
 

@@ -39,6 +39,9 @@ export default role({
   options: destinationOptions,
   create(options, context): Destination {
     if (options.batch && options.poll) throw new RefloatError('invalid_batch', 'batch cannot be used with poll.');
-    return withPreview(createEndpoint(options, context), (endpoint) => sendingTo(endpoint, options, context));
+    const endpoint = createEndpoint(options, context);
+    const destination = withPreview(endpoint, (through) => sendingTo(through, options, context));
+    // Jobs then wait for the API's limit in the queue, and not while they are running.
+    return endpoint.rate ? { ...destination, defaults: { rate: endpoint.rate } } : destination;
   },
 });

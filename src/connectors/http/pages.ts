@@ -24,6 +24,7 @@ export const readerOptions = z.strictObject({
   ...queryOptions(VALUES),
   timezone: readText(checkTimeZone, 'Write a time zone such as Europe/Madrid.').optional(),
   firstPage: count(0, 1).default(1),
+  firstOffset: count(0, 1).default(0),
   cursor: expression().optional(),
   next: expression().optional(),
   more: z.union([z.literal(false), expression()]).optional(),
@@ -85,7 +86,16 @@ export function createPages(options: ReaderOptions, context: ConnectorContext) {
   const reading = { ...query.context, http: options.rateLimit ? paced(http, options.rateLimit, context.clock) : http };
 
   function first(from: number, to: number): Place {
-    return { values: { from, to, timezone: options.timezone, page: options.firstPage, offset: 0, cursor: OMITTED } };
+    return {
+      values: {
+        from,
+        to,
+        timezone: options.timezone,
+        page: options.firstPage,
+        offset: options.firstOffset,
+        cursor: OMITTED,
+      },
+    };
   }
 
   /** Undefined if `mayBePastTheEnd`, and the API says that it is. */
@@ -149,7 +159,15 @@ export function createPages(options: ReaderOptions, context: ConnectorContext) {
     return isCounted || names.some((name) => /^\W?(page|paged|offset|skip|start)$|\[(number|offset)\]$/i.test(name));
   }
 
-  return { first, fetch, after, isPosition, windowed: query.uses.has('from') || query.uses.has('to') };
+  const { base, path } = query.address;
+  return {
+    address: base.origin + path,
+    first,
+    fetch,
+    after,
+    isPosition,
+    windowed: query.uses.has('from') || query.uses.has('to'),
+  };
 }
 
 export type Pages = ReturnType<typeof createPages>;

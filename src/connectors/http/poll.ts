@@ -16,7 +16,8 @@ const LONGEST_RECEIPT = 4096;
 
 /** Follows a job that the destination has accepted and will finish later. */
 export function createPoller(options: PollOptions, sending: SendOptions, endpoint: Endpoint, clock: Clock) {
-  if (options.url && options.url.base.origin !== sending.url.base.origin) {
+  const address = options.url && endpoint.locate(options.url);
+  if (address && address.base.origin !== endpoint.address.base.origin) {
     throw new RefloatError(
       'invalid_poll',
       'poll.url must be on the same host as url, since it gets the same credentials.',
@@ -50,7 +51,7 @@ export function createPoller(options: PollOptions, sending: SendOptions, endpoin
   async function poll(job: Delivery, receipt: string, call: Call): Promise<Outcome> {
     try {
       const values = scopeOfJob(job, receipt);
-      const url = options.url?.render(values) ?? sameOrigin(receipt, sending.url.base);
+      const url = address?.render(values) ?? sameOrigin(receipt, endpoint.address.base);
       if (!url) throw new Error('The receipt is an address on another host.');
       const headers = { accept: 'application/json', ...endpoint.headers(values) };
       const reply = await endpoint.http.request({ url, headers, maxReplyBytes: sending.maxReply }, call);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { JSON_HEADERS } from '../../core/body.ts';
 import { RefloatError, textOf } from '../../core/errors.ts';
 import type { Expression } from '../../core/expression.ts';
+import { FORM_HEADERS, writeForm } from '../../core/form-writer.ts';
 import { isRecord, stringifyJson } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
@@ -32,18 +33,24 @@ export const absentOption = oneOrMany(
 
 export function createQuery(options: QueryOptions, names: readonly string[], context: ConnectorContext) {
   const endpoint = createEndpoint(options, context);
-  const body = options.body && compileValue(options.body, names);
+  const body = options.body && compileValue(options.body, names, endpoint.escape);
   if (body && options.method === 'GET') throw new RefloatError('invalid_query', 'A GET request cannot have a body.');
 
+  const [bodyHeaders, write] = endpoint.sendsForms ? [FORM_HEADERS, writeForm] : [JSON_HEADERS, stringifyJson];
   const request = (scope: Scope): HttpRequest & { url: URL } => ({
     url: endpoint.url(scope),
     method: options.method,
-    headers: { accept: 'application/json', ...(body && JSON_HEADERS), ...endpoint.headers(scope) },
-    body: body && stringifyJson(body.render(scope)),
+    headers: { accept: 'application/json', ...(body && bodyHeaders), ...endpoint.headers(scope) },
+    body: body && write(body.render(scope)),
     maxReplyBytes: options.maxReply,
   });
   const uses = new Set([...endpoint.uses, ...(body?.uses ?? [])]);
-  return { request, uses, context: { http: endpoint.http, clock: context.clock, timeoutMs: context.timeoutMs } };
+  return {
+    request,
+    uses,
+    address: endpoint.address,
+    context: { http: endpoint.http, clock: context.clock, timeoutMs: context.timeoutMs },
+  };
 }
 
 /** A reply's JSON, and the part of it that `items` names. */

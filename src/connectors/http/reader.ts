@@ -134,7 +134,7 @@ export default role({
       let place: Place | undefined = start(window);
       while (place) {
         const step: Step = await walk.step(place).catch((cause: unknown) => {
-          throw located(cause, options.url.base.origin + options.url.path, walk.read);
+          throw located(cause, pages.address, walk.read);
         });
         if (step.records.length > 0) yield { records: step.records };
         place = step.next;

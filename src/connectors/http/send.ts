@@ -1,6 +1,9 @@
 import type { Body, Headers } from '../../core/body.ts';
 import { messageOf } from '../../core/errors.ts';
+import { writeForm } from '../../core/form-writer.ts';
+import { FORM_TYPE } from '../../core/form.ts';
 import { OutcomeError } from '../../core/outcome.ts';
+import { formatOf } from '../../core/payload.ts';
 import type { ConnectorContext } from '../../core/ports/connector.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
 import type { HttpReply } from '../../core/ports/http.ts';
@@ -58,6 +61,15 @@ export function createSend(options: SendOptions, endpoint: Endpoint, context: Co
   };
 }
 
+/** The job's payload as a form, with `headers` changed to say so. A body that is one already is left as it is. */
+function asForm(job: Delivery, headers: Headers): Body {
+  if (formatOf(job.body, headers['content-type']) === 'form') return job.body;
+  const form = writeForm(readOrRefuse(() => job.payload()));
+  headers['content-type'] = FORM_TYPE;
+  delete headers['content-encoding'];
+  return form;
+}
+
 const NO_VALUES: Scope = {};
 
 /** Sends one job as it was stored. */
@@ -73,6 +85,7 @@ export function createJobSend(options: SendOptions, endpoint: Endpoint, context:
     if (job.callbackUrl) headers['refloat-callback'] = job.callbackUrl;
     // A workflow posts to this address, so a sender must never be the one who names it.
     else if ('refloat-callback' in headers) delete headers['refloat-callback'];
-    return send(headers, job.body, id, hasPlaceholders ? scopeOfJob(job) : NO_VALUES, call);
+    const body = endpoint.sendsForms && options.method !== 'GET' ? asForm(job, headers) : job.body;
+    return send(headers, body, id, hasPlaceholders ? scopeOfJob(job) : NO_VALUES, call);
   };
 }

@@ -3,7 +3,8 @@ import { size } from '../../core/schema.ts';
 import { headerSecret } from '../../io/http-auth.ts';
 import { sendOptions } from '../http/options.ts';
 
-const webhookUrl = sendOptions.shape.url.superRefine(({ path }, context) => {
+const webhookUrl = sendOptions.shape.url.superRefine(({ text }, context) => {
+  const path = text.replace(/^https?:\/\/[^/?]*|\?.*/gis, '');
   const refuse = (message: string, hint: string) => context.addIssue({ code: 'custom', message, params: { hint } });
   if (path.includes('/webhook-test/')) {
     refuse(

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Apis } from './api.ts';
 import type { Destination, Idempotency } from './destination.ts';
 import type { Gauge, Switch } from './host.ts';
 import type { HttpClient } from './http.ts';
@@ -27,6 +28,8 @@ export interface ConnectorContext {
   callback?: boolean | undefined;
   /** The fields of a listed record that make its key, where they can be told. Not known yet during `create`. */
   keyFields?: (() => readonly string[]) | undefined;
+  /** The config's `apis`. Absent where there is no store, as in the guard. */
+  apis?: Apis | undefined;
   /** Keeps a credential obtained at run time out of logs and stored attempts. */
   conceal(secret: string): void;
 }

@@ -33,6 +33,10 @@ export interface Call {
   record(label: string, ms: number): void;
   /** Records the time until the returned function is called. Unlike `record`, it shows while it lasts. */
   begin(label: string): () => void;
+  /** Puts its timeout off by `ms`, for a wait that is not the far side's slowness. */
+  allowMore?(ms: number): void;
+  /** To ask after such a wait. False if the job has been paused meanwhile, or may be another worker's by now. */
+  maySend?: (() => Promise<boolean>) | undefined;
 }
 
 /** Small durable JSON values, shared by every process on the store. */

@@ -144,7 +144,8 @@ export function paceFindings(view: FlowView, snapshot: Snapshot): Finding[] {
   if (throttled.length > 0) return throttled;
   if (isHeld || workers.length === 0 || backlog.ready === 0 || ageMs < LEAST_AGE_MS) return [];
   const use = timeUseOf(snapshot, flow.name, WINDOW_MS);
-  if (isPaced(view, use, snapshot.now)) return ownRateLimit(view);
+  const waitsForApi = use.parts.some(({ kind, share }) => kind === 'rate-limit' && share >= 0.5);
+  if (waitsForApi || isPaced(view, use, snapshot.now)) return ownRateLimit(view);
 
   const cpu = Math.max(...workers.map((worker) => worker.cpu ?? 0));
   const loopDelayMs = Math.max(...workers.map((worker) => worker.loopDelayMs ?? 0));

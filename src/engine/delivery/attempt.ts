@@ -15,6 +15,7 @@ const NO_PROGRESS: Progress = Object.freeze({});
 /** A call whose owner is told of an abort without the cost of a listener. */
 export class SendCall extends AbortableCall {
   afterAbort: (() => void) | undefined;
+  maySend: (() => Promise<boolean>) | undefined;
 
   override abort(reason: Error): void {
     if (this.reason) return;

@@ -132,7 +132,8 @@ export class Executor {
     const { timeoutMs } = this.#destination.policy;
     return new Promise((resolve) => {
       let stuckKeys: string[] | undefined;
-      let cancel = clock.after(timeoutMs, () => call.abort(new TimeoutError(timeoutMs)));
+      let cancel = call.limit(clock, timeoutMs);
+      call.maySend = () => this.#ports.maySend(attempts[0] as Attempt);
       call.afterAbort = () => {
         cancel();
         if (call.reason instanceof TimeoutError) for (const attempt of attempts) attempt.timedOut = true;

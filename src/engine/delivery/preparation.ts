@@ -27,6 +27,7 @@ export function readFor<T>(engine: Engine, attempt: Attempt, work: (call: JobCal
       onAbort: (listener) => call.onAbort(listener),
       record: (label, ms) => attempt.record(label, ms),
       begin: (label) => attempt.begin(label),
+      allowMore: (ms) => call.allowMore?.(ms),
       ageMs: attempt.ageMs,
       usedFallback: (lookup) => attempt.usedFallback(lookup),
     }),

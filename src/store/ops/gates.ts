@@ -1,5 +1,6 @@
-import { reserve, shutUntil, type Gate } from '../../core/gate.ts';
+import { pauseFor, reserve, shutUntil, type Gate } from '../../core/gate.ts';
 import type { DestinationPolicy } from '../../core/policy.ts';
+import { MINUTE, type Rate } from '../../core/units.ts';
 import type { Tx } from '../tx.ts';
 import { firstReadyAt, dueTimesOf } from './claim.ts';
 
@@ -14,22 +15,62 @@ export async function saveGate(tx: Tx, name: string, gate: Gate): Promise<void> 
   await tx.run('update gates set state = ? where name = ?', JSON.stringify(gate), name);
 }
 
+/** Locks them in the order of their names, as `gates` does. */
+async function lockGates(tx: Tx, names: string[]): Promise<(name: string) => Gate> {
+  const lock = () =>
+    tx.tuples<[string, string]>('select name, state from gates where name = any(?) order by name for update', names);
+  let rows = await lock();
+  if (rows.length < names.length) {
+    for (const name of names)
+      await tx.run(`insert into gates (name, state) values (?, '{}') on conflict do nothing`, name);
+    rows = await lock();
+  }
+  const states = new Map(rows.map(([name, state]) => [name, JSON.parse(state) as Gate]));
+  return (name) => states.get(name) ?? {};
+}
+
 /** Takes a place under the destination's rate limit for a request that no claim pays for. Returns the wait for it. */
 export async function reserveRequest(tx: Tx, policy: DestinationPolicy): Promise<number> {
-  await tx.run(`insert into gates (name, state) values (?, '{}') on conflict do nothing`, policy.name);
-  const [state = '{}'] = await tx.column<string>('select state from gates where name = ? for update', policy.name);
-  const gate = JSON.parse(state) as Gate;
+  const gate = (await lockGates(tx, [policy.name]))(policy.name);
   const waitMs = reserve(gate, policy, tx.now);
   await saveGate(tx, policy.name, gate);
   return waitMs;
 }
 
-/** A person's word that a held destination is worth trying now. */
-export async function probeNow(tx: Tx, destination: string): Promise<boolean> {
-  const gate = (await gates(tx, true))[destination];
-  if (!gate?.open) return false;
-  gate.open = { ...gate.open, probeAt: tx.now, waitMs: 500, needsPerson: false };
-  await saveGate(tx, destination, gate);
+/** A request waits out a shorter pause. After a longer one, it is asked for again. */
+const LONGEST_PAUSE_WAITED_MS = MINUTE;
+
+/**
+ * Takes a place under an API's rate limit. A `destination` claims its next job only when that place has come, so
+ * that all who use the API take turns, and few jobs wait while they are running.
+ */
+export async function reserveAtApi(tx: Tx, name: string, rate: Rate, destination: string | undefined) {
+  const gateOf = await lockGates(tx, destination === undefined ? [name] : [name, destination]);
+  const gate = gateOf(name);
+  const { notBefore = 0 } = gate;
+  if (notBefore - tx.now > LONGEST_PAUSE_WAITED_MS) return { waitMs: notBefore - tx.now, isPaused: true };
+  gate.rateAt = Math.max(gate.rateAt ?? 0, notBefore);
+  const waitMs = reserve(gate, { rate }, tx.now);
+  await saveGate(tx, name, gate);
+  if (destination !== undefined && (gateOf(destination).rateAt ?? 0) < tx.now + waitMs) {
+    await saveGate(tx, destination, { ...gateOf(destination), rateAt: tx.now + waitMs });
+  }
+  return { waitMs, isPaused: false };
+}
+
+export async function pauseGate(tx: Tx, name: string, ms: number): Promise<void> {
+  const gate = (await lockGates(tx, [name]))(name);
+  pauseFor(gate, ms, tx.now);
+  await saveGate(tx, name, gate);
+}
+
+/** A person's word that a destination or API that is held, or has asked for a pause, is worth trying now. */
+export async function probeNow(tx: Tx, name: string): Promise<boolean> {
+  const gate = (await gates(tx, true))[name];
+  if (!gate || (!gate.open && (gate.notBefore ?? 0) <= tx.now)) return false;
+  gate.open &&= { ...gate.open, probeAt: tx.now, waitMs: 500, needsPerson: false };
+  gate.notBefore = undefined;
+  await saveGate(tx, name, gate);
   tx.hasNews = true;
   return true;
 }

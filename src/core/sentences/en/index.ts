@@ -1,3 +1,4 @@
+import { APIS } from './apis.ts';
 import { AUDITS } from './audits.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
@@ -19,6 +20,7 @@ export const ENGLISH = {
   ...DATA,
   ...DOCTOR,
   ...HEALTH,
+  ...APIS,
   ...AUDITS,
   ...ERRORS,
   ...FILES,

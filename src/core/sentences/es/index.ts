@@ -1,4 +1,5 @@
 import type { ENGLISH } from '../en/index.ts';
+import { APIS } from './apis.ts';
 import { AUDITS } from './audits.ts';
 import { DATA } from './data.ts';
 import { DOCTOR } from './doctor.ts';
@@ -19,6 +20,7 @@ export const SPANISH: typeof ENGLISH = {
   ...DATA,
   ...DOCTOR,
   ...HEALTH,
+  ...APIS,
   ...AUDITS,
   ...ERRORS,
   ...FILES,

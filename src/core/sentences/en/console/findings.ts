@@ -4,6 +4,7 @@ export const FINDINGS = {
   'findingTitle.failing': 'Deliveries are failing',
   'findingTitle.not-receiving': 'Webhooks are not being received',
   'findingTitle.gap-open': 'Some events may not have arrived',
+  'findingTitle.api-not-connected': 'An API is not connected',
   'findingTitle.held': 'Delivery is on hold',
   'findingTitle.blocked-on-io': 'Jobs are waiting on something slow',
   'findingTitle.cpu-bound': 'The processor is the limit',

@@ -36,6 +36,7 @@ export const NAMES = {
   'causeAdvice.mismatched': 'Reconciling found these. Replay them.',
   'causeAdvice.cancelled': 'Somebody cancelled these before they ran.',
   'hold.person': 'Paused',
+  'hold.retry-after': 'Asked to wait',
   'hold.breaker': 'Destination down',
   'hold.incident': 'Being recovered',
   'hold.guard': 'Held by the guard',

@@ -5,6 +5,7 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.failing': 'Las entregas están fallando',
   'findingTitle.not-receiving': 'No se están recibiendo webhooks',
   'findingTitle.gap-open': 'Puede que algunos eventos no llegaran',
+  'findingTitle.api-not-connected': 'Una API no está conectada',
   'findingTitle.held': 'La entrega está retenida',
   'findingTitle.blocked-on-io': 'Los trabajos esperan a algo lento',
   'findingTitle.cpu-bound': 'El procesador es el límite',

@@ -37,6 +37,7 @@ export const NAMES: typeof ENGLISH = {
   'causeAdvice.mismatched': 'Aparecieron al reconciliar. Relánzalos.',
   'causeAdvice.cancelled': 'Alguien los canceló antes de que se ejecutaran.',
   'hold.person': 'En pausa',
+  'hold.retry-after': 'Pidió esperar',
   'hold.breaker': 'Destino caído',
   'hold.incident': 'En recuperación',
   'hold.guard': 'Retenido por el guardián',
