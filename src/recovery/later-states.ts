@@ -9,10 +9,12 @@ import { MINUTE, SECOND } from '../core/units.ts';
 import { eventOfJob } from '../engine/intake/entries.ts';
 import type { Chore } from '../engine/model.ts';
 import type { FlowContext } from './flow-context.ts';
+import { newestRecords } from './records.ts';
 
 interface Change {
   job: number;
   key: string;
+  at: number;
   fields: string[];
   /** Of their new values. */
   digest: string;
@@ -50,14 +52,19 @@ async function valuesOf({ flow, settings }: FlowContext, job: Stored): Promise<M
     if (counts)
       for (const [name, value] of isRecord(sent) ? Object.entries(sent) : [['body', sent] as const])
         values.set(name, canonical(value));
-    for (const { name, left } of settings.fields) values.set(name, canonical(await left(sent)));
+    for (const { name, left, expect } of settings.fields)
+      values.set(name, canonical([await left(sent), await expect?.(scope)]));
   } catch {
     values.set('body', 'unreadable');
   }
   return values;
 }
 
-async function changeBetween(context: FlowContext, first: Stored, later: Stored): Promise<Omit<Change, 'job' | 'key'>> {
+async function changeBetween(
+  context: FlowContext,
+  first: Stored,
+  later: Stored,
+): Promise<Omit<Change, 'job' | 'key' | 'at'>> {
   const before = await valuesOf(context, first);
   const after = await valuesOf(context, later);
   const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
@@ -75,10 +82,14 @@ async function holdersOf({ engine, flow }: FlowContext, jobs: { key: string }[])
 }
 
 /** `changes` after these conflicts. One whose payloads are gone is left to reconciling. */
-async function changesAfter(context: FlowContext, changes: Change[], conflicts: { id: number; key: string }[]) {
+async function changesAfter(
+  context: FlowContext,
+  changes: Change[],
+  conflicts: { id: number; key: string; at: number }[],
+) {
   const byKey = new Map(changes.map((change) => [change.key, change]));
   const holders = await holdersOf(context, conflicts);
-  for (const { id, key } of conflicts) {
+  for (const { id, key, at } of conflicts) {
     // A pair at a time, since a payload can be large.
     const pair = await context.engine.store.payloads([holders.get(key) ?? id, id]);
     const first = pair.find((job) => job.id !== id);
@@ -86,19 +97,36 @@ async function changesAfter(context: FlowContext, changes: Change[], conflicts: 
     if (!first?.body || !later?.body) continue;
     const change = await changeBetween(context, { ...first, body: first.body }, { ...later, body: later.body });
     // Each further state repeats an earlier change, and that must not make it new.
-    if (change.digest !== byKey.get(key)?.digest) byKey.set(key, { job: id, key, ...change });
+    if (change.digest !== byKey.get(key)?.digest) byKey.set(key, { job: id, key, at, ...change });
   }
   const open = [...byKey.values()].filter(({ fields }) => fields.length > 0);
   return open.sort((a, b) => a.job - b.job).slice(-MOST_KEPT);
 }
 
-/** A change is over once its event has been replayed or discarded, or a newer job has taken its key. */
+/** When the latest run began that compared every record. A window may leave out the very one that changed. */
+async function comparedWholeAt({ engine, flow }: FlowContext): Promise<number> {
+  const runs = await newestRecords(engine, 'run', flow.name, 5);
+  const whole = runs.find(
+    ({ complete, verified, sourceListed, isDryRun, window, counts }) =>
+      complete && verified && sourceListed && !isDryRun && window.from === undefined && counts.inFlight === 0,
+  );
+  return whole ? Math.min(whole.startedAt, whole.window.to ?? Infinity) : -Infinity;
+}
+
+/**
+ * A change is over once its event has been replayed or discarded, or a newer job has taken its key. So is one that
+ * has been compared since: if the destination lacks it, that is an open difference.
+ */
 async function stillOpen(context: FlowContext, changes: Change[]): Promise<Change[]> {
   if (changes.length === 0) return [];
   const jobs = await context.engine.store.jobsById(changes.map(({ job }) => job));
   const settled = new Set(jobs.filter(({ state }) => state !== 'conflict').map(({ id }) => id));
   const holders = await holdersOf(context, changes);
-  return changes.filter(({ job, key }) => !settled.has(job) && (holders.get(key) ?? 0) < job);
+  const comparedAt = await comparedWholeAt(context);
+  const isCompared = (field: string) => context.settings.fields.some(({ name }) => name === field);
+  return changes
+    .filter(({ job, key }) => !settled.has(job) && (holders.get(key) ?? 0) < job)
+    .filter(({ at, fields }) => at >= comparedAt || !fields.every(isCompared));
 }
 
 /** Looks at the conflicts that have come since it last did, and gives the changes that are open, oldest first. */
@@ -124,7 +152,10 @@ async function review(context: FlowContext): Promise<Change[]> {
     until = settled?.id ?? until;
     cursor = next;
   }
-  return stillOpen(context, changes);
+  const open = await stillOpen(context, changes);
+  if (open.length < changes.length)
+    await store.swapRecord('later-states', flow.name, revision, { until, changes: open });
+  return open;
 }
 
 export async function laterStateFindings(context: FlowContext, acknowledgedMark = 0): Promise<Finding[]> {

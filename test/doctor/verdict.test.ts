@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { bothStores, testApp, THREADED } from '../support/app.ts';
 import { serveHttp } from '../support/http.ts';
+import { running, WHO } from '../support/recovery.ts';
 import { codesOf, handled, hookFlow, ids, pass } from './support.ts';
 
 const levels = ({ level, wrong, lost, next }) => [level, wrong.level, lost.level, next.level];
@@ -77,6 +78,7 @@ describe('later states of a record', () => {
 
   test.each([
     ['a compared field', { reconcile: { amount: 'total' } }, 'total'],
+    ['an expected field', { transform: '{ "order": body.id }', reconcile: { expect: { due: 'body.total' } } }, 'due'],
     ['what the transform would send', { transform: '{ "order": body.id, "due": body.total }' }, 'due'],
   ])('stand until acknowledged when they change %s', async (_, flow, field) => {
     const app = await afterUpdate({ ...flow, reconcile: { every: false, ...flow.reconcile } }, { total: '35.00' });
@@ -97,6 +99,19 @@ describe('later states of a record', () => {
     expect(await codesOf(app)).toEqual([]);
     await app.post('shop', { ...ORDER, total: '0.00' });
     expect(await codesOf(app)).toEqual(['conflicts']);
+  });
+
+  test('a change that was made at the destination too ends once everything has been compared', async () => {
+    const t = await running({ flow: { reconcile: { amount: 'total' } } });
+    const order = t.order(1);
+    await t.deliver([order]);
+    await t.deliver([Object.assign(order, { total: 12 })]);
+    expect(await codesOf(t.app)).toEqual(['conflicts']);
+    await t.recovery.reconcile('invoices', WHO);
+    expect(await codesOf(t.app)).toEqual(['reconcile-differences']);
+    t.invoices[0].total = 12;
+    await t.recovery.reconcile('invoices', WHO);
+    expect(await codesOf(t.app)).toEqual([]);
   });
 
   test('a change that is taken back ends by that', async () => {

@@ -12,6 +12,7 @@ const STORM = { least: 10, share: 0.3 };
 
 function liftAdvice({ flow, name }: Hold): Sentence {
   if (name === 'guard') return say('doctor.lift.guard');
+  if (name === 'config') return say('doctor.lift.config');
   if (name === 'person') return say('doctor.lift.person', { flow });
   return say(name === 'incident' ? 'doctor.lift.incident' : 'doctor.lift.other', { flow });
 }

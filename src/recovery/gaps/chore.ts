@@ -20,8 +20,8 @@ const LOOK_EVERY_MS = 5 * SECOND;
 /** A stranger can send wrong signatures all day, and each look reads a week of counts. */
 const RESTS_MS = { afterLook: 30 * SECOND, afterRun: 30 * SECOND, longest: 15 * MINUTE };
 const KEPT = { ms: 35 * DAY, most: 1000 };
-/** Their recovery compares the same window, in the order that it needs. */
-const RECOVERY_HOLDS = ['incident', 'restore'];
+/** A recovery compares the same window, in the order that it needs. And no run can be made while keys are changing. */
+const WAITS_FOR_HOLDS = ['incident', 'restore', 'config'];
 
 export function isReconciledUnasked({ flow }: FlowContext): boolean {
   return flow.source?.reader !== undefined && flow.reconcile !== false && !whyNotListable(flow);
@@ -89,7 +89,7 @@ export function gapChore(engine: Engine, contexts: FlowContext[]): Chore {
     const { name } = context.flow;
     const rest = rests.get(name);
     if (rest && clock.elapsed() < rest.until) return false;
-    if ((await store.holds()).some((hold) => hold.flow === name && RECOVERY_HOLDS.includes(hold.name))) return false;
+    if ((await store.holds()).some((hold) => hold.flow === name && WAITS_FOR_HOLDS.includes(hold.name))) return false;
     const [first] = await store.listRecords('uptime', { limit: 1 });
     const ran = await withLease(engine, { name: `gaps:${name}`, signal }, (held) =>
       reconcileGaps(context, gaps, first?.data.from ?? 0, held),

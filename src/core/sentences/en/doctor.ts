@@ -21,6 +21,7 @@ export const DOCTOR = {
   'doctor.pausedBecause': ({ flow, ms, who, reason }: { flow: string; ms: number; who: string; reason: string }) =>
     `${flow} has been paused for ${formatDuration(ms)} by ${who}: ${reason}`,
   'doctor.lift.guard': 'The guard lifts it once the host has room.',
+  'doctor.lift.config': 'Reload or restart every server with the new config, and it lifts by itself.',
   'doctor.lift.person': ({ flow }: { flow: string }) => `Lift it with \`refloat resume ${flow}\`.`,
   'doctor.lift.incident': ({ flow }: { flow: string }) =>
     `Finish with \`refloat recover ${flow}\`, or give up with its \`--abandon\`.`,

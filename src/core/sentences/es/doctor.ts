@@ -19,6 +19,7 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.pausedBecause': ({ flow, ms, who, reason }) =>
     `${flow} lleva ${formatDuration(ms)} en pausa, por ${who}: ${reason}`,
   'doctor.lift.guard': 'El guardián lo reanuda cuando el equipo tenga margen.',
+  'doctor.lift.config': 'Recarga o reinicia todos los servidores con la nueva configuración, y se levanta sola.',
   'doctor.lift.person': ({ flow }) => `Reanúdalo con \`refloat resume ${flow}\`.`,
   'doctor.lift.incident': ({ flow }) => `Termina con \`refloat recover ${flow}\`, o abandónalo con su \`--abandon\`.`,
   'doctor.lift.other': ({ flow }) =>
