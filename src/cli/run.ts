@@ -7,6 +7,9 @@ import { plain } from './text.ts';
 
 type Module = () => Promise<{ register(program: Command): void }>;
 
+/** Time for the log's last lines to be written. */
+const EXIT_WITHIN_MS = 100;
+
 /** In the order of the help text. Only the module of the command that was asked for is loaded. */
 const MODULES: [commands: string[], load: Module][] = [
   [['init'], () => import('./commands/init.ts')],
@@ -54,6 +57,13 @@ function report(error: unknown, asJson: boolean): void {
   );
 }
 
+/** A module of the user's may have left a pool or a timer open. Otherwise the process ends before this does. */
+async function exitOnceWritten(): Promise<void> {
+  const written = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write('', resolve));
+  await Promise.all([process.stdout, process.stderr].filter((stream) => stream.writableLength > 0).map(written));
+  setTimeout(() => process.exit(), EXIT_WITHIN_MS).unref();
+}
+
 const args = commandFirst(process.argv.slice(2));
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', () => {});
@@ -70,3 +80,4 @@ try {
 } catch (error) {
   report(error, args.includes('--json'));
 }
+await exitOnceWritten();

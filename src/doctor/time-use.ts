@@ -15,6 +15,9 @@ const KINDS: Record<string, (name: string) => Text> = {
   server: (name) => say('doctor.part.server', { name }),
 };
 
+/** The kinds that name what was waited for. A step only names a piece of the handler. */
+export const WAITS = ['http', 'sql', 'lookup', 'span'];
+
 export interface TimePart {
   /** Such as `http:erp.example` or `lookup:prices`. */
   label: string;
@@ -34,6 +37,8 @@ export interface TimeUse {
   meanMs: number;
   /** Largest first. They can nest, as an HTTP call does in a step, so their shares may add up to more than 1. */
   parts: TimePart[];
+  /** The share that is in no measured wait, such as a query through the handler's own pool. It is at least this. */
+  unmeasured: number;
 }
 
 export function timeUseOf(snapshot: Snapshot, flow: string, windowMs = MINUTE): TimeUse {
@@ -65,5 +70,7 @@ export function timeUseOf(snapshot: Snapshot, flow: string, windowMs = MINUTE): 
   });
   // Attempts that have begun to hang say more than the quick ones before them.
   const meanMs = Math.max(attempts && endedMs / attempts, running && runningMs / running);
-  return { attempts, running, ms: Math.round(ms), meanMs, parts: parts.sort((a, b) => b.ms - a.ms) };
+  const waited = parts.reduce((sum, { kind, share }) => sum + (WAITS.includes(kind) ? share : 0), 0);
+  const unmeasured = ms > 0 ? Math.max(0, 1 - waited) : 0;
+  return { attempts, running, ms: Math.round(ms), meanMs, parts: parts.sort((a, b) => b.ms - a.ms), unmeasured };
 }

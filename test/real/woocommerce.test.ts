@@ -172,6 +172,25 @@ describe.runIf(wooCommerceAvailable)('real WooCommerce', () => {
       expect((await app.status()).sources.shop.forged).toBe(0);
     });
 
+    test("say so once their owner is deleted, and the doctor's advice mends that", async () => {
+      const owner = await shop.php(`return wp_insert_user(['user_login' => 'clerk', 'user_pass' => 'secret123', 'role' => 'shop_manager']);`);
+      const { app, hook, addWebhook, sell, invoiced, finding } = await open(owner);
+      await app.serve();
+      const before = await sell(1);
+      await shop.php(`require_once ABSPATH . 'wp-admin/includes/user.php'; wp_delete_user($given);`, owner);
+      await sell(2);
+      await invoiced(before);
+      expect(await finding('sender-errors')).toMatchObject({
+        evidence: expect.stringContaining('woocommerce_rest_cannot_view'),
+        advice: expect.stringContaining(`The user who made webhook ${hook} is deleted`),
+      });
+
+      await addWebhook(1);
+      await shop.php('wc_get_webhook($given)->delete(true);', hook);
+      await invoiced([...before, ...(await sell(1))]);
+      expect(await finding('sender-errors')).toBeUndefined();
+    });
+
     test('are disabled on the 7th failure, and deliver once they are turned on again', async () => {
       const { app, hook, sell, invoiced, finding } = await open();
       const statusOf = async () =>

@@ -14,9 +14,10 @@ export function register(program: Command): void {
   addFileFlags(command.option('--dry-run', 'check the file and add nothing')).action(
     async (flow: string, file: string, flags: CommonFlags & FileFlags & { dryRun?: boolean }) => {
       const progress = progressLine();
-      const options = { format: await fileOptionsOf(flags), dryRun: flags.dryRun, signal: stopSignal() };
+      const options = { format: await fileOptionsOf(flags), dryRun: flags.dryRun };
       const onProgress = (stage: string, fraction: number) => progress.show(`${stage} ${Math.round(fraction * 100)}%`);
-      const counts = await withApp(flags, (app) => app.addFile(flow, file, { ...options, onProgress })).finally(
+      // Until the config's modules have loaded, which may hang, a signal ends the process as usual.
+      const counts = await withApp(flags, (app) => app.addFile(flow, file, { ...options, onProgress, signal: stopSignal() })).finally(
         progress.clear,
       );
 

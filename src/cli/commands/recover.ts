@@ -31,7 +31,7 @@ type Flags = CommonFlags &
 const UNKNOWN = ['incomplete', 'check-failed'];
 
 /** The window may be whole, but the outage is not over while the source's events still do not get in. */
-const STILL_MISSING = ['hook-disabled', 'hook-deleted', 'signatures-failing'];
+const STILL_MISSING = ['hook-disabled', 'hook-deleted', 'signatures-failing', 'sender-errors'];
 
 async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promise<string[]> {
   const dir = flags.reports ?? join(app.engine.baseDir, 'incidents');

@@ -40,7 +40,5 @@ export function register(program: Command): void {
       if (!stop.aborted) await Promise.race([once(stop, 'abort'), terminalClosed]);
       if (!stop.aborted) server.app().engine.log.warn({}, 'Its terminal was closed, so Refloat is stopping');
       await server.stop();
-      // A handler module may have left a pool or a timer open.
-      process.exit();
     });
 }

@@ -1,4 +1,5 @@
 import type { Headers } from '../body.ts';
+import type { Text } from '../sentences/index.ts';
 
 export interface Incoming {
   method: string;
@@ -19,9 +20,17 @@ export type Verification =
   | { kind: 'handshake'; headers?: Headers }
   | { kind: 'forged'; reason: string };
 
+/** What a sender signed and sent in place of an event that it could not build. */
+export interface SenderError {
+  problem: Text;
+  advice: Text;
+}
+
 /** A webhook provider. */
 export interface Sender {
   verify(request: Incoming, now: number): Verification;
+  /** For a sender that does so. An error lasts until an event comes with the same value in `topicHeader`. */
+  readonly errors?: { topicHeader: string; errorIn(body: Buffer, headers: Headers): SenderError | undefined };
   /** An expression for the id that stays the same on every redelivery, where there is one. */
   readonly eventId?: string;
   /** How long it keeps retrying a delivery that fails. 0 is never. */

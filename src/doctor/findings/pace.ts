@@ -3,9 +3,9 @@ import { requestSpacingMs } from '../../core/gate.ts';
 import { paragraph, say, type Sentence } from '../../core/sentences/index.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
 import type { Snapshot } from '../../store/ops/snapshot.ts';
-import { type TimeUse, timeUseOf } from '../time-use.ts';
+import { timeUseOf, WAITS, type TimeUse } from '../time-use.ts';
 import type { FlowView } from './input.ts';
-import { mainParts, timeText, waitingText } from './words.ts';
+import { hasUnmeasuredTime, mainParts, timeText, waitingText } from './words.ts';
 
 // A backlog alone is no finding: a burst makes one. It is stuck when its jobs are slow and it will last.
 
@@ -21,7 +21,6 @@ const BUSY = { cpu: 0.7, loopDelayMs: 250 };
 const FAST_PER_SECOND = 100;
 const PACED = { noticeMs: MINUTE, warningMs: 15 * MINUTE };
 const LEAST_THROTTLED = 3;
-const WAITS = ['http', 'sql', 'lookup', 'span'];
 
 const CURES: Record<string, Sentence> = {
   sql: say('doctor.cure.sql'),
@@ -43,7 +42,8 @@ function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
   const isStalled = use.attempts === 0 && use.meanMs >= STALLED_MS;
   if (!isStalled && ageMs + drainMs < LONG_WAIT_MS) return [];
 
-  const waits = mainParts(use).filter(({ kind }) => WAITS.includes(kind));
+  // Nothing is blamed while more of the time is unaccounted for.
+  const waits = mainParts(use).filter(({ kind, share }) => WAITS.includes(kind) && share >= use.unmeasured);
   const readsData = waits.some(({ kind }) => kind !== 'lookup') && (waits.length > 1 || waits[0]?.kind !== 'http');
   return [
     {
@@ -67,7 +67,7 @@ function blockedOnIo(view: FlowView, use: TimeUse, cpu: number): Finding[] {
         say('doctor.cure.notWorkers'),
         ...new Set(waits.map(({ kind }) => CURES[kind])),
         readsData && say('doctor.cure.useLookup'),
-        waits.length === 0 && say('doctor.cure.addSpans'),
+        (waits.length === 0 || hasUnmeasuredTime(use)) && say('doctor.cure.addSpans'),
       ),
     },
   ];
@@ -149,10 +149,9 @@ export function paceFindings(view: FlowView, snapshot: Snapshot): Finding[] {
 
   const cpu = Math.max(...workers.map((worker) => worker.cpu ?? 0));
   const loopDelayMs = Math.max(...workers.map((worker) => worker.loopDelayMs ?? 0));
-  const waited = use.parts.reduce((sum, { kind, share }) => sum + (WAITS.includes(kind) ? share : 0), 0);
   const isFull = cpu >= BUSY.cpu;
   const isStalling = loopDelayMs >= BUSY.loopDelayMs;
   // A full core that stalls the event loop lengthens every wait, so then the waits prove nothing.
-  const isComputing = waited < 0.5 ? isFull || isStalling : isFull && isStalling;
+  const isComputing = use.unmeasured > 0.5 || use.ms === 0 ? isFull || isStalling : isFull && isStalling;
   return isComputing ? cpuBound(view, cpu, loopDelayMs) : blockedOnIo(view, use, cpu);
 }

@@ -1,7 +1,8 @@
 import type { Finding } from '../../core/finding.ts';
-import { say, type Sentence } from '../../core/sentences/index.ts';
+import { paragraph, say, type Sentence } from '../../core/sentences/index.ts';
 import { LEAST_FORGED } from '../../core/signature.ts';
 import { DAY, HOUR, MINUTE } from '../../core/units.ts';
+import { senderErrorsOf } from '../../engine/intake/sender-errors.ts';
 import type { Source } from '../../engine/model.ts';
 import { liveWorkers, recentCounts } from '../../engine/status.ts';
 import { type Bucket, SPANS } from '../../store/ops/tallies.ts';
@@ -44,6 +45,23 @@ async function signaturesFailing(input: DoctorInput, { name }: Source, history: 
         ? say('doctor.forgedInARow', { source: name, refused: inARow })
         : say('doctor.forged', { source: name, refused: sumOf(hour, 'forged'), accepted: sumOf(hour, 'received') }),
       advice: say('doctor.forged.advice'),
+    },
+  ];
+}
+
+async function senderErrors({ engine }: DoctorInput, source: Source): Promise<Finding[]> {
+  const errors = await senderErrorsOf(engine, source);
+  if (errors.length === 0) return [];
+  return [
+    {
+      code: 'sender-errors',
+      severity: 'critical',
+      flow: null,
+      subject: source.name,
+      loss: 'ongoing',
+      mark: Math.max(...errors.map(({ at }) => at)),
+      evidence: paragraph(...errors.map(({ topic, problem }) => say('sender.errors', { source: source.name, topic, problem }))),
+      advice: paragraph(...errors.map(({ advice }) => advice)),
     },
   ];
 }
@@ -117,6 +135,6 @@ export function sourceFindings() {
 
   return async (input: DoctorInput, source: Source): Promise<Finding[]> => {
     const history = () => historyOf(input, source);
-    return [...(await signaturesFailing(input, source, history)), ...(await silence(input, source, history))];
+    return [...(await signaturesFailing(input, source, history)), ...(await senderErrors(input, source)), ...(await silence(input, source, history))];
   };
 }

@@ -31,9 +31,13 @@ export function mainParts({ parts }: TimeUse): TimePart[] {
   return parts.filter(({ share }) => share >= LEAST_SHARE_SHOWN).slice(0, MOST_PARTS_SHOWN);
 }
 
+export const hasUnmeasuredTime = ({ unmeasured }: TimeUse) => unmeasured >= LEAST_SHARE_SHOWN;
+
 /** Such as `Attempts take 2s: 70% in prices.example (HTTP), 28% in "view".` */
 export function timeText(use: TimeUse): Sentence {
   const ms = use.meanMs;
   const parts = mainParts(use).map(({ name, share }) => say('doctor.shareIn', { share, part: name }));
-  return parts.length > 0 ? say('doctor.attemptsTakeIn', { ms, parts }) : say('doctor.attemptsTake', { ms });
+  if (parts.length === 0) return say('doctor.attemptsTake', { ms });
+  if (hasUnmeasuredTime(use)) parts.push(say('doctor.unmeasured', { share: use.unmeasured }));
+  return say('doctor.attemptsTakeIn', { ms, parts });
 }

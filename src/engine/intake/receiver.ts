@@ -12,6 +12,7 @@ import { eventOfBytes } from './entries.ts';
 import type { Engine, Flow, Source } from '../model.ts';
 import { growthIn, storeInFlows } from './fan-out.ts';
 import { RefusalLog, type Refusal } from './refusals.ts';
+import { watchSenderErrors } from './sender-errors.ts';
 import type { Workroom } from './workroom.ts';
 
 /** An answer for whatever HTTP server is in front. The body is JSON unless `headers` say otherwise. */
@@ -57,6 +58,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
   const scope = `source:${name}`;
   const growth = growthIn(flows);
   const refusals = new RefusalLog(engine, name);
+  const isSenderError = watchSenderErrors(engine, source);
   let quietUntil = 0;
   let unpackingTurn = Promise.resolve();
 
@@ -132,6 +134,8 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
       complain(verdict.reason, 'A webhook was refused as not authentic');
       return refuse(401, verdict.reason);
     }
+    // It is answered 200, or the sender would disable the webhook as well.
+    if (isSenderError?.(verdict.body, verdict.headers)) return { status: 200, body: '{"accepted":false}' };
     return await store(verdict.body, withQuery(verdict.headers, verdict.query ?? request.query), size);
   }
 

@@ -9,7 +9,7 @@ import { hookStateOf, offSince } from '../hooks.ts';
 import { pollStateOf } from '../poll.ts';
 import { lastRestore } from '../records.ts';
 
-export const REFUSALS = ['unstored', 'forged', 'tooLarge'] as const;
+export const REFUSALS = ['unstored', 'forged', 'tooLarge', 'senderError'] as const;
 export const CAUSES = ['down', 'restored', 'hook', 'unpolled', ...REFUSALS] as const;
 
 export interface Outage {

@@ -12,6 +12,7 @@ export const DOCTOR = {
   'doctor.attemptsTakeIn': ({ ms, parts }: { ms: number; parts: string[] }) =>
     `Attempts take ${formatDuration(ms)}: ${parts.join(', ')}.`,
   'doctor.shareIn': ({ share, part }: { share: number; part: string }) => `${percent(share)} in ${part}`,
+  'doctor.unmeasured': ({ share }: { share: number }) => `${percent(share)} in something that is not measured`,
   'doctor.part.lookup': ({ name }: { name: string }) => `look-up "${name}"`,
   'doctor.part.step': ({ name }: { name: string }) => `step "${name}"`,
   'doctor.part.server': ({ name }: { name: string }) => `"${name}" inside the destination`,
@@ -76,7 +77,7 @@ export const DOCTOR = {
   'doctor.cure.lookup': 'Batch, cache or preload the look-up.',
   'doctor.cure.http': 'Find out why that host is slow: a Server-Timing header from it would show here.',
   'doctor.cure.useLookup': 'What every job reads belongs in a look-up, which batches and caches it.',
-  'doctor.cure.addSpans': 'Wrap what the handler waits for in job.span(name, fn) to see which it is.',
+  'doctor.cure.addSpans': 'To measure the rest, wrap each thing that the handler waits for, such as a query, in job.span(name, fn).',
   'doctor.cpuBound': ({ cpu, ms, rate }: { cpu: number; ms: number; rate: number }) =>
     `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(ms)}, and ends ${rate} attempts a second.`,
   'doctor.cure.moreWorkers':

@@ -37,4 +37,16 @@ export const SHOPS = {
     `seeUnretrievableAttributes, or set hidden: [${fields.join(', ')}] to compare without them.`,
   'tiendanaranja.foreign404': ({ address }: { address: string }) =>
     `${address} answers 404, and not as TiendaNaranja does for something that it lacks.`,
+
+  'sender.errors': ({ source, topic, problem }: { source: string; topic: string; problem: string }) =>
+    `${source} is sent an error in place of each ${topic} event, so those events are being missed: ${problem}`,
+  'woo.hookError': ({ id, code, message }: { id: string; code: string; message: string }) =>
+    `webhook ${id} says "${message}" (${code}).`,
+  'woo.hookOwner': ({ id }: { id: string }) =>
+    `The user who made webhook ${id} is deleted, or may no longer see these records. Sign in to the shop as an ` +
+    'administrator, add the webhook again under WooCommerce > Settings > Advanced > Webhooks with the same topic, ' +
+    'address and secret, and delete the old one. This clears with its first event.',
+  'woo.hookBlocked':
+    "WooCommerce builds each webhook through the shop's REST API. Let /wc/v3 through the plugin that restricts it. " +
+    'This clears with the next event.',
 };

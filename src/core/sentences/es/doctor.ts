@@ -11,6 +11,7 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.attemptsTake': ({ ms }) => `Los intentos tardan ${formatDuration(ms)}.`,
   'doctor.attemptsTakeIn': ({ ms, parts }) => `Los intentos tardan ${formatDuration(ms)}: ${parts.join(', ')}.`,
   'doctor.shareIn': ({ share, part }) => `${percent(share)} en ${part}`,
+  'doctor.unmeasured': ({ share }) => `${percent(share)} en algo que no se mide`,
   'doctor.part.lookup': ({ name }) => `la consulta "${name}"`,
   'doctor.part.step': ({ name }) => `el paso "${name}"`,
   'doctor.part.server': ({ name }) => `"${name}", dentro del destino`,
@@ -55,7 +56,7 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.cure.http': 'Averigua por qué tarda ese servidor: si enviara la cabecera Server-Timing, se vería aquí.',
   'doctor.cure.useLookup':
     'Lo que leen todos los trabajos debería ser una consulta, que lo agrupa y lo guarda en caché.',
-  'doctor.cure.addSpans': 'Envuelve en job.span(name, fn) aquello a lo que espera el código, para ver qué es.',
+  'doctor.cure.addSpans': 'Para medir el resto, envuelve en job.span(name, fn) cada cosa a la que espera el código, como una sentencia SQL.',
   'doctor.cpuBound': ({ cpu, ms, rate }) =>
     `Su proceso usa el ${percent(cpu)} de un núcleo, se bloquea hasta ${formatDuration(ms)} y termina ${plural(rate, 'intento')} por segundo.`,
   'doctor.cure.moreWorkers':

@@ -38,4 +38,15 @@ export const SHOPS: typeof ENGLISH = {
     `seeUnretrievableAttributes, o pon hidden: [${fields.join(', ')}] para comparar sin ellos.`,
   'tiendanaranja.foreign404': ({ address }) =>
     `${address} responde 404, y no como lo hace TiendaNaranja cuando le falta algo.`,
+
+  'sender.errors': ({ source, topic, problem }) =>
+    `${source} recibe un error en lugar de cada evento ${topic}, así que esos eventos se están perdiendo: ${problem}`,
+  'woo.hookError': ({ id, code, message }) => `el webhook ${id} dice "${message}" (${code}).`,
+  'woo.hookOwner': ({ id }) =>
+    `El usuario que creó el webhook ${id} fue borrado, o ya no puede ver estos registros. Entra en la tienda como ` +
+    'administrador, crea el webhook de nuevo en WooCommerce > Ajustes > Avanzado > Webhooks con el mismo tema, ' +
+    'dirección y secreto, y borra el antiguo. Esto se quita con su primer evento.',
+  'woo.hookBlocked':
+    'WooCommerce construye cada webhook con la API REST de la tienda. Deja pasar /wc/v3 en el plugin que la restringe. ' +
+    'Esto se quita con el siguiente evento.',
 };

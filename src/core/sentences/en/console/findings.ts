@@ -16,6 +16,7 @@ export const FINDINGS = {
   'findingTitle.dead-letters': 'Some jobs need a person',
   'findingTitle.events-kept': 'Events are waiting for a flow',
   'findingTitle.source-silent': 'A source has gone quiet',
+  'findingTitle.sender-errors': 'The sender sends errors in place of events',
   'findingTitle.signatures-failing': 'Webhooks are being refused',
   'findingTitle.reconcile-overdue': 'Reconciling is overdue',
   'findingTitle.stale-config': 'A worker runs an old config',

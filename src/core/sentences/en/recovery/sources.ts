@@ -8,6 +8,7 @@ export const SOURCES = {
   'losses.unpolled': 'No poll succeeded',
   'losses.unstored': 'The store could not write',
   'losses.forged': 'The signature was wrong (a stranger, or a changed secret)',
+  'losses.senderError': 'The sender sent errors in place of events',
   'losses.tooLarge': 'The body was past `maxBody`',
   'losses.refused': ({ cause, requests }: { cause: string; requests: number }) =>
     `${cause}: ${plural(requests, 'request')} refused`,

@@ -17,6 +17,7 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.dead-letters': 'Hay trabajos que necesitan a una persona',
   'findingTitle.events-kept': 'Hay eventos a la espera de un flujo',
   'findingTitle.source-silent': 'Un origen ha dejado de enviar',
+  'findingTitle.sender-errors': 'El remitente envía errores en lugar de eventos',
   'findingTitle.signatures-failing': 'Se están rechazando webhooks',
   'findingTitle.reconcile-overdue': 'La reconciliación va con retraso',
   'findingTitle.stale-config': 'Un proceso usa una configuración antigua',

@@ -8,6 +8,7 @@ export const SOURCES: typeof ENGLISH = {
   'losses.unpolled': 'Ninguna lectura salió bien',
   'losses.unstored': 'La base de datos no podía escribir',
   'losses.forged': 'La firma era incorrecta (un desconocido, o un secreto cambiado)',
+  'losses.senderError': 'El remitente envió errores en lugar de eventos',
   'losses.tooLarge': 'El contenido superaba `maxBody`',
   'losses.refused': ({ cause, requests }) =>
     `${cause}: ${plural(requests, 'petición rechazada', 'peticiones rechazadas')}`,
