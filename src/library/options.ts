@@ -10,6 +10,7 @@ import type { RelayOptions } from '../relay/options.ts';
 import type { ServerContext } from '../server/context.ts';
 import type { StoreOptions } from '../store/index.ts';
 import type { Language } from '../core/sentences/index.ts';
+import type { Compared, FieldOf, Listed } from './record-types.ts';
 
 export type { ApiOptions, RelayOptions };
 
@@ -25,24 +26,32 @@ export type Rule<Payload, Value> = string | ((payload: Payload, headers: Readonl
 export type ConnectorOptions = Record<string, unknown>;
 
 /** Every record in the window. An end that is undefined is open. */
-export type ListFunction = (window: {
+export type ListFunction<Row = unknown> = (window: {
   from: Date | undefined;
   to: Date | undefined;
   signal: AbortSignal;
-}) => AsyncIterable<unknown> | Iterable<unknown> | Promise<Iterable<unknown>>;
+}) => AsyncIterable<Row> | Iterable<Row> | Promise<Iterable<Row>>;
 
 /** The record for a key (or true), or nothing (or false) if there is none. Throw if that cannot be told. */
 export type FindFunction = (key: string, call: { signal: AbortSignal }) => unknown;
 
+export interface PollOptions {
+  every: Duration;
+  /** How far each read reaches back into the last. */
+  overlap?: Duration;
+  /** Where the first read starts: a time, or `'all'`. */
+  from?: string;
+}
+
 export interface SourceOptions {
   webhook?: { provider: string; maxBody?: string; retriesFor?: Duration; [option: string]: unknown };
   /** A reader, with `poll` beside it if it is to be polled. A function may stand alone or under `read`. */
-  list?: ListFunction | (ConnectorOptions & { read?: ListFunction });
+  list?: ListFunction | (ConnectorOptions & { read?: ListFunction; poll?: Duration | PollOptions });
   /** Longer than this without an event is a finding. */
   silence?: Duration;
 }
 
-export interface DeliveryOptions {
+export interface DeliveryOptions<Row = unknown> {
   timeout?: Duration;
   connectTimeout?: Duration;
   concurrency?: number;
@@ -59,20 +68,37 @@ export interface DeliveryOptions {
   poll?: Poller;
   pollEvery?: Duration;
   find?: FindFunction | ConnectorOptions;
-  list?: ListFunction | ConnectorOptions;
+  list?: ListFunction<Row> | ConnectorOptions;
 }
 
 export interface DestinationOptions extends DeliveryOptions {
   idempotency?: Idempotency;
   /** The flow's key, as a record there holds it. */
-  key?: string | ((record: never) => Key | undefined);
+  key?: string | ((record: Listed) => Key | undefined);
   /** Corrects a record that holds other values. A function finds that record in `job.record`. */
   update?: Handler<never> | ConnectorOptions;
   /** A connector's options, or `handler`. */
   [connector: string]: unknown;
 }
 
-export interface QueueOptions<Payload> {
+export interface FlowReconcileOptions<Field extends string = string> {
+  every?: Duration | false;
+  cron?: string;
+  margin?: Duration;
+  /** The fields that must agree. */
+  compare?: Compared<Field>;
+  /** One field that is compared, and totalled at both ends. */
+  amount?: Compared<Field>;
+  [setting: string]: unknown;
+}
+
+/** Compared fields are the payload's, unless `transform` or `expect` brings others. */
+type ComparedFields<Payload> =
+  | { reconcile?: false | FlowReconcileOptions<FieldOf<Payload>> }
+  | { transform: unknown }
+  | { reconcile: { expect: object } };
+
+export interface QueueOptions<Payload, Lookup extends string = string> {
   owner?: string;
   from?: string;
   /** What makes two events the same. `'hash'` uses the content. */
@@ -89,34 +115,37 @@ export interface QueueOptions<Payload> {
   delay?: Duration;
   cron?: string | { pattern: string; timezone?: string; missed?: 'last' | 'all' | 'skip' };
   retry?: { attempts?: number; backoff?: Duration | readonly Duration[] };
-  reconcile?: false | Record<string, unknown>;
-  split?: Rule<never, unknown[]>;
-  transform?: string | ((payload: Payload, headers: Readonly<Headers>, lookups: Record<string, unknown>) => unknown);
+  reconcile?: false | FlowReconcileOptions;
+  split?: Rule<Listed, unknown[]>;
+  transform?:
+    string | ((payload: Payload, headers: Readonly<Headers>, lookups: Record<NoInfer<Lookup>, unknown>) => unknown);
   /** The key for each look-up whose value the transform sees as `lookups.NAME`. */
-  lookups?: Record<string, Rule<Payload, Key | undefined>>;
+  lookups?: Record<Lookup, Rule<Payload, Key | undefined>>;
 }
 
 /** A flow to one of the named destinations. */
-export interface RoutedFlow<Payload> extends QueueOptions<Payload> {
+export interface RoutedFlow<Payload, Lookup extends string = string> extends QueueOptions<Payload, Lookup> {
   to: string;
 }
 
-interface OwnDestination extends DeliveryOptions {
+interface OwnDestination<Row> extends DeliveryOptions<Row> {
   /** What makes running it twice harmless. */
   idempotency: Idempotency;
   /** The flow's key, as a record from `list` holds it. */
-  recordKey?: DestinationOptions['key'];
+  recordKey?: string | ((record: Listed<NoInfer<Row>>) => Key | undefined);
 }
 
 /** A flow that your own code carries out. */
-export interface HandledFlow<Payload, Checked = Payload> extends QueueOptions<Payload>, OwnDestination {
+export interface HandledFlow<Payload, Checked = Payload, Row = unknown, Lookup extends string = string>
+  extends QueueOptions<Payload, Lookup>, OwnDestination<Row> {
   handler: Handler<Checked>;
   /** Corrects `job.record`, which reconciling found to hold other values. */
   update?: Handler<Checked>;
 }
 
 /** A flow that your own code carries out, up to `batch` jobs at a time. */
-export interface BatchedFlow<Payload, Checked = Payload> extends QueueOptions<Payload>, OwnDestination {
+export interface BatchedFlow<Payload, Checked = Payload, Row = unknown, Lookup extends string = string>
+  extends QueueOptions<Payload, Lookup>, OwnDestination<Row> {
   batch: number;
   batchHandler: BatchHandler<Checked>;
   update?: Handler<Checked>;
@@ -130,13 +159,18 @@ export interface Tick {
 }
 
 declare const PAYLOAD: unique symbol;
+declare const LOOKUP: unique symbol;
 
-/** A flow's options, with the type of its payload attached. */
-export interface FlowDefinition<Payload = unknown> {
+/** A flow's options, with the type of its payload and the names of its look-ups attached. */
+export interface FlowDefinition<Payload = unknown, Lookup extends string = string> {
   readonly [PAYLOAD]: Payload;
+  readonly [LOOKUP]?: Lookup;
 }
 
-type AnyFlow<Payload, Checked> = HandledFlow<Payload, Checked> | BatchedFlow<Payload, Checked> | RoutedFlow<Payload>;
+type AnyFlow<Payload, Checked, Row = unknown, Lookup extends string = string> = (
+  HandledFlow<Payload, Checked, Row, Lookup> | BatchedFlow<Payload, Checked, Row, Lookup> | RoutedFlow<Payload, Lookup>
+) &
+  ComparedFields<NoInfer<Payload>>;
 
 /**
  * Defines a flow. The payload's type comes from `schema`, which is any Standard Schema, or from `flow<Order>(…)`.
@@ -149,19 +183,25 @@ type AnyFlow<Payload, Checked> = HandledFlow<Payload, Checked> | BatchedFlow<Pay
  *   handler: (order, job) => erp.createInvoice(order, job.idempotencyKey),
  * });
  */
-export function flow<Input, Output>(
-  options: { schema: StandardSchemaV1<Input, Output> } & AnyFlow<NoInfer<Input>, NoInfer<Output>>,
-): FlowDefinition<Input>;
+export function flow<Input, Output, Row = unknown, Lookup extends string = string>(
+  options: { schema: StandardSchemaV1<Input, Output> } & AnyFlow<NoInfer<Input>, NoInfer<Output>, Row, Lookup>,
+): FlowDefinition<Input, NoInfer<Lookup>>;
 export function flow(
   options: { cron: NonNullable<QueueOptions<Tick>['cron']> } & AnyFlow<Tick, Tick>,
 ): FlowDefinition<Tick>;
-export function flow<Payload = unknown>(options: AnyFlow<Payload, Payload>): FlowDefinition<Payload>;
+export function flow<Payload = unknown, Row = unknown, Lookup extends string = string>(
+  options: AnyFlow<Payload, Payload, Row, Lookup>,
+): FlowDefinition<Payload, NoInfer<Lookup>>;
 export function flow(options: object): FlowDefinition {
   return options as FlowDefinition;
 }
 
 export type Flows = Record<string, FlowDefinition | AnyFlow<unknown, unknown>>;
 export type PayloadOf<Definition> = Definition extends FlowDefinition<infer Payload> ? Payload : unknown;
+
+/** The look-ups that a flow is known to use. */
+type LookupOf<Definition> =
+  Definition extends FlowDefinition<unknown, infer Name> ? (string extends Name ? never : Name) : never;
 
 /** The shape of `refloat.yml`, in which functions may stand for expressions, readers and destinations. */
 export interface RefloatOptions<Defined extends Flows = Flows> {
@@ -183,7 +223,7 @@ export interface RefloatOptions<Defined extends Flows = Flows> {
   sources?: Record<string, SourceOptions>;
   destinations?: Record<string, DestinationOptions>;
   flows?: Defined;
-  lookups?: Record<string, Record<string, unknown>>;
+  lookups?: Record<string, Record<string, unknown>> & NoInfer<Record<LookupOf<Defined[keyof Defined]>, object>>;
   relays?: Record<string, RelayOptions>;
   alerts?: Record<string, unknown>;
   audits?: Record<string, unknown>;

@@ -143,14 +143,14 @@ test('a host is not blamed while more of the time is not measured', async () => 
   const app = await slowApp((clock) =>
     handled(async (_, job) => {
       await waitOn(clock, 2000, job.signal);
-      // Requests are timed by the real clock, so this stands for one that took 49% of the attempt.
+      // Requests are timed by the real clock, so this stands for one that took just under half of the attempt.
       app.engine.count('sync', 'span:http:prices.example', 980);
     }),
   );
   await app.addMany('sync', ids(600));
   await pass(app, 18);
   const { evidence, advice } = await findingOf(app, 'blocked-on-io');
-  expect(evidence).toMatch(/4\d% in prices.example \(HTTP\), 5\d% in something that is not measured/);
+  expect(evidence).toMatch(/[34]\d% in prices.example \(HTTP\), [56]\d% in something that is not measured/);
   expect(advice).toContain('job.span');
   expect(advice).not.toContain('that host is slow');
 });

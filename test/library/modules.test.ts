@@ -36,6 +36,9 @@ test.each([
   await cli.json('add', 'orders', 'orders.json');
   const server = await cli.serve();
   await eventually(async () => expect((await cli.json('status')).flows.orders).toMatchObject({ dead: 1 }));
-  expect(await cli.json('jobs', 'show', '1')).toMatchObject({ attempts: 1, reason: expect.stringContaining('No tax id') });
+  expect(await cli.json('jobs', 'show', '1')).toMatchObject({
+    attempts: 1,
+    reason: expect.stringContaining('No tax id'),
+  });
   expect(await server.stop()).toBe(0);
 });

@@ -173,7 +173,9 @@ describe.runIf(wooCommerceAvailable)('real WooCommerce', () => {
     });
 
     test("say so once their owner is deleted, and the doctor's advice mends that", async () => {
-      const owner = await shop.php(`return wp_insert_user(['user_login' => 'clerk', 'user_pass' => 'secret123', 'role' => 'shop_manager']);`);
+      const owner = await shop.php(
+        `return wp_insert_user(['user_login' => 'clerk', 'user_pass' => 'secret123', 'role' => 'shop_manager']);`,
+      );
       const { app, hook, addWebhook, sell, invoiced, finding } = await open(owner);
       await app.serve();
       const before = await sell(1);

@@ -16,12 +16,14 @@ const SURROUNDINGS = `
   const erp = {
     createInvoice: async (_order: { id: number }, _options?: object) => ({ number: 'F-1' }),
     findInvoice: async (_order: number): Promise<{ number: string } | undefined> => undefined,
+    invoicesBetween: async (_from?: Date, _to?: Date) => [{ order: 1, total: '10.50' }],
     book: async (_payment: { id: string }, _key: string) => {},
     closeDay: async (_day: string) => {},
     startExport: async (_order: { id: number }) => 'receipt',
     isExported: async (_receipt: string) => true,
   };
   const shop = {
+    ordersChanged: async (_from?: Date, _to?: Date, _signal?: AbortSignal) => [{ id: 1, total: '10.50' }],
     markSent: async (_order: number, _invoice: string) => {},
     saveProducts: async (_products: { sku: string }[]) => {},
   };`;
@@ -44,6 +46,27 @@ const MISUSES = `
   // @ts-expect-error a relay's options have types
   await createRefloat({ relays: { metrics: { to: 'https://metrics.example', whenFull: 'explode' } } });
   await createRefloat({ relays: { metrics: { to: 'https://metrics.example', maxSize: '2GB', token: 'a' } } });
+  const own = { idempotency: 'key', handler() {} } as const;
+  const list = async () => [{ order: 1 }];
+  flow({ schema, ...own, list, recordKey: (invoice) => invoice.order });
+  // @ts-expect-error a listed record has no such field
+  flow({ schema, ...own, list, recordKey: (invoice) => invoice.ordr });
+  flow<{ id: number }>({ ...own, list, recordKey: (invoice) => invoice.order });
+  flow({ schema, ...own, list: { http: {} }, recordKey: (invoice: { order: number }) => invoice.order });
+  flow({ schema, ...own, reconcile: { amount: { id: 'order' }, compare: ['at', 'at.day', '$string(id)'] } });
+  flow({ schema, ...own, transform: '{ "total": 1 }', reconcile: { compare: 'total' } });
+  // @ts-expect-error no such field to compare
+  flow({ schema, ...own, reconcile: { compare: ['id', 'ta'] } });
+  // @ts-expect-error no such field to total
+  flow<{ total: string }>({ ...own, reconcile: { amount: 'totl' } });
+  const priced = flow({ schema, ...own, lookups: { prices: (order) => order.id }, transform: (_, __, { prices }) => prices });
+  // @ts-expect-error the flow has no such look-up
+  flow({ schema, ...own, lookups: { prices: 'body.id' }, transform: (_, __, lookups) => lookups.pirces });
+  await createRefloat({ flows: { priced, typed }, lookups: { prices: {}, spare: {} } });
+  // @ts-expect-error the flow's look-up is not defined
+  await createRefloat({ flows: { priced }, lookups: { pirces: {} } });
+  // @ts-expect-error a poll needs its period
+  await createRefloat({ sources: { shop: { list: { read: list, poll: { overlap: '1m' } } } } });
   // @ts-expect-error no such flow
   await app.add('other', {});`;
 

@@ -17,9 +17,9 @@ export function register(program: Command): void {
       const options = { format: await fileOptionsOf(flags), dryRun: flags.dryRun };
       const onProgress = (stage: string, fraction: number) => progress.show(`${stage} ${Math.round(fraction * 100)}%`);
       // Until the config's modules have loaded, which may hang, a signal ends the process as usual.
-      const counts = await withApp(flags, (app) => app.addFile(flow, file, { ...options, onProgress, signal: stopSignal() })).finally(
-        progress.clear,
-      );
+      const counts = await withApp(flags, (app) =>
+        app.addFile(flow, file, { ...options, onProgress, signal: stopSignal() }),
+      ).finally(progress.clear);
 
       const { records, added, duplicate, conflict, filtered, superseded } = counts;
       const others = [

@@ -60,7 +60,9 @@ async function senderErrors({ engine }: DoctorInput, source: Source): Promise<Fi
       subject: source.name,
       loss: 'ongoing',
       mark: Math.max(...errors.map(({ at }) => at)),
-      evidence: paragraph(...errors.map(({ topic, problem }) => say('sender.errors', { source: source.name, topic, problem }))),
+      evidence: paragraph(
+        ...errors.map(({ topic, problem }) => say('sender.errors', { source: source.name, topic, problem })),
+      ),
       advice: paragraph(...errors.map(({ advice }) => advice)),
     },
   ];
@@ -135,6 +137,10 @@ export function sourceFindings() {
 
   return async (input: DoctorInput, source: Source): Promise<Finding[]> => {
     const history = () => historyOf(input, source);
-    return [...(await signaturesFailing(input, source, history)), ...(await senderErrors(input, source)), ...(await silence(input, source, history))];
+    return [
+      ...(await signaturesFailing(input, source, history)),
+      ...(await senderErrors(input, source)),
+      ...(await silence(input, source, history)),
+    ];
   };
 }

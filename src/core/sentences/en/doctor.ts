@@ -77,7 +77,8 @@ export const DOCTOR = {
   'doctor.cure.lookup': 'Batch, cache or preload the look-up.',
   'doctor.cure.http': 'Find out why that host is slow: a Server-Timing header from it would show here.',
   'doctor.cure.useLookup': 'What every job reads belongs in a look-up, which batches and caches it.',
-  'doctor.cure.addSpans': 'To measure the rest, wrap each thing that the handler waits for, such as a query, in job.span(name, fn).',
+  'doctor.cure.addSpans':
+    'To measure the rest, wrap each thing that the handler waits for, such as a query, in job.span(name, fn).',
   'doctor.cpuBound': ({ cpu, ms, rate }: { cpu: number; ms: number; rate: number }) =>
     `Its worker uses ${percent(cpu)} of a core, stalls for up to ${formatDuration(ms)}, and ends ${rate} attempts a second.`,
   'doctor.cure.moreWorkers':

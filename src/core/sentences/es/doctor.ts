@@ -56,7 +56,8 @@ export const DOCTOR: typeof ENGLISH = {
   'doctor.cure.http': 'Averigua por qué tarda ese servidor: si enviara la cabecera Server-Timing, se vería aquí.',
   'doctor.cure.useLookup':
     'Lo que leen todos los trabajos debería ser una consulta, que lo agrupa y lo guarda en caché.',
-  'doctor.cure.addSpans': 'Para medir el resto, envuelve en job.span(name, fn) cada cosa a la que espera el código, como una sentencia SQL.',
+  'doctor.cure.addSpans':
+    'Para medir el resto, envuelve en job.span(name, fn) cada cosa a la que espera el código, como una sentencia SQL.',
   'doctor.cpuBound': ({ cpu, ms, rate }) =>
     `Su proceso usa el ${percent(cpu)} de un núcleo, se bloquea hasta ${formatDuration(ms)} y termina ${plural(rate, 'intento')} por segundo.`,
   'doctor.cure.moreWorkers':
