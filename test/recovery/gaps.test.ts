@@ -4,6 +4,7 @@ import { createRefloat } from '../../src/index.ts';
 import { ManualClock } from '../../src/testing/index.ts';
 import { codesOf, findingOf, handled, pass } from '../doctor/support.ts';
 import { testApp } from '../support/app.ts';
+import { eventually } from '../support/cli.ts';
 import { HOUR, MINUTE, WHO, ends, range } from '../support/recovery.ts';
 import { scratchDir } from '../support/scratch.ts';
 
@@ -48,7 +49,10 @@ test('a gap that can be listed is reconciled unasked, and what it missed stands 
   expect([t.sent, (await lossOf(app)).verdict]).toEqual([[], 'reconciled']);
 
   // Once these are dealt with, another letter is no loss.
-  await app.recovery.resolveLetters({ flow: 'invoices' }, WHO);
+  let isReplayed = false;
+  const replay = app.recovery.replay({ flow: 'invoices' }, WHO).finally(() => (isReplayed = true));
+  await eventually(() => app.advance('1s').then(() => expect(isReplayed).toBe(true)));
+  expect([(await replay).stop, t.invoiced()]).toEqual([null, range(10)]);
   await app.add('invoices', { id: 50, total: -1 });
   await app.advance('1s');
   expect(await app.doctor.verdict()).toMatchObject({ findings: [{ code: 'dead-letters' }], lost: { level: 'green' } });
