@@ -59,7 +59,7 @@ export function headerOf(request: Incoming, name: string): string | undefined {
 export interface HeaderRules {
   /** Names that the user asked for. */
   extra: readonly string[];
-  isEventHeader?: (name: string) => boolean;
+  isEventHeader?: ((name: string) => boolean) | undefined;
   /** The header that this source takes its credential from. */
   barred?: string | undefined;
   /** Credentials that travel with each request, which a proxy may copy into a header of any name. */
@@ -68,7 +68,7 @@ export interface HeaderRules {
   aliasOf?: (name: string) => string | undefined;
 }
 
-type Event = Extract<Verification, { kind: 'event' }>;
+export type AuthenticEvent = Extract<Verification, { kind: 'event' }>;
 
 export function tokenFinder(tokens: readonly string[]): (value: string) => boolean {
   // A short token could be part of any word, so it counts only as the value of a parameter.
@@ -77,7 +77,7 @@ export function tokenFinder(tokens: readonly string[]): (value: string) => boole
 }
 
 /** Gives the function that turns an authentic request into an event, with only the headers that may be kept. */
-export function eventMaker(rules: HeaderRules): (request: Incoming) => Event {
+export function eventMaker(rules: HeaderRules): (request: Incoming) => AuthenticEvent {
   const always = ['content-type', 'content-encoding', ...rules.extra];
   const known = new Map<string, readonly string[]>();
   const holdsToken = tokenFinder(rules.tokens ?? []);
@@ -105,7 +105,7 @@ export function eventMaker(rules: HeaderRules): (request: Incoming) => Event {
 export const HANDSHAKE: Verification = { kind: 'handshake' };
 
 /** A request without a body carries its event in `query`, kept as a form. With no query, it only tests the address. */
-export function withQueryAsBody(event: Event, method: string, query: string): Verification {
+export function withQueryAsBody(event: AuthenticEvent, method: string, query: string): Verification {
   if (event.body.length > 0) return { ...event, query };
   if (query === '') return method === 'GET' || method === 'HEAD' ? HANDSHAKE : event;
   const headers = { ...event.headers, 'content-type': FORM_TYPE };

@@ -31,7 +31,7 @@ export function textKey(secret: string): KeyObject {
 export interface Scheme {
   keys: readonly KeyObject[];
   encoding: DigestEncoding;
-  algorithm?: string;
+  algorithm?: string | undefined;
 }
 
 /** Whether any of `given` is the HMAC of `lead` and `body` under any key. The body is hashed once per key. */

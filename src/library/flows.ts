@@ -1,10 +1,10 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { z } from 'zod';
 import { type OptionPath, RefloatError } from '../core/errors.ts';
-import { compileExpression } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
 import { parseOptions } from '../core/schema.ts';
 import { suggest } from '../core/suggest.ts';
+import { eventKeyOf } from '../engine/intake/sender-events.ts';
 import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../engine/model.ts';
 import type { OwnEngine } from './engine.ts';
 import { deliveryShape, flowSchema, mistake } from './schemas.ts';
@@ -37,8 +37,8 @@ async function scheduleOf(engine: Engine, cron: NonNullable<Given['cron']>, path
 
 function keyOf(given: Given, source: Source | undefined, path: OptionPath): Flow['key'] {
   if (given.key) return given.key.text === 'hash' ? 'hash' : given.key;
-  const eventId = source?.sender?.eventId;
-  if (eventId !== undefined && !given.split && given.mode === 'once') return compileExpression(eventId);
+  const eventKey = source?.sender && !given.split && given.mode === 'once' ? eventKeyOf(source.sender) : undefined;
+  if (eventKey) return eventKey;
   if (given.cron && !source) return undefined;
   throw mistake(
     [...path, 'key'],

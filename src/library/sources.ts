@@ -12,7 +12,8 @@ export async function buildSource(engine: Engine, name: string, given: unknown):
   const { webhook, list, silence } = parseOptions(sourceSchema, given, path);
   if (!webhook && list === undefined) throw mistake(path, 'A source needs `webhook`, `list` or both.');
   const keyFields = () => keyFieldsOf([...engine.flows.values()].filter((flow) => flow.source?.name === name));
-  const context = { ...engine.contextFor(`source:${name}`), keyFields };
+  const hookUrl = () => `${engine.publicUrl}/hooks/${encodeURIComponent(name)}`;
+  const context = { ...engine.contextFor(`source:${name}`), keyFields, hookUrl };
   const source: Source = { name, maxBodyBytes: 0, retriesForMs: 0, silenceMs: silence };
 
   if (webhook) {

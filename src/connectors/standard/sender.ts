@@ -4,6 +4,7 @@ import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts
 import { role } from '../../core/ports/connector.ts';
 import type { Sender, Verification } from '../../core/ports/sender.ts';
 import { duration } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import {
   MISMATCH,
   decodeStandardSecret,
@@ -35,7 +36,7 @@ export const sender = role({
       eventId: 'headers.webhook-id',
       // The specification leaves this to the sender; these are Svix's rules.
       retriesForMs: 27 * HOUR + 35 * MINUTE,
-      disablesHook: 'Svix disables an endpoint after 5 days of failures.',
+      disablesHook: say('sender.svixDisables'),
       verify(request, now) {
         const challenge = headerOf(request, 'webhook-challenge');
         if (challenge) return answerChallenge(scheme.keys[0] as KeyObject, challenge);

@@ -30,6 +30,8 @@ export interface ConnectorContext {
   keyFields?: (() => readonly string[]) | undefined;
   /** The config's `apis`. Absent where there is no store, as in the guard. */
   apis?: Apis | undefined;
+  /** Where a source's sender reaches it. Not known yet during `create`. */
+  hookUrl?: (() => string) | undefined;
   /** Keeps a credential obtained at run time out of logs and stored attempts. */
   conceal(secret: string): void;
 }

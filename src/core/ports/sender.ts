@@ -16,8 +16,8 @@ export type Verification =
    * request's, for a sender that has taken its credential out of it.
    */
   | { kind: 'event'; headers: Headers; body: Buffer; query?: string }
-  /** Answered with 200 and not stored. */
-  | { kind: 'handshake'; headers?: Headers }
+  /** Answered with 200 and not stored. Without a `body` of its own, it gets the sender's usual answer. */
+  | { kind: 'handshake'; headers?: Headers; body?: string }
   | { kind: 'forged'; reason: string };
 
 /** What a sender signed and sent in place of an event that it could not build. */
@@ -33,8 +33,16 @@ export interface Sender {
   readonly errors?: { topicHeader: string; errorIn(body: Buffer, headers: Headers): SenderError | undefined };
   /** An expression for the id that stays the same on every redelivery, where there is one. */
   readonly eventId?: string;
+  /** An event that has no such id is known by its content, which a redelivery does not change. */
+  readonly keysByContent?: boolean;
+  /** Takes apart a payload that may hold several events. Each has the shape of a payload that holds one. */
+  readonly eventsIn?: (payload: unknown) => unknown[];
+  /** What it wants with a 200, where Refloat's JSON will not do. */
+  readonly answer?: { body: string; headers?: Headers };
+  /** It wants no body with a 401. */
+  readonly refusesSilently?: boolean;
   /** How long it keeps retrying a delivery that fails. 0 is never. */
   readonly retriesForMs: number;
   /** What it does to a hook that keeps failing, as a sentence. */
-  readonly disablesHook?: string;
+  readonly disablesHook?: Text;
 }

@@ -8,11 +8,12 @@ import { filterQuery, QUERY_HEADER } from '../../core/query.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { forged, MISMATCH } from '../../core/signature.ts';
 import { formatSize } from '../../core/units.ts';
-import { eventOfBytes } from './entries.ts';
+import { eventOfBytes, type Event } from './entries.ts';
 import type { Engine, Flow, Source } from '../model.ts';
 import { growthIn, storeInFlows } from './fan-out.ts';
 import { RefusalLog, type Refusal } from './refusals.ts';
 import { watchSenderErrors } from './sender-errors.ts';
+import { eventsOf } from './sender-events.ts';
 import type { Workroom } from './workroom.ts';
 
 /** An answer for whatever HTTP server is in front. The body is JSON unless `headers` say otherwise. */
@@ -59,6 +60,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
   const growth = growthIn(flows);
   const refusals = new RefusalLog(engine, name);
   const isSenderError = watchSenderErrors(engine, source);
+  const ownAnswer = sender?.answer && { status: 200, ...sender.answer };
   let quietUntil = 0;
   let unpackingTurn = Promise.resolve();
 
@@ -103,16 +105,31 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     return { verdict: isUnpacked ? { ...second, body: request.body } : second, size };
   }
 
+  /** Gives whether every flow had it already. */
+  function storeEvent(event: Event): Promise<boolean> {
+    if (flows.length > 0) return storeInFlows(engine, flows, event);
+    return engine.store.keepEvent(name, { body: event.body, headers: event.headers }).then(() => false);
+  }
+
+  /** After a failure the sender repeats the whole request, and the events that were stored are then repeats. */
+  function storeEvents(request: Event): Promise<boolean> {
+    if (!sender?.eventsIn) return storeEvent(request);
+    return Promise.all(eventsOf(request, sender.eventsIn).map(storeEvent)).then((known) => known.every(Boolean));
+  }
+
+  function greet({ body, headers }: { body?: string; headers?: Headers }): HttpAnswer {
+    if (body !== undefined) return { status: 200, body, headers };
+    return ownAnswer ?? { status: 200, body: '{}', headers };
+  }
+
   async function store(body: Buffer, headers: Headers, size: number): Promise<HttpAnswer> {
     const room = size * growth;
     const turn = workroom.enter(room);
     if (turn) await turn;
     try {
-      const event = eventOfBytes(toBody(body), headers, 'webhook');
-      if (flows.length === 0) await engine.store.keepEvent(name, { body: event.body, headers: event.headers });
-      const isKnown = flows.length > 0 && (await storeInFlows(engine, flows, event));
+      const isKnown = await storeEvents(eventOfBytes(toBody(body), headers, 'webhook'));
       engine.count(scope, 'received');
-      return isKnown ? DUPLICATE : ACCEPTED;
+      return ownAnswer ?? (isKnown ? DUPLICATE : ACCEPTED);
     } catch (error) {
       countRefusal('unstored', textOf(error));
       complain(messageOf(error), 'A webhook could not be stored, and was answered 503');
@@ -128,11 +145,11 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     const checked = isPacked ? await verifyPacked(request, first) : { verdict: first, size: request.body.length };
     if (checked === 'tooLarge') return tooLarge();
     const { verdict, size } = checked;
-    if (verdict.kind === 'handshake') return { status: 200, body: '{}', headers: verdict.headers };
+    if (verdict.kind === 'handshake') return greet(verdict);
     if (verdict.kind === 'forged') {
       countRefusal('forged', verdict.reason);
       complain(verdict.reason, 'A webhook was refused as not authentic');
-      return refuse(401, verdict.reason);
+      return sender?.refusesSilently ? { status: 401, body: '' } : refuse(401, verdict.reason);
     }
     // It is answered 200, or the sender would disable the webhook as well.
     if (isSenderError?.(verdict.body, verdict.headers)) return { status: 200, body: '{"accepted":false}' };

@@ -13,6 +13,7 @@ import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
 import { TRIAL } from './trial.ts';
 import { SHOPS } from './shops.ts';
+import { SENDERS } from './senders.ts';
 
 /** Every area but the console's labels, which only the browser loads. */
 export const ENGLISH = {
@@ -32,4 +33,5 @@ export const ENGLISH = {
   ...VERDICT,
   ...TRIAL,
   ...SHOPS,
+  ...SENDERS,
 };

@@ -14,6 +14,7 @@ import { RELAY } from './relay.ts';
 import { VERDICT } from './verdict.ts';
 import { TRIAL } from './trial.ts';
 import { SHOPS } from './shops.ts';
+import { SENDERS } from './senders.ts';
 
 export const SPANISH: typeof ENGLISH = {
   paragraph: ({ texts }) => texts.join(' '),
@@ -32,4 +33,5 @@ export const SPANISH: typeof ENGLISH = {
   ...VERDICT,
   ...TRIAL,
   ...SHOPS,
+  ...SENDERS,
 };

@@ -1,0 +1,20 @@
+// Square and Twilio sign the address that they call. Behind a proxy, a request no longer shows it.
+import type { ConnectorContext } from '../core/ports/connector.ts';
+import type { Incoming, Verification } from '../core/ports/sender.ts';
+import { httpUrl } from '../core/schema.ts';
+import { forged } from '../core/signature.ts';
+
+export const addressOptions = { url: httpUrl.optional() };
+
+export function signedAddress(url: string | undefined, context: ConnectorContext) {
+  const base = () => (url ?? context.hookUrl?.() ?? '').replace(/[?#].*/s, '');
+  return {
+    of: ({ query }: Pick<Incoming, 'query'>) => (query === '' ? base() : `${base()}?${query}`),
+    mismatch: (): Verification => {
+      const shown = base().replace(/\/\/[^/]*@/, '//');
+      return forged(
+        `The signature does not match. The secret differs, or the sender calls another address than ${shown}: set publicUrl, or the webhook's url.`,
+      );
+    },
+  };
+}
