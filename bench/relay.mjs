@@ -1,22 +1,28 @@
-// The relay beside vmagent on the same remote write requests, with one connection upstream each.
-//   node bench/relay.mjs [rates] [memory] [--runs 3] [--samples 50,500,2000] [--only REGEXP]
+// The relay beside vmagent on the same remote write requests, and beside VictoriaMetrics with nothing before it.
+//   node bench/relay.mjs [catch-up] [through] [link] [memory] [--runs 3] [--samples 50,500,2000] [--only REGEXP]
 import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { joinBlocks, unpackedSize } from '../src/relay/snappy.ts';
 import { freePort } from '../test/support/port.ts';
 import { REMOTE_WRITE, startProgram, startVmagent } from '../test/support/telemetry.ts';
 import { figure, markdownTable, median, timed, times, withSpread } from './support/figures.mjs';
 import { CLI, NODE_FLAGS, peakMemory } from './support/product.mjs';
+import { remoteWrites } from './support/remote-writes.mjs';
 import { scratch } from './support/scratch.mjs';
+import { slowLink } from './support/slow-link.mjs';
 import { answerAll, passAll, post, send } from './support/wire.mjs';
 
 const MB = 1024 * 1024;
+const WRITE_PATH = '/api/v1/write';
 const SENDERS = 32;
-const DISTINCT_REQUESTS = 20;
-const SAMPLES_A_RUN = 3_000_000;
-const MOST_REQUESTS_A_RUN = 10_000;
+const SAMPLES_A_RUN = 1_000_000;
+const LINKS = [
+  { name: '100 ms', roundTripMs: 100, samplesInAll: 500_000 },
+  { name: '100 ms, 5 Mbit/s', roundTripMs: 100, bitsPerSecond: 5e6, samplesInAll: 100_000 },
+];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -27,12 +33,14 @@ const { values, positionals } = parseArgs({
   },
 });
 
-async function refloat({ port, dir, to }, merge) {
+const SIZES = values.samples.split(',').map(Number);
+
+async function refloat({ port, dir, to }) {
   const url = `http://127.0.0.1:${port}`;
   const config = {
     listen: `127.0.0.1:${port}`,
     admin: '127.0.0.1:0',
-    relays: { bench: { to, maxSize: '4GB', merge } },
+    relays: { bench: { to, maxSize: '4GB' } },
   };
   writeFileSync(join(dir, 'refloat.yml'), JSON.stringify(config));
   const args = [...NODE_FLAGS, CLI, 'serve', '--config', join(dir, 'refloat.yml')];
@@ -41,26 +49,20 @@ async function refloat({ port, dir, to }, merge) {
   return { ...program, probe, url, path: '/relay/bench/api/v1/write' };
 }
 
-async function vmagent({ to, ...place }, samplesABlock) {
+async function vmagent({ to, ...place }) {
   const flags = ['-remoteWrite.flushInterval=100ms'];
-  if (samplesABlock) flags.push(`-remoteWrite.maxRowsPerBlock=${samplesABlock}`);
-  return { ...(await startVmagent('vmagent', { ...place, to: `${to}/api/v1/write`, flags })), path: '/api/v1/write' };
+  return { ...(await startVmagent('vmagent', { ...place, to: to + WRITE_PATH, flags })), path: WRITE_PATH };
 }
 
-/** Each pair sends requests of about one size upstream: those that came in, or large ones. */
-const CONTESTANTS = {
-  Refloat: (place) => refloat(place),
-  'vmagent, not regrouping': (place, samples) => vmagent(place, samples),
-  'Refloat, merging': (place) => refloat(place, '256KB'),
-  vmagent: (place) => vmagent(place),
-};
+const CONTESTANTS = { Refloat: refloat, vmagent };
+const NAMES = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
 
 /** Runs `work` with a fresh contestant whose back end is not yet listening. */
-async function withContestant(name, samples, work) {
+async function withContestant(name, work) {
   const { dir, remove } = scratch();
   const port = await freePort();
   const backEndPort = await freePort();
-  const contestant = await CONTESTANTS[name]({ port, dir, to: `http://127.0.0.1:${backEndPort}` }, samples);
+  const contestant = await CONTESTANTS[name]({ port, dir, to: `http://127.0.0.1:${backEndPort}` });
   try {
     return await work({ ...contestant, backEndPort });
   } finally {
@@ -77,119 +79,142 @@ async function withVictoriaMetrics(work) {
   return work(port).finally(() => server.stop().then(remove));
 }
 
-/** A snappy block starts with it. vmagent regroups samples, but their unpacked size stays the same. */
-function unpackedSize(body) {
-  let size = 0;
-  for (let at = 0; at === 0 || body[at - 1] & 0x80; at++) size += (body[at] & 0x7f) * 128 ** at;
-  return size;
-}
-
 /**
- * The link is up until `isComplete(pieces)`, to a back end that does no work or to the one on `serverPort`.
- * Resolves with the seconds from its first answer, scaled up for the share that came before.
+ * Listens on `port` until `bodies` have come, for a back end that does no work or for the one on `serverPort`. Resolves
+ * with the time of the last answer, and that of the first connection. Regrouping leaves the unpacked size the same.
  */
-async function link(port, isComplete, serverPort) {
+async function receive(port, bodies, serverPort) {
   const { promise, resolve } = Promise.withResolvers();
-  let startedAt = undefined;
-  let answers = 0;
+  let due = bodies.reduce((sum, body) => sum + unpackedSize(body), 0);
   const onAnswered = (_, pieces) => {
-    startedAt ??= performance.now();
-    answers++;
-    if (isComplete(pieces)) resolve(((performance.now() - startedAt) / 1000) * (answers / (answers - 1)));
+    due -= unpackedSize(Buffer.concat(pieces, 5));
+    if (due <= 0) resolve(performance.now());
   };
   const server = await (serverPort
     ? passAll(port, serverPort, onAnswered)
     : answerAll(port, () => 'HTTP/1.1 204 No Content\r\n\r\n', onAnswered));
-  return promise.finally(() => server.close());
+  const endedAt = await promise;
+  server.close();
+  return { startedAt: server.firstConnectedAt(), endedAt };
 }
 
-/** Requests as vmagent itself packs them, from series like a node exporter's. */
-function realRequests(samples) {
-  const lines = Array.from({ length: samples * (DISTINCT_REQUESTS + 1) }, (_, at) => {
-    const labels = `job="node",site="farm",instance="host-${Math.floor(at / 800)}:9100",device="sd${at % 7}",cpu="${at % 16}"`;
-    return `node_metric_${at % 97}_seconds_total{${labels}} ${(Math.random() * 1e6).toFixed(2)} ${Date.now() + at}`;
-  });
-  const bodies = [];
-  const collect = (pieces) => bodies.push(Buffer.concat(pieces)) === DISTINCT_REQUESTS;
-  return withContestant('vmagent, not regrouping', samples, async ({ url, backEndPort }) => {
-    const imported = fetch(`${url}/api/v1/import/prometheus`, { method: 'POST', body: lines.join('\n') });
-    await Promise.all([link(backEndPort, collect), imported]);
-    return bodies.slice(0, DISTINCT_REQUESTS);
-  });
+const requestsOf = (path, bodies) => bodies.map((body) => post(path, REMOTE_WRITE, body));
+
+/** Hands a contestant `requests` while its back end is away, and says how long that took. */
+async function fill({ url, probe }, requests) {
+  const ms = await timed(() => send(url, requests, SENDERS));
+  // vmagent acknowledges what it has yet to pack.
+  await delay(300);
+  // After a long fill, its next try could be a minute away.
+  if (ms > 5000) probe?.();
+  return ms;
 }
 
-const repeated = (items, length) => times(length, (at) => items[at % items.length]);
+async function catchUpTimes(contestant, bodies, serverPort) {
+  const { path, backEndPort } = contestant;
+  await timeThrough(contestant, bodies.slice(0, bodies.length / 4));
+  const offline = await fill(contestant, requestsOf(path, bodies));
+  const { startedAt, endedAt } = await receive(backEndPort, bodies, serverPort);
+  return { 'Catching up, into VictoriaMetrics': endedAt - startedAt, 'In, while offline': offline };
+}
 
-/** What can be done to a contestant with `count` requests. Each gives requests a second. */
-function exercises({ url, path, probe, backEndPort }, bodies, count) {
-  const requests = repeated(
-    bodies.map((body) => post(path, REMOTE_WRITE, body)),
-    count,
-  );
-  const rateOf = async (work) => (1000 * count) / (await timed(work));
-  const receive = (serverPort) => {
-    let due = repeated(bodies, count).reduce((sum, body) => sum + unpackedSize(body), 0);
-    return link(backEndPort, (pieces) => (due -= unpackedSize(Buffer.concat(pieces, 5))) <= 0, serverPort);
-  };
+function timeThrough({ url, path, backEndPort }, bodies, serverPort) {
+  const requests = requestsOf(path, bodies);
+  return timed(() => Promise.all([receive(backEndPort, bodies, serverPort), send(url, requests, SENDERS)]));
+}
+
+async function throughTimes(contestant, bodies, serverPort) {
+  await timeThrough(contestant, bodies.slice(0, bodies.length / 4));
   return {
-    through: () => rateOf(() => Promise.all([receive(), send(url, requests, SENDERS)])),
-    async outage(serverPort) {
-      const inRate = await rateOf(() => send(url, requests, SENDERS));
-      // vmagent acknowledges what it has yet to pack.
-      await delay(300);
-      // After a long fill, its next try could be a minute away.
-      if (count / inRate > 5) probe?.();
-      return { in: inRate, out: count / (await receive(serverPort)) };
-    },
+    'In and out at once, into nothing': await timeThrough(contestant, bodies),
+    'In and out at once, into VictoriaMetrics': await timeThrough(contestant, bodies, serverPort),
   };
 }
 
-const WAYS = {
-  in: 'In, while offline',
-  through: 'In and out at once',
-  real: 'Catching up, into VictoriaMetrics',
-  out: 'Catching up, into nothing',
-};
+/** Requests of the size that VictoriaMetrics takes fastest, made beforehand and sent one at a time. */
+function timeOfBackEnd(bodies, serverPort) {
+  const each = Math.floor(MB / 4 / bodies[0].length);
+  const joined = times(Math.ceil(bodies.length / each), (at) => joinBlocks(bodies.slice(at * each, (at + 1) * each)));
+  const requests = requestsOf(WRITE_PATH, joined);
+  return timed(() => send(`http://127.0.0.1:${serverPort}`, requests, 1));
+}
 
-async function rates(serverPort) {
-  const names = Object.keys(CONTESTANTS).filter((name) => new RegExp(values.only, 'i').test(name));
+async function rates(timesOf, serverPort) {
   const rows = [];
-  for (const samples of values.samples.split(',').map(Number)) {
-    const bodies = await realRequests(samples);
-    const measure = async (contestant) => {
-      const { through, outage } = exercises(contestant, bodies, Math.min(MOST_REQUESTS_A_RUN, SAMPLES_A_RUN / samples));
-      await through();
-      return { through: await through(), ...(await outage()), real: (await outage(serverPort)).out };
-    };
+  for (const samples of SIZES) {
+    const bodies = remoteWrites(samples, SAMPLES_A_RUN / samples);
+    const rateOf = (ms) => (1000 * bodies.length) / ms;
+    // So that nobody pays for making the series.
+    await timeOfBackEnd(bodies, serverPort);
+    const limits = [];
     const runs = {};
-    for (let run = 0; run < Number(values.runs); run++)
-      for (const name of names) (runs[name] ??= []).push(await withContestant(name, samples, measure));
-    for (const [way, title] of Object.entries(WAYS)) {
-      const of = (name) => runs[name]?.map((result) => result[way]);
-      const ratio = (ours, theirs) =>
-        of(ours) && of(theirs) ? (median(of(ours)) / median(of(theirs))).toFixed(2) : '';
-      const [plain, unregrouped, merging, usual] = Object.keys(CONTESTANTS);
+    for (let run = 0; run < Number(values.runs); run++) {
+      limits.push(rateOf(await timeOfBackEnd(bodies, serverPort)));
+      for (const name of NAMES)
+        (runs[name] ??= []).push(await withContestant(name, (contestant) => timesOf(contestant, bodies, serverPort)));
+    }
+    for (const way of Object.keys(runs[NAMES[0]][0])) {
+      const of = (name) => runs[name].map((result) => rateOf(result[way]));
       rows.push([
         `${samples} (${figure(bodies[0].length / 1024)} KB)`,
-        title,
-        ...names.map((name) => withSpread(of(name))),
-        ratio(plain, usual),
-        ratio(plain, unregrouped),
-        ratio(merging, usual),
+        way,
+        ...NAMES.map((name) => withSpread(of(name))),
+        NAMES.length > 1 ? (median(of('Refloat')) / median(of('vmagent'))).toFixed(2) : '',
+        way.endsWith('VictoriaMetrics') ? withSpread(limits) : '',
       ]);
     }
   }
-  const ratios = ['Over vmagent', 'Over not regrouping', 'Merging over vmagent'];
-  return markdownTable(['Samples a request', 'Requests a second', ...names, ...ratios], rows);
+  return markdownTable(
+    ['Samples a request', 'Requests a second', ...NAMES, 'Over vmagent', "The back end's limit"],
+    rows,
+  );
+}
+
+async function catchUpOver(link, contestant, bodies, serverPort) {
+  await fill(contestant, requestsOf(contestant.path, bodies));
+  const farPort = await freePort();
+  const receiving = receive(farPort, bodies, serverPort);
+  const { seen, close } = await slowLink(contestant.backEndPort, farPort, link);
+  const { endedAt } = await receiving.finally(close);
+  return { seconds: (endedAt - seen.startedAt) / 1000, megabytes: seen.bytes / MB };
+}
+
+async function links(serverPort) {
+  const rows = [];
+  for (const link of LINKS) {
+    for (const samples of SIZES) {
+      const bodies = remoteWrites(samples, link.samplesInAll / samples);
+      const measure = (name) => withContestant(name, (contestant) => catchUpOver(link, contestant, bodies, serverPort));
+      const ours = await measure('Refloat');
+      const theirs = await measure('vmagent');
+      const figures = [ours.seconds, theirs.seconds, theirs.seconds / ours.seconds, ours.megabytes, theirs.megabytes];
+      rows.push([link.name, ...[link.samplesInAll, samples, ...figures].map(figure)]);
+    }
+  }
+  const head = [
+    'Link',
+    'Samples',
+    'A request',
+    'Refloat, s',
+    'vmagent, s',
+    'Times as fast',
+    'Refloat, MB',
+    'vmagent, MB',
+  ];
+  return markdownTable(head, rows);
 }
 
 async function memory() {
   const rows = [];
-  for (const samples of values.samples.split(',').map(Number)) {
-    const bodies = await realRequests(samples);
+  for (const samples of SIZES) {
+    const some = remoteWrites(samples, SAMPLES_A_RUN / samples);
     const peakAt = (megabytes) =>
-      withContestant('Refloat', samples, async (contestant) => {
-        await exercises(contestant, bodies, Math.ceil((megabytes * MB) / bodies[0].length)).outage();
+      withContestant('Refloat', async (contestant) => {
+        const requests = requestsOf(contestant.path, some);
+        const repeated = (items) =>
+          times(Math.ceil((megabytes * MB) / some[0].length), (at) => items[at % items.length]);
+        await fill(contestant, repeated(requests));
+        await receive(contestant.backEndPort, repeated(some));
         return figure(peakMemory(contestant.pid));
       });
     rows.push([samples, await peakAt(100), await peakAt(1024)]);
@@ -197,5 +222,10 @@ async function memory() {
   return markdownTable(['Samples a request', 'Peak MB, 100 MB backlog', 'Peak MB, 1 GB backlog'], rows);
 }
 
-const PARTS = { rates: () => withVictoriaMetrics(rates), memory };
+const PARTS = {
+  'catch-up': () => withVictoriaMetrics((port) => rates(catchUpTimes, port)),
+  through: () => withVictoriaMetrics((port) => rates(throughTimes, port)),
+  link: () => withVictoriaMetrics(links),
+  memory,
+};
 for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) console.log(`${await PARTS[part]()}\n`);

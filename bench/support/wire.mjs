@@ -63,13 +63,16 @@ export async function send(url, requests, connections = 64) {
 
 async function listen(port, onSocket) {
   const sockets = new Set();
+  let firstConnectedAt;
   const server = createServer((socket) => {
+    firstConnectedAt ??= performance.now();
     sockets.add(socket.on('error', () => {}));
     onSocket(socket);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}`,
+    firstConnectedAt: () => firstConnectedAt,
     close() {
       server.close();
       for (const socket of sockets) socket.destroySoon();

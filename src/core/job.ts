@@ -128,6 +128,8 @@ export interface Claim {
   size: number;
   /** Where its text starts, if `body` is the texts of many claims, one after another. */
   textAt?: number | undefined;
+  /** The same for bytes. */
+  bytesAt?: number;
   headers: string | null;
   lane: string | null;
   progress: Progress | null;
@@ -142,7 +144,8 @@ export interface Claim {
   delivered?: string | undefined;
 }
 
-export function bodyOfClaim({ body, size, textAt }: Claim): Body {
+export function bodyOfClaim({ body, size, textAt, bytesAt }: Claim): Body {
+  if (bytesAt !== undefined) return bodyBytes(body).subarray(bytesAt, bytesAt + size);
   return textAt === undefined ? body : bodyBytes(body).toString('utf8', textAt, textAt + size);
 }
 
@@ -178,6 +181,8 @@ export interface Result {
   refused?: string | undefined;
   /** The flow, if this is a success at the first try of a job in no lane or stream. */
   plainIn?: string | undefined;
+  /** With `plainIn`, the size of a stream's batch, of which nothing is kept. */
+  streamedBytes?: number;
   lane?: string | undefined;
   /** Milliseconds by label. */
   spans?: Record<string, number> | undefined;

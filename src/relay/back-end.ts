@@ -45,7 +45,8 @@ export class BackEnd {
 
   async send(batch: Omit<Batch, 'id'>, call: Call, timeoutMs = this.#relay.timeout): Promise<Outcome> {
     const { headers, body } = batch;
-    noteGarbage(bodySize(body));
+    // A collection is best made while the back end is at work.
+    setTimeout(noteGarbage, 1, bodySize(body)).unref();
     let reply: HttpReply;
     try {
       reply = await this.#request(headers, body, call, timeoutMs);

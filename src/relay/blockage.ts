@@ -1,8 +1,8 @@
 import { bodySize } from '../core/body.ts';
-import type { Failure, Outcome } from '../core/outcome.ts';
+import { because, reasonOf, type Failure, type Outcome } from '../core/outcome.ts';
 import type { Call } from '../core/ports/runtime.ts';
 import { maskReason } from '../core/reason-group.ts';
-import { inWords, say } from '../core/sentences/index.ts';
+import { say } from '../core/sentences/index.ts';
 import { MINUTE, SECOND } from '../core/units.ts';
 import { readHeaders } from '../engine/intake/entries.ts';
 import type { Engine } from '../engine/model.ts';
@@ -123,8 +123,13 @@ export class Blockage {
     for (const id of this.#overtaken) this.#passedOver.add(id);
     this.#overtaken.clear();
     this.#blocker = undefined;
-    const { status, reply, reason } = failure;
-    return { kind: 'invalid', status, reply, reason: inWords(say('relay.reason.takesOthers', { reason })) };
+    const { status, reply } = failure;
+    return {
+      kind: 'invalid',
+      status,
+      reply,
+      ...because(say('relay.reason.takesOthers', { reason: reasonOf(failure) })),
+    };
   }
 
   /** A smaller batch that is throttled in the same words may only have to wait. */

@@ -1,13 +1,13 @@
 import { bodySize } from '../core/body.ts';
-import type { Failure, Outcome } from '../core/outcome.ts';
+import { because, reasonOf, type Failure, type Outcome } from '../core/outcome.ts';
 import type { Delivery, InBatches } from '../core/ports/destination.ts';
 import type { Call, Clock } from '../core/ports/runtime.ts';
-import { inWords, say } from '../core/sentences/index.ts';
+import { say } from '../core/sentences/index.ts';
 import type { Engine } from '../engine/model.ts';
 import { BackEnd } from './back-end.ts';
 import { Blockage } from './blockage.ts';
 import type { Batch } from './envelope.ts';
-import { joined, joinerOf } from './merge.ts';
+import { RequestMaker, joinerOf } from './merge.ts';
 import type { Relay } from './options.ts';
 import { RequestSize } from './request-size.ts';
 import { isStoredInPart } from './stored-in-part.ts';
@@ -25,6 +25,7 @@ export class Forwarder implements InBatches {
   readonly #backEnd: BackEnd;
   readonly #blockage: Blockage;
   readonly #size: RequestSize;
+  readonly #requests = new RequestMaker();
 
   constructor(engine: Engine, relay: Relay) {
     this.batchSize = relay.merge ? MOST_JOINED : 1;
@@ -42,7 +43,7 @@ export class Forwarder implements InBatches {
   }
 
   async deliverBatch(batches: readonly Delivery[], call: Call): Promise<Outcome[] | Outcome> {
-    const request = joined(batches);
+    const request = this.#requests.of(batches);
     const isJoined = batches.length > 1;
     const startedAt = this.#clock.elapsed();
     const outcome = await (isJoined ? this.#backEnd : this.#blockage).send(request, call);
@@ -69,16 +70,16 @@ export class Forwarder implements InBatches {
   }
 
   #refusalOf(batches: readonly Delivery[], request: Batch, refusal: Failure): Outcome[] | Outcome {
-    const { reason } = refusal;
+    const reason = reasonOf(refusal);
     const count = batches.length;
     if (isStoredInPart(request, refusal)) {
       const why =
         count > 1 ? say('relay.reason.joinedInPart', { count, reason }) : say('relay.reason.inPart', { reason });
       // One each, so that the engine does not halve them: what was stored would now be refused as out of order.
-      const outcome = { ...refusal, reason: inWords(why) };
+      const outcome = { ...refusal, ...because(why) };
       return batches.map(() => outcome);
     }
-    const mayBeRepeat = count === 1 && (batches[0] as Delivery).attempt > 1 && BEHIND.test(reason);
-    return mayBeRepeat ? { ...refusal, reason: inWords(say('relay.reason.mayBeRepeat', { reason })) } : refusal;
+    const mayBeRepeat = count === 1 && (batches[0] as Delivery).attempt > 1 && BEHIND.test(refusal.reply ?? '');
+    return mayBeRepeat ? { ...refusal, ...because(say('relay.reason.mayBeRepeat', { reason })) } : refusal;
   }
 }

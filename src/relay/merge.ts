@@ -16,6 +16,7 @@ export function joinerOf(first: Batch, size: RequestSize, takesAnyOrder: boolean
   let order: SeriesOrder | undefined;
 
   function keepsOrder(block: Buffer): boolean {
+    if (!size.isWorthReading(unpackedSize(block))) return false;
     if (order) return order.add(block);
     order = new SeriesOrder();
     return order.add(firstBlock) && order.add(block);
@@ -30,7 +31,24 @@ export function joinerOf(first: Batch, size: RequestSize, takesAnyOrder: boolean
   };
 }
 
-export function joined(batches: readonly Batch[]): Batch {
-  const { id, headers, body } = batches[0] as Batch;
-  return { id, headers, body: batches.length > 1 ? joinBlocks(batches.map((batch) => bodyBytes(batch.body))) : body };
+/**
+ * Makes joined requests in memory that it has used before, since fresh pages cost more than the copying does. It takes
+ * turns between two buffers: a back end may answer before it has read all, but not before it has read the request before.
+ */
+export class RequestMaker {
+  readonly #buffers = [Buffer.alloc(0), Buffer.alloc(0)];
+
+  of(batches: readonly Batch[]): Batch {
+    const { id, headers, body } = batches[0] as Batch;
+    if (batches.length === 1) return { id, headers, body };
+    const blocks = batches.map((batch) => bodyBytes(batch.body));
+    return { id, headers, body: joinBlocks(blocks, (bytes) => this.#nextBuffer(bytes)) };
+  }
+
+  #nextBuffer(bytes: number): Buffer {
+    const spare = this.#buffers.shift();
+    const buffer = spare && spare.length >= bytes ? spare : Buffer.allocUnsafeSlow(2 * bytes);
+    this.#buffers.push(buffer);
+    return buffer;
+  }
 }

@@ -1,9 +1,15 @@
 import { SECOND } from '../core/units.ts';
 
-const FIRST_BYTES = 256 * 1024;
+const FIRST_BYTES = 32 * 1024;
 /** Below this, size is not what makes a request slow or fail. */
 const SMALL_BYTES = 64 * 1024;
+/** VictoriaMetrics is slower with larger requests than this, so only a long round trip makes them pay. */
+const EFFICIENT_BYTES = 256 * 1024;
+const LONG_ROUND_TRIP_MS = 10;
+const ROUND_TRIPS_IN_A_REQUEST = 8;
 const LONGEST_AIM_MS = 5 * SECOND;
+const READ_BYTES_PER_MS = 200_000;
+const LEAST_REQUEST_MS = 0.25;
 /** A size that failed is tried again after about seventy requests. */
 const CEILING_GROWTH = 1.01;
 
@@ -13,6 +19,8 @@ export class RequestSize {
   readonly #aimMs: number;
   #wanted = FIRST_BYTES;
   #ceiling: number;
+  /** The quickest answer so far. */
+  #roundTripMs = Infinity;
 
   constructor(mostBytes: number, timeoutMs: number) {
     this.#mostBytes = mostBytes;
@@ -24,9 +32,21 @@ export class RequestSize {
     return usedBytes < this.#wanted && usedBytes + moreBytes <= this.#ceiling;
   }
 
+  /** Whether reading a batch's samples, in order to join it, is quicker than a request of its own. */
+  isWorthReading(unpackedBytes: number): boolean {
+    return unpackedBytes <= READ_BYTES_PER_MS * Math.max(LEAST_REQUEST_MS, this.#roundTripMs);
+  }
+
   taken(bytes: number, ms: number): void {
-    if (ms > this.#aimMs) this.#wanted = Math.max(SMALL_BYTES, bytes / 2);
-    else if (ms < this.#aimMs / 2) this.#wanted = Math.max(this.#wanted, 2 * bytes);
+    this.#roundTripMs = Math.min(this.#roundTripMs, ms);
+    const bytesPerMs = bytes / Math.max(ms, 0.01);
+    const worthMs = this.#roundTripMs < LONG_ROUND_TRIP_MS ? 0 : ROUND_TRIPS_IN_A_REQUEST * this.#roundTripMs;
+    const worthSending = Math.max(EFFICIENT_BYTES, bytesPerMs * worthMs);
+    const sendable = Math.max(SMALL_BYTES, bytesPerMs * this.#aimMs);
+    const next = Math.min(worthSending, sendable, bytes * (bytes < FIRST_BYTES ? 2 : 4));
+    // A request that was small for want of data says little about the link.
+    const wasShort = bytes < this.#wanted / 2 && ms < this.#aimMs;
+    this.#wanted = Math.min(this.#mostBytes, wasShort ? Math.max(this.#wanted, next) : next);
     if (bytes > this.#ceiling / 2) this.#ceiling = Math.min(this.#mostBytes, this.#ceiling * CEILING_GROWTH);
   }
 

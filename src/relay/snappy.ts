@@ -28,9 +28,21 @@ export function unpackBlock(block: Uint8Array): Uint8Array {
 }
 
 /** One block that unpacks to what these do in turn, made without unpacking them. */
-export function joinBlocks(blocks: Uint8Array[]): Buffer {
+export function joinBlocks(
+  blocks: Uint8Array[],
+  allocate = (bytes: number): Buffer => Buffer.allocUnsafe(bytes),
+): Buffer {
   let size = blocks.reduce((sum, block) => sum + unpackedSize(block), 0);
   const head: number[] = [];
   for (; size >= 0x80; size = Math.floor(size / 0x80)) head.push((size % 0x80) + 0x80);
-  return Buffer.concat([Uint8Array.of(...head, size), ...blocks.map((block) => block.subarray(headLength(block)))]);
+  head.push(size);
+  const whole = allocate(blocks.reduce((sum, block) => sum + block.length, head.length));
+  whole.set(head);
+  let end = head.length;
+  for (const block of blocks) {
+    const elements = block.subarray(headLength(block));
+    whole.set(elements, end);
+    end += elements.length;
+  }
+  return whole.subarray(0, end);
 }

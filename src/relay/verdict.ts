@@ -1,7 +1,7 @@
 import { failureOfReply } from '../core/http-outcome.ts';
-import { DONE, type Outcome } from '../core/outcome.ts';
+import { because, DONE, type Outcome } from '../core/outcome.ts';
 import type { HttpReply } from '../core/ports/http.ts';
-import { inWords, say } from '../core/sentences/index.ts';
+import { say } from '../core/sentences/index.ts';
 import { partialSuccessOf } from './otlp.ts';
 import type { Protocol } from './protocols.ts';
 
@@ -17,13 +17,12 @@ const isWebPage = ({ headers, body }: HttpReply) => body.length > 0 && headers['
 function ofSuccess(protocol: Protocol | undefined, reply: HttpReply): Outcome {
   const { status } = reply;
   if (status === LOKI_INGESTION_BLOCKED)
-    return { kind: 'unavailable', status, reason: inWords(say('relay.reason.blocked', { status })) };
-  if (isWebPage(reply))
-    return { kind: 'misconfigured', status, reason: inWords(say('relay.reason.webPage', { status })) };
+    return { kind: 'unavailable', status, ...because(say('relay.reason.blocked', { status })) };
+  if (isWebPage(reply)) return { kind: 'misconfigured', status, ...because(say('relay.reason.webPage', { status })) };
   const partial = protocol?.name === 'OTLP' ? partialSuccessOf(reply) : undefined;
   if (!partial?.rejected) return DONE;
-  const reason = inWords(say('relay.reason.someRejected', { rejected: partial.rejected, said: partial.message }));
-  return { kind: 'invalid', status, reason };
+  const why = say('relay.reason.someRejected', { rejected: partial.rejected, said: partial.message });
+  return { kind: 'invalid', status, ...because(why) };
 }
 
 /** What a back end's reply means for a batch. `invalid` makes it a dead letter, and any other failure holds the relay. */
@@ -37,7 +36,7 @@ export function outcomeOf(protocol: Protocol | undefined, reply: HttpReply, now:
   if (isWebPage(reply) && !TOO_LARGE.has(reply.status))
     return failure.kind === 'invalid' ? { ...failure, kind: 'misconfigured' } : failure;
   if (OVER_GRPC_LIMIT.test(failure.reply ?? ''))
-    return { ...failure, kind: 'invalid', reason: inWords(say('relay.reason.tooLarge', { reason })) };
+    return { ...failure, kind: 'invalid', ...because(say('relay.reason.tooLarge', { reason })) };
   // Final by OTLP's rules, and how Prometheus 2.42 refuses a sample beyond its out-of-order window.
   if (status === 500 && (protocol?.name === 'OTLP' || reason.includes('too old sample')))
     return { ...failure, kind: 'invalid' };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { inWords } from '../../src/core/sentences/index.ts';
 import { fakeLoki, lokiPush } from '../fakes/loki.ts';
 import { bothStores } from '../support/app.ts';
 import { REMOTE_WRITE, field, snappy } from '../support/telemetry.ts';
@@ -176,4 +177,13 @@ test('a back end that returns just as a later batch is tried gets the first one 
   await app.advance('1m');
   expect(taken).toEqual(['b', 'a', 'c']);
   expect(await status()).toMatchObject({ done: 3, dead: 0 });
+});
+
+test("the relay's own reasons are sentences, and so can be read in Spanish", async () => {
+  const { app, backEnd, send } = await relayApp();
+  backEnd.answer = () => ({ status: 422, body: 'partial write' });
+  await send('/write', 'a b=1 1');
+  await app.drain();
+  const { items } = await app.engine.store.listJobs({ flow: 'relay.edge', state: 'dead' });
+  expect(inWords(items[0].reason, 'es')).toMatch(/^Guardado en parte: .* HTTP 422: partial write$/);
 });

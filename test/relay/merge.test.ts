@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { unpackBlock } from '../../src/relay/snappy.ts';
 import { REMOTE_WRITE, remoteWrite, snappy } from '../support/telemetry.ts';
 import { JSON_TYPE, named, namesIn, relayApp } from './support.ts';
 
@@ -88,7 +89,7 @@ test('`rateLimit` also paces what `merge` cannot join', async () => {
 
 test.each([413, 429])('requests shrink to what the back end takes, where a larger one gets %i', async (tooLarge) => {
   const taken = [];
-  const answer = (seen) => (seen.body.length > 300 * KB ? { status: tooLarge } : void taken.push(...namesIn(seen)));
+  const answer = (seen) => (seen.body.length > 200 * KB ? { status: tooLarge } : void taken.push(...namesIn(seen)));
   const { app, requests, status } = await withBacklog(
     names(300).map((name) => named(name, 20 * KB)),
     answer,
@@ -96,8 +97,8 @@ test.each([413, 429])('requests shrink to what the back end takes, where a large
   await app.advance('5s');
   expect(taken).toEqual(names(300));
   expect(await status()).toMatchObject({ done: 300, dead: 0 });
-  expect(requests.filter(({ body }) => body.length > 300 * KB).length).toBeOneOf([1, 2]);
-  expect(requests.length).toBeLessThan(35);
+  expect(requests.filter(({ body }) => body.length > 200 * KB).length).toBeOneOf([1, 2]);
+  expect(requests.length).toBeLessThan(60);
 });
 
 test('a joined request that was stored in part is not sent again, and each of its batches says so', async () => {
@@ -123,4 +124,13 @@ test.each([
   await app.resume('relay.edge');
   await app.drain();
   expect(backEnd.requests.map(({ method }) => method)).toEqual(['POST', 'GET', ...Array(requests).fill('POST')]);
+});
+
+test('batches of any bytes and sizes come out of the store whole and in order', async () => {
+  const bodies = names(40).map((name, at) => named(name, at * 37));
+  const { requests, status } = await withBacklog(bodies, take);
+  const unpacked = (blocks) => Buffer.concat(blocks.map(unpackBlock));
+  expect(unpacked(requests.map(({ body }) => body))).toEqual(unpacked(bodies));
+  expect(requests.length).toBeLessThan(3);
+  expect(await status()).toMatchObject({ done: 40, backlogBytes: 0, usedBytes: 0 });
 });

@@ -10,7 +10,7 @@ const AHEAD_MS = 100;
 const MOST_GROWTH = 4;
 const MOST_AHEAD = { jobs: 4000, bytes: 4 * 1024 * 1024 };
 /** One slot, such as a relay's, has less use for a deep buffer than for the memory. */
-const MOST_AHEAD_OF_ONE_SLOT = { jobs: 300, bytes: 1024 * 1024 };
+const MOST_AHEAD_OF_ONE_SLOT = { jobs: 2000, bytes: 2 * 1024 * 1024 };
 
 const storedJob = (claim: Claim) => ({ id: claim.id, body: bodyOfClaim(claim), headers: readHeaders(claim.headers) });
 
@@ -22,6 +22,8 @@ export class ClaimBuffer {
   #next = 0;
   /** Of the claims that came last. */
   #meanBytes = 1;
+  /** How many jobs a connector's packer is expected to take. */
+  #packed = Infinity;
   #recentlyFinished = 0;
   #recentSlotMs = 0;
   #measuredAt = 0;
@@ -39,7 +41,7 @@ export class ClaimBuffer {
 
   /** Going by the claims that came last. Under a rate limit a guess could waste a request, and the store counts exactly. */
   jobsPerRequest({ batchSize, batchBytes = Infinity, rate }: DestinationPolicy): number {
-    return rate ? batchSize : Math.max(1, Math.min(batchSize, Math.floor(batchBytes / this.#meanBytes)));
+    return rate ? batchSize : Math.max(1, Math.min(batchSize, this.#packed, Math.floor(batchBytes / this.#meanBytes)));
   }
 
   /** The next request's jobs. A poll, an update or a suspect goes alone. */
@@ -52,13 +54,17 @@ export class ClaimBuffer {
       const goesAlone = claim.isSuspect || (claim.progress?.awaiting ?? claim.progress?.record) !== undefined;
       if (taken.length > 0 && (goesAlone || bytes + claim.size > mostBytes)) break;
       if (taken[0] && connector.batchSize !== undefined) joins ??= connector.packer?.(storedJob(taken[0]));
-      if (joins?.(storedJob(claim)) === false) break;
+      if (joins?.(storedJob(claim)) === false) {
+        this.#packed = taken.length;
+        break;
+      }
       taken.push(claim);
       bytes += claim.size;
       this.#next++;
       if (goesAlone) break;
     }
     if (this.size === 0) {
+      this.#packed = Math.max(this.#packed, 4 * taken.length);
       this.#claims = [];
       this.#next = 0;
     }

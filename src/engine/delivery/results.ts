@@ -52,6 +52,16 @@ function spansOf(spans: Map<string, number>): Record<string, number> {
   return rounded;
 }
 
+const loggedRequests = new WeakSet<object>();
+
+/** A relay's request can hold thousands of batches, and its log may share its disk. */
+function isWorthALine({ batch, definition }: Attempt): boolean {
+  if (!batch || definition.policy.mode !== 'stream') return true;
+  const isFirst = !loggedRequests.has(batch);
+  loggedRequests.add(batch);
+  return isFirst;
+}
+
 /** What the store is told of a try. Only what is set is copied, since results cross to another thread. */
 export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, startedAt: number, ms: number): Result {
   const result: Result = { id: attempt.id, startedAt, ms };
@@ -66,9 +76,10 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
       result.refused = digestOf(attempt.body);
   }
   if (attempt.wasSent && attempt.isRewritten) result.sent = kept(bodyText(attempt.body), LONGEST_SENT, redact);
+  const { mode } = attempt.definition.policy;
   if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
-  else if (ending.kind === 'done' && !attempt.claim.progress && attempt.definition.policy.mode === 'once')
-    result.plainIn = attempt.flow;
+  else if (ending.kind === 'done' && !attempt.claim.progress && mode !== 'latest') result.plainIn = attempt.flow;
+  if (result.plainIn && mode === 'stream') result.streamedBytes = attempt.claim.size;
   attempt.endSpans();
   if (attempt.spans) result.spans = spansOf(attempt.spans);
   if (attempt.timedOut) result.timedOut = true;
@@ -76,7 +87,7 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
   if (attempt.fallbacks) result.fallbacks = attempt.fallbacks;
 
   const { flow, id: job } = attempt;
-  if (result.ending && 'reason' in result.ending) {
+  if (result.ending && 'reason' in result.ending && isWorthALine(attempt)) {
     // The reason can quote the payload, so it stays in the store.
     engine.log.warn(
       { flow, job, attempt: attempt.attempt, outcome: ending.kind, status: ending.status },

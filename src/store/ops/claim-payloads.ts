@@ -30,6 +30,19 @@ async function joinedTexts(tx: Tx, wanted: number[]): Promise<Text[]> {
 
 const idsOf = (claims: Claim[]) => claims.map(({ id }) => id);
 
+/** The same for a stream's batches: a buffer each costs more to hand between the threads than to read. */
+async function joinBytes(tx: Tx, byId: Map<number, Claim>, wanted: number[]): Promise<void> {
+  const [[places = '[]', bytes = ''] = []] = await tx.tuples<[string, Uint8Array]>(
+    `select json_group_array(json_array(id, length(bytes))), cast(group_concat(bytes, '') as blob) ${FROM}`,
+    wanted,
+  );
+  let end = 0;
+  for (const [id, size] of JSON.parse(places) as [number, number][]) {
+    Object.assign(byId.get(id) as Claim, { body: bytes, bytesAt: end, size });
+    end += size;
+  }
+}
+
 /** Fills in what claims need from the other tables. */
 export async function loadPayloads(tx: Tx, claims: Claim[]): Promise<void> {
   if (claims.length === 0) return;
@@ -60,7 +73,10 @@ export async function loadPayloads(tx: Tx, claims: Claim[]): Promise<void> {
     for (const [id, body] of of.length > 0 ? await tx.tuples<[number, Body | null]>(sql, idsOf(of)) : [])
       Object.assign(byId.get(id) as Claim, { body: body ?? '', size: bodySize(body ?? ''), textAt: undefined });
   }
-  await replaceBodies(`select id, bytes ${FROM}`, binary);
+  const isStreamed = (claim: Claim) => tx.policy(claim.flow).mode === 'stream' && !claim.progress?.edited;
+  if (!tx.dialect.isConcurrent && binary.length >= FEWEST_JOINED && binary.every(isStreamed))
+    await joinBytes(tx, byId, idsOf(binary));
+  else await replaceBodies(`select id, bytes ${FROM}`, binary);
   const edited = claims.filter((claim) => claim.progress?.edited);
   await replaceBodies('select job, body from edits where job = any(?)', edited);
 

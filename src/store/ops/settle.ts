@@ -53,15 +53,22 @@ function countDone(tx: Tx, flow: string): void {
   tx.count(flow, 'delivered');
 }
 
-export function recordPlain(tx: Tx, results: Result[]): Promise<void> {
+export async function recordPlain(tx: Tx, results: Result[]): Promise<void> {
+  const attempts: AttemptRow[] = [];
+  const streamed: number[] = [];
   for (const result of results) {
-    countTry(tx, result.plainIn as string, result);
-    countDone(tx, result.plainIn as string);
+    const flow = result.plainIn as string;
+    countTry(tx, flow, result);
+    countDone(tx, flow);
+    if (result.streamedBytes === undefined) {
+      attempts.push(attemptRow(result, 1));
+    } else {
+      tx.count(flow, 'bytesOut', result.streamedBytes);
+      streamed.push(result.id);
+    }
   }
-  return tx.insert(
-    ATTEMPTS,
-    results.map((result) => attemptRow(result, 1)),
-  );
+  await tx.insert(ATTEMPTS, attempts);
+  if (streamed.length > 0) await tx.send('delete from jobs where id = any(?)', streamed);
 }
 
 /** A callback is the last word on an accepted job, and a reported success ends any doubt. */
