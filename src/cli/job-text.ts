@@ -1,7 +1,8 @@
-import { formatDuration } from '../core/units.ts';
+import { formatDuration, plural } from '../core/units.ts';
 import type { JobView } from '../index.ts';
 import { bold, dim, formatTime, plain, table } from './text.ts';
 
+const SHOWN_TRIES = 5;
 const LONGEST_PAYLOAD = 20_000;
 
 /** Outside text on one line of a table. */
@@ -25,6 +26,7 @@ export function jobText(job: JobView): string {
     ],
     ['reason', cell(job.reason, 1000)],
     ['received', formatTime(job.receivedAt)],
+    ['seen', job.seen ? `${formatTime(job.seen.at)} at the destination, ${plural(job.seen.records, 'record')}` : ''],
     ['due', job.nextAt === null ? '' : formatTime(job.nextAt)],
   ].filter(([, value]) => value);
   const spans = (all: Record<string, number> = {}) =>
@@ -59,6 +61,12 @@ export function jobText(job: JobView): string {
       Object.entries(job.headers).map(([name, value]) => cell(`${name}: ${value}`, 200)),
     ),
     section(job.bodyEncoding === 'base64' ? 'Payload (base64)' : 'Payload', [payloadText(job, job.body)]),
+    ...job.tries
+      .slice(-SHOWN_TRIES)
+      .flatMap(({ number, sent, reply }) => [
+        section(`Sent by try ${number}`, sent === undefined ? [] : [plain(sent)]),
+        section(`Reply to try ${number}`, reply === undefined ? [] : [plain(reply)]),
+      ]),
     section('Edited payload', job.editedBody === null ? [] : [payloadText(job, job.editedBody)]),
   ]
     .filter(Boolean)

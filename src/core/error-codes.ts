@@ -16,6 +16,7 @@ export const ERROR_KINDS = {
   cannot_find: 'refused',
   cannot_listen: 'refused',
   cannot_reconcile: 'refused',
+  changed_meanwhile: 'refused',
   closed: 'unavailable',
   config_differs: 'refused',
   config_exists: 'refused',

@@ -1,4 +1,5 @@
 import { apiGate } from '../core/gate.ts';
+import type { Text } from '../core/sentences/index.ts';
 import { sleep, systemClock } from '../io/clock.ts';
 import { PERMIT_MS } from './delivery/permit.ts';
 import { checkFlowName } from './flows.ts';
@@ -8,7 +9,7 @@ export interface HoldRequest {
   /** `person` unless set. Each name lifts only its own hold. */
   name?: string | undefined;
   who: string;
-  reason?: string | undefined;
+  reason?: Text | undefined;
 }
 
 export interface Paused {

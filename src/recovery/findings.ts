@@ -3,11 +3,12 @@ import { paragraph, say, type Text } from '../core/sentences/index.ts';
 import { HOUR, MINUTE, formatDuration } from '../core/units.ts';
 import { readAcknowledgements, topicOf } from '../engine/acknowledgements.ts';
 import type { Engine, Source } from '../engine/model.ts';
+import { INCIDENT_HOLD } from '../store/ops/claim.ts';
 import { UNREAD } from '../store/ops/differences.ts';
 import type { FlowContext } from './flow-context.ts';
 import { gapFindings } from './gaps/findings.ts';
 import { hookFailureOf, hookStateOf } from './hooks.ts';
-import { openIncident } from './incident/proposal.ts';
+import { leftInIncident, openIncident, openIncidents } from './incident/proposal.ts';
 import { laterStateFindings } from './later-states.ts';
 import { pollStateOf } from './poll.ts';
 import { countOpen } from './reconcile/open-differences.ts';
@@ -15,6 +16,7 @@ import { isUnfinishedRun } from './reconcile/runs.ts';
 import { coverageOf } from './reconcile/schedule.ts';
 import type { DifferenceKind, Run } from './reconcile/types.ts';
 import { newestRecords } from './records.ts';
+import { holdsOn } from './replay/watch.ts';
 import { canBeRead, flowsOf } from './settings.ts';
 
 const FAILED_POLLS = 3;
@@ -47,7 +49,8 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
     );
   }
   if (incident) {
-    const held = say('incident.forgotten', {
+    const isHeld = (await holdsOn(context)).includes(INCIDENT_HOLD);
+    const held = say(isHeld ? 'incident.forgotten' : 'incident.openUnheld', {
       owner: incident.owner,
       flow,
       span: formatDuration(now - incident.openedAt),
@@ -133,6 +136,17 @@ async function sourceFindings(engine: Engine, source: Source, now: number): Prom
   return findings;
 }
 
+async function leftBehindFindings(engine: Engine, now: number): Promise<Finding[]> {
+  return (await openIncidents(engine, await leftInIncident(engine))).map(({ id, flow, owner, openedAt }) => ({
+    code: 'incident-open',
+    severity: 'warning',
+    flow,
+    subject: id,
+    evidence: say('incident.forgotten', { owner, flow, span: formatDuration(now - openedAt) }),
+    advice: say('incident.flowLeft', { flow }),
+  }));
+}
+
 /** It reads only the store, so that it can be asked often. */
 export async function findings(engine: Engine, contexts: FlowContext[]): Promise<Finding[]> {
   const now = await engine.store.now();
@@ -140,6 +154,7 @@ export async function findings(engine: Engine, contexts: FlowContext[]): Promise
   const markOf = ({ flow }: FlowContext) => acknowledgements.get(topicOf({ code: 'conflicts', flow: flow.name }))?.mark;
   const found = await Promise.all([
     gapFindings(engine, contexts, now),
+    leftBehindFindings(engine, now),
     ...contexts.map((context) => laterStateFindings(context, markOf(context))),
     ...contexts.map((context) => flowFindings(context, now)),
     ...[...engine.sources.values()].map((source) => sourceFindings(engine, source, now)),

@@ -6,8 +6,8 @@ import { advice, confirmation, findings } from './findings.ts';
 import { requireSetUp, type FlowContext } from './flow-context.ts';
 import { gapChore } from './gaps/chore.ts';
 import { askSenders, hookChore } from './hooks.ts';
-import { abandon, recover } from './incident/index.ts';
-import { openIncident, propose } from './incident/proposal.ts';
+import { abandon, asItStands, recover } from './incident/index.ts';
+import { leftInIncident, openIncidents, propose } from './incident/proposal.ts';
 import { report } from './incident/report.ts';
 import { runbook } from './incident/runbook.ts';
 import { laterStatesChore } from './later-states.ts';
@@ -22,7 +22,7 @@ import {
 } from './letters.ts';
 import { losses } from './losses.ts';
 import { pollChore } from './poll.ts';
-import { exclusively, isBusy } from './presence.ts';
+import { exclusively, isBusy, stopRunner } from './presence.ts';
 import { explain } from './reconcile/explain.ts';
 import { reconcile } from './reconcile/index.ts';
 import { exportDifferences, listDifferences, loadRun } from './reconcile/runs.ts';
@@ -73,9 +73,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
   const incident = async (id: string) => {
     const found = await readRecord(engine, 'incident', id);
     if (!found) throw new RefloatError('unknown_incident', say('incident.unknown', { id }));
-    // Differences are explained while an incident waits, after it has stored its own copy of the run.
-    const after = found.after && (await readRecord(engine, 'run', found.after.id));
-    return after && found.state === 'open' ? { ...found, after } : found;
+    return asItStands(engine, found);
   };
 
   return Promise.resolve<Recovery>({
@@ -83,7 +81,7 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     countLetters: (filter) => countLetters(engine, filter),
     groupLetters: (filter) => groupLetters(engine, filter),
     exportLetters: (filter, format, options) => exportLetters(engine, filter, format, options?.concealSecrets),
-    editLetter: (id, body, { who, reason }) => editLetter(engine, id, body, who, reason),
+    editLetter: (id, body, by) => editLetter(engine, id, body, by),
     resolveLetters: (filter, { who, reason, atMost }) =>
       closeLetters(engine, filter, { as: 'resolved', who, note: reason, atMost }),
     async discardLetters(filter, by) {
@@ -129,16 +127,16 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
       const context = contextOf(flow);
       return exclusively(engine, flow, options.signal, (signal) => recover(context, { ...options, signal }));
     },
-    async abandon(flow, by) {
-      const context = contextOf(flow);
-      return exclusively(engine, flow, undefined, () => abandon(context, by));
-    },
+    abandon: (flow, by) => exclusively(engine, flow, undefined, () => abandon(engine, flow, by)),
+    stop: (flow, { who }) => stopRunner(engine, flow, who),
     async incidents({ flow, open, ...paging } = {}) {
-      if (flow !== undefined) await checkFlowName(engine, flow);
-      const flows = flow === undefined ? contexts.map((each) => each.flow.name) : [flow];
-      if (!open) return pageOfRecords(engine, 'incident', flows, paging);
-      const found = await Promise.all(flows.map((name) => openIncident(engine, name)));
-      return { items: found.flatMap((each) => each ?? []).sort((a, b) => b.openedAt - a.openedAt), next: null };
+      const all = [...contexts.map((each) => each.flow.name), ...(await leftInIncident(engine))];
+      if (flow !== undefined && !all.includes(flow)) await checkFlowName(engine, flow);
+      const flows = flow === undefined ? all : [flow];
+      const { items, next } = open
+        ? { items: await openIncidents(engine, flows), next: null }
+        : await pageOfRecords(engine, 'incident', flows, paging);
+      return { items: await Promise.all(items.map((each) => asItStands(engine, each))), next };
     },
     incident,
     report: async (id, format, language = engine.language, theme) =>

@@ -12,7 +12,7 @@ import { CSV_START, csvRow } from '../io/files/csv-writer.ts';
 import type { JobDetail, JobFilter } from '../store/ops/search.ts';
 import type { JobSummary } from '../store/ops/summaries.ts';
 import type { Paging } from './records.ts';
-import type { Letter, LetterFilter, LetterGroups } from './replay/types.ts';
+import type { Editing, Letter, LetterFilter, LetterGroups } from './replay/types.ts';
 import { allJobs } from './stored-jobs.ts';
 
 function nextFor(cause: Cause): LetterGroups['groups'][number]['next'] {
@@ -24,6 +24,15 @@ export function jobFilterOf(engine: Engine, filter: LetterFilter): JobFilter {
   const { flow, state = 'pending', ids, key, group, causes, text, from, to } = filter;
   const which = state === 'filtered' || state === 'conflict' ? { state } : { letter: state };
   return storeFilter(engine, { flow, ids, key, group, causes, text, from, to, ...which });
+}
+
+/** For an action. A selector that is empty, as from an unset variable, must not come to mean all. */
+export function chosenBy(engine: Engine, filter: LetterFilter): JobFilter {
+  for (const name of ['ids', 'key', 'group', 'causes', 'text'] as const) {
+    if (filter[name] !== undefined && String(filter[name]).replaceAll('\0', '').trim() === '')
+      throw new RefloatError('nothing_chosen', say('letters.emptySelector', { name }));
+  }
+  return jobFilterOf(engine, filter);
 }
 
 function letterOf({ letter, state, ...job }: JobSummary): Letter {
@@ -126,13 +135,15 @@ async function keyAfterEdit(flow: Flow, job: JobDetail, editedBody: string) {
   return hasChanged ? { key: after.key, group: after.group } : undefined;
 }
 
-export async function editLetter(engine: Engine, id: number, text: string, who: string, note?: string): Promise<void> {
+export async function editLetter(engine: Engine, id: number, text: string, by: Editing): Promise<void> {
   const job = await engine.store.showJob(id);
   const isTransformed = engine.flows.get(job?.flow ?? '')?.transform !== undefined;
   const body = await editedPayload(text, { body: job?.body ?? '', headers: readHeaders(job?.headers), isTransformed });
   const flow = engine.flows.get(job?.flow ?? '');
   const rekeyed = flow && job && (await keyAfterEdit(flow, job, body));
-  const edit = await engine.store.editLetter({ id, body, who, note, rekeyed });
+  const edit = await engine.store.editLetter({ id, body, who: by.who, note: by.reason, edits: by.edits, rekeyed });
+  if (edit.is === 'overtaken')
+    throw new RefloatError('changed_meanwhile', say('letters.editedMeanwhile', { who: edit.who }));
   if (edit.is === 'closed') throw new RefloatError('not_open', say('letters.notOpen', { job: id }));
   if (edit.is === 'inDoubt')
     throw new RefloatError('key_in_doubt', say('letters.keyInDoubt', { key: job?.key ?? '' }), {
@@ -161,7 +172,7 @@ export async function closeLetters(
   await checkFlowName(engine, filter.flow);
   // All are chosen before any is closed, so that those that die meanwhile are left alone.
   const pages: number[][] = [];
-  for await (const jobs of allJobs(engine, jobFilterOf(engine, filter))) pages.push(jobs.map(({ id }) => id));
+  for await (const jobs of allJobs(engine, chosenBy(engine, filter))) pages.push(jobs.map(({ id }) => id));
   requireAtMost(atMost, pages.flat().length);
   let closed = 0;
   for (const ids of pages) closed += (await engine.store.closeLetters({ ...how, ids })).length;

@@ -4,16 +4,20 @@ import { say } from '../core/sentences/index.ts';
 import { SECOND } from '../core/units.ts';
 import { withLease } from '../engine/upkeep/chores.ts';
 import type { Engine } from '../engine/model.ts';
+import { sleep, systemClock } from '../io/clock.ts';
 import { isAlive, machineId, type Heartbeat } from '../io/machine.ts';
 import { readRecord, writeRecord } from './records.ts';
 
 declare module '../store/ops/records.ts' {
   interface RecordKinds {
     runner: Heartbeat & { owner: string };
+    /** By flow: who has asked its runner to stop. */
+    stop: { owner: string; who: string };
   }
 }
 
 const BEAT_MS = 3 * SECOND;
+const HEED_MS = 100;
 const MACHINE = machineId();
 
 export async function hasWorker({ store }: Engine, flow: string): Promise<boolean> {
@@ -26,6 +30,34 @@ const runnerOf = (engine: Engine, flow: string) => readRecord(engine, 'runner', 
 export async function isBusy(engine: Engine, flow: string): Promise<boolean> {
   const runner = await runnerOf(engine, flow);
   return runner !== undefined && isAlive(runner, await engine.store.now());
+}
+
+export const stoppedBy = (who: string) =>
+  new RefloatError('stopped', say('error.stoppedBy', { who }), { hint: say('error.stopped.hint') });
+
+/** Aborts when someone asks this runner to stop, until the returned function is called. */
+function heedStop(engine: Engine, flow: string, owner: string, controller: AbortController): () => void {
+  let isOver = false;
+  let cancel = () => {};
+  const look = async () => {
+    const request = await readRecord(engine, 'stop', flow).catch(() => undefined);
+    if (request?.owner === owner) controller.abort(stoppedBy(request.who));
+    else if (!isOver) cancel = systemClock.after(HEED_MS, () => void look(), 'routine');
+  };
+  void look();
+  return () => {
+    isOver = true;
+    cancel();
+  };
+}
+
+/** Asks whoever is replaying or recovering the flow to stop, and waits until they have. */
+export async function stopRunner(engine: Engine, flow: string, who: string): Promise<void> {
+  const owner = (await runnerOf(engine, flow))?.owner;
+  if (owner === undefined) return;
+  await writeRecord(engine, 'stop', flow, { owner, who });
+  while ((await runnerOf(engine, flow))?.owner === owner && (await isBusy(engine, flow)))
+    await sleep(systemClock, HEED_MS);
 }
 
 /** Runs a flow's replay or recovery, of which there is one at a time. It takes over from a process that died. */
@@ -57,9 +89,12 @@ export async function exclusively<T>(
       cancel = clock.after(BEAT_MS, keep, 'routine');
     };
     keep();
+    const asked = new AbortController();
+    const stopHeeding = heedStop(engine, flow, lease.owner, asked);
     try {
-      return await work(held);
+      return await work(AbortSignal.any([held, asked.signal]));
     } finally {
+      stopHeeding();
       cancel();
       await beating;
       await store.deleteRecords('runner', [flow]).catch(() => {});

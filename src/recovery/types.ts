@@ -2,11 +2,20 @@ import type { Finding } from '../core/finding.ts';
 import type { Window } from '../core/ports/reader.ts';
 import type { Language, Text } from '../core/sentences/index.ts';
 import type { Chore } from '../engine/model.ts';
-import type { Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
+import type { AsSeen, Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
 import type { Losses } from './losses.ts';
 import type { Difference, DifferenceKind, ReconcileOptions, Run } from './reconcile/types.ts';
 import type { Paged, Paging } from './records.ts';
-import type { Agreed, Letter, LetterFilter, LetterGroups, Replay, ReplayOptions, ReplayPlan } from './replay/types.ts';
+import type {
+  Agreed,
+  Editing,
+  Letter,
+  LetterFilter,
+  LetterGroups,
+  Replay,
+  ReplayOptions,
+  ReplayPlan,
+} from './replay/types.ts';
 import type { Signature } from './signature.ts';
 
 // Every result is plain JSON, and every time is Unix milliseconds.
@@ -30,7 +39,7 @@ export interface Recovery {
     options?: { concealSecrets?: boolean },
   ): AsyncIterable<string>;
   /** `body` is JSON text. The original is kept. */
-  editLetter(id: number, body: string, by: { who: string; reason?: string | undefined }): Promise<void>;
+  editLetter(id: number, body: string, by: Editing): Promise<void>;
   /** Their effect exists, so they are done. Gives how many were open. */
   resolveLetters(filter: LetterFilter, by: Agreed & { who: string; reason?: string | undefined }): Promise<number>;
   discardLetters(filter: LetterFilter, by: Agreed & Signature): Promise<number>;
@@ -70,7 +79,9 @@ export interface Recovery {
   propose(flow: string, signal?: AbortSignal): Promise<Proposal>;
   /** Opens an incident or carries on the open one. Resolves when it is closed or needs a person. */
   recover(flow: string, options: RecoverOptions): Promise<Incident>;
-  abandon(flow: string, by: Signature): Promise<Incident>;
+  abandon(flow: string, by: Signature & AsSeen): Promise<Incident>;
+  /** Stops the flow's replay or recovery, in whichever process it runs. Resolves once nothing more will be sent. */
+  stop(flow: string, by: { who: string }): Promise<void>;
   /** Newest first, of one flow or of all. */
   incidents(query?: Paging & { flow?: string | undefined; open?: boolean | undefined }): Promise<Paged<Incident>>;
   incident(id: string): Promise<Incident>;

@@ -75,7 +75,7 @@ const MIGRATIONS: ((spelling: Spelling) => string)[] = [
   `,
   ({ int, text, bytes, clustered, keyedTables }) => `
     ${keyedTables.map((table) => `alter table ${table} rename column slot to variant;`).join(' ')}
-    alter table shelf add column sentence ${text};
+    ${['shelf', 'holds', 'actions'].map((table) => `alter table ${table} add column sentence ${text};`).join(' ')}
     create table shared_bodies (id ${int} primary key, body ${text}, bytes ${bytes});
     create table body_shares (job ${int} primary key, shared ${int} not null);
     create index body_shares_by_body on body_shares (shared);

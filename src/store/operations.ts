@@ -28,7 +28,7 @@ import {
   takeLease,
 } from './ops/records.ts';
 import { keyedJobs, rekey, seatMoved } from './ops/rekey.ts';
-import { putBack, revive } from './ops/revive.ts';
+import { countReplayed, putBack, revive } from './ops/revive.ts';
 import {
   countJobs,
   endedAsFound,
@@ -115,6 +115,7 @@ const READS = {
   payloadPages,
   showJob,
   endedAsFound,
+  countReplayed,
   ledgerById,
   ledgerByKey,
   lastSent,

@@ -234,6 +234,8 @@ export interface ActionRow {
   who: string;
   action: string;
   note: string | null;
+  /** The note as JSON, where it is a sentence of Refloat's own. */
+  sentence?: string | null;
 }
 
 export const ACTIONS = table<ActionRow>('actions', 'id', {
@@ -243,6 +245,7 @@ export const ACTIONS = table<ActionRow>('actions', 'id', {
   who: 'text',
   action: 'text',
   note: 'text',
+  sentence: 'text',
 });
 
 export const STEPS = table<{ job: number; name: string; at: number; key: string }>('steps', 'job, name', {

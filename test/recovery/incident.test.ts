@@ -15,7 +15,7 @@ test('step 3 cannot be skipped, and the incident can be abandoned with a reason'
     stop: { code: 'not-idempotent', advice: expect.stringContaining('idempotency: find') },
   });
   expect(incident.steps.map(({ state }) => state).join()).toBe('done,done,stopped,todo,todo,todo');
-  expect([t.sent, await holdsOf(t)]).toEqual([[], ['incident']]);
+  expect([t.sent, await holdsOf(t)]).toEqual([[], []]);
   expect((await t.recover()).id).toBe(incident.id);
 
   await expect(t.recovery.abandon('invoices', because(''))).rejects.toThrow(/needs a reason/);

@@ -33,7 +33,7 @@ function LastReplay({ flow, hasLetters }: { flow: string; hasLetters: boolean })
             {replay.who} · <Time at={replay.startedAt} />
           </small>
         </div>
-        {work?.replay?.state === 'running' && <StopButton flow={flow} />}
+        {replay.state === 'running' && <StopButton flow={flow} only="sending" />}
       </div>
       <ReplayProgress replay={replay} />
       {replay.stop ? <Stopped stop={replay.stop} /> : failure}

@@ -52,6 +52,7 @@ export function RunCounts({ run }: { run: Run }) {
     <div className="stack">
       <Figures items={figures} />
       <SideBySide sides={[[t('reconcile.recordsRead'), number(read.source), number(read.destination)], ...amounts]} />
+      {totals?.checkedAgainst && <Notice tone="plain" title={t('reconcile.onlyByMapping', { field: totals.field })} />}
       {!verified && <Notice tone="plain" title={t('reconcile.destinationUnread')} />}
       {verified && read.destination === 0 && counts.missing > 0 && (
         <Notice title={t('reconcile.emptyDestination')}>{t('reconcile.perhapsMisread')}</Notice>

@@ -44,7 +44,7 @@ function Holds({ flow, status }: { flow: string; status: FlowStatus }) {
     const isTriedByResuming = hold === 'breaker' || hold === 'retry-after';
     // Probing is done by resuming, which would lift these holds too.
     const isPaused = status.holds.some(({ name }) => name === 'person' || name === 'restore');
-    if (hold === 'guard' || (isTriedByResuming && isPaused)) return undefined;
+    if (hold === 'guard' || hold === 'config' || (isTriedByResuming && isPaused)) return undefined;
     if (hold === 'incident')
       return (
         <a className="button" href={href(path`/recover/${flow}`)}>

@@ -30,10 +30,8 @@ export function IncidentBadge({ incident }: { incident: Incident }) {
 }
 
 function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefined }) {
-  const { steps, before, flow, window } = incident;
+  const { steps, before, flow, window, replay } = incident;
   const reading = work?.recover?.progress;
-  // The incident is stored between steps, and its replay after every batch.
-  const replay = work?.lastReplay?.state === 'running' && incident.state === 'open' ? work.lastReplay : incident.replay;
   return (
     <ol className="card steps">
       {STEPS.map((name, at) => {
@@ -72,9 +70,9 @@ function Steps({ incident, work }: { incident: Incident; work: FlowWork | undefi
   );
 }
 
-function CarryOn({ incident: { flow, stop, replay } }: { incident: Incident }) {
+function CarryOn({ incident: { id, flow, stop, replay } }: { incident: Incident }) {
   const carryOn = ({ acceptDuplicates, checked }: Values) =>
-    post(path`/flows/${flow}/recover`, { checked, acceptDuplicates: Boolean(acceptDuplicates) });
+    post(path`/flows/${flow}/recover`, { incident: id, checked, acceptDuplicates: Boolean(acceptDuplicates) });
   return (
     <ActionForm submit={t('recover.carryOn')} act={carryOn}>
       {stop ? <Stopped stop={stop} /> : <Notice title={t('recover.interrupted')} />}
@@ -93,7 +91,7 @@ function CarryOn({ incident: { flow, stop, replay } }: { incident: Incident }) {
   );
 }
 
-function Abandon({ flow }: { flow: string }) {
+function Abandon({ incident: { id, flow } }: { incident: Incident }) {
   return (
     <Ask label={t('recover.abandon')} title={t('recover.askAbandon')}>
       {(close) => (
@@ -101,7 +99,7 @@ function Abandon({ flow }: { flow: string }) {
           submit={t('recover.abandon')}
           isDangerous
           onClose={close}
-          act={(values) => post(path`/flows/${flow}/abandon`, values)}
+          act={(values) => post(path`/flows/${flow}/abandon`, { ...values, incident: id })}
         >
           <p>{t('recover.whatAbandoningDoes')}</p>
           <Field label={t('console.reason')}>
@@ -150,8 +148,9 @@ function StillWrong({ flow }: { flow: string }) {
 function Guided({ incident }: { incident: Incident }) {
   const { flow, owner, state, stop, after, log } = incident;
   const differences = after && hasDifferences(after) && <Differences run={after} />;
-  const { work, isRunning } = useWork(flow);
-  const isWaiting = state === 'open' && work && !isRunning;
+  const { work, isRunning, hasLeft } = useWork(flow);
+  // A flow that has left the config has no work to ask about, and its incident can only be abandoned.
+  const isWaiting = state === 'open' && !isRunning && (work !== undefined || hasLeft);
   const task = state === 'open' ? work?.recover : undefined;
   return (
     <Page
@@ -170,13 +169,13 @@ function Guided({ incident }: { incident: Incident }) {
         <Notice
           tone="busy"
           title={t('recover.working')}
-          actions={task?.state === 'running' && <StopButton flow={flow} />}
+          actions={work?.isBusy && <StopButton flow={flow} only="sending" />}
         >
           {t('console.runsInServer')}
         </Notice>
       )}
       <TaskFailure task={task} />
-      {isWaiting && <CarryOn incident={incident} />}
+      {isWaiting && !hasLeft && <CarryOn incident={incident} />}
       {isWaiting && stop?.code === 'differences' && differences}
       <Section title={t('recover.sixSteps')}>
         <Steps incident={incident} work={work} />
@@ -203,7 +202,7 @@ function Guided({ incident }: { incident: Incident }) {
       </Section>
       {isWaiting && (
         <div>
-          <Abandon flow={flow} />
+          <Abandon incident={incident} />
         </div>
       )}
     </Page>

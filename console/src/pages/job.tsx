@@ -4,7 +4,7 @@ import { post } from '../api.ts';
 import { indented } from '../json-text.ts';
 import { LIVE_MS, useApi } from '../reading.ts';
 import { href, path } from '../router.ts';
-import { ActionForm, Ask, Field } from '../ui/forms.tsx';
+import { ActionForm, Ask, Field, type Values } from '../ui/forms.tsx';
 import { Facts, Notice, Page, Section } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loading.tsx';
 import { t } from '../words.ts';
@@ -28,26 +28,33 @@ function Payload({ text, label }: { text: string; label: string }) {
   );
 }
 
+function EditForm({ job, close }: { job: JobView; close: () => void }) {
+  // As it was when the form opened, since the page goes on following the job.
+  const [edits] = useState(job.actions.filter(({ action }) => action === 'edit').length);
+  const save = (values: Values) => post(path`/jobs/${job.id}/edit`, { ...values, edits });
+  return (
+    <ActionForm submit={t('flows.save')} onClose={close} act={save}>
+      <Field label={t('flows.payload')} hint={t('flows.originalIsKept')}>
+        <textarea
+          name="body"
+          rows={12}
+          required
+          spellCheck={false}
+          autoCapitalize="off"
+          defaultValue={indented(job.editedBody ?? job.body ?? '')}
+        />
+      </Field>
+      <Field label={t('console.optionalReason')}>
+        <input name="reason" />
+      </Field>
+    </ActionForm>
+  );
+}
+
 function EditButton({ job, isPrimary }: { job: JobView; isPrimary: boolean }) {
   return (
     <Ask label={t('flows.edit')} title={t('flows.editPayload')} className={isPrimary ? 'primary' : undefined}>
-      {(close) => (
-        <ActionForm submit={t('flows.save')} onClose={close} act={(values) => post(path`/jobs/${job.id}/edit`, values)}>
-          <Field label={t('flows.payload')} hint={t('flows.originalIsKept')}>
-            <textarea
-              name="body"
-              rows={12}
-              required
-              spellCheck={false}
-              autoCapitalize="off"
-              defaultValue={indented(job.editedBody ?? job.body ?? '')}
-            />
-          </Field>
-          <Field label={t('console.optionalReason')}>
-            <input name="reason" />
-          </Field>
-        </ActionForm>
-      )}
+      {(close) => <EditForm job={job} close={close} />}
     </Ask>
   );
 }
@@ -57,11 +64,12 @@ function Actions({ job }: { job: JobView }) {
   if (state === 'filtered' || state === 'conflict')
     return <ReplayButton flow={flow} filter={{ ids: id, state }} needsKey={state === 'conflict'} />;
   if (letter !== 'pending') return null;
+  const cutStep = job.doubt ? job.steps.find(({ result }) => result === null)?.name : undefined;
   const needsEdit = (job.cause === 'invalid' || job.cause === 'unreadable') && !job.isEdited;
   return (
     <>
       {job.body !== null && job.bodyEncoding === 'utf8' && <EditButton job={job} isPrimary={needsEdit} />}
-      <LetterActions flow={flow} filter={{ ids: id }} isPrimary={!needsEdit} />
+      <LetterActions flow={flow} filter={{ ids: id }} isPrimary={!needsEdit} cutStep={cutStep} />
     </>
   );
 }

@@ -12,6 +12,8 @@ import { useWork } from '../work.ts';
 export interface Chosen {
   flow: string;
   filter: Query;
+  /** Of a single letter: its step that may or may not have happened. */
+  cutStep?: string | undefined;
 }
 
 interface Asking extends Chosen {
@@ -40,12 +42,24 @@ function PlanSteps({ plan: { total, canary, last, toCheck, canVerify, continues 
   return <ul className="bullets">{lines.map((line) => line && <li key={line}>{line}</li>)}</ul>;
 }
 
-function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boolean | undefined }) {
+function StepRuling({ step }: { step: string }) {
+  return (
+    <Field label={t('letters.didStepHappen', { step })}>
+      <select name="ruling">
+        <option value="">{t('letters.stepUnknown')}</option>
+        <option value="stepsDone">{t('letters.stepHappened')}</option>
+        <option value="stepsAgain">{t('letters.stepDidNot')}</option>
+      </select>
+    </Field>
+  );
+}
+
+function ReplayForm({ flow, filter, cutStep, close, needsKey }: Asking & { needsKey?: boolean | undefined }) {
   const { segments } = useRoute();
   const { work } = useWork(flow);
-  async function replay({ acceptDuplicates, newKey }: Values, atMost: number) {
+  async function replay({ acceptDuplicates, newKey, ruling }: Values, atMost: number) {
     const agreed = { atMost, newKey, acceptDuplicates: Boolean(acceptDuplicates) };
-    await post(path`/flows/${flow}/dead/replay`, { ...filter, ...agreed });
+    await post(path`/flows/${flow}/dead/replay`, { ...filter, ...agreed, ...(ruling && { [ruling]: [cutStep] }) });
     if (segments[0] === 'dead') scrollTo(0, 0);
     else go(path`/dead/${flow}`);
   }
@@ -64,7 +78,8 @@ function ReplayForm({ flow, filter, close, needsKey }: Asking & { needsKey?: boo
               {t('letters.heldFromReplay')}
             </Notice>
           )}
-          {plan.inDoubt > 0 && (
+          {cutStep !== undefined && <StepRuling step={cutStep} />}
+          {plan.inDoubt > 0 && cutStep === undefined && (
             <>
               <Notice
                 title={t('letters.uncheckable', {

@@ -9,8 +9,8 @@ import { named, t } from '../words.ts';
 export const readingText = ({ stage, records }: ReconcileProgress) =>
   `${t(`reading.${stage}`)} ${t('letters.records', { n: records })}`;
 
-export function StopButton({ flow }: { flow: string }) {
-  const stop = useAction(() => post(path`/flows/${flow}/work/stop`));
+export function StopButton({ flow, only }: { flow: string; only: 'comparing' | 'sending' }) {
+  const stop = useAction(() => post(path`/flows/${flow}/work/stop`, { only }));
   return (
     <>
       <Failure error={stop.error} />
@@ -62,6 +62,7 @@ function Canary({ replay: { flow, canary, state, stage } }: { replay: Replay }) 
 
 export function ReplayProgress({ replay }: { replay: Replay }) {
   const { total, delivered, alreadyThere, failed, inDoubt, queued, remaining, failures } = replay;
+  const { discarded = 0, filtered = 0 } = replay;
   return (
     <div className="stack">
       <Bar share={total === 0 ? 1 : (delivered + alreadyThere) / total} />
@@ -70,6 +71,8 @@ export function ReplayProgress({ replay }: { replay: Replay }) {
         items={[
           { label: t('console.delivered'), value: delivered },
           { label: t('letters.alreadyThere'), value: alreadyThere },
+          ...(discarded > 0 ? [{ label: t('letter.discarded'), value: discarded }] : []),
+          ...(filtered > 0 ? [{ label: t('state.filtered'), value: filtered }] : []),
           { label: t('console.failed'), value: failed, tone: failed > 0 && 'bad' },
           { label: t('letters.toGo'), value: queued + remaining },
           ...(inDoubt > 0 ? [{ label: t('console.inDoubt'), value: inDoubt, tone: 'warning' as const }] : []),

@@ -26,7 +26,7 @@ function NewRun({ flow }: { flow: string }) {
       <Notice
         tone="busy"
         title={task.progress ? readingText(task.progress) : t('console.comparing')}
-        actions={<StopButton flow={flow} />}
+        actions={<StopButton flow={flow} only="comparing" />}
       >
         {t('console.runsInServer')}
       </Notice>

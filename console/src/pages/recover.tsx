@@ -17,7 +17,7 @@ function StartForm({ proposal, openLetters }: { proposal: Proposal; openLetters:
   const { flow, owner, window, evidence, hook, idempotency } = proposal;
   const { name } = useSession();
   async function start({ enableHook, ...values }: Values) {
-    await post(path`/flows/${flow}/recover`, { ...values, enableHook: Boolean(enableHook) });
+    await post(path`/flows/${flow}/recover`, { ...values, incident: null, enableHook: Boolean(enableHook) });
     const [newest] = (await call<{ items: Incident[] }>('GET', withQuery('/incidents', { flow, limit: 1 }))).items;
     if (newest) go(path`/recover/${flow}/${newest.id}`);
   }

@@ -23,7 +23,7 @@ const TONES: Partial<Record<string, Tone>> = {
 };
 
 function momentOfTry(attempt: JobView['tries'][number]): Moment {
-  const { at, ms, outcome, status, reason, reply, spans = {}, fallbacks } = attempt;
+  const { at, ms, outcome, status, reason, sent, reply, spans = {}, fallbacks } = attempt;
   const parts = Object.entries(spans).map(([label, spent]) => `${label} ${duration(spent)}`);
   return {
     at,
@@ -36,6 +36,12 @@ function momentOfTry(attempt: JobView['tries'][number]): Moment {
       <>
         {reason && !(reply && reason.endsWith(reply)) && <p>{reason}</p>}
         {fallbacks && <p>{t('flows.fallbackUsed', { names: fallbacks.join(', ') })}</p>}
+        {sent && (
+          <figure>
+            <figcaption className="muted">{t('flows.whatWasSent')}</figcaption>
+            <pre>{indented(sent)}</pre>
+          </figure>
+        )}
         {reply && (
           <figure>
             <figcaption className="muted">{t('flows.whatDestinationSaid')}</figcaption>
@@ -55,6 +61,10 @@ export function Timeline({ job }: { job: JobView }) {
       return { at, title: named('action', action), tone: 'busy', aside: who, detail: note && <p>{note}</p> };
     }),
   ];
+  if (job.seen) {
+    const { at, records } = job.seen;
+    past.push({ at, title: t('flows.lastSeen', { n: records }), tone: records === 1 ? 'good' : 'warning' });
+  }
   const moments: Moment[] = [
     { at: job.receivedAt, title: t('flows.received'), tone: 'plain' },
     ...past.sort((a, b) => a.at - b.at),

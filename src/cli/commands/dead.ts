@@ -23,7 +23,7 @@ import {
   writePieces,
 } from '../recovery-flags.ts';
 import { groupsText, planText, replayedText } from '../recovery-text.ts';
-import { dim, formatTime, table } from '../text.ts';
+import { dim, formatTime, plain, table } from '../text.ts';
 
 type Flags = CommonFlags &
   WindowFlags &
@@ -163,10 +163,16 @@ export function register(program: Command): void {
     .argument('<id>', 'from `dead list`', wholeNumber)
     .argument('<file>', 'the new payload as JSON or as a form, or - for standard input')
     .option('--reason <text>', 'what you changed')
+    .option('-y, --yes', "do not ask before replacing someone else's edit")
     .action(async (id: number, file: string, flags: Flags & { reason?: string }) => {
       const body = decodeText(await (file === '-' ? readAll(process.stdin) : readFile(file)), file);
       const { flow } = await withExisting(flags, async (app) => {
-        await app.recovery.editLetter(id, body, { who: whoOf(flags), reason: flags.reason });
+        const who = whoOf(flags);
+        const edits = (await app.job(id)).actions.filter(({ action }) => action === 'edit');
+        const editor = edits.at(-1)?.who ?? who;
+        if (editor !== who)
+          await confirm(flags, `${plain(editor)} has edited this letter already. Replace their edit?`);
+        await app.recovery.editLetter(id, body, { who, reason: flags.reason, edits: edits.length });
         return app.job(id);
       });
       print(flags, { edited: id }, () => `Edited. To send it: refloat dead replay ${flow} ${id}`);

@@ -29,7 +29,11 @@ export function register(program: Command): void {
       const { lifted, remaining, isProbing } = resumed;
       print(flags, resumed, () =>
         [
-          lifted.length > 0 ? `${flow} is resumed.` : `Nobody had paused ${flow}.`,
+          lifted.length > 0
+            ? remaining.length > 0
+              ? `The pause of ${flow} is lifted.`
+              : `${flow} is resumed.`
+            : `Nobody had paused ${flow}.`,
           lifted.includes('restore') &&
             `Nobody has looked for what arrived after the backup. To do so: refloat recover ${flow} --from TIME_OF_BACKUP`,
           isProbing && 'Its destination was failing, and is being tried now.',

@@ -51,6 +51,12 @@ async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promi
   }
 }
 
+async function holdsText(app: Refloat, flow: string): Promise<string> {
+  const names = (await app.status()).flows[flow]?.holds.map(({ name }) => name) ?? [];
+  const still = names.length > 0 ? ` It is still held by: ${names.join(', ')}.` : '';
+  return `The incident's hold on ${flow} is lifted.${still}`;
+}
+
 async function agree(app: Refloat, proposal: Proposal, flags: Flags): Promise<void> {
   const { flow, open, evidence } = proposal;
   const typed = windowOf(app, flags);
@@ -76,13 +82,14 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
   await agree(app, proposal, flags);
   const enableHook = await wantsHook(proposal, flags);
   const progress = progressLine();
-  const staysHeld = `${flow} stays held. To give up: refloat recover ${flow} --abandon "why"`;
+  const staysHeld = `${proposal.idempotency === 'none' ? 'The incident stays open' : `${flow} stays held`}. To give up: refloat recover ${flow} --abandon "why"`;
   let shown = 0;
   let hasBegun = false;
   const incident = await app.recovery
     .recover(flow, {
       ...deliveryOf(app, flow, flags),
       ...windowOf(app, flags),
+      incident: proposal.open?.id ?? null,
       owner: flags.owner,
       checked: flags.checked,
       enableHook,
@@ -107,10 +114,11 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
   const remaining = stop?.code === 'differences' && after ? (await app.recovery.differences(after.id)).items : [];
   const hook = enableHook ? (await app.recovery.propose(flow)).hook : proposal.hook;
   const verdict = await app.doctor.verdict({ flow });
+  const holds = await holdsText(app, flow);
   const text = () =>
     `\n${paragraphs(
       differencesText(remaining),
-      closed && green(`Closed. The incident's hold on ${flow} is lifted.`),
+      closed && green(`Closed. ${holds}`),
       stop && lines(stopText(stop), dim(staysHeld)),
       closed && verdict.level !== 'green' && verdictText(verdict),
       reports.length > 0 && dim(`Report: ${reports.join(' and ')}`),
@@ -138,7 +146,8 @@ export function register(program: Command): void {
         if (flags.abandon === undefined) return recover(app, flow, flags);
         const incident = await app.recovery.abandon(flow, { who: whoOf(flags), reason: flags.abandon });
         const reports = await writeReports(app, incident, flags);
-        print(flags, { ...incident, reports }, () => `Abandoned. The incident's hold on ${flow} is lifted.`);
+        const holds = await holdsText(app, flow);
+        print(flags, { ...incident, reports }, () => `Abandoned. ${holds}`);
       }),
     );
 }

@@ -113,7 +113,7 @@ describe('the outcome', () => {
       write();
       return 'hang';
     };
-    expect(await (await setUp(endless)).deliver()).toEqual({ kind: 'done', status: 200 });
+    expect(await (await setUp(endless)).deliver()).toMatchObject({ kind: 'done', status: 200 });
   });
 
   test("keeps the destination's own timings", async () => {

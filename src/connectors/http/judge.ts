@@ -38,7 +38,7 @@ export async function orDoubt<T>(reply: HttpReply, judge: () => Promise<T>): Pro
   }
 }
 
-export function createJudge({ success, failed }: SendOptions, context: ConnectorContext): Judge {
+export function createJudge({ success, failed, url }: SendOptions, context: ConnectorContext): Judge {
   const keyed = context.idempotency === 'key';
 
   function succeeded(answer: HttpReply): Outcome {
@@ -49,7 +49,10 @@ export function createJudge({ success, failed }: SendOptions, context: Connector
 
   function byStatus(reply: HttpReply): Outcome {
     if (isOk(reply)) return phpDoubt(reply) ?? succeeded(reply);
-    return advised(failureOfReply(reply, context.clock.now(), keyed) as Failure, reply.headers['stripe-should-retry']);
+    const failure = failureOfReply(reply, context.clock.now(), keyed) as Failure;
+    // No job's data is in a fixed address, so it cannot be to blame for nothing being there.
+    if (reply.status === 404 && !url.text.includes('{')) return { ...failure, kind: 'misconfigured' };
+    return advised(failure, reply.headers['stripe-should-retry']);
   }
 
   async function byRules(reply: HttpReply): Promise<Outcome> {

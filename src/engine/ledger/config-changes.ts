@@ -2,6 +2,7 @@
 // jobs and keys that exist before anything more is sent.
 import { compileExpression } from '../../core/expression.ts';
 import { digestOf, toKey } from '../../core/key.ts';
+import { say } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { isAlive } from '../../io/machine.ts';
 import type { Keyed, Rekeying } from '../../store/ops/rekey.ts';
@@ -107,8 +108,7 @@ async function rekeyAll(engine: Engine, flow: Flow, before: RememberedSetUp, sig
 }
 
 async function holdWhileMixed({ store }: Engine, flow: Flow, before: RememberedSetUp): Promise<void> {
-  const reason =
-    'Its key or mode has changed. It goes on once every process has the new config, and its jobs have their new keys.';
+  const reason = say('note.keysChanging');
   await store.hold({ flow: flow.name, name: CONFIG_HOLD, who: 'config', reason });
   if (!before.isMixed) await store.putRecords('set-up', [{ id: flow.name, data: { ...before, isMixed: true } }]);
 }
@@ -128,7 +128,7 @@ async function carryThrough(engine: Engine, flow: Flow, before: RememberedSetUp)
     await holdWhileMixed(engine, flow, before);
     const stranded = await rekeyAll(engine, flow, before, signal);
     if (stranded > 0) {
-      const reason = `${stranded} of its unfinished jobs have no key under the new \`key\`. Correct that, or resume to send them under their old keys.`;
+      const reason = say('note.keysStranded', { count: stranded });
       await store.hold({ flow: flow.name, name: 'person', who: 'config', reason });
     }
     await store.lift({ flow: flow.name, name: CONFIG_HOLD, who: 'config' });

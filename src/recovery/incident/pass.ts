@@ -16,6 +16,8 @@ import { writeRecord } from '../records.ts';
 import { replay } from '../replay/index.ts';
 import { lastLook } from '../replay/looks.ts';
 import { INTERRUPTED, selectLetters, type Chosen } from '../replay/plan.ts';
+import { afterEarlier } from '../replay/recount.ts';
+import type { Replay } from '../replay/types.ts';
 import { holdsOn, Stopped, takeBack } from '../replay/watch.ts';
 import { drain, sendBacklogCanary } from './backlog.ts';
 import { STEPS, type Incident, type IncidentStep, type RecoverOptions } from './types.ts';
@@ -26,6 +28,8 @@ import { countsText, replayText, totalsText } from './wording.ts';
 const MOST_COUNTS = 3;
 
 const countsSentence = (run: Run) => say('counts.sentence', { counts: countsText(run) });
+
+const deliveredBy = async ({ engine, flow }: FlowContext) => (await engine.store.totals())[flow.name]?.delivered ?? 0;
 
 export const freshSteps = (): IncidentStep[] =>
   STEPS.map((name, at) => ({ number: at + 1, title: say(`step.${name}`), state: 'todo', at: null, summary: '' }));
@@ -97,12 +101,16 @@ export class Pass {
   async #hold(): Promise<Text> {
     const { engine, flow } = this.#context;
     const { who } = this.#options;
-    await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason: `${this.#incident.owner} is recovering it.` });
+    if (flow.destination.policy.idempotency === 'none' && !(await holdsOn(this.#context)).includes(INCIDENT_HOLD))
+      return say('incident.notHeld');
+    const reason = say('note.recovering', { owner: this.#incident.owner });
+    await pause(engine, flow.name, { name: INCIDENT_HOLD, who, reason });
     if ((await holdsOn(this.#context)).includes(RESTORE_HOLD)) {
       this.#incident.followsRestore = true;
       await this.#save();
       await engine.store.lift({ flow: flow.name, name: RESTORE_HOLD, who });
     }
+    this.#incident.deliveredBefore ??= await deliveredBy(this.#context);
     const trouble = this.#options.enableHook && flow.source ? await this.#enableHook(flow.source) : undefined;
     return paragraph(say('incident.held'), trouble);
   }
@@ -128,12 +136,13 @@ export class Pass {
   }
 
   /** A later pass can only widen it. */
-  #fixWindow(): Promise<Text> {
-    const { window } = this.#incident;
-    const { from = window.from, to = window.to, owner } = this.#options;
-    if (owner?.trim()) this.#incident.owner = owner.trim();
+  async #fixWindow(): Promise<Text> {
+    const { window, owner: before } = this.#incident;
+    const { from = window.from, to = window.to } = this.#options;
+    const owner = (this.#incident.owner = this.#options.owner?.trim() || before);
+    if (owner !== before) await this.#log(say('incident.newOwner', { owner, before }));
     Object.assign(window, { from: Math.min(from, window.from), to: Math.max(to, window.to) });
-    return Promise.resolve(windowText(window, this.#context.engine.timezone));
+    return windowText(window, this.#context.engine.timezone);
   }
 
   #confirmIdempotency(): Promise<Text> {
@@ -181,8 +190,9 @@ export class Pass {
     const context = this.#context;
     const options = this.#options;
     const incident = this.#incident;
-    const onProgress = (replay: Incident['replay']) => {
-      incident.replay = replay;
+    const earlier = incident.replay;
+    const onProgress = (replay: Replay) => {
+      incident.replay = earlier ? afterEarlier(earlier, replay) : replay;
       options.onProgress?.(incident);
     };
     const result = await replay(context, await this.#letters(), {
@@ -196,7 +206,11 @@ export class Pass {
     this.#isProved ||= result.canary?.isVerified ?? false;
     const backlog = await this.#sendBacklog(incident.window.to);
     this.#hasSent = result.total + backlog > 0;
-    return paragraph(replayText(result), backlog > 0 && say('incident.sentBacklog', { count: backlog }));
+    const replayed = incident.replay ?? result;
+    // The flow is held, so all that it has delivered since the incident opened is this recovery's, in any pass.
+    const delivered = await deliveredBy(context);
+    const count = Math.max(backlog, delivered - (incident.deliveredBefore ?? delivered) - replayed.delivered);
+    return paragraph(replayText(replayed), count > 0 && say('incident.sentBacklog', { count }));
   }
 
   /** Gives how many jobs that was. */

@@ -1,6 +1,7 @@
 import { say, type Text } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
 import type { Engine } from '../../engine/model.ts';
+import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import { SPANS } from '../../store/ops/tallies.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { inspectHook } from '../hooks.ts';
@@ -58,6 +59,12 @@ export async function openIncident(engine: Engine, flow: string): Promise<Incide
   return (await newestRecords(engine, 'incident', flow, 1)).find(({ state }) => state === 'open');
 }
 
+/** Newest first. */
+export async function openIncidents(engine: Engine, flows: string[]): Promise<Incident[]> {
+  const found = await Promise.all(flows.map((flow) => openIncident(engine, flow)));
+  return found.flatMap((each) => each ?? []).sort((a, b) => b.openedAt - a.openedAt);
+}
+
 /** From the first sign of trouble, less the margin, until now: too wide costs only time. */
 export async function proposeWindow(context: FlowContext): Promise<Pick<Proposal, 'window' | 'evidence'>> {
   const { engine, flow, settings } = context;
@@ -88,4 +95,10 @@ export async function propose(context: FlowContext, signal?: AbortSignal): Promi
     ...(open ? { window: open.window, evidence: [] } : await proposeWindow(context)),
     hook: hook && hook.state !== 'active' ? { state: hook.state, detail: hook.detail } : null,
   };
+}
+
+/** Flows that have left the config while an incident holds them. */
+export async function leftInIncident({ store, flows }: Engine): Promise<string[]> {
+  const holds = await store.holds();
+  return holds.filter(({ flow, name }) => name === INCIDENT_HOLD && !flows.has(flow)).map(({ flow }) => flow);
 }

@@ -83,9 +83,13 @@ function countRows(runs: Run[]): Row[] {
   const field = runs.at(-1)?.totals?.field;
   if (!field) return rows;
   const totals = (end: 'source' | 'destination' | 'difference') => runs.map((run) => run.totals?.[end] ?? '');
+  const isMapped = runs.some((run) => run.totals?.checkedAgainst);
+  const sourceSum = isMapped
+    ? say('report.sumByMapping', { field })
+    : say('report.sumAt', { field, end: say('end.source') });
   return [
     ...rows,
-    [say('report.sumAt', { field, end: say('end.source') }), ...totals('source')],
+    [sourceSum, ...totals('source')],
     [say('report.sumAt', { field, end: say('end.destination') }), ...totals('destination')],
     [say('report.sumsDifference'), ...totals('difference')],
   ];

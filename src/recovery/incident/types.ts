@@ -35,6 +35,8 @@ export interface Incident {
   log: { at: number; who: string; text: Text }[];
   /** It took over from the hold of a restore. */
   followsRestore: boolean;
+  /** How many jobs the flow had delivered when it was held. */
+  deliveredBefore?: number | undefined;
 }
 
 declare module '../../store/ops/records.ts' {
@@ -43,7 +45,12 @@ declare module '../../store/ops/records.ts' {
   }
 }
 
-export interface RecoverOptions extends Delivering, Window {
+export interface AsSeen {
+  /** The id of the open incident that the person saw, or null if they saw none. If that has changed, nothing is done. */
+  incident?: string | null | undefined;
+}
+
+export interface RecoverOptions extends Delivering, Window, AsSeen {
   /** The person who answers for it. The flow's owner unless set. */
   owner?: string | undefined;
   /** Where the destination cannot be read: what a person counted there. */

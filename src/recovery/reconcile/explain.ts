@@ -85,6 +85,15 @@ async function withdrawJobs(
   });
 }
 
+/** Saying the same again is harmless, but another's explanation must not seem to have been replaced. */
+async function requireOwnExplanation(engine: Engine, run: Run, key: string, by: Signature): Promise<void> {
+  for await (const page of allDifferences(engine, run)) {
+    const { who, reason } = page.find((each) => each.key === key)?.explanation ?? by;
+    if (who !== by.who || reason !== by.reason)
+      throw new RefloatError('changed_meanwhile', say('reconcile.explainedAlready', { who, key, reason }));
+  }
+}
+
 /** Accepts some of a run's differences, for later runs too. Gives how many. */
 export async function explain(
   engine: Engine,
@@ -99,8 +108,11 @@ export async function explain(
   const chosen = keys && new Set(keys.map(toKey));
   const explanation: Explanation = { who: by.who, reason: by.reason, at: await store.now() };
   let explained = 0;
+  let first: string | undefined;
   for await (const page of allDifferences(engine, run, kind)) {
-    const open = page.filter((each) => !each.explanation && (chosen?.has(each.key) ?? true));
+    const named = page.filter(({ key }) => chosen?.has(key) ?? true);
+    const open = named.filter((each) => !each.explanation);
+    first ??= named[0]?.key;
     if (open.length === 0) continue;
     await withdrawJobs(engine, run, open, by);
     explained += (await saveExplanations(engine, run.flow, open, explanation)).length;
@@ -116,6 +128,7 @@ export async function explain(
       current.filter(isExplained).map(({ key }) => key),
     );
   }
+  if (explained === 0 && first !== undefined) await requireOwnExplanation(engine, run, first, by);
   // Other runs found the same differences, and an explanation holds for those too.
   const recent = await newestRecords(engine, 'run', run.flow, RECOUNTED_RUNS);
   for (const each of [run, ...recent.filter((other) => other.id !== id && other.unexplained > 0)])

@@ -1,4 +1,4 @@
-import { type Text, say } from '../../core/sentences/index.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -11,7 +11,6 @@ import type { Replay, ReplayOptions } from './types.ts';
 import { holdsOn, takeBack, watch } from './watch.ts';
 
 const MOST_FAILURES = 20;
-const ACCEPTED_NOTE = 'Accepted the risk of a duplicate.';
 
 /** What the batches of one replay share. */
 export interface Replaying extends FlowContext {
@@ -49,7 +48,7 @@ async function reviveLetters(
     [...Map.groupBy(letters, isRisk)].map(([isRiskAccepted, part]) => {
       const ids = part.map(({ id }) => id);
       const isNoted = isRiskAccepted && ids.some((id) => !reads.has(id) || reads.get(id)?.isUnclear);
-      const note = isNoted ? [options.note, ACCEPTED_NOTE].join(' ').trim() : options.note;
+      const note = isNoted ? paragraph(options.note, say('note.riskAccepted')) : options.note;
       const own = Object.fromEntries(ids.flatMap((id) => (reads.has(id) ? [[id, reads.get(id) as JobRead]] : [])));
       return engine.store.revive({ who, note, pass, ids, reads: own, isRiskAccepted, stepsDone, stepsAgain });
     }),

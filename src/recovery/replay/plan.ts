@@ -7,13 +7,14 @@ import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import type { JobFilter, LetterKind } from '../../store/ops/search.ts';
 import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { FlowContext } from '../flow-context.ts';
-import { jobFilterOf } from '../letters.ts';
+import { chosenBy } from '../letters.ts';
 import { isBusy } from '../presence.ts';
 import { readRecord } from '../records.ts';
 import { canBeRead } from '../settings.ts';
 import { allJobs } from '../stored-jobs.ts';
 import { CANARY, isForItsData } from './canary.ts';
 import { lastLook } from './looks.ts';
+import { recounted } from './recount.ts';
 import type { LetterFilter, Replay, ReplayPlan } from './types.ts';
 import { holdsOn } from './watch.ts';
 
@@ -27,7 +28,7 @@ function replayable(engine: Engine, filter: LetterFilter): JobFilter {
   if (!['pending', 'filtered', 'conflict'].includes(filter.state ?? 'pending')) {
     throw new RefloatError('not_open', say('replay.onlyOpen'));
   }
-  return jobFilterOf(engine, filter);
+  return chosenBy(engine, filter);
 }
 
 /** As little as a replay needs of a letter before its turn comes, since there may be very many. */
@@ -79,7 +80,8 @@ export async function selectLetters({ engine, flow }: FlowContext, filter: Lette
 export async function lastReplay(engine: Engine, flow: string): Promise<Replay | null> {
   const isLive = await isBusy(engine, flow);
   const last = await readRecord(engine, 'replay', flow);
-  return last?.state === 'running' && !isLive ? { ...last, state: 'stopped', stop: INTERRUPTED } : (last ?? null);
+  if (!last || last.state === 'finished' || (last.state === 'running' && isLive)) return last ?? null;
+  return recounted(engine, { ...last, state: 'stopped', stop: last.stop ?? INTERRUPTED }, last.startedAt);
 }
 
 export async function planReplay(context: FlowContext, filter: LetterFilter): Promise<ReplayPlan> {

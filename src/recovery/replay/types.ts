@@ -27,6 +27,13 @@ export interface LetterGroups {
   groups: (LetterGroup & { next: 'replay' | 'look' | 'check'; advice: Text })[];
 }
 
+export interface Editing {
+  who: string;
+  reason?: string | undefined;
+  /** How many edits of the letter the person had seen. If there are more by now, nothing is saved. */
+  edits?: number | undefined;
+}
+
 export interface Delivering {
   who: string;
   signal?: AbortSignal | undefined;

@@ -109,8 +109,9 @@ export class LongWork {
     return this.#all.flatMap((tasks) => tasks.running().map(([, ended]) => ended));
   }
 
-  async stop(flow: string, why: Text): Promise<void> {
-    await Promise.all(this.#all.map((tasks) => tasks.stop(flow, why)));
+  async stop(flow: string, why: Text, only?: 'comparing' | 'sending'): Promise<void> {
+    const kinds = { comparing: [this.reconciles], sending: [this.replays, this.recoveries] };
+    await Promise.all((only ? kinds[only] : this.#all).map((tasks) => tasks.stop(flow, why)));
   }
 
   async close(): Promise<void> {

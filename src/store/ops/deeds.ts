@@ -1,5 +1,5 @@
-import { ACTIONS } from '../tables.ts';
 import type { Tx } from '../tx.ts';
+import { recordActions } from './actions.ts';
 import { swapRecord } from './records.ts';
 
 /** What a person did, for the history of each of these flows. */
@@ -17,9 +17,9 @@ export async function swapRecordAs(
   ...swap: [kind: string, id: string, revision: number, data: unknown]
 ): Promise<boolean> {
   if (!(await swapRecord(tx, ...swap))) return false;
-  await tx.insert(
-    ACTIONS,
-    flows.map((flow) => ({ flow, job: null, at: tx.now, ...deed })),
+  await recordActions(
+    tx,
+    flows.map((flow) => ({ flow, job: null, ...deed })),
   );
   return true;
 }

@@ -18,11 +18,14 @@ declare module './records.ts' {
 export interface EditRequest extends Signature {
   id: number;
   body: string;
+  /** How many earlier edits the person had seen. */
+  edits?: number | undefined;
   /** The key that the edited payload has, if that is another. */
   rekeyed?: Pick<Entry, 'key' | 'group'> | undefined;
 }
 
-export type Edit = { is: 'done' | 'closed' | 'inDoubt' } | { is: 'taken'; by: number };
+export type Edit =
+  { is: 'done' | 'closed' | 'inDoubt' } | { is: 'taken'; by: number } | { is: 'overtaken'; who: string };
 
 /** Gives an open dead letter another payload to send. The original stays. */
 export async function editLetter(tx: Tx, request: EditRequest): Promise<Edit> {
@@ -34,6 +37,11 @@ export async function editLetter(tx: Tx, request: EditRequest): Promise<Edit> {
   if (!letter) {
     await lanes.advance();
     return { is: 'closed' };
+  }
+  const editors = await tx.column<string>(`select who from actions where job = ? and action = 'edit' order by id`, id);
+  if (editors.length > (request.edits ?? Infinity)) {
+    await lanes.advance();
+    return { is: 'overtaken', who: editors.at(-1) as string };
   }
   const { flow } = letter;
   const before = letterProgress(letter);

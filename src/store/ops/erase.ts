@@ -80,7 +80,7 @@ export async function eraseJobs(tx: Tx, flow: string, ids: number[], who: string
   await closeLetters(tx, { ids, who, as: 'discarded' });
   await dropPayloads(tx, ids, KEPT.erased);
   if (await tx.one('select 1 from queue where id = any(?)', ids)) throw new Contention();
-  await tx.run('update actions set note = null where job = any(?)', ids);
+  await tx.run('update actions set note = null, sentence = null where job = any(?)', ids);
   await tx.run('delete from differences where flow = ? and job = any(?)', flow, ids);
   const left = await tx.column<number>('select id from jobs where id = any(?)', ids);
   await tx.insert(

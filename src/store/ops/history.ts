@@ -1,10 +1,10 @@
 import { HOUR } from '../../core/units.ts';
-import type { ActionRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
+import { readActions, type Action } from './actions.ts';
 import { listActions } from './search.ts';
 
 /** What a person did to a flow, to one job, or to many at once. `job` is the last of those. */
-export interface HistoryEntry extends ActionRow {
+export interface HistoryEntry extends Action {
   id: number;
   /** How many jobs it touched. */
   count: number;
@@ -26,7 +26,7 @@ const MOST_KEYS = 3;
 const LONGEST_ACTION_MS = HOUR;
 
 /** The id of the first row of the bulk action that `last` ends. */
-async function startOfBulk(tx: Tx, last: ActionRow & { id: number }): Promise<number> {
+async function startOfBulk(tx: Tx, last: Action & { id: number }): Promise<number> {
   const [other = 0] = await tx.column<number>(
     `select id from actions where flow = ? and id < ? and (who <> ? or action <> ? or at < ?
        or coalesce(note, '') <> (select coalesce(note, '') from actions where id = ?))
@@ -72,9 +72,10 @@ export async function listHistory(tx: Tx, { flow, limit, before, grouped }: Hist
 }
 
 /** For each of these jobs, the latest action that took it out of the open dead letters or the queue. */
-export function closingActions(tx: Tx, ids: number[]): Promise<ActionRow[]> {
-  return tx.all(
-    `select * from actions where id in
+export function closingActions(tx: Tx, ids: number[]): Promise<Action[]> {
+  return readActions(
+    tx,
+    `id in
        (select max(id) from actions where job = any(?) and action not in ('edit', 'erase') group by job)`,
     ids,
   );

@@ -1,9 +1,11 @@
 import { because } from '../../core/outcome.ts';
-import { say } from '../../core/sentences/index.ts';
-import { ACTIONS, BEHIND, CLAIMED, STAGE } from '../tables.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
+import { BEHIND, CLAIMED, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
+import { recordActions, storedNote } from './actions.ts';
 import { gates } from './gates.ts';
 import { Lanes } from './lanes.ts';
+import { readReason } from './rows.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 export const RESTORE_HOLD = 'restore';
@@ -14,27 +16,31 @@ export interface Hold {
   name: string;
   at: number;
   who: string;
-  reason: string | null;
+  reason: Text | null;
 }
 
-export function holds(tx: Tx): Promise<Hold[]> {
-  return tx.all<Hold>('select flow, name, at, who, reason from holds order by flow, at');
+export async function holds(tx: Tx): Promise<Hold[]> {
+  type Row = Hold & { reason: string | null; sentence: string | null };
+  const rows = await tx.all<Row>('select * from holds order by flow, at');
+  return rows.map(({ sentence, ...row }) => ({ ...row, reason: readReason({ reason: row.reason, sentence }) }));
 }
 
 /** Returns false if that hold was already there. */
 export async function hold(tx: Tx, { flow, name, who, reason }: Omit<Hold, 'at'>): Promise<boolean> {
   // Waits for any claim that is being made without knowing of this hold.
   await gates(tx, true);
-  const sql = 'insert into holds (flow, name, at, who, reason) values (?, ?, ?, ?, ?) on conflict do nothing';
-  if ((await tx.run(sql, flow, name, tx.now, who, reason)) === 0) return false;
-  await tx.insert(ACTIONS, [{ flow, job: null, at: tx.now, who, action: `hold:${name}`, note: reason }]);
+  const sql =
+    'insert into holds (flow, name, at, who, reason, sentence) values (?, ?, ?, ?, ?, ?) on conflict do nothing';
+  const { note, sentence } = storedNote(reason);
+  if ((await tx.run(sql, flow, name, tx.now, who, note, sentence)) === 0) return false;
+  await recordActions(tx, [{ flow, job: null, who, action: `hold:${name}`, note: reason }]);
   tx.hasNews = true;
   return true;
 }
 
 export async function lift(tx: Tx, { flow, name, who }: Pick<Hold, 'flow' | 'name' | 'who'>): Promise<boolean> {
   if ((await tx.run('delete from holds where flow = ? and name = ?', flow, name)) === 0) return false;
-  await tx.insert(ACTIONS, [{ flow, job: null, at: tx.now, who, action: `lift:${name}`, note: null }]);
+  await recordActions(tx, [{ flow, job: null, who, action: `lift:${name}`, note: null }]);
   tx.hasNews = true;
   return true;
 }

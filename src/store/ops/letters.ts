@@ -1,7 +1,8 @@
 import type { Admission, Entry } from '../../core/job.ts';
-import { say } from '../../core/sentences/index.ts';
-import { ACTIONS, CLAIMED, HOLDER, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
+import { CLAIMED, HOLDER, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
+import { recordActions } from './actions.ts';
 import { add } from './add.ts';
 import { letThrough } from './holds.ts';
 import { Lanes } from './lanes.ts';
@@ -19,7 +20,7 @@ export type Letter = ShelfRow & {
 /** Who did something, and why. */
 export interface Signature {
   who: string;
-  note?: string | undefined;
+  note?: Text | undefined;
 }
 
 export async function lockJobs(tx: Tx, ids: number[]) {
@@ -58,9 +59,9 @@ export async function sign(
   action: string,
   { who, note }: Signature,
 ): Promise<void> {
-  await tx.insert(
-    ACTIONS,
-    jobs.map(({ id, flow }) => ({ flow, job: id, at: tx.now, who, action, note: note ?? null })),
+  await recordActions(
+    tx,
+    jobs.map(({ id, flow }) => ({ flow, job: id, who, action, note: note ?? null })),
   );
 }
 
@@ -144,7 +145,7 @@ export async function closeLetters(
     }),
     'replace',
   );
-  const note = request.note ?? (request.as === 'found' ? 'Found at the destination.' : undefined);
+  const note = request.note ?? (request.as === 'found' ? say('note.found') : undefined);
   await sign(tx, letters, request.as === 'discarded' ? 'discard' : 'resolve', { who: request.who, note });
   await lanes.advance();
   tx.hasNews = true;

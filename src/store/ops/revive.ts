@@ -213,3 +213,15 @@ export async function putBack(tx: Tx, ids: number[]): Promise<number> {
   const sql = `select count(*) from queue where id = any(?) and stage >= ${CLAIMED} and stage < ${CLAIMED + STAGE.awaiting}`;
   return (await tx.column<number>(sql, ids))[0] ?? 0;
 }
+
+/** What became of the letters that replays have queued since then. */
+export async function countReplayed(tx: Tx, flow: string, since: number) {
+  const lastOutcome = '(select outcome from attempts where job = s.id order by number desc limit 1)';
+  const counts = await tx.one<{ queued: number; delivered: number | null }>(
+    `select count(q.id) as queued, sum(case when q.id is null and ${lastOutcome} <> 'found' then 1 else 0 end) as delivered
+     from shelf s left join queue q on q.id = s.id where s.flow = ? and s.status = 'replayed' and s.at >= ?`,
+    flow,
+    since,
+  );
+  return { queued: counts?.queued ?? 0, delivered: counts?.delivered ?? 0 };
+}

@@ -2,8 +2,9 @@ import type { Body } from '../../core/body.ts';
 import { LETTER_STATES, type Cause, type LetterState, type Progress } from '../../core/job.ts';
 import { patternOf } from '../../core/reason-group.ts';
 import type { Text } from '../../core/sentences/index.ts';
-import { type ActionRow, type AttemptDetail, type AttemptRow, BEHIND, CLAIMED, KEPT, STAGE } from '../tables.ts';
+import { type AttemptDetail, type AttemptRow, BEHIND, CLAIMED, KEPT, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
+import { readActions, type Action } from './actions.ts';
 import { bodyOf, letterProgress, type StoredState } from './rows.ts';
 import { PAYLOAD } from './shared-bodies.ts';
 import { steps } from './steps.ts';
@@ -23,7 +24,7 @@ export interface JobDetail extends JobSummary, Payload {
   steps: { name: string; result: string | null }[];
   /** When a read last found its key at the destination, and how many records it had. */
   seen: { at: number; records: number } | null;
-  actions: Omit<ActionRow, 'flow' | 'job'>[];
+  actions: Omit<Action, 'flow' | 'job'>[];
 }
 
 export interface JobFilter extends Sought {
@@ -272,7 +273,12 @@ export async function showJob(tx: Tx, id: number): Promise<JobDetail | undefined
       .map(({ detail, ...attempt }) => ({ ...attempt, ...(JSON.parse(detail ?? '{}') as AttemptDetail) })),
     steps: (await steps(tx, id)).map(({ name, result }) => ({ name, result })),
     seen: (await tx.one<NonNullable<JobDetail['seen']>>('select at, records from sightings where job = ?', id)) ?? null,
-    actions: await tx.all('select at, who, action, note from actions where job = ? order by id', id),
+    actions: (await readActions(tx, 'job = ? order by id', id)).map(({ at, who, action, note }) => ({
+      at,
+      who,
+      action,
+      note,
+    })),
   };
 }
 
@@ -282,6 +288,6 @@ export function listActions(
   flow: string,
   limit = 100,
   before = Number.MAX_SAFE_INTEGER,
-): Promise<(ActionRow & { id: number })[]> {
-  return tx.all('select * from actions where flow = ? and id < ? order by id desc limit ?', flow, before, limit);
+): Promise<(Action & { id: number })[]> {
+  return readActions(tx, 'flow = ? and id < ? order by id desc limit ?', flow, before, limit);
 }

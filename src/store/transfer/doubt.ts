@@ -1,5 +1,6 @@
 import type { Progress } from '../../core/job.ts';
 import { decide, termsOf } from '../../core/ledger.ts';
+import { say } from '../../core/sentences/index.ts';
 import { hold, RESTORE_HOLD } from '../ops/holds.ts';
 import { putRecords } from '../ops/records.ts';
 import { QUEUE_COLUMNS, dueAt, placeInQueue, readProgress, writeJson } from '../ops/rows.ts';
@@ -87,7 +88,7 @@ export async function putInDoubt(tx: Tx, takenAt: number, who: string): Promise<
     await tx.insert(SHELF, letters, 'replace');
     count += letters.length;
   }
-  const reason = `The store was restored to ${new Date(takenAt).toISOString()}.`;
+  const reason = say('note.restoredTo', { time: new Date(takenAt).toISOString() });
   for (const flow of flows) await hold(tx, { flow, name: RESTORE_HOLD, who, reason });
   return { inDoubt: count, held: [...flows] };
 }

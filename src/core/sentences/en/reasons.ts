@@ -34,13 +34,7 @@ export const REASONS = {
   'reason.mismatched': 'Reconciling found that the destination holds other values.',
   'reason.listedAfterRestore': 'It was listed after a restore, and may have been delivered since the backup.',
 
-  'reason.foundBetweenSteps':
-    'In doubt: its record was found, but its steps may be unfinished. To carry on by itself, a flow needs `idempotency: upsert` with `find` on the step.',
-  'reason.perhapsSentUnrecorded': 'In doubt: it may have been delivered at a time that Refloat has no record of.',
-  'reason.keyExpired': 'In doubt, and its Idempotency-Key has expired.',
-  'reason.repeatMayHarm': 'In doubt, and a repeat may do harm.',
   'reason.putBack': 'Its replay was stopped before it was sent.',
-  'reason.notWholeKey': 'The key is too long to be stored whole, and its payload does not give it.',
   'reason.otherRecords': ({ key }: { key: string }) => `The answer holds only records whose ${key} is not this key.`,
   'reason.otherRecordsHint':
     "Check that the destination's `find` filters by {key}, and that its `key` names the right field.",

@@ -34,13 +34,7 @@ export const REASONS: typeof ENGLISH = {
   'reason.mismatched': 'Al reconciliar se vio que el destino tiene otros valores.',
   'reason.listedAfterRestore': 'Se listó tras una restauración, y pudo entregarse después de la copia de seguridad.',
 
-  'reason.foundBetweenSteps':
-    'En duda: se encontró su registro, pero puede que falten pasos. Para continuar solo, un flujo necesita `idempotency: upsert` con `find` en el paso.',
-  'reason.perhapsSentUnrecorded': 'En duda: pudo entregarse en un momento del que Refloat no tiene constancia.',
-  'reason.keyExpired': 'En duda, y su Idempotency-Key ha caducado.',
-  'reason.repeatMayHarm': 'En duda, y repetirlo puede hacer daño.',
   'reason.putBack': 'Su relanzado se detuvo antes de enviarlo.',
-  'reason.notWholeKey': 'La clave es demasiado larga para guardarse entera, y su contenido no la da.',
   'reason.otherRecords': ({ key }) => `La respuesta solo trae registros cuyo ${key} no es esta clave.`,
   'reason.otherRecordsHint':
     'Comprueba que el `find` del destino filtra por {key}, y que su `key` nombra el campo correcto.',

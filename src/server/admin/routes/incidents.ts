@@ -10,6 +10,12 @@ const tags = ['Incidents'];
 /** The report brings its own styles, and has no use for anything else. */
 const REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox allow-modals";
 
+export const asSeen = {
+  incident: name.nullish().register(DOCS, {
+    description: 'The open incident that you saw, or null for none. If that has changed, nothing is done.',
+  }),
+};
+
 export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): void {
   api.get(
     '/api/incidents',
@@ -92,7 +98,7 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
         summary: 'Give up the open incident',
         response: answers(incident),
         params: ofFlow,
-        body: z.strictObject({ reason: words }),
+        body: z.strictObject({ reason: words, ...asSeen }),
       },
     },
     ({ params, body, member }) => recovery.abandon(params.flow, { ...body, who: member.name }),

@@ -131,16 +131,19 @@ export function letterRoutes(api: Api, { engine, recovery }: ServerContext): voi
         body: z.strictObject({
           body: z.string().register(DOCS, { description: 'JSON as text, or a form if the original is one.' }),
           reason: words.optional(),
+          edits: count(0, Number.MAX_SAFE_INTEGER).optional().register(DOCS, {
+            description: 'How many edits you saw in its actions. If there are more, nothing is saved.',
+          }),
         }),
       },
     },
-    async ({ params: { id }, body: { body, reason }, member }) => {
+    async ({ params: { id }, body: { body, reason, edits }, member }) => {
       if (body.includes(CONCEALED) && !(await showJob(engine, id)).body?.includes(CONCEALED)) {
         throw new RefloatError('invalid_payload', say('error.concealedSent', { mark: CONCEALED }), {
           hint: say('error.concealedSent.hint'),
         });
       }
-      await recovery.editLetter(id, body, { who: member.name, reason });
+      await recovery.editLetter(id, body, { who: member.name, reason, edits });
       return showJob(engine, id);
     },
   );

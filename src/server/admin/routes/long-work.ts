@@ -9,6 +9,7 @@ import type { FlowWork } from '../tasks.ts';
 import { DOCS, answers } from '../shapes/common.ts';
 import { flowWork, reconcileTask, recoverTask, replayTask } from '../shapes/recovery.ts';
 import { type Api, ofFlow, period, withInstants, words } from './common.ts';
+import { asSeen } from './incidents.ts';
 import { agreeing, letterFilter } from './letters.ts';
 
 const tags = ['Long work'];
@@ -94,6 +95,7 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerConte
         body: z.strictObject({
           ...period,
           ...delivering,
+          ...asSeen,
           owner: words.optional(),
           checked: words
             .optional()
@@ -131,13 +133,21 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerConte
     {
       schema: {
         tags,
-        summary: 'Stop the long work that this process is doing on the flow',
+        summary: "Stop the flow's long work; answers once nothing more will be sent",
         response: answers(z.strictObject({})),
         params: ofFlow,
+        body: z.strictObject({
+          only: z
+            .enum(['comparing', 'sending'])
+            .optional()
+            .register(DOCS, { description: "This server's comparison, or the replay or recovery on any server." }),
+        }),
       },
     },
-    async ({ params, member }) => {
-      await work.stop(nameOf(params), say('error.stoppedBy', { who: member.name }));
+    async ({ params, body: { only }, member: { name: who } }) => {
+      const flow = nameOf(params);
+      await work.stop(flow, say('error.stoppedBy', { who }), only);
+      if (only !== 'comparing') await recovery.stop(flow, { who });
       return {};
     },
   );

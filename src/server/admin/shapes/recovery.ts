@@ -121,6 +121,7 @@ export const incident = shape<Recovery.Incident>(
     ...each(['id', 'flow', 'owner'], text),
     state: z.enum(['open', 'closed', 'abandoned']),
     ...each(['closed', 'followsRestore'], truth),
+    deliveredBefore: whole.optional(),
     openedAt: instant,
     endedAt: instant.nullable(),
     window: stretch,

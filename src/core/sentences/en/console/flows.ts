@@ -58,4 +58,7 @@ export const FLOWS = {
   'flows.whatHappened': 'What happened',
   'flows.whatHistoryHolds': 'Pauses, replays and discards are listed here, with who did them.',
   'flows.whereTimeGoes': 'Where the time goes',
+  'flows.whatWasSent': 'What was sent',
+  'flows.lastSeen': ({ n }: { n: number }) =>
+    `${n === 1 ? 'Last seen at the destination' : `Last seen ${n} times at the destination`}`,
 };

@@ -57,4 +57,8 @@ export const LETTERS = {
   'letters.whatDiscardingDoes': 'A discarded job is never sent. It stays on record, with your name and reason.',
   'letters.whatResolvingDoes':
     'Resolve what the destination already has, or what you did by hand. It then counts as done.',
+  'letters.didStepHappen': ({ step }: { step: string }) => `Did the step "${step}" happen?`,
+  'letters.stepUnknown': 'I do not know',
+  'letters.stepHappened': 'Yes: carry on after it',
+  'letters.stepDidNot': 'No: run it again',
 };

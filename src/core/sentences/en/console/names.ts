@@ -136,4 +136,7 @@ export const NAMES = {
   'section.recover': 'Recover',
   'section.guard': 'Guard',
   'section.relays': 'Relays',
+  'hold.config': 'Held for a change of config',
+  'action.hold:config': 'Held for a change of config',
+  'action.lift:config': 'Change of config carried through',
 };

@@ -47,4 +47,6 @@ export const RECONCILE = {
     'An event that never arrived leaves no error behind. Comparing the two ends is the only way to find it.',
   'reconcile.writesNothing':
     'Nothing is written to the destination. What is missing becomes a dead letter, for you to replay.',
+  'reconcile.onlyByMapping': ({ field }: { field: string }) =>
+    `${field} was checked against the flow's own mapping, not against the source.`,
 };

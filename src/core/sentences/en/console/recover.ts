@@ -3,7 +3,7 @@ import { number } from '../grammar.ts';
 export const RECOVER = {
   'recover.abandon': 'Abandon',
   'recover.abandoned': 'Abandoned',
-  'recover.allAccountedFor': 'Every difference is gone or explained, and the hold is lifted.',
+  'recover.allAccountedFor': 'Every difference is gone or explained, and the incident’s hold is lifted.',
   'recover.askAbandon': 'Abandon this recovery?',
   'recover.carryOn': 'Carry on',
   'recover.count': 'The count',
@@ -29,7 +29,7 @@ export const RECOVER = {
   'recover.startRecovery': 'Start the recovery',
   'recover.stopsAtStepThree': 'The recovery will stop at step 3, and say how to fix that.',
   'recover.toOrNow': 'To (now, if empty)',
-  'recover.whatAbandoningDoes': 'Delivery resumes, and what is still missing stays missing.',
+  'recover.whatAbandoningDoes': 'The incident’s hold is lifted, and what is still missing stays missing.',
   'recover.whatYouCounted': 'What you counted at the destination',
   'recover.when': 'When did it go wrong?',
   'recover.working': 'Working…',

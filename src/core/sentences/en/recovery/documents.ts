@@ -67,4 +67,5 @@ export const DOCUMENTS = {
   'runbook.countByHand': 'Count at the destination yourself, and close with `--checked "what you counted"`.',
   'runbook.last': ({ flow }: { flow: string }) =>
     `If it stops, do what it says and run it again, from any terminal. To give up: \`refloat recover ${flow} --abandon "why"\`.`,
+  'report.sumByMapping': ({ field }: { field: string }) => `Sum of ${field} by the mapping`,
 };

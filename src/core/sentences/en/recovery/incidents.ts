@@ -62,4 +62,31 @@ export const INCIDENTS = {
     `${field}: ${source} by the mapping, ${destination} at the destination. The source has no such field, so this is checked against the mapping only.`,
   'incident.untold': ({ count }: { count: number }) =>
     `${plural(count, 'letter')} may have been delivered before, and reading the destination does not tell.`,
+  'note.found': 'Found at the destination.',
+  'note.riskAccepted': 'Accepted the risk of a duplicate.',
+  'note.recovering': ({ owner }: { owner: string }) => `${owner} is recovering it.`,
+  'note.restored': 'The store was restored.',
+  'note.restoredTo': ({ time }: { time: string }) => `The store was restored to ${time}.`,
+  'note.keysChanging':
+    'Its key or mode has changed. It goes on once every process has the new config, and its jobs have their new keys.',
+  'note.keysStranded': ({ count }: { count: number }) =>
+    `${count} of its unfinished jobs have no key under the new \`key\`. Correct that, or resume to send them under their old keys.`,
+  'incident.closedButHeld': ({ holds }: { holds: string[] }) =>
+    `Closed. Delivery is still held by: ${holds.join(', ')}.`,
+  'incident.notHeld': 'Delivery was not held, because this recovery cannot get past step 3.',
+  'incident.openUnheld': ({ owner, flow, span }: { owner: string; flow: string; span: string }) =>
+    `${owner}'s incident on ${flow} has been open for ${span}.`,
+  'incident.newOwner': ({ owner, before }: { owner: string; before: string }) => `${owner} took over from ${before}.`,
+  'incident.endedMeanwhile': ({ who, text }: { who: string; text: string }) =>
+    `${who} has ended this incident meanwhile, so nothing was done. ${text}`,
+  'incident.openedMeanwhile': ({ who, flow }: { who: string; flow: string }) =>
+    `${who} has opened an incident on ${flow} meanwhile, so nothing was done.`,
+  'incident.flowLeft': ({ flow }: { flow: string }) =>
+    `${flow} is no longer in the config. End its incident with: refloat recover ${flow} --abandon "why"`,
+  'letters.editedMeanwhile': ({ who }: { who: string }) =>
+    `${who} has edited this letter meanwhile, so yours was not saved. Open it again to see their version.`,
+  'letters.emptySelector': ({ name }: { name: string }) =>
+    `\`${name}\` is empty, so nothing was chosen. Leave it out to choose every letter.`,
+  'reconcile.explainedAlready': ({ who, key, reason }: { who: string; key: string; reason: string }) =>
+    `${who} has already explained ${key}, so yours was not saved: ${reason}`,
 };

@@ -52,7 +52,6 @@ export const REPLAY = {
   'replay.canaryDoubledAdvice': 'Check that its `idempotency` is true before sending more.',
   'replay.canaryUnchanged': ({ keys }: { keys: string[] }) =>
     `The destination answered that all was well, but still holds other values for ${keys.join(', ')}.`,
-  'replay.canaryUnchangedAdvice': 'Find out why it does not store them. Reconciling files them again.',
   'replay.notStored': 'It was answered as done, but the destination lacks it.',
   'replay.doubtsUnchecked': 'Letters in doubt could not be checked.',
   'replay.onceReadable': 'Run this again once the destination can be read.',

@@ -61,4 +61,6 @@ export const FLOWS: typeof ENGLISH = {
   'flows.whatHappened': 'Qué pasó',
   'flows.whatHistoryHolds': 'Aquí aparecen las pausas, los relanzados y los descartes, y quién los hizo.',
   'flows.whereTimeGoes': 'En qué se va el tiempo',
+  'flows.whatWasSent': 'Lo que se envió',
+  'flows.lastSeen': ({ n }) => `${n === 1 ? 'Visto por última vez en el destino' : `Visto ${n} veces en el destino`}`,
 };

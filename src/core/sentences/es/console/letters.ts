@@ -58,4 +58,8 @@ export const LETTERS: typeof ENGLISH = {
   'letters.whatDiscardingDoes': 'Un trabajo descartado no se envía nunca. Queda registrado, con tu nombre y el motivo.',
   'letters.whatResolvingDoes':
     'Resuelve lo que el destino ya tiene, o lo que hiciste a mano. Pasa a contar como hecho.',
+  'letters.didStepHappen': ({ step }) => `¿Se realizó el paso "${step}"?`,
+  'letters.stepUnknown': 'No lo sé',
+  'letters.stepHappened': 'Sí: continuar después de él',
+  'letters.stepDidNot': 'No: ejecutarlo de nuevo',
 };

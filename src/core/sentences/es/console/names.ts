@@ -137,4 +137,7 @@ export const NAMES: typeof ENGLISH = {
   'section.recover': 'Recuperar',
   'section.guard': 'Guardián',
   'section.relays': 'Relés',
+  'hold.config': 'Retenido por un cambio de configuración',
+  'action.hold:config': 'Retenido por un cambio de configuración',
+  'action.lift:config': 'Cambio de configuración aplicado',
 };

@@ -44,4 +44,6 @@ export const RECONCILE: typeof ENGLISH = {
   'reconcile.whyReconcile':
     'Un evento que nunca llegó no deja ningún error. Solo se encuentra comparando los dos extremos.',
   'reconcile.writesNothing': 'No se escribe nada en el destino. Lo que falta pasa a fallidos, para que lo relances.',
+  'reconcile.onlyByMapping': ({ field }) =>
+    `${field} se comparó con la transformación del propio flujo, no con el origen.`,
 };

@@ -4,7 +4,8 @@ import { plural } from '../grammar.ts';
 export const RECOVER: typeof ENGLISH = {
   'recover.abandon': 'Abandonar',
   'recover.abandoned': 'Abandonado',
-  'recover.allAccountedFor': 'Todas las diferencias están resueltas o justificadas, y la retención se ha levantado.',
+  'recover.allAccountedFor':
+    'Todas las diferencias están resueltas o justificadas, y la retención del incidente se ha levantado.',
   'recover.askAbandon': '¿Abandonar esta recuperación?',
   'recover.carryOn': 'Continuar',
   'recover.count': 'El recuento',
@@ -27,7 +28,7 @@ export const RECOVER: typeof ENGLISH = {
   'recover.startRecovery': 'Empezar la recuperación',
   'recover.stopsAtStepThree': 'La recuperación se detendrá en el paso 3, y dirá cómo arreglarlo.',
   'recover.toOrNow': 'Hasta (ahora, si está vacío)',
-  'recover.whatAbandoningDoes': 'La entrega se reanuda, y lo que aún falta seguirá faltando.',
+  'recover.whatAbandoningDoes': 'Se levanta la retención del incidente, y lo que aún falta seguirá faltando.',
   'recover.whatYouCounted': 'Lo que contaste en el destino',
   'recover.when': '¿Cuándo falló?',
   'recover.working': 'Trabajando…',

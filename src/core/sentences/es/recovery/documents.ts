@@ -67,4 +67,5 @@ export const DOCUMENTS: typeof ENGLISH = {
   'runbook.countByHand': 'Cuenta tú en el destino, y cierra con `--checked "lo que contaste"`.',
   'runbook.last': ({ flow }) =>
     `Si se detiene, haz lo que diga y ejecútalo de nuevo, desde cualquier terminal. Para desistir: \`refloat recover ${flow} --abandon "motivo"\`.`,
+  'report.sumByMapping': ({ field }) => `Suma de ${field} según la transformación`,
 };

@@ -61,4 +61,27 @@ export const INCIDENTS: typeof ENGLISH = {
     `${field}: ${source} según la transformación, ${destination} en el destino. El origen no tiene ese campo, así que solo se comprobó contra la transformación.`,
   'incident.untold': ({ count }) =>
     `${plural(count, 'fallido')} puede haberse entregado antes, y leer el destino no lo aclara.`,
+  'note.found': 'Encontrado en el destino.',
+  'note.riskAccepted': 'Se aceptó el riesgo de un duplicado.',
+  'note.recovering': ({ owner }) => `${owner} lo está recuperando.`,
+  'note.restored': 'Se restauró el almacén.',
+  'note.restoredTo': ({ time }) => `El almacén se restauró al estado de ${time}.`,
+  'note.keysChanging':
+    'Su clave o su modo ha cambiado. Continuará cuando todos los procesos tengan la nueva configuración y sus trabajos tengan las nuevas claves.',
+  'note.keysStranded': ({ count }) =>
+    `${count} de sus trabajos pendientes no tienen clave con la nueva \`key\`. Corrígela, o reanuda para enviarlos con sus claves anteriores.`,
+  'incident.closedButHeld': ({ holds }) => `Cerrado. La entrega sigue retenida por: ${holds.join(', ')}.`,
+  'incident.notHeld': 'No se retuvo la entrega, porque esta recuperación no puede pasar del paso 3.',
+  'incident.openUnheld': ({ owner, flow, span }) => `El incidente de ${owner} en ${flow} lleva ${span} abierto.`,
+  'incident.newOwner': ({ owner, before }) => `${owner} tomó el relevo de ${before}.`,
+  'incident.endedMeanwhile': ({ who, text }) => `${who} ya terminó este incidente, así que no se hizo nada. ${text}`,
+  'incident.openedMeanwhile': ({ who, flow }) => `${who} ya abrió un incidente en ${flow}, así que no se hizo nada.`,
+  'incident.flowLeft': ({ flow }) =>
+    `${flow} ya no está en la configuración. Termina su incidente con: refloat recover ${flow} --abandon "motivo"`,
+  'letters.editedMeanwhile': ({ who }) =>
+    `${who} ya editó este trabajo, así que tu cambio no se guardó. Ábrelo de nuevo para ver su versión.`,
+  'letters.emptySelector': ({ name }) =>
+    `\`${name}\` está vacío, así que no se eligió nada. Quítalo para elegirlos todos.`,
+  'reconcile.explainedAlready': ({ who, key, reason }) =>
+    `${who} ya justificó ${key}, así que tu motivo no se guardó: ${reason}`,
 };

@@ -52,7 +52,6 @@ export const REPLAY: typeof ENGLISH = {
   'replay.canaryDoubledAdvice': 'Comprueba que su `idempotency` es cierta antes de enviar más.',
   'replay.canaryUnchanged': ({ keys }) =>
     `El destino respondió que todo iba bien, pero sigue con otros valores para ${keys.join(', ')}.`,
-  'replay.canaryUnchangedAdvice': 'Averigua por qué no los guarda. Al reconciliar volverán a fallidos.',
   'replay.notStored': 'Se dio por hecho, pero el destino no lo tiene.',
   'replay.doubtsUnchecked': 'No se pudieron comprobar los fallidos en duda.',
   'replay.onceReadable': 'Continúa cuando se pueda leer el destino.',
