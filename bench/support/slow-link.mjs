@@ -9,7 +9,8 @@ function carry(from, to, dueOf) {
   from.on('data', (chunk) => {
     const due = dueOf(chunk);
     last = last.then(async () => {
-      if (due > performance.now()) await delay(due - performance.now());
+      const waitMs = due - performance.now();
+      if (waitMs > 0) await delay(waitMs);
       to.write(chunk);
     });
   });
