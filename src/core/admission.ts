@@ -43,6 +43,8 @@ function isOlder(entry: Entry, holder: Holder): boolean {
 
 function ruleOnFiling(entry: Entry, isSame: boolean, holder: Holder, policy: FlowPolicy, now: number): Ruling {
   const wasOnItsWay = holder.triedAt >= (entry.arrivedAt ?? now);
+  // Another flow's newer version overtook it, and now the source has that version too.
+  if (holder.state === 'superseded') return 'replace';
   if (holder.state !== 'done' || holder.isErased || wasOnItsWay) return 'duplicate';
   // A record is corrected to what the source holds now.
   const wantsNewest = policy.mode === 'latest' || entry.aside?.cause === 'mismatched';

@@ -21,6 +21,8 @@ export interface KeyRecord {
   read?: Read | undefined;
   /** It is a dead letter because reconciling filed it, and holds no news of its own. */
   isFiled?: boolean | undefined;
+  /** It is a dead letter because its data was refused. */
+  isRefused?: boolean | undefined;
   /** Its handler has begun steps, so there may be work left even though its record exists. */
   hasSteps?: boolean | undefined;
   /** A person is replaying it: then the destination is read in whichever way it can be. */
@@ -30,7 +32,8 @@ export interface KeyRecord {
 }
 
 /** Why only a person can tell. */
-export type Uncertainty = 'harmful' | 'unrecorded' | 'expired' | 'otherTerms' | 'unclear' | 'steps' | 'step' | 'copies';
+export type Uncertainty =
+  'harmful' | 'unrecorded' | 'expired' | 'otherTerms' | 'unclear' | 'steps' | 'step' | 'copies' | 'refused';
 
 export type Decision =
   /** `isAnew`: its doubt is over, and it goes under a new Idempotency-Key. */
@@ -81,13 +84,20 @@ function beforeReading(record: KeyRecord, { destination }: FlowPolicy, now: numb
   // Even an upsert may honour the header, and would answer with what it remembers instead of writing.
   if (destination.idempotency === 'upsert') return progress.doubt === 'filed' && isAttended ? SEND_ANEW : SEND;
   // The destination may be repeating an error that it keeps under this header.
-  return progress.doubt && progress.isHeaderWorn && canLook && isAttended ? LOOK : SEND;
+  if (!progress.doubt || !progress.isHeaderWorn || !isAttended) return SEND;
+  return canLook ? LOOK : record.isRefused ? ask('refused') : SEND;
 }
 
-function whenPresent(record: KeyRecord, { records, agrees }: Read, policy: FlowPolicy, now: number): Decision {
+function whenPresent(
+  record: KeyRecord,
+  { records, agrees, isUnclear }: Read,
+  policy: FlowPolicy,
+  now: number,
+): Decision {
   const { progress, isFiled } = record;
   const { destination } = policy;
-  if (agrees === false && progress.isRepair && destination.canUpdate) return records > 1 ? ask('copies') : UPDATE;
+  if (agrees === false && progress.isRepair && destination.canUpdate)
+    return records > 1 ? ask('copies') : isUnclear ? ask('unclear') : UPDATE;
   // Such a record may be from before this job, whose whole purpose is to change it.
   const isChange = policy.mode !== 'once' || (destination.idempotency === 'upsert' && agrees !== true);
   if (isChange && !(isFiled && agrees !== false)) {
@@ -124,10 +134,21 @@ export function decide(record: KeyRecord, policy: FlowPolicy, now: number): Deci
 /** Longer than senders go on repeating an event. */
 const REPEATS_FOR_MS = 7 * DAY;
 
+/** The store has been restored so lately that what it forgot may still come again. */
+export const followsRestore = ({ restoredAt }: FlowPolicy, now: number) =>
+  now < (restoredAt ?? -Infinity) + REPEATS_FOR_MS;
+
+/** The doubt of a key that may have been sent since the backup, where no read can tell. Undefined where one can. */
+export function forgottenProgress(policy: FlowPolicy, now: number): Progress | undefined {
+  const { destination, backedUpAt } = policy;
+  if (!followsRestore(policy, now) || destination.canRead || destination.idempotency === 'upsert') return undefined;
+  return { doubt: 'sent', terms: termsOf(destination), firstSentAt: backedUpAt, hasUnknownSteps: true };
+}
+
 /** The progress that a new key starts with. One that the destination may have from before is looked for first. */
 export function firstProgress({ mayBeThere }: Entry, policy: FlowPolicy, now: number): Progress | undefined {
   const { restoredAt } = policy;
-  if (!mayBeThere && now >= (restoredAt ?? -Infinity) + REPEATS_FOR_MS) return undefined;
+  if (!mayBeThere && !followsRestore(policy, now)) return undefined;
   // The server that was lost may have been sending until the restore.
   const progress: Progress = { doubt: 'filed', lastSentAt: restoredAt };
   return decide({ progress }, policy, now).to === 'look' ? progress : undefined;

@@ -44,6 +44,8 @@ export interface FlowPolicy {
   destination: DestinationPolicy;
   /** When the store was last restored, and so lost the keys that came after its backup. */
   restoredAt?: number | undefined;
+  /** When the backup that was restored then had been taken. */
+  backedUpAt?: number | undefined;
   /** In `latest` mode, all the flows that write to its destination, if there are several. They share each key. */
   sharers?: string[] | undefined;
 }

@@ -23,6 +23,9 @@ export async function checkFlowName(engine: Pick<Engine, 'flows' | 'store'>, nam
 export async function configureStore({ store, flows }: Pick<Engine, 'flows' | 'store'>): Promise<void> {
   const policies = [...flows.values()].map(({ policy }) => policy);
   const [restore] = await store.getRecords('restore', ['last']);
-  for (const policy of policies) policy.restoredAt = restore?.data.at;
+  for (const policy of policies) {
+    policy.restoredAt = restore?.data.at;
+    policy.backedUpAt = restore?.data.takenAt;
+  }
   store.configure(policies);
 }

@@ -13,7 +13,11 @@ const WAITS_MS = [2 * MINUTE, MINUTE, MINUTE, 10 * MINUTE, MINUTE, 2 * HOUR, MIN
 
 async function carryOnRecovering(desk: Desk, flow: string): Promise<void> {
   const { window } = await desk.app.recovery.propose(flow);
-  const { stop } = await commands.recover(desk, flow, { from: window ? undefined : START, checked: 'Counted.' });
+  const { stop, after } = await commands.recover(desk, flow, { from: window ? undefined : START, checked: 'Counted.' });
+  if (stop?.code === 'differences' && after) {
+    for (const difference of (await desk.app.recovery.differences(after.id)).items)
+      if (!difference.explanation) await correct(desk, after, difference);
+  }
   if (stop?.code !== 'not-idempotent') return;
   // Nothing else is true of this destination, so the way on is by hand.
   await commands.abandon(desk, flow);
@@ -31,11 +35,11 @@ async function sendLetters(desk: Desk, flow: string): Promise<void> {
   const letters = await commands.openLetters(desk, flow);
   if (letters.length === 0) return;
   for (const letter of letters) if (letter.cause === 'invalid') await commands.edit(desk, letter);
-  const { inDoubt } = await desk.app.recovery.planReplay({ flow });
-  await commands.replay(desk, { flow });
+  const { inDoubt, stop } = await commands.replay(desk, { flow });
+  const mustCheck = inDoubt > 0 || stop?.code === 'empty-destination';
   for (const letter of await commands.openLetters(desk, flow)) {
     const wasLeftAlone = letters.some(({ id, attempts }) => id === letter.id && attempts === letter.attempts);
-    const needsCheck = letter.cause === 'in-doubt' || (inDoubt > 0 && wasLeftAlone && letter.doubt);
+    const needsCheck = letter.cause === 'in-doubt' || (mustCheck && wasLeftAlone && letter.doubt);
     if (needsCheck) await commands.settleDoubt(desk, letter);
   }
 }

@@ -1,4 +1,5 @@
 // Refloat's commands as a person gives them. Each tells the story what was said, and shows the judge what was claimed.
+import { codeOf, messageOf } from '../../src/core/errors.ts';
 import { inWords } from '../../src/core/sentences/index.ts';
 import type {
   Difference,
@@ -8,6 +9,8 @@ import type {
   ReconcileOptions,
   RecoverOptions,
   Refloat,
+  Replay,
+  ReplayOptions,
   Run,
 } from '../../src/index.ts';
 import { countsText, replayText } from '../../src/recovery/incident/wording.ts';
@@ -39,12 +42,15 @@ export async function reconcile(desk: Desk, flow: string, options: Omit<Reconcil
   return { run, differences: await judgeRun(world, app, run) };
 }
 
-export async function replay(desk: Desk, filter: LetterFilter, acceptDuplicates = false): Promise<void> {
+type PersonsWord = Pick<ReplayOptions, 'acceptDuplicates' | 'stepsDone' | 'stepsAgain'>;
+
+export async function replay(desk: Desk, filter: LetterFilter, word: PersonsWord = {}): Promise<Replay> {
   const { app, who, signal, tell } = desk;
   const which = filter.ids ? `letter ${filter.ids.join(', ')}` : 'the letters';
-  tell(`replays ${which} of ${filter.flow}${acceptDuplicates ? ', accepting duplicates' : ''}`);
-  const result = await app.recovery.replay(filter, { who, signal, acceptDuplicates });
+  tell(`replays ${which} of ${filter.flow}${filter.ids ? ` with ${JSON.stringify(word)}` : ''}`);
+  const result = await app.recovery.replay(filter, { ...word, who, signal });
   tell(`is told: ${inWords(replayText(result))} ${result.stop?.reason ?? ''}`);
+  return result;
 }
 
 export async function recover(desk: Desk, flow: string, options: Omit<RecoverOptions, 'who'> = {}): Promise<Incident> {
@@ -68,15 +74,24 @@ export async function resume({ world, app, who, tell }: Desk, flow: string): Pro
   if (lifted.includes('restore')) world.judge.skippedRecovery();
 }
 
-/** Corrects what the destination refuses. Gives whether there was anything to correct. */
-export async function edit({ world, app, who, tell }: Desk, letter: Letter): Promise<boolean> {
+/** Corrects what the destination refuses, if there is anything. */
+export async function edit({ world, app, who, tell }: Desk, letter: Letter): Promise<void> {
   const job = await app.job(letter.id);
   const body = JSON.parse(job.editedBody ?? job.body ?? '{}') as Body;
   const item = world.judge.itemOf(letter.flow, body.ref);
-  if (!item || (body.vat && body.id === item.body.id)) return false;
+  if (!item || (body.vat && body.id === item.body.id)) return;
   tell(`edits letter ${letter.id}`, item.name);
-  await app.recovery.editLetter(letter.id, JSON.stringify({ ...body, id: item.body.id, vat: 'V' }), { who });
-  return true;
+  try {
+    await app.recovery.editLetter(letter.id, JSON.stringify({ ...body, id: item.body.id, vat: 'V' }), { who });
+  } catch (error) {
+    tell(`is refused: ${messageOf(error)}`, item.name);
+    if (codeOf(error) === 'key_in_doubt') return;
+    if (codeOf(error) !== 'key_taken') throw error;
+    // The order is still owed, but not the version that this letter held.
+    const { accepted } = world.judge.of(item.name);
+    if (accepted) accepted.version = 1;
+    await app.recovery.discardLetters({ flow: letter.flow, ids: [letter.id] }, { who, reason: 'It has another job.' });
+  }
 }
 
 export async function discard({ world, app, who, tell }: Desk, letter: Letter): Promise<void> {
@@ -88,21 +103,26 @@ export async function discard({ world, app, who, tell }: Desk, letter: Letter): 
 export async function explain({ world, app, who, tell }: Desk, run: Run, { key, kind }: Difference): Promise<void> {
   const name = nameOf(world, { flow: run.flow, key });
   tell(`explains that it is ${kind}`, name);
-  world.judge.of(name).isWaived = true;
+  // A record that is there and right is still owed, whatever is said of it.
+  if (kind !== 'unexpected') world.judge.of(name).isWaived = true;
   await app.recovery.explain(run.id, { keys: [key] }, { who, reason: 'It is known.' });
 }
 
 /** Looks at the destination for a letter in doubt, and tells Refloat the truth. */
-export async function settleDoubt(desk: Desk, letter: Letter): Promise<void> {
+export async function settleDoubt(desk: Desk, letter: Letter): Promise<unknown> {
   const { world, app, who, tell } = desk;
   const name = nameOf(world, letter);
   const filter = { flow: letter.flow, ids: [letter.id] };
   const destination = destinationOf(world);
   const isThere = destination.held(name).length > 0;
-  if (world.server.settings.business === 'invoices with emails' && !(isThere && destination.emailed.has(name))) {
-    return replay(desk, filter, true);
+  if (world.server.settings.business === 'invoices with emails') {
+    const happened = { invoice: isThere, email: destination.emailed.has(name) };
+    const steps = Object.groupBy(['invoice', 'email'] as const, (step) =>
+      happened[step] ? 'stepsDone' : 'stepsAgain',
+    );
+    if (steps.stepsAgain) return replay(desk, filter, { ...steps, acceptDuplicates: !isThere });
   }
-  if (!isThere) return replay(desk, filter, true);
+  if (!isThere) return replay(desk, filter, { acceptDuplicates: true });
   tell(`sees it at the destination, and resolves letter ${letter.id}`, name);
   await app.recovery.resolveLetters(filter, { who });
 }

@@ -80,18 +80,17 @@ function destinationOf(settings: Settings, network: Network) {
     network.call(signal, () => destination.read((_, at) => at >= +(from ?? 0) && at <= +(to ?? Infinity)));
 
   /** Like the `http` connector, it sends the Idempotency-Key only where the config says that it is honoured. */
-  const write = (payload: unknown, key: string, signal: AbortSignal, record?: Shown) => {
-    const as: Write['as'] = record?.id ?? (idempotency === 'upsert' ? 'upsert' : 'create');
+  const write = (payload: unknown, key: string, signal: AbortSignal, record?: unknown) => {
+    const as: Write['as'] = (record as Shown | undefined)?.id ?? (idempotency === 'upsert' ? 'upsert' : 'create');
     const idempotencyKey = idempotency === 'key' ? key : undefined;
     return network.call(signal, () => destination.write({ payload: payload as Payload, as, idempotencyKey }));
   };
   const deliver = async (job: Delivery, { signal }: { signal: AbortSignal }) => {
-    const record = (job as { record?: Shown }).record;
-    const status = await write(job.payload(), job.idempotencyKey, signal, record);
+    const status = await write(job.payload(), job.idempotencyKey, signal, job.found);
     return failureOfReply({ status, headers: {}, body: Buffer.alloc(0) } as never, Date.now()) ?? DONE;
   };
   const plainly = async (payload: Payload, job: Job) =>
-    requireSuccess(await write(payload, job.idempotencyKey, job.signal, (job as { record?: Shown }).record));
+    requireSuccess(await write(payload, job.idempotencyKey, job.signal, job.record));
   const inSteps = async (payload: Payload, job: Job) => {
     const lookUp = async () => (await find(job.key, job)).length > 0 || undefined;
     await job.step('invoice', async (step) => requireSuccess(await write(payload, step.idempotencyKey, step.signal)), {
@@ -102,8 +101,9 @@ function destinationOf(settings: Settings, network: Network) {
   };
 
   const handler = business === 'invoices with emails' ? inSteps : plainly;
+  const ledger = { store: settings.to };
   const options: DestinationOptions = {
-    ...(through === 'handler' ? { handler } : { ledger: {} }),
+    ...(through === 'handler' ? { handler } : { ledger }),
     idempotency,
     key: field,
     find: canFind(settings) ? find : undefined,
@@ -111,16 +111,16 @@ function destinationOf(settings: Settings, network: Network) {
     timeout: `${TIMEOUT_MS}ms`,
     concurrency: settings.concurrency,
     rateLimit: settings.rateLimit,
-    ...(settings.canUpdate && { update: through === 'handler' ? plainly : { ledger: {} } }),
+    ...(settings.canUpdate && { update: through === 'handler' ? plainly : { ledger } }),
     ...(readLagSeconds && { readLag: `${readLagSeconds}s` }),
   };
   return {
     options,
-    connector: { destination: async () => role({ options: NO_OPTIONS, create: () => ({ deliver }) }) },
+    connector: { destination: async () => role({ options: LEDGER_OPTIONS, create: () => ({ deliver }) }) },
   };
 }
 
-const NO_OPTIONS = z.object({});
+const LEDGER_OPTIONS = z.object({ store: z.string() });
 
 /** The settings as a program would give them to `createRefloat`. */
 export function configOf(settings: Settings, network: Network): RefloatOptions {

@@ -118,9 +118,9 @@ export class Judge {
 
   /** Judgement 2: a job that is done has had its effect. */
   delivered({ flow, key, id }: JobSummary): void {
-    const { destinations, story } = this.#world;
+    const { story } = this.#world;
     const item = this.itemOf(flow, key);
-    if (!item || !Object.values(destinations).some(({ everHeld }) => everHeld.has(item.name)))
+    if (!item || this.#everHeld(item) === 0)
       return story.fail(2, `job ${id} is done, but the destination never had ${key}`, item?.name);
     const { emails, isForgotten, isWaived } = this.of(item.name);
     if (this.#settings.business === 'invoices with emails' && emails === 0 && !isForgotten && !isWaived)
@@ -148,7 +148,7 @@ export class Judge {
       if (isAsReported && reportedAt < since) this.#refute([item], 'the doctor finds nothing wrong');
       const { missedAt = -Infinity } = this.of(item.name);
       const isUnchanged = missedAt > this.#replacedAt && missedAt < since && item.updatedAt === missedAt;
-      if (isUnchanged && !isWaived && !destinationOf(this.#world).everHeld.has(item.name))
+      if (isUnchanged && !isWaived && this.#everHeld(item) === 0)
         story.fail(
           2,
           'the doctor finds nothing wrong, but it came while Refloat was down and was never delivered',
@@ -156,7 +156,7 @@ export class Judge {
         );
       if (!accepted || accepted.at >= since || isWaived) continue;
       const needed = this.#settings.mode === 'latest' ? accepted.version : 1;
-      if ((destinationOf(this.#world).everHeld.get(item.name) ?? 0) < needed)
+      if (this.#everHeld(item) < needed)
         story.fail(2, `the doctor finds nothing wrong, but its webhook was accepted and never delivered`, item.name);
     }
   }
@@ -164,9 +164,13 @@ export class Judge {
   /** Judgement 2, at the end: Refloat has compared everything, and is green. */
   allIsWell(): void {
     const { shop } = this.#world;
-    const { everHeld } = destinationOf(this.#world);
-    const isKnowable = (item: Item) => this.#settings.reads !== 'neither' || !everHeld.has(item.name);
+    const isKnowable = (item: Item) => this.#settings.reads !== 'neither' || this.#everHeld(item) === 0;
     this.#refute(shop.items.filter(isKnowable), 'Refloat has compared everything and is green');
+  }
+
+  /** The newest version that was ever delivered, to this destination or the one before it. 0 is none. */
+  #everHeld({ name }: Item): number {
+    return Math.max(...Object.values(this.#world.destinations).map(({ everHeld }) => everHeld.get(name) ?? 0));
   }
 
   #wrongDuring({ flow, complete, verified, window, startedAt }: Run): Item[] {

@@ -93,7 +93,7 @@ export const OPERATOR_STEPS: Step[] = [
     1,
     onALetter((desk, letter) => {
       takeRisk(desk, letter);
-      return commands.replay(desk, { flow: letter.flow, ids: [letter.id] }, true);
+      return commands.replay(desk, { flow: letter.flow, ids: [letter.id] }, { acceptDuplicates: true });
     }),
   ),
   { name: 'press Stop', weight: 2, play: ({ operators }, random) => random.pick(operators).stop() },

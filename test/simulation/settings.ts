@@ -56,19 +56,20 @@ function choicesFor(business: Business): Choices {
     mapping: ['right', 'right', 'right', 'right', 'hundredfold', 'without VAT'],
     mode: ['once'],
     attempts: [1, 2, 5],
-    schedule: ['daily', 'hourly'],
-    amount: ['total', 'none'],
+    schedule: ['daily', 'hourly', 'nightly'],
+    amount: ['total', 'expected', 'none'],
     to: ['books', 'newBooks'],
     through: ['connector', 'connector', 'handler'],
     idempotency: ['key', 'key', 'find', 'find', 'upsert', 'none'],
     reads: ['find', 'list', 'both', 'both', 'neither'],
-    canUpdate: [false],
-    readLagSeconds: [undefined],
+    canUpdate: [true, false],
+    readLagSeconds: [undefined, undefined, 20],
     concurrency: [1, 16],
     rateLimit: [undefined, undefined, undefined, '2/s'],
   };
   if (business === 'invoices') return { ...choices, mode: ['once', 'once', 'once', 'once', 'once', 'latest'] };
-  if (business === 'invoices and refunds') return choices;
+  // An upsert keeps one record for a key, so it cannot hold an invoice and a refund of one number.
+  if (business === 'invoices and refunds') return { ...choices, idempotency: ['key', 'key', 'find', 'find', 'none'] };
   if (business === 'invoices with emails')
     return { ...choices, to: ['books'], through: ['handler'], idempotency: ['key', 'find'] };
   return { ...choices, filter: ['none'], mode: ['latest'], idempotency: ['upsert'], canUpdate: [false] };

@@ -7,6 +7,9 @@ export const START = Date.UTC(2027, 2, 1, 8);
 /** Any timer may fire late. Those with which a command polls the store do, or a long wait would be most of the work. */
 const POLLING_SLOWDOWN = 16;
 
+/** Far more than any story needs of turns of the event loop, or of looks at the clock. */
+const ENDLESS = 100_000;
+
 interface Timer {
   at: number;
   task: () => void;
@@ -24,6 +27,8 @@ const isBusy = (resource: string) => resource === 'Immediate' || resource.starts
  */
 export class Time implements Clock {
   #now = START;
+  #turns = 0;
+  #looks = 0;
   readonly #timers = new Set<Timer>();
   readonly #outside = new Set<Promise<unknown>>();
   readonly #realWork: RealWork;
@@ -41,6 +46,7 @@ export class Time implements Clock {
   }
 
   now(): number {
+    this.#requireEnd(++this.#looks);
     return this.#now;
   }
 
@@ -48,7 +54,7 @@ export class Time implements Clock {
     return this.#now - START;
   }
 
-  after(ms: number, task: () => void, kind?: 'routine'): () => void {
+  after(ms: number, task: () => void, kind?: 'routine' | 'awaited'): () => void {
     const timer = { at: this.#now + Math.max(0, Math.ceil(ms)), task, isRoutine: kind === 'routine' };
     this.#timers.add(timer);
     return () => this.#timers.delete(timer);
@@ -92,6 +98,11 @@ export class Time implements Clock {
     return isOver ? { result: await work } : undefined;
   }
 
+  /** Work that never lets time move would hang the simulation. */
+  #requireEnd(count: number): void {
+    if (count % ENDLESS === 0) throw new Error('Refloat is going round in circles.');
+  }
+
   #nextStop(): number {
     let first = Infinity;
     for (const { at, isRoutine } of this.#timers) if (!isRoutine && at < first) first = at;
@@ -121,6 +132,7 @@ export class Time implements Clock {
   }
 
   #countTurn(): void {
+    this.#requireEnd(++this.#turns);
     const interruption = this.#interruption;
     if (!interruption || interruption.turnsLeft-- > 0) return;
     this.#interruption = undefined;

@@ -125,7 +125,8 @@ export class Dispatcher {
     const jobsPerRequest = this.#buffer.jobsPerRequest(destination.policy);
     const buffered = this.#buffer.size;
     const held = this.running.size + Math.ceil(buffered / jobsPerRequest);
-    const aheadTarget = this.#aheadTarget();
+    // Under an incident's hold each answer hands the buffer back, and filling it again at once would never end.
+    const aheadTarget = this.#outbox.released.length > 0 ? 0 : this.#aheadTarget();
     // Half at a time, so that the store claims one half while this thread runs the other.
     const half = Math.ceil(aheadTarget / 2 / jobsPerRequest) * jobsPerRequest;
     const mayClaim = !this.#isClosing && worker.lease.isTrusted;

@@ -87,6 +87,9 @@ export class Steps {
       this.#stored = this.#load();
       this.#stored.catch(() => {});
       this.#used.delete(name);
+      // The destination may keep a refusal under the key of the run that was cut off, and only a person can give that up.
+      if (error instanceof PermanentError && idempotencyKey !== key)
+        throw new StepInDoubtError(name, say('reason.refusedStep', { step: name, reason: error.message }));
       throw error;
     } finally {
       endSpan();

@@ -23,6 +23,8 @@ export interface RememberedSetUp extends SetUp {
   since: number;
   /** When the flow met this source and destination; unset for a flow that had jobs before it was first remembered. */
   newSince?: number | undefined;
+  /** When its jobs last took new keys. */
+  rekeyedAt?: number | undefined;
   /** Its jobs may have keys of two kinds. */
   isMixed?: boolean | undefined;
 }
@@ -118,8 +120,9 @@ async function rememberSetUp({ store, sources }: Engine, flow: Flow, before: Rem
   const hasMoved = setUp.source !== before.source || setUp.destination !== before.destination;
   const isRenamed = before.source !== null && setUp.source !== null && !sources.has(before.source);
   if (isRenamed) await store.copyRecord('poll', before.source as string, setUp.source as string);
+  const rekeyedAt = setUp.key === before.key && !before.isMixed ? before.rekeyedAt : await store.now();
   const newSince = hasMoved ? await store.now() : before.newSince;
-  await store.putRecords('set-up', [{ id: flow.name, data: { ...setUp, since: before.since, newSince } }]);
+  await store.putRecords('set-up', [{ id: flow.name, data: { ...setUp, since: before.since, newSince, rekeyedAt } }]);
 }
 
 async function carryThrough(engine: Engine, flow: Flow, before: RememberedSetUp): Promise<boolean> {

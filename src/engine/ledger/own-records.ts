@@ -23,13 +23,31 @@ function contradicts(record: unknown, payload: unknown): boolean {
   );
 }
 
+/** By the fields in which two flows' mappings of one event differ. Undefined unless they all point one way. */
+function mappedBy(record: unknown, own: unknown, others: unknown[]): 'mine' | 'theirs' | undefined {
+  if (!isRecord(record) || !isRecord(own)) return undefined;
+  const verdicts = others.map((other) => {
+    if (!isRecord(other)) return undefined;
+    const telling = Object.keys(own).filter(
+      (name) => name in other && name in record && canonical(own[name]) !== canonical(other[name]),
+    );
+    const fits = (payload: Record<string, unknown>) =>
+      telling.some((name) => canonical(record[name]) === canonical(payload[name]));
+    return fits(own) === fits(other) ? undefined : fits(own) ? 'mine' : 'theirs';
+  });
+  if (verdicts.includes('theirs')) return 'theirs';
+  return verdicts.length > 0 && !verdicts.includes(undefined) ? 'mine' : undefined;
+}
+
+interface Own {
+  payload: unknown;
+  wasDelivered: boolean;
+  /** What the other flows would make of its event. */
+  asOthersMapIt?: unknown[];
+}
+
 /** Tells a key's records apart by their content, and where that does not tell, by counting. */
-export function apportion(
-  records: unknown[],
-  own: { payload: unknown; wasDelivered: boolean },
-  rivals: Rival[],
-  isAll: boolean,
-): Found {
+export function apportion(records: unknown[], own: Own, rivals: Rival[], isAll: boolean): Found {
   const fitsRival = (record: unknown) => rivals.some(({ payload }) => !contradicts(record, payload));
   const fitsKnownRival = (record: unknown) =>
     rivals.some(({ payload }) => payload !== undefined && !contradicts(record, payload));
@@ -38,13 +56,15 @@ export function apportion(
     theirs = [],
     either = [],
   } = Object.groupBy(records, (record) => {
+    const maker = mappedBy(record, own.payload, own.asOthersMapIt ?? []);
+    if (maker) return maker;
     if (contradicts(record, own.payload)) return fitsKnownRival(record) ? 'theirs' : 'either';
     return fitsRival(record) ? 'either' : 'mine';
   });
   const makers = rivals.filter(({ made }) => made !== 'unknown');
   const explained = Math.min(either.length, Math.max(0, makers.length - theirs.length));
   const ownRecords = [...mine, ...either.slice(explained)];
-  if (ownRecords.length > 0) return { records: ownRecords };
+  if (ownRecords.length > 0) return { records: ownRecords, isUnclear: mine.length === 0 && explained > 0 };
   const mayBeOwn = explained > 0 && (own.wasDelivered || makers.some(({ made }) => made === 'perhaps'));
   // An answer with room for one record would hide this flow's behind the other's.
   return { records: [], isUnclear: mayBeOwn || (records.length > 0 && !isAll) };
@@ -111,6 +131,9 @@ export async function keepOwnRecords(
     }
     const wasDelivered = job?.state === 'done' || job?.progress.redoBefore !== undefined;
     const payload = await payloadOf(engine, flow, scope);
-    found.set(key, apportion(found.get(key)?.records ?? [], { payload, wasDelivered }, rivals, isAll));
+    const asOthersMapIt = await Promise.all(
+      neighbours.map(async (other) => (other.lookups ? undefined : payloadOf(engine, other, scope))),
+    );
+    found.set(key, apportion(found.get(key)?.records ?? [], { payload, wasDelivered, asOthersMapIt }, rivals, isAll));
   }
 }

@@ -2,6 +2,7 @@ import { stringifyJson } from '../../core/json.ts';
 import { inWords } from '../../core/sentences/index.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../core/units.ts';
 import { readAcknowledgements } from '../../engine/acknowledgements.ts';
+import { applySetUp } from '../../engine/ledger/config-changes.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
 import { withLease } from '../../engine/upkeep/chores.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -50,6 +51,7 @@ function listableGaps({ outages, source }: Register, circumstances: Circumstance
 /** Gives whether the run was complete. */
 async function reconcileGaps(context: FlowContext, gaps: Gap[], firstAt: number, signal: AbortSignal) {
   const { engine, flow, settings } = context;
+  if (!(await applySetUp(engine, flow))) return false;
   const start = Math.min(...gaps.map(({ from }) => from));
   const listedFrom = historyStart(flow.source?.reader?.historyMs ?? Infinity, await engine.store.now());
   // What came before Refloat first ran was never its work.

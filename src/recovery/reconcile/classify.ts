@@ -1,4 +1,5 @@
 import { parseJson } from '../../core/json.ts';
+import { followsRestore } from '../../core/ledger.ts';
 import { inPages } from '../../core/pages.ts';
 import { type Text, say } from '../../core/sentences/index.ts';
 import { wholeKeyOf } from '../../engine/ledger/find.ts';
@@ -91,6 +92,12 @@ export class Classifier {
     await this.#circumstances.save(comparer.take(atLeast));
   }
 
+  /** Then the source's versions are stored again, or the repeat of an old one would pass for news. */
+  get #mayHaveForgottenVersions(): boolean {
+    const { flow, startedAt } = this.#reading;
+    return flow.version !== undefined && this.#circumstances.isHeld && followsRestore(flow.policy, startedAt);
+  }
+
   /** A state in doubt may be from a backup, and must not go out over a newer one. */
   #refresh(key: string): void {
     if (this.#reading.flow.policy.mode === 'latest' && !this.toFile.has(key)) this.toFile.set(key, 'newer');
@@ -109,6 +116,7 @@ export class Classifier {
       : left;
     if (passing.length > 0) {
       group.left = passing;
+      if (this.#mayHaveForgottenVersions) this.#refresh(key);
       comparer.addAmounts('left', key, passing.length > 1 ? passing.slice(-1) : passing);
       if (!this.#settle(group)) this.#suspects.push(group);
       return;
@@ -148,8 +156,7 @@ export class Classifier {
     const { flow, comparer } = this.#reading;
     const { group, entry } = suspect;
     if (!entry) return false;
-    if (entry.kept === 'erased' || entry.letter === 'discarded' || entry.state === 'superseded')
-      comparer.counts.discarded++;
+    if (entry.kept === 'erased' || entry.letter === 'discarded') comparer.counts.discarded++;
     else if (entry.state === 'done' && !canBeRead(flow)) comparer.counts.matched++;
     else if (this.#isOnItsWay(suspect)) {
       comparer.counts.inFlight++;
@@ -272,7 +279,7 @@ export class Classifier {
 
   #missing(group: Joined, entry: LedgerEntry | undefined): void {
     const { comparer } = this.#reading;
-    if (!entry) return this.#differ('missing', group, say('difference.neverArrived'));
+    if (!entry || entry.state === 'superseded') return this.#differ('missing', group, say('difference.neverArrived'));
     const job = entry.id;
     if (entry.letter === 'resolved' && !entry.progress.wasFound) {
       const explanation = { who: 'a person', reason: say('difference.resolvedAs', { job }), at: entry.at };

@@ -58,10 +58,14 @@ export class OpenKeys {
   static async load(engine: Engine, flow: string, window: Window, takesAll: boolean): Promise<OpenKeys> {
     const keys = new OpenKeys();
     await adoptLastRun(engine, flow);
+    const { rekeyedAt = -Infinity } = (await readRecord(engine, 'set-up', flow)) ?? {};
     for await (const page of allOpen(engine, flow)) {
       for (const open of page) {
         keys.#kinds.set(open.key, open.kind);
         const isCovered = covers(window, open);
+        // Its key has been changed since. A run over its window finds it again under the new one.
+        if (isCovered && open.readAt <= rekeyedAt) keys.#read.add(open.key);
+        if (open.readAt <= rekeyedAt) continue;
         // Only a listing of its whole window can show that a stray record has gone.
         if (isCovered || (takesAll && open.kind !== 'unexpected')) keys.#unlisted.add(open.key);
       }

@@ -1,5 +1,6 @@
 import { inWords } from '../../core/sentences/index.ts';
 import { DAY, MINUTE } from '../../core/units.ts';
+import { applySetUp } from '../../engine/ledger/config-changes.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
 import type { FlowContext } from '../flow-context.ts';
 import { readRecord, writeRecord } from '../records.ts';
@@ -58,6 +59,9 @@ export function scheduleChore(context: FlowContext, everyMs: number): Chore {
         if (nextDueAt < coverage.dueAt) await save({ ...coverage, dueAt: nextDueAt });
         return;
       }
+
+      // It is still due once a change of keys has been carried through.
+      if (!(await applySetUp(engine, flow))) return;
 
       const historyMs = flow.source?.reader?.historyMs;
       const open = await countOpen(engine, flow.name);

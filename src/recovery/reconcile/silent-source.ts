@@ -1,5 +1,6 @@
 import { RefloatError } from '../../core/errors.ts';
 import { say } from '../../core/sentences/index.ts';
+import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import { newestRecords } from '../records.ts';
 import { allJobs } from '../stored-jobs.ts';
 import { historyStart } from './destination-end.ts';
@@ -7,6 +8,7 @@ import { type Reading, readAround } from './reading.ts';
 import { type Item, joinKey, keyValueOf, sourceItems } from './source-end.ts';
 
 const RECENT_RUNS = 30;
+const REKEYED_SAMPLE = 20;
 
 /** The keys of some events that the sender brought in the window. What a list gave says nothing about that time. */
 async function pushedKeys({ engine, flow, window }: Reading): Promise<Set<string>> {
@@ -15,7 +17,12 @@ async function pushedKeys({ engine, flow, window }: Reading): Promise<Set<string
     const pushed = entries.filter(
       ({ state, cause, isListed }) => !isListed && state !== 'filtered' && cause !== 'unreadable',
     );
-    if (pushed.length > 0) return new Set(pushed.map(({ key }) => key));
+    if (pushed.length === 0) continue;
+    // A job that no longer stands for its key keeps the one that it had before the flow's `key` was changed.
+    const keys = new Set(pushed.map(({ key }) => key));
+    for (const { scope } of (await eventsOfJobs(engine, pushed.slice(0, REKEYED_SAMPLE))).values())
+      keys.add(joinKey(await Promise.try(keyValueOf, flow, { scope }).catch(() => undefined), { scope }));
+    return keys;
   }
   return new Set();
 }

@@ -46,8 +46,8 @@ function progressOf({ source }: Flow, state: string | undefined, progress: Progr
   return state === 'filtered' && source?.reader ? { doubt: 'filed' } : progress;
 }
 
-function needsOf(flow: Flow, progress: Progress, now: number): Chosen['needs'] {
-  const { to } = decide({ progress, isAttended: true }, flow.policy, now);
+function needsOf(flow: Flow, progress: Progress, cause: Chosen['cause'], now: number): Chosen['needs'] {
+  const { to } = decide({ progress, isRefused: cause === 'invalid', isAttended: true }, flow.policy, now);
   return to === 'look' || to === 'ask' ? to : 'send';
 }
 
@@ -59,7 +59,7 @@ export async function selectLetters({ engine, flow }: FlowContext, filter: Lette
     for (const entry of await engine.store.ledgerById(jobs.map(({ id }) => id))) {
       const { id, key, state, cause, doubt, receivedAt, at, progress } = entry;
       const name = entry.group ?? state;
-      const needs = needsOf(flow, progressOf(flow, state, progress), now);
+      const needs = needsOf(flow, progressOf(flow, state, progress), cause, now);
       letters.push({
         id,
         key,
@@ -92,7 +92,11 @@ export async function planReplay(context: FlowContext, filter: LetterFilter): Pr
   const countOf = (some: LetterKind[]) => some.reduce((sum, { count }) => sum + count, 0);
   const total = countOf(kinds);
   const needing = (need: Chosen['needs']) =>
-    countOf(kinds.filter(({ progress }) => needsOf(flow, progressOf(flow, filter.state, progress), now) === need));
+    countOf(
+      kinds.filter(
+        ({ cause, progress }) => needsOf(flow, progressOf(flow, filter.state, progress), cause, now) === need,
+      ),
+    );
   const inDoubt = needing('ask');
   const continues = (await lastLook(engine, flow.name)) !== undefined;
   const last = countOf(kinds.filter(isForItsData));

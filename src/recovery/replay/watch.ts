@@ -122,7 +122,10 @@ async function poll(context: FlowContext, options: Delivering, watched: Watched,
     if (!isWaiting || running > 0 || opensAt > now || counts.attempts !== seen?.attempts) activeAt = now;
     seen = counts;
     if (now - activeAt > IDLE_MS + policy.timeoutMs + 2 * requestSpacingMs(policy)) {
-      const advice = say('replay.stalledAdvice');
+      const held = (await store.holds()).find(
+        (hold) => hold.flow !== flow.name && flow.policy.sharers?.includes(hold.flow),
+      );
+      const advice = held ? say('replay.behindHeldFlow', { flow: held.flow }) : say('replay.stalledAdvice');
       throw new Stopped('stalled', say('replay.stalled', { job: jobs[0]?.id ?? 0 }), advice);
     }
     if (isWaiting && opensAt > now)

@@ -1,10 +1,11 @@
 import { isFiling } from '../../core/admission.ts';
 import type { Admission, Entry } from '../../core/job.ts';
-import { firstProgress } from '../../core/ledger.ts';
+import { firstProgress, forgottenProgress } from '../../core/ledger.ts';
 import { HOLDER, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
 import { contest } from './contest.ts';
+import { isBeingRecovered } from './holds.ts';
 import { Lanes } from './lanes.ts';
 import { storeSharedBodies } from './shared-bodies.ts';
 import { supersededBy } from './rows.ts';
@@ -52,7 +53,14 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
       arrival.status = aside.cause === 'filtered' ? 'filtered' : 'dead';
       shelved.push(asideRow(tx, arrival, aside));
     } else {
-      const row = queueRow(arrival, tx.now, firstProgress(arrival.entry, arrival.policy, tx.now));
+      // Until a restore has been recovered from, an event may be the repeat of one that the store has forgotten.
+      const forgotten = forgottenProgress(arrival.policy, tx.now);
+      const isDoubted = forgotten && (await isBeingRecovered(tx, flow));
+      const row = queueRow(
+        arrival,
+        tx.now,
+        isDoubted ? forgotten : firstProgress(arrival.entry, arrival.policy, tx.now),
+      );
       if (arrival.policy.mode === 'stream') tx.count(flow, 'bytesIn', row.size);
       queued.push(row);
     }

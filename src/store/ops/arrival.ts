@@ -3,6 +3,7 @@ import { bodySize } from '../../core/body.ts';
 import { hashOfStored } from '../../core/content-hash.ts';
 import type { Admission, Entry, Progress } from '../../core/job.ts';
 import { digestOf } from '../../core/key.ts';
+import { forgottenProgress } from '../../core/ledger.ts';
 import type { FlowPolicy } from '../../core/policy.ts';
 import { type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
@@ -94,9 +95,9 @@ export function queueRow(
 }
 
 /** A filed key may have had its effect at a time that the store knows nothing of. */
-export function filedProgress({ entry, policy }: Arrival, earlier: Progress): Progress {
+export function filedProgress({ entry, policy }: Arrival, earlier: Progress, now: number): Progress {
   const isRepair = entry.aside?.cause === 'mismatched' && policy.destination.canUpdate;
-  return { ...earlier, doubt: 'filed', isRepair: isRepair || undefined };
+  return { ...forgottenProgress(policy, now), ...earlier, doubt: 'filed', isRepair: isRepair || undefined };
 }
 
 /** The shelf row of an entry that is stored without being queued. */
@@ -109,7 +110,7 @@ export function asideRow(
   const { id, entry } = arrival;
   const { flow } = entry;
   if (cause !== 'filtered')
-    return deadLetter(tx, { id, flow }, cause, reason, isFiling(entry) ? filedProgress(arrival, earlier) : {});
+    return deadLetter(tx, { id, flow }, cause, reason, isFiling(entry) ? filedProgress(arrival, earlier, tx.now) : {});
   tx.count(flow, 'filtered');
   return { id, flow, status: 'filtered', at: tx.now, ...shelfReason(reason) };
 }

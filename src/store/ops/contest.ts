@@ -1,5 +1,6 @@
 import { inherit, isFiling, rule } from '../../core/admission.ts';
 import { hashOfStored } from '../../core/content-hash.ts';
+import type { Progress } from '../../core/job.ts';
 import { say } from '../../core/sentences/index.ts';
 import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
@@ -64,10 +65,15 @@ class Contest {
     }
   }
 
+  /** A finished job may have been found and never run, so a step that is not on record may have run all the same. */
+  #afterDone({ formerKey }: StoredHolder): Progress {
+    return { sentAs: formerKey, redoBefore: this.#tx.now, hasUnknownSteps: true };
+  }
+
   #reopen(arrival: Arrival, holder: StoredHolder): StoredHolder {
     const { flow, aside } = arrival.entry;
     const cause = aside?.cause === 'mismatched' ? 'mismatched' : 'missing';
-    const progress = filedProgress(arrival, { ...holder.progress, sentAs: holder.formerKey, redoBefore: this.#tx.now });
+    const progress = filedProgress(arrival, { ...holder.progress, ...this.#afterDone(holder) }, this.#tx.now);
     this.#tx.count(flow, 'done', -1);
     this.#shelved.set(holder.id, deadLetter(this.#tx, { id: holder.id, flow }, cause, aside?.reason ?? '', progress));
     Object.assign(arrival, { id: holder.id, status: 'dead' });
@@ -89,17 +95,18 @@ class Contest {
       if (old.openCause) tx.count(flow, 'dead', -1);
       else if (!this.#queued.delete(old.id)) this.#dequeued.push(old.id);
       this.#shelved.set(old.id, supersededBy(tx, { id: old.id, flow }, id));
-      this.#lanes.leave(old.lane, old.id, old.lane === lane ? id : null);
+      // In a shared lane it goes to the back, since another flow's older version may be waiting there.
+      this.#lanes.leave(old.lane, old.id, old.lane === lane && !policy.sharers ? id : null);
     }
-    if (policy.mode === 'once' && old.state === 'dead' && old.progress.tries) this.#heirs.push([old.id, id]);
+    const hasRun = old.state === 'done' || (old.state === 'dead' && old.progress.tries);
+    if (policy.mode === 'once' && hasRun) this.#heirs.push([old.id, id]);
 
     const progress = isSuperseded || old.isCancelled ? inherit(old.progress, policy, tx.now) : {};
     const queued = aside
       ? undefined
       : queueRow(arrival, tx.now, progress, old.state === 'waiting' ? old.queued?.since : undefined);
     if (queued) this.#queued.set(id, queued);
-    // What the steps of a finished job did is not on this one's record.
-    const earlier = policy.mode === 'once' ? { sentAs: old.formerKey, hasUnknownSteps: true } : {};
+    const earlier = policy.mode === 'once' ? this.#afterDone(old) : {};
     if (aside) this.#shelved.set(id, asideRow(tx, arrival, aside, earlier));
     tx.count(flow, 'accepted');
     arrival.status = aside ? 'dead' : 'added';

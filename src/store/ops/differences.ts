@@ -14,6 +14,7 @@ export interface OpenDifference {
   job: number | null;
   /** The window in which it shows. */
   window: Window;
+  readAt: number;
   data: unknown;
 }
 
@@ -76,10 +77,11 @@ export async function listOpenDifferences(tx: Tx, flow: string, after = '', limi
     after,
     limit,
   );
-  return rows.map(({ key, kind, job, windowFrom, windowTo, data }) => ({
+  return rows.map(({ key, kind, job, windowFrom, windowTo, readAt, data }) => ({
     key,
     kind,
     job,
+    readAt,
     window: { from: windowFrom ?? undefined, to: windowTo ?? undefined },
     data: parseJson(data),
   }));

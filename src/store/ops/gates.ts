@@ -68,6 +68,13 @@ export async function pauseGate(tx: Tx, name: string, ms: number): Promise<void>
 export async function probeNow(tx: Tx, name: string): Promise<boolean> {
   const gate = (await gates(tx, true))[name];
   if (!gate || (!gate.open && (gate.notBefore ?? 0) <= tx.now)) return false;
+  // With no job to probe with, it would stay open until the next event, whatever the person has mended.
+  const flows = [...tx.setting.policies.values()].filter(({ destination }) => destination.name === name);
+  const queued = await tx.one(
+    'select 1 from queue where flow = any(?) limit 1',
+    flows.map((flow) => flow.name),
+  );
+  if (flows.length > 0 && !queued) gate.open = undefined;
   gate.open &&= { ...gate.open, probeAt: tx.now, waitMs: 500, needsPerson: false };
   gate.notBefore = undefined;
   await saveGate(tx, name, gate);

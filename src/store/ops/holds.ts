@@ -3,6 +3,7 @@ import { say, type Text } from '../../core/sentences/index.ts';
 import { BEHIND, CLAIMED, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { recordActions, storedNote } from './actions.ts';
+import { INCIDENT_HOLD } from './claim.ts';
 import { gates } from './gates.ts';
 import { Lanes } from './lanes.ts';
 import { readReason } from './rows.ts';
@@ -57,11 +58,28 @@ export function letThrough(tx: Tx, where: string, ...parameters: Parameter[]): P
   );
 }
 
+/** Flows that share their keys' turns would wait for one another, if each had an incident of its own. */
+export async function passSharers(tx: Tx, flow: string): Promise<void> {
+  const isAhead = `exists (select 1 from queue q where q.lane = queue.lane and q.flow = ? and q.pass = 1 
+    and (q.id > queue.id or queue.id = (select head from lanes where lanes.lane = queue.lane)))`;
+  const { sharers = [] } = tx.policy(flow);
+  for (const other of sharers.filter((each) => each !== flow)) {
+    const names = await tx.column<string>('select name from holds where flow = ?', other);
+    if (names.join() === INCIDENT_HOLD) await letThrough(tx, `flow = ? and ${isAhead}`, other, flow);
+  }
+}
+
+export async function isBeingRecovered(tx: Tx, flow: string): Promise<boolean> {
+  const sql = `select 1 from holds where flow = ? and name in ('${RESTORE_HOLD}', '${INCIDENT_HOLD}')`;
+  return (await tx.one(sql, flow)) !== undefined;
+}
+
 /** Lets the jobs received up to `receivedBy`, or these `ids` of them, through an incident's hold. Returns how many are still unfinished. */
 export async function passBacklog(tx: Tx, flow: string, receivedBy: number, ids?: number[]): Promise<number> {
   const received = 'flow = ? and (select received_at from jobs where jobs.id = queue.id) <= ?';
   if (ids) await letThrough(tx, `${received} and id = any(?)`, flow, receivedBy, ids);
   else await letThrough(tx, received, flow, receivedBy);
+  await passSharers(tx, flow);
   return (await tx.column<number>('select count(*) from queue where flow = ? and pass = 1', flow))[0] ?? 0;
 }
 

@@ -8,7 +8,7 @@ import { type JobSummary, SUMMARY, type SummaryRow, summarise } from './summarie
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 /** All that the store knows of one key, through the job that stands for it. */
-export interface LedgerEntry extends JobSummary, Pick<KeyRecord, 'progress' | 'isFiled' | 'hasSteps'> {
+export interface LedgerEntry extends JobSummary, Pick<KeyRecord, 'progress' | 'isFiled' | 'isRefused' | 'hasSteps'> {
   /** It came from a list, and not from its sender. */
   isListed: boolean;
   remembered: JobExtra['remembered'];
@@ -25,6 +25,7 @@ function entryOf(row: SummaryRow, lastStepAt: number | undefined): LedgerEntry {
     ...summary,
     progress: summary.state === 'done' ? finished : stored,
     isFiled: summary.letter === 'pending' && (row.cause === 'missing' || row.cause === 'mismatched'),
+    isRefused: summary.letter === 'pending' && row.cause === 'invalid',
     hasSteps: lastStepAt !== undefined && lastStepAt > (stored.redoBefore ?? -1),
     isListed: arrivedAt !== undefined,
     remembered,

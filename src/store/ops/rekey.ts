@@ -121,16 +121,13 @@ export async function rekey(tx: Tx, flow: string, changes: Rekeying[]): Promise<
     }
   }
   if (moves.length > 0) await tx.dialect.keys.move(moves);
-  await tx.run(
-    'delete from differences where flow = ? and key = any(?)',
-    flow,
-    moves.map(({ id }) => jobs.get(id)?.key ?? ''),
-  );
   await lanes.advance();
 }
 
 /** Of two jobs for one key, the one that is further along stands for it. */
-function standingOf({ state, doubt, attempts, isFiled, remembered }: LedgerEntry): number {
+function standingOf({ state, doubt, attempts, isFiled, remembered, letter }: LedgerEntry): number {
+  // It may have been discarded for being the other's double.
+  if (letter === 'discarded') return 0;
   if (state === 'done') return remembered ? 5 : 6;
   if (state === 'running' || state === 'awaiting' || doubt === 'sent' || (doubt && attempts > 0)) return 4;
   return state === 'waiting' ? 3 : isFiled ? 1 : 2;

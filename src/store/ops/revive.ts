@@ -4,7 +4,7 @@ import type { FlowPolicy } from '../../core/policy.ts';
 import { say } from '../../core/sentences/index.ts';
 import { BEHIND, CLAIMED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
-import { letThrough } from './holds.ts';
+import { letThrough, passSharers } from './holds.ts';
 import { type LedgerEntry, ledgerById } from './ledger.ts';
 import { type Letter, type Signature, closeLetters, lockJobs, lockLetters, sign } from './letters.ts';
 import { QUEUE_COLUMNS, countShelved, deadLetter, placeInQueue, readProgress, writeJson } from './rows.ts';
@@ -175,6 +175,7 @@ export async function revive(tx: Tx, request: ReviveRequest): Promise<Revival> {
   );
   const ahead = 'lane = ? and flow = ? and (id < ? or id = (select head from lanes where lanes.lane = queue.lane))';
   for (const { id, flow, lane } of pass ? queued : []) if (lane) await letThrough(tx, ahead, lane, flow, id);
+  if (pass && queued[0]) await passSharers(tx, queued[0].flow);
   await lanes.advance();
   if (revival.found.length > 0) await closeLetters(tx, { ids: revival.found, as: 'found', who: request.who });
   tx.hasNews = true;

@@ -40,6 +40,8 @@ export const REASONS = {
     "Check that the destination's `find` filters by {key}, and that its `key` names the right field.",
   'reason.cutStep': ({ step }: { step: string }) =>
     `In doubt: the step "${step}" was cut off, and may have taken effect. Check it, then replay with --step-done "${step}" or --step-again "${step}".`,
+  'reason.refusedStep': ({ step, reason }: { step: string; reason: string }) =>
+    `In doubt: the step "${step}" was cut off, and is now refused under the same key (${reason}). Check it, then replay with --step-done "${step}" or --step-again "${step}".`,
   'reason.unknownStep': ({ step }: { step: string }) =>
     `In doubt: the step "${step}" may have run at a time that Refloat has no record of. Check it, then replay with --step-done "${step}" or --step-again "${step}".`,
   'uncertain.harmful': 'In doubt, and a repeat may do harm.',
@@ -50,5 +52,6 @@ export const REASONS = {
   'uncertain.steps':
     'In doubt: its record was found, but its steps may be unfinished. Check them, then replay with --step-done or --step-again. To carry on by itself, a flow needs `idempotency: upsert` with `find` on the step.',
   'uncertain.step': 'In doubt: one of its steps may have taken effect.',
+  'uncertain.refused': 'In doubt, and refused again under the same Idempotency-Key.',
   'uncertain.copies': 'The destination has several records for this key, so none can be corrected.',
 };

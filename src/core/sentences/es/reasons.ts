@@ -40,6 +40,8 @@ export const REASONS: typeof ENGLISH = {
     'Comprueba que el `find` del destino filtra por {key}, y que su `key` nombra el campo correcto.',
   'reason.cutStep': ({ step }) =>
     `En duda: el paso "${step}" se interrumpió, y puede haber surtido efecto. Compruébalo, y relánzalo indicando si ocurrió o debe repetirse.`,
+  'reason.refusedStep': ({ step, reason }) =>
+    `En duda: el paso "${step}" se interrumpió, y ahora se rechaza con la misma clave (${reason}). Compruébalo, y relánzalo con --step-done "${step}" o --step-again "${step}".`,
   'reason.unknownStep': ({ step }) =>
     `En duda: el paso "${step}" pudo ejecutarse en un momento del que Refloat no tiene constancia. Compruébalo, y relánzalo indicando si ocurrió o debe repetirse.`,
   'uncertain.harmful': 'En duda, y repetirlo puede hacer daño.',
@@ -50,5 +52,6 @@ export const REASONS: typeof ENGLISH = {
   'uncertain.steps':
     'En duda: se encontró su registro, pero puede que falten pasos. Compruébalos, y relánzalo indicando cuáles ocurrieron. Para continuar solo, un flujo necesita `idempotency: upsert` con `find` en el paso.',
   'uncertain.step': 'En duda: uno de sus pasos puede haber surtido efecto.',
+  'uncertain.refused': 'En duda, y rechazado de nuevo con la misma Idempotency-Key.',
   'uncertain.copies': 'El destino tiene varios registros con esta clave, así que no se puede corregir ninguno.',
 };

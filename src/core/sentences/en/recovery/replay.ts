@@ -79,6 +79,8 @@ export const REPLAY = {
   'replay.notDue': ({ due }: { due: string }) => `Some jobs may not run yet. The next is due at ${due}.`,
   'replay.notDueAdvice': 'Run this again then.',
   'replay.stalled': ({ job }: { job: number }) => `Job ${job} is queued, but nothing takes it.`,
+  'replay.behindHeldFlow': ({ flow }: { flow: string }) =>
+    `It waits for ${flow}, which writes the same keys and is held. Recover or resume that, then run this again.`,
   'replay.stalledAdvice': 'A dead letter may be blocking their `order` group. See: refloat doctor',
   'replay.discarded': ({ count }: { count: number }) => `${count} discarded meanwhile`,
   'replay.filtered': ({ count }: { count: number }) => `${count} filtered out`,

@@ -77,6 +77,8 @@ export const REPLAY: typeof ENGLISH = {
   'replay.notDue': ({ due }) => `Algunos trabajos aún no pueden ejecutarse. El siguiente toca: ${due}.`,
   'replay.notDueAdvice': 'Continúa entonces.',
   'replay.stalled': ({ job }) => `El trabajo ${job} está en cola, pero nada lo toma.`,
+  'replay.behindHeldFlow': ({ flow }) =>
+    `Espera a ${flow}, que escribe las mismas claves y está retenido. Recupéralo o reanúdalo, y continúa.`,
   'replay.stalledAdvice': 'Puede que un fallido bloquee su grupo de `order`. Mira los avisos del resumen',
   'replay.discarded': ({ count }) => `${plural(count, 'descartado')} mientras tanto`,
   'replay.filtered': ({ count }) => `${plural(count, 'filtrado')}`,
