@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { isRecord } from '../core/json.ts';
-import { type Outline, RELAY_PREFIX } from '../engine/status.ts';
+import { FETCH_PREFIX, RELAY_PREFIX, type Outline } from '../engine/status.ts';
 import { isPostgres } from '../store/index.ts';
 import type { Config } from './read.ts';
 
@@ -18,5 +18,8 @@ export function outlineOfConfig({ options }: Config): Outline {
   );
   const relays = entries(options.relays).map(([name]) => [RELAY_PREFIX + name, RELAY_PREFIX + name] as const);
   const sources = entries(options.sources).filter(([, source]) => isRecord(source) && source.webhook);
-  return { flows: new Map([...flows, ...relays]), sources: sources.map(([name]) => name) };
+  const fetches = sources
+    .filter(([, source]) => isRecord(source) && source.fetch)
+    .map(([name]) => [FETCH_PREFIX + name, FETCH_PREFIX + name] as const);
+  return { flows: new Map([...flows, ...fetches, ...relays]), sources: sources.map(([name]) => name) };
 }

@@ -18,6 +18,8 @@ export interface Source {
   /** How long its sender retries. 0 is never. */
   retriesForMs: number;
   reader?: Reader | undefined;
+  /** Takes its webhooks, which only name a record, and gives the record to its flows. */
+  fetchFlow?: Flow | undefined;
   /** `list.poll` as the user wrote it. */
   poll?: unknown;
   /** How long it may stay silent before that is a finding; undefined leaves it to its history. */

@@ -7,6 +7,8 @@ import { type Counts, SPANS } from '../store/ops/tallies.ts';
 import type { Engine } from './model.ts';
 
 export const RELAY_PREFIX = 'relay.';
+/** Before a source's name, the flow that fetches its records. */
+export const FETCH_PREFIX = 'fetch.';
 /** A worker that has been silent for longer is not counted. */
 const SILENT_MS = 10 * SECOND;
 /** A limit per minute is ordinary life. */

@@ -37,7 +37,8 @@ async function scheduleOf(engine: Engine, cron: NonNullable<Given['cron']>, path
 
 function keyOf(given: Given, source: Source | undefined, path: OptionPath): Flow['key'] {
   if (given.key) return given.key.text === 'hash' ? 'hash' : given.key;
-  const eventKey = source?.sender && !given.split && given.mode === 'once' ? eventKeyOf(source.sender) : undefined;
+  const isWholeEvent = !source?.fetchFlow && !given.split && given.mode === 'once';
+  const eventKey = source?.sender && isWholeEvent ? eventKeyOf(source.sender) : undefined;
   if (eventKey) return eventKey;
   if (given.cron && !source) return undefined;
   throw mistake(

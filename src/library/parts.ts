@@ -76,6 +76,7 @@ export async function buildParts(engine: OwnEngine, settings: Settings, host: Ho
     await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, destinations)));
   }
   mistakes.throwIfAny();
+  for (const { fetchFlow } of engine.sources.values()) if (fetchFlow) engine.flows.set(fetchFlow.name, fetchFlow);
   introduceNeighbours([...engine.flows.values()]);
 
   const recovery = await mistakes.around(() => createRecovery(engine));

@@ -128,6 +128,7 @@ export const sourceSchema = z.strictObject({
   webhook: z
     .looseObject({ provider: z.string(), maxBody: size.prefault('25MB'), retriesFor: duration.optional() })
     .optional(),
+  fetch: z.record(z.string(), z.unknown()).optional(),
   list: z.unknown().optional(),
   silence: duration.optional(),
 });

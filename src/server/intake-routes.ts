@@ -26,7 +26,9 @@ export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext)
   const workroom = new Workroom();
   const hooks = new Map<string, IntakeRoute | undefined>();
   for (const source of engine.sources.values()) {
-    const flows = [...engine.flows.values()].filter((flow) => flow.source === source);
+    const flows = source.fetchFlow
+      ? [source.fetchFlow]
+      : [...engine.flows.values()].filter((flow) => flow.source === source);
     const path = `/hooks/${source.name}`;
     if (source.sender) hooks.set(path, routeTo(createReceiver(engine, source, flows, workroom), path));
   }

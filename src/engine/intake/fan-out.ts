@@ -1,7 +1,7 @@
 // One webhook into each flow of its source.
 import type { Admission, Entry } from '../../core/job.ts';
 import { digestOf } from '../../core/key.ts';
-import type { Engine, Flow } from '../model.ts';
+import type { Engine, Flow, Source } from '../model.ts';
 import { type Event, entriesFor } from './entries.ts';
 
 /** Past either of these, what is ready is stored before the next flow is read. */
@@ -56,4 +56,10 @@ export async function storeInFlows(engine: Pick<Engine, 'submit'>, flows: Flow[]
   }
   held.push(...sharingOneBody(filtered));
   return (await engine.submit(held)).every(isRepeat) && isKnown;
+}
+
+/** `storeInFlows`, except that a source with no flow yet keeps the event until it has one. */
+export function storeFromSource(engine: Engine, source: Source, flows: Flow[], event: Event): Promise<boolean> {
+  if (flows.length > 0) return storeInFlows(engine, flows, event);
+  return engine.store.keepEvent(source.name, { body: event.body, headers: event.headers }).then(() => false);
 }

@@ -10,7 +10,7 @@ import { forged, MISMATCH } from '../../core/signature.ts';
 import { formatSize } from '../../core/units.ts';
 import { eventOfBytes, type Event } from './entries.ts';
 import type { Engine, Flow, Source } from '../model.ts';
-import { growthIn, storeInFlows } from './fan-out.ts';
+import { growthIn, storeFromSource } from './fan-out.ts';
 import { RefusalLog, type Refusal } from './refusals.ts';
 import { watchSenderErrors } from './sender-errors.ts';
 import { eventsOf } from './sender-events.ts';
@@ -105,11 +105,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     return { verdict: isUnpacked ? { ...second, body: request.body } : second, size };
   }
 
-  /** Gives whether every flow had it already. */
-  function storeEvent(event: Event): Promise<boolean> {
-    if (flows.length > 0) return storeInFlows(engine, flows, event);
-    return engine.store.keepEvent(name, { body: event.body, headers: event.headers }).then(() => false);
-  }
+  const storeEvent = (event: Event) => storeFromSource(engine, source, flows, event);
 
   /** After a failure the sender repeats the whole request, and the events that were stored are then repeats. */
   function storeEvents(request: Event): Promise<boolean> {
