@@ -10,6 +10,7 @@ const BENCHMARKS = {
   peers: 'peers.mjs',
   wide: 'wide.mjs',
   faces: 'faces.mjs',
+  try: 'try.mjs',
   compare: 'compare.mjs',
   large: 'large.mjs',
   channels: 'channels.ts',

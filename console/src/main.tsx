@@ -14,6 +14,7 @@ import './styles/controls.css';
 import './styles/layout.css';
 import './styles/parts.css';
 import './styles/recovery.css';
+import './styles/workbench.css';
 import { View } from './views.tsx';
 
 /** Only the server's own refusal means that there is no session. */

@@ -10,6 +10,7 @@ import { duration, moment, named, number, t } from './words.ts';
 
 const PLACES: [section: string, icon: IconName][] = [
   ['', 'pulse'],
+  ['inbox', 'inbox'],
   ['dead', 'tray'],
   ['reconcile', 'compare'],
   ['recover', 'buoy'],
@@ -22,7 +23,8 @@ export function Shell({ children }: { children: ReactNode }) {
   const status = useStatus().data;
   const staleness = useStaleness();
   useFollowingCounts();
-  const current = PLACES.find(([section]) => section === segments[0])?.[0] ?? '';
+  const place = segments[0] === 'workbench' ? 'inbox' : segments[0];
+  const current = PLACES.find(([section]) => section === place)?.[0] ?? '';
   const letters = sum(status ? flowsAndRelays(status) : [], ([, { openLetters }]) => openLetters);
   const main = useRef<HTMLElement>(null);
   const shown = useRef(address);

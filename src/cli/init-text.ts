@@ -41,7 +41,10 @@ export function initText({ config, files, webhook, n8n }: Starter): string {
   const start = ['Try the connections, and start:', `  refloat check --connect${flag}`, `  refloat serve${flag}`];
   // A sender tries its new address at once, so it comes last unless its secret is still needed.
   const last = webhook.secret?.origin === 'missing' ? [senderStep(webhook), start] : [start, senderStep(webhook)];
-  const steps = [...(n8n ? [n8nStep(n8n)] : []), ...last];
+  const look = [
+    'Open Inbox in the console that `serve` names. Pick an event there to map it, and to see what would be sent.',
+  ];
+  const steps = [...(n8n ? [n8nStep(n8n)] : []), ...last, look];
   return [
     `Wrote ${files.map(near).join(', ')}.`,
     ...steps.map((lines, at) => `${at + 1}. ${lines.join('\n   ')}`),

@@ -10,8 +10,8 @@ export async function useConfig<T>(
   use: (options: RefloatOptions, host: Host) => Promise<T>,
 ): Promise<T> {
   const { options, baseDir, path, hash, secrets, environment } = config;
-  const file = { path, hash, currentHash: () => readConfig(path, []).hash };
   const configuredStore = options.store === ':memory:' ? options.store : storeLocation(config);
+  const file = { path, hash, currentHash: () => readConfig(path, []).hash, flows: config.written.flows };
   try {
     await loadModules(options, baseDir);
     return await use(options, { baseDir, secrets, environment, config: file, configuredStore });

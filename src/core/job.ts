@@ -105,6 +105,8 @@ export interface Entry {
   mayBeThere?: boolean | undefined;
   /** Its key was given with it, so the flow's `key` says nothing about it. */
   hasOwnKey?: boolean | undefined;
+  /** It was taken without asking the filter. */
+  isWanted?: boolean | undefined;
   /** When the read that listed it began, by the store's clock. */
   arrivedAt?: number | undefined;
   /** Stored but not queued. */
@@ -177,6 +179,8 @@ export interface Result {
   reply?: string | undefined;
   /** What went out, where that is not the payload as it came. */
   sent?: string | undefined;
+  /** Of all of it, where `sent` is only its start. */
+  sentDigest?: string | undefined;
   /** The digest of what was refused. */
   refused?: string | undefined;
   /** The flow, if this is a success at the first try of a job in no lane or stream. */

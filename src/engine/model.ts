@@ -42,6 +42,8 @@ export interface ConfiguredDestination {
   hasCallback?: boolean | undefined;
   /** Changes with the connector's options, so that what one shop was sent is not skipped for another. */
   fingerprint?: string | undefined;
+  /** Changes with the settings that make its requests, and not with a credential. */
+  requestDigest?: string | undefined;
   /** Stand for its `find` and `list`. Destinations that have one in common see each other's records. */
   reads?: unknown[] | undefined;
 }

@@ -7,6 +7,7 @@ import { isRecord, stringifyJson } from '../core/json.ts';
 import { digestOf } from '../core/key.ts';
 import type { ConnectorContext } from '../core/ports/connector.ts';
 import { parseOptions } from '../core/schema.ts';
+import { SECRET_NAME } from '../core/secrets.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import { handlerDestination, type Handler, type HandlerOptions } from '../engine/delivery/handler.ts';
 import type { Engine, ConfiguredDestination } from '../engine/model.ts';
@@ -42,6 +43,17 @@ function ownDestination(
     );
   const mayHalve = allOrNothing || idempotency === 'upsert' || idempotency === 'key';
   return code && handlerDestination(engine, { handler: code, batchSize: batch, poll, mayHalve } as HandlerOptions);
+}
+
+function requestDigestOf(connectorOptions: [string, unknown][], { apis, secrets }: OwnEngine): string {
+  const [[, options] = []] = connectorOptions;
+  const { url, method = 'POST', headers = {}, encode } = isRecord(options) ? withApiUrl(options, apis) : {};
+  const plainHeaders = Object.entries(headers as object).filter(([name]) => !SECRET_NAME.test(name));
+  plainHeaders.sort(([a], [b]) => a.localeCompare(b));
+  return digestOf(secrets.redact(stringifyJson([url, String(method).toUpperCase(), plainHeaders, encode]))).slice(
+    0,
+    12,
+  );
 }
 
 /** The options that say where a connector writes. Credentials and tuning can change without its being another place. */
@@ -169,5 +181,6 @@ export async function buildDestination(
     updater,
     reads,
     fingerprint,
+    requestDigest: connector.preview && requestDigestOf(connectorOptions, engine),
   };
 }

@@ -3,16 +3,16 @@ import type { z } from 'zod';
 import { type OptionPath, RefloatError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { parseOptions } from '../core/schema.ts';
+import { inWords } from '../core/sentences/index.ts';
 import { suggest } from '../core/suggest.ts';
 import { eventKeyOf } from '../engine/intake/sender-events.ts';
+import { strayName } from '../engine/event-fields.ts';
 import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../engine/model.ts';
 import type { OwnEngine } from './engine.ts';
 import { deliveryShape, flowSchema, mistake } from './schemas.ts';
 import { buildDestination } from './destinations.ts';
 
 type Given = z.output<typeof flowSchema>;
-
-const EVENT_FIELDS = ['body', 'headers', 'query', 'lookups'];
 
 function validatorOf(schema: StandardSchemaV1): NonNullable<Flow['validate']> {
   return async (payload) => {
@@ -66,21 +66,9 @@ function checkCombination(given: Given, destination: ConfiguredDestination, path
   if (given.lookups && !given.transform)
     refuse('lookups', 'Only a `transform` can use these values.', 'In a handler, call job.lookup(name, key).');
   for (const setting of ['key', 'filter', 'split', 'transform', 'version', 'order', 'priority'] as const) {
-    const { text = '', paths = [] } = given[setting] ?? {};
-    const roots = paths.flatMap((steps) => steps[0] ?? []);
-    const stray = roots.find((root) => !EVENT_FIELDS.includes(root));
-    if (text === 'hash' || stray === undefined) continue;
-    const isAlone = !roots.some((root) => EVENT_FIELDS.includes(root));
-    // After `[` or a dot and a bracket, a name is read from whatever stands before.
-    if (!isAlone && /\[|\.\s*[({$]|[\w`)]\s*\{|[|^]/.test(text)) continue;
-    const hint = isAlone
-      ? `Did you mean body.${paths[0]?.join('.')}?`
-      : `If "${stray}" is text, put it in double quotes.`;
-    refuse(
-      setting,
-      `Expressions see \`body\`, \`headers\` and \`query\`, so "${stray}" would always be missing.`,
-      hint,
-    );
+    const rule = given[setting];
+    const stray = rule && strayName(rule);
+    if (stray) refuse(setting, inWords(stray.message), inWords(stray.hint));
   }
 }
 

@@ -10,12 +10,14 @@ import { type Recovery, createRecovery } from '../recovery/index.ts';
 import { type Relays, createRelays } from '../relay/index.ts';
 import { inboxFindings } from '../trial/findings.ts';
 import type { OwnEngine } from './engine.ts';
+import type { WorkbenchPorts } from '../trial/workbench.ts';
 import { buildFlow } from './flows.ts';
 import { introduceNeighbours } from './neighbours.ts';
 import type { Host } from './options.ts';
 import { Mistakes, type Settings, mistake } from './schemas.ts';
 import { buildSource } from './sources.ts';
 import { buildDestination } from './destinations.ts';
+import { workbenchPorts } from './workbench.ts';
 
 export interface Parts {
   recovery: Recovery;
@@ -23,6 +25,7 @@ export interface Parts {
   relays: Relays;
   guard: Guard | undefined;
   guardSetup: [GuardConfig, GuardPorts] | undefined;
+  workbench: WorkbenchPorts;
   chores: Chore[];
 }
 
@@ -105,6 +108,7 @@ export async function buildParts(engine: OwnEngine, settings: Settings, host: Ho
     doctor,
     guard,
     guardSetup,
+    workbench: workbenchPorts(engine, destinations, host),
     chores: [
       setUpChore(engine),
       ...(lookups?.chores ?? []),

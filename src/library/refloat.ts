@@ -24,6 +24,7 @@ import { LongWork } from '../server/admin/tasks.ts';
 import { type Hooks, createHooks } from '../server/hooks.ts';
 import type { ServerContext } from '../server/context.ts';
 import type { JobQuery } from '../store/ops/search.ts';
+import type { HistoryOptions } from '../trial/history/index.ts';
 import type { Samples } from '../trial/samples.ts';
 import type { TryOptions } from '../trial/try.ts';
 import { type OwnEngine, openEngine } from './engine.ts';
@@ -32,7 +33,7 @@ import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './op
 import { type Parts, buildParts } from './parts.ts';
 import { type Settings, rootSchema } from './schemas.ts';
 import { serve, type Serving, type StartOptions } from './serve.ts';
-import type { Doctor, JobPage, JobView, Recovery, Status, Trial } from './types.ts';
+import type { Doctor, HistoryTrial, JobPage, JobView, Recovery, Status, Trial } from './types.ts';
 
 export interface Signed {
   /** For the history. The default is the user that the process runs as. */
@@ -117,6 +118,12 @@ export class Refloat<Defined extends Flows = Flows> {
   async try(flow: keyof Defined & string, samples: Samples, options?: TryOptions): Promise<Trial> {
     const { trySamples } = await import('../trial/try.ts');
     return worded(await trySamples(this.engine, flowNamed(this.engine, flow), samples, options));
+  }
+
+  /** Runs the flow over its newest stored jobs, and says which it would now send differently. */
+  async tryHistory(flow: keyof Defined & string, options: HistoryOptions): Promise<HistoryTrial> {
+    const { tryHistory } = await import('../trial/history/index.ts');
+    return worded(await tryHistory(this.engine, flowNamed(this.engine, flow), options));
   }
 
   /** Returns false unless the key's job was still waiting. A cancelled key can be added again. */

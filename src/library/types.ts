@@ -6,6 +6,7 @@ import type * as jobs from '../engine/jobs.ts';
 import type * as status from '../engine/status.ts';
 import type * as recovery from '../recovery/types.ts';
 import type * as search from '../store/ops/search.ts';
+import type * as history from '../trial/history/types.ts';
 import type * as trial from '../trial/types.ts';
 import type * as summaries from '../store/ops/summaries.ts';
 import type { InEnglish, Listening } from './english.ts';
@@ -26,6 +27,7 @@ export type JobPage = Worded<search.JobPage>;
 export type JobSummary = Worded<summaries.JobSummary>;
 
 export type Trial = Worded<trial.Trial>;
+export type HistoryTrial = Worded<history.HistoryTrial>;
 export type TrialItem = Worded<trial.TrialItem>;
 
 export type Recovery = InEnglish<recovery.Recovery>;

@@ -6,6 +6,7 @@ import type { Engine } from '../engine/model.ts';
 import type { Guard, GuardConfig, GuardPorts } from '../guard/index.ts';
 import type { Recovery } from '../recovery/index.ts';
 import type { Relays } from '../relay/index.ts';
+import type { WorkbenchPorts } from '../trial/workbench.ts';
 import type { LongWork } from './admin/tasks.ts';
 
 /** What `refloat check` reports. */
@@ -25,6 +26,7 @@ export interface ServerContext {
   recovery: Recovery;
   doctor: Doctor;
   relays: Relays;
+  workbench: WorkbenchPorts;
   guard: Guard | undefined;
   /** What the guard was built from, for trials that must not touch it. */
   guardSetup: [GuardConfig, GuardPorts] | undefined;

@@ -72,6 +72,7 @@ export interface JobExtra {
   /** Stands in for the payload once that is gone. */
   digest?: string | undefined;
   hasOwnKey?: boolean | undefined;
+  isWanted?: boolean | undefined;
   /** Its key before the flow's `key` was changed. */
   formerKey?: string | undefined;
   /** It has its new key, and has yet to become that key's holder. */
@@ -173,6 +174,7 @@ export interface AttemptDetail {
   reply?: string | undefined;
   /** What went out, where that is not the payload as it came. */
   sent?: string | undefined;
+  sentDigest?: string | undefined;
   spans?: Record<string, number> | undefined;
   fallbacks?: string[] | undefined;
 }

@@ -74,7 +74,7 @@ export async function* samplePages(
   const headers = headersOf(samples);
   if ('text' in samples) {
     const event = eventOfBytes(samples.text, { ...JSON_HEADERS, ...headers }, undefined);
-    return yield [{ event, place: say('try.sample', { number: 1 }) }];
+    return yield [{ event, place: say('try.sample', { place: 1 }) }];
   }
   const sampleOf = (value: unknown, place: Text): Sample => {
     if (value === undefined)
@@ -82,7 +82,7 @@ export async function* samplePages(
     return { event: eventOfValue(value, undefined, headers), place };
   };
   if ('payloads' in samples)
-    return yield Array.from(samples.payloads, (value, at) => sampleOf(value, say('try.sample', { number: at + 1 })));
+    return yield Array.from(samples.payloads, (value, at) => sampleOf(value, say('try.sample', { place: at + 1 })));
   const { openRecordFile } = await import('../io/files/index.ts');
   const file = await openRecordFile(samples.file, { ...samples.format, keyFields: keyFieldsOf([flow]) }, signal);
   for await (const { records, lines } of file.pages(signal))

@@ -14,7 +14,7 @@ const SETTINGS = ['split', 'filter', 'key', 'transform', 'version', 'order', 'pr
 /** One entry and what would be sent for it, with nothing concealed yet. */
 export interface Tested {
   entry: Entry;
-  preview?: Preview;
+  preview?: Preview | undefined;
   error?: Text;
 }
 

@@ -172,6 +172,9 @@ export function FlowPage({ flow }: { flow: string }) {
                 {!status.holds.some(({ name }) => name === 'person') && <PauseButton flow={flow} status={status} />}
                 {outline && (
                   <>
+                    <a className="button" href={href('/workbench', { flow })}>
+                      {t('workbench.title')}
+                    </a>
                     <a className="button" href={href(path`/reconcile/${flow}`)}>
                       {t('console.reconcile')}
                     </a>

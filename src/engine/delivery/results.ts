@@ -76,6 +76,7 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
       result.refused = digestOf(attempt.body);
   }
   if (attempt.wasSent && attempt.isRewritten) result.sent = kept(bodyText(attempt.body), LONGEST_SENT, redact);
+  if (result.sent?.endsWith('…')) result.sentDigest = digestOf(attempt.body);
   const { mode } = attempt.definition.policy;
   if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
   else if (ending.kind === 'done' && !attempt.claim.progress && mode !== 'latest') result.plainIn = attempt.flow;

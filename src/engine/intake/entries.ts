@@ -172,6 +172,7 @@ function entryFor(flow: Flow, event: Event): Pending<Entry> {
   if (event.headers !== undefined) entry.headers = event.headers;
   if (event.origin) entry.origin = event.origin;
   if (event.key !== undefined && !event.isItem) entry.hasOwnKey = true;
+  if (event.isWanted && flow.filter) entry.isWanted = true;
   if (flow.delayMs) entry.delayMs = flow.delayMs;
   try {
     const keyValue: unknown = event.key ?? (key === 'hash' ? hashOf(event) : key?.(event.scope));

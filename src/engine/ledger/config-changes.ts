@@ -16,6 +16,9 @@ export interface SetUp {
   key: string | null;
   mode: string;
   destination: string;
+  /** For `try --last`, since a stored job shows neither: digests of its `split`, and of how its requests are made. */
+  split: string | null;
+  request: string | null;
 }
 
 export interface RememberedSetUp extends SetUp {
@@ -38,13 +41,15 @@ declare module '../../store/ops/records.ts' {
 export const CONFIG_HOLD = 'config';
 const FUNCTION = 'function ';
 
-function setUpOf({ source, key, policy }: Flow): SetUp {
+export function setUpOf({ source, key, policy, split, destination }: Flow): SetUp {
   const rule = typeof key !== 'function' ? key : key.code === undefined ? key.text : FUNCTION + digestOf(key.code);
   return {
     source: source?.name ?? null,
     key: rule ?? null,
     mode: policy.mode,
     destination: policy.destination.address,
+    split: split ? digestOf(split.code ?? split.text) : null,
+    request: destination.requestDigest ?? null,
   };
 }
 
@@ -160,7 +165,7 @@ export async function applySetUp(engine: Engine, flow: Flow, { takesPart = false
     return true;
   }
   if (keyingOf(before) === keyingOf(setUp) && !before.isMixed) {
-    if (setUp.source !== before.source || setUp.destination !== before.destination)
+    if ((['source', 'destination', 'split', 'request'] as const).some((part) => setUp[part] !== before[part]))
       await rememberSetUp(engine, flow, before);
     return true;
   }

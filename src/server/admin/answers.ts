@@ -10,7 +10,7 @@ import type { Api } from './routes/common.ts';
 /** Refloat's own names and words, which a weak password such as "invoices" must not garble. */
 const OWN_WORDS = new Set('id flow flows name code state status kind cause group next outcome role letter'.split(' '));
 /** These repeat what was sent. Concealing it would confirm a guessed secret, to anybody and without limit. */
-const ECHOES = /^(invalid_(request|time|readings)|unknown_(flow|job|run|incident|audit))$/;
+const ECHOES = /^(invalid_(request|time|readings)|unknown_(flow|source|job|run|incident|audit))$/;
 
 function concealed(value: unknown, redact: (text: string) => string): unknown {
   if (typeof value === 'string') return redact(value);

@@ -34,9 +34,11 @@ export function asideVariant(kind: string, entry: Entry): number {
 }
 
 function jobRow({ id, entry, lane, variant }: Arrival, now: number): JobRow {
-  const { flow, key, body, priority, version, arrivedAt, hasOwnKey } = entry;
-  const isPlain = (lane ?? priority ?? version ?? arrivedAt ?? hasOwnKey) === undefined;
-  const extra = isPlain ? null : writeJson({ lane: lane ?? undefined, priority, version, arrivedAt, hasOwnKey });
+  const { flow, key, body, priority, version, arrivedAt, hasOwnKey, isWanted } = entry;
+  const isPlain = (lane ?? priority ?? version ?? arrivedAt ?? hasOwnKey ?? isWanted) === undefined;
+  const extra = isPlain
+    ? null
+    : writeJson({ lane: lane ?? undefined, priority, version, arrivedAt, hasOwnKey, isWanted });
   const isText = typeof body === 'string';
   const headers = entry.headers ?? null;
   return {

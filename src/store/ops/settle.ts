@@ -5,7 +5,17 @@ import type { Ending, Result } from '../../core/job.ts';
 import { type Next, isNewTry, judge } from '../../core/judge.ts';
 import { DONE, reasonOf } from '../../core/outcome.ts';
 import type { FlowPolicy } from '../../core/policy.ts';
-import { ATTEMPTS, type AttemptRow, DELIVERED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
+import {
+  ATTEMPTS,
+  DELIVERED,
+  QUEUE,
+  SHELF,
+  STAGE,
+  type AttemptDetail,
+  type AttemptRow,
+  type QueueRow,
+  type ShelfRow,
+} from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import type { Lanes } from './lanes.ts';
 import { dropDetails, dropJobs } from './prune.ts';
@@ -27,15 +37,30 @@ export type TakenRow = QueueRow & { verdict: string | null };
 export const TAKEN_COLUMNS = `${QUEUE_COLUMNS}, verdict`;
 
 function attemptRow(result: Result, number: number): AttemptRow {
-  const { id, startedAt, ms, ending, spans, fallbacks, sent } = result;
+  const { id, startedAt, ms, ending, spans, fallbacks, sent, sentDigest } = result;
   const reply = ending?.reply ?? result.reply;
   const status = ending ? ending.status : result.status;
   const reason = ending && 'reason' in ending ? reasonOf(ending) : undefined;
   const detail =
     ending || status || reply || sent || spans || fallbacks
-      ? writeJson({ reason, status, reply, sent, spans, fallbacks })
+      ? writeJson({ reason, status, reply, sent, sentDigest, spans, fallbacks })
       : null;
   return { job: id, number, at: Math.floor(startedAt), ms, outcome: ending?.kind ?? 'done', detail };
+}
+
+/** A callback or a poll ends the try that was accepted, and only that try knows what it sent. */
+async function keepingSent(tx: Tx, finished: AttemptRow[]): Promise<AttemptRow[]> {
+  if (finished.length === 0) return finished;
+  const accepted = await tx.tuples<[job: number, number: number, detail: string | null]>(
+    'select job, number, detail from attempts where job = any(?)',
+    finished.map(({ job }) => job),
+  );
+  const details = new Map(accepted.map(([job, number, detail]) => [`${job} ${number}`, detail]));
+  const read = (detail: string | null | undefined) => JSON.parse(detail ?? '{}') as AttemptDetail;
+  return finished.map((row) => {
+    const { sent, sentDigest } = read(details.get(`${row.job} ${row.number}`));
+    return { ...row, detail: writeJson({ ...read(row.detail), sent, sentDigest }) };
+  });
 }
 
 function countTry(tx: Tx, flow: string, result: Result): void {
@@ -161,7 +186,7 @@ export class Settlement {
       }
     }
     await tx.insert(ATTEMPTS, this.#attempts);
-    await tx.insert(ATTEMPTS, this.#finishedAttempts, 'replace');
+    await tx.insert(ATTEMPTS, await keepingSent(tx, this.#finishedAttempts), 'replace');
     await tx.insert(QUEUE, queued, 'replace');
     await tx.insert(SHELF, shelved, 'replace');
     if (streamed.length > 0) await tx.send('delete from jobs where id = any(?)', streamed);

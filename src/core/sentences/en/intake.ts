@@ -7,6 +7,10 @@ export const INTAKE = {
   'expression.failed': ({ reason }: { reason: string }) => `The expression failed: ${reason}`,
   'expression.problemAt': ({ problem, position }: { problem: string; position: number }) =>
     `${problem} (at character ${position})`,
+  'expression.strayName': ({ name }: { name: string }) =>
+    `Expressions see \`body\`, \`headers\` and \`query\`, so "${name}" would always be missing.`,
+  'expression.meantBody': ({ path }: { path: string }) => `Did you mean body.${path}?`,
+  'expression.quoteText': ({ name }: { name: string }) => `If "${name}" is text, put it in double quotes.`,
   'expression.headerName': 'A header name in this expression would never match.',
   'expression.headerNameHint': 'Write it in lower case between backticks, such as headers.`x-github-event`.',
 

@@ -8,6 +8,7 @@ import { NAMES } from './console/names.ts';
 import { OVERVIEW } from './console/overview.ts';
 import { RECONCILE } from './console/reconcile.ts';
 import { RECOVER } from './console/recover.ts';
+import { WORKBENCH } from './console/workbench.ts';
 
 export const CONSOLE: typeof ENGLISH = {
   ...COMMON,
@@ -19,4 +20,5 @@ export const CONSOLE: typeof ENGLISH = {
   ...OVERVIEW,
   ...RECONCILE,
   ...RECOVER,
+  ...WORKBENCH,
 };

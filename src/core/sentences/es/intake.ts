@@ -6,6 +6,10 @@ export const INTAKE: typeof ENGLISH = {
   'expression.invalidHint': 'Las expresiones son JSONata, como body.id o body.status = "paid".',
   'expression.failed': ({ reason }) => `La expresión falló: ${reason}`,
   'expression.problemAt': ({ problem, position }) => `${problem} (en el carácter ${position})`,
+  'expression.strayName': ({ name }) =>
+    `Las expresiones ven \`body\`, \`headers\` y \`query\`, así que "${name}" siempre faltaría.`,
+  'expression.meantBody': ({ path }) => `¿Querías decir body.${path}?`,
+  'expression.quoteText': ({ name }) => `Si "${name}" es texto, ponlo entre comillas dobles.`,
   'expression.headerName': 'Un nombre de cabecera de esta expresión nunca coincidiría.',
   'expression.headerNameHint': 'Escríbalo en minúsculas y entre acentos graves, como headers.`x-github-event`.',
 

@@ -35,7 +35,7 @@ const attempt = shape<JobView['tries'][number]>({
   ms: amount,
   outcome: text,
   status: whole.optional(),
-  ...each(['reason', 'reply', 'sent'], text.optional()),
+  ...each(['reason', 'reply', 'sent', 'sentDigest'], text.optional()),
   spans: byName(amount).optional(),
   fallbacks: texts.optional(),
 });
