@@ -97,7 +97,7 @@ export async function configSchema(): Promise<Json> {
 
   const readers = await connectors('reader');
   const poll = either(TEXT, { const: false }, convert(pollSchema));
-  definitions.find = either(group(await connectors('finder')), MODULE);
+  definitions.find = either(group(await connectors('finder')), MODULE, { const: 'list' });
   definitions.list = either(group(readers), MODULE);
   const { key: recordKey, ...delivery } = {
     ...propertiesOf(destinationSchema),

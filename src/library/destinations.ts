@@ -10,6 +10,7 @@ import { parseOptions } from '../core/schema.ts';
 import { SECRET_NAME } from '../core/secrets.ts';
 import { HOUR, SECOND } from '../core/units.ts';
 import { handlerDestination, type Handler, type HandlerOptions } from '../engine/delivery/handler.ts';
+import { ListFinder } from '../engine/ledger/list-finder.ts';
 import type { Engine, ConfiguredDestination } from '../engine/model.ts';
 import type { OwnEngine } from './engine.ts';
 import { buildFinder, buildReader, buildRole } from './roles.ts';
@@ -107,8 +108,8 @@ export async function buildDestination(
   if (own) parseOptions(destinationSchema, all, path);
   const connector =
     own ?? (await buildRole(engine, { role: 'destination', given: all, path, besides: SETTINGS }, context));
-  const finder =
-    given.find === undefined ? connector.finder : await buildFinder(engine, given.find, [...path, 'find'], context);
+  const find = given.find === 'list' ? undefined : given.find;
+  const ownFinder = find === undefined ? connector.finder : await buildFinder(engine, find, [...path, 'find'], context);
   const reader =
     given.list === undefined ? connector.reader : await buildReader(engine, given.list, [...path, 'list'], context);
   const recordKey =
@@ -123,9 +124,10 @@ export async function buildDestination(
       'Choose key (it honours Idempotency-Key), upsert (writing twice changes nothing), find (Refloat can look the key up) or none.',
     );
   }
-  if (idempotency === 'find' && !finder)
-    throw mistake([...path, 'idempotency'], '`find` needs a way to look a key up.', 'Add `find:` beside it.');
-  if (!recordKey && (reader || (finder && !trustsFinder))) {
+  if (given.find === 'list' && !reader) throw mistake([...path, 'find'], 'There is no list to look in.', 'Add `list:` beside it.');
+  if (idempotency === 'find' && !ownFinder && !reader)
+    throw mistake([...path, 'idempotency'], '`find` needs a way to look a key up.', 'Add `find:` or `list:` beside it.');
+  if (!recordKey && (reader || (ownFinder && !trustsFinder))) {
     const setting = path[0] === 'flows' ? 'recordKey' : 'key';
     throw mistake(
       [...path, setting],
@@ -133,6 +135,10 @@ export async function buildDestination(
       `For example, ${setting}: order_id.`,
     );
   }
+
+  const findsInList = given.find === 'list' || (idempotency === 'find' && !ownFinder);
+  const finder =
+    findsInList && reader && recordKey ? new ListFinder(reader, recordKey, context.timeoutMs) : ownFinder;
 
   const updater = await buildUpdater(engine, given.update, [...path, 'update'], context);
   if (updater && !finder && !reader) {
@@ -166,7 +172,7 @@ export async function buildDestination(
     skipsUnchanged: connector.skipsUnchanged ?? false,
   };
   const fingerprint = policy.skipsUnchanged ? digestOf(stringifyJson(connectorOptions)) : undefined;
-  const reads = [finder && (given.find ?? address), reader && (given.list ?? address)].filter(
+  const reads = [ownFinder && (find ?? address), reader && (given.list ?? address)].filter(
     (read) => read !== undefined,
   );
   return {

@@ -67,7 +67,8 @@ export interface DeliveryOptions<Row = unknown> {
   callback?: boolean;
   poll?: Poller;
   pollEvery?: Duration;
-  find?: FindFunction | ConnectorOptions;
+  /** `'list'` looks a key up by reading the whole `list`. */
+  find?: FindFunction | ConnectorOptions | 'list';
   list?: ListFunction<Row> | ConnectorOptions;
 }
 
