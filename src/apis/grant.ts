@@ -112,12 +112,12 @@ export class Grant {
   }
 
   /** Renews a grant that has been idle, or whose last renewal was cut off: an issuer forgives that only for a while. */
-  async keepAlive(): Promise<void> {
+  async keepAlive(signal: AbortSignal): Promise<void> {
     const isDue = ({ keepAliveAt = 0, renewal }: GrantRecord) =>
       renewal !== undefined || keepAliveAt <= this.#ports.clock.now();
     const stored = await this.#read();
     if (!isDue(stored.record) || this.#obstacleIn(stored)) return;
-    await this.#renewUnless(({ record, secrets }) => (isDue(record) ? undefined : secrets?.access));
+    await this.#renewUnless(({ record, secrets }) => (isDue(record) ? undefined : secrets?.access), signal);
   }
 
   async trouble(): Promise<Trouble | undefined> {
@@ -152,7 +152,7 @@ export class Grant {
     await Promise.allSettled(this.#running);
   }
 
-  async #renewUnless(enough: (stored: Stored) => AccessToken | undefined): Promise<AccessToken> {
+  async #renewUnless(enough: (stored: Stored) => AccessToken | undefined, signal = this.#ports.closing): Promise<AccessToken> {
     const take = (stored: Stored) => {
       const access = enough(stored);
       const obstacle = !access && this.#obstacleIn(stored);
@@ -162,7 +162,7 @@ export class Grant {
     const renew = async () => {
       let stored = await this.#read();
       if (stored.record.renewal === 'running') {
-        await sleep(systemClock, LATE_ANSWER_MS, this.#ports.closing);
+        await sleep(systemClock, LATE_ANSWER_MS, signal);
         stored = await this.#read();
       }
       return take(stored) ?? this.#renew(stored);
@@ -170,7 +170,7 @@ export class Grant {
     for (;;) {
       const access = take(await this.#read()) ?? (await this.#alone(renew))?.value;
       if (access) return access;
-      await sleep(systemClock, RETRY_MS, this.#ports.closing);
+      await sleep(systemClock, RETRY_MS, signal);
     }
   }
 

@@ -80,7 +80,7 @@ export class ConfiguredApis {
     return this.#grants.all.map((grant) => ({
       name: `keep-alive:${grant.api ?? grant.id}`,
       everyMs: MINUTE,
-      run: () => grant.keepAlive(),
+      run: (signal) => grant.keepAlive(signal),
     }));
   }
 

@@ -113,7 +113,7 @@ export function credentialsOf(auth: AuthOptions | undefined, url: URL, context: 
     return {
       headers: {},
       http: { request: (wanted, call) => tokens.request(context.http, wanted, call) },
-      check: async (call) => void (await tokens.get(call)),
+      check: (call) => tokens.check(call),
       tokens,
     };
   }

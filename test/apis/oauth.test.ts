@@ -244,7 +244,13 @@ test.each(['pasted', 'browser'])('refloat connect, with the answer %s', { timeou
   expect((await exited)[0]).toBe(0);
   expect(output.stdout).toContain('erp is connected');
   expect(await json('check', '--connect')).toMatchObject({ ok: true });
-  expect(issuer.seen).toMatchObject({ renewals: 1, refusals: 0 });
+  expect(issuer.seen).toMatchObject({ renewals: 2, refusals: 0 });
+  await issuer.revoke();
+  expect((await json('check', '--connect')).connections).toContainEqual({
+    name: 'destinations.invoicing',
+    ok: false,
+    problem: expect.stringContaining('refloat connect erp'),
+  });
 });
 
 test('a token that ends early with a 403 is renewed, and a real 403 does not spend tokens', async () => {

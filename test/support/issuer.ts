@@ -33,8 +33,9 @@ export async function startIssuer({ accessSeconds = 3600 } = {}) {
   });
   const scope = 'openid offline_access';
   const seen = { renewals: 0, refusals: 0, tokens: [] as string[] };
-  const hooks = { beforeAnswer: async (_context) => {} };
+  const hooks = { isDown: async () => false, beforeAnswer: async (_context) => {} };
   provider.use(async (context, next) => {
+    if (await hooks.isDown()) return void (context.status = 503);
     await next();
     if (context.path !== '/token') return;
     if (context.status === 200) seen.tokens.push(context.body.refresh_token, context.body.access_token);

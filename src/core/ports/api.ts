@@ -34,6 +34,7 @@ export interface OAuthClient {
 
 export interface AccessToken {
   value: string;
+  askedAt: number;
   /** When to stop using it, which is shortly before it expires. */
   staleAt: number;
 }

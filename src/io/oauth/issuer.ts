@@ -103,7 +103,7 @@ export async function askIssuer(client: Client, request: TokenRequest, context: 
   }
   const lifeMs = fields.expires_in === undefined ? HOUR : fields.expires_in * SECOND;
   const staleAt = askedAt + lifeMs - Math.min(MINUTE, lifeMs / 2);
-  return { ...refresh, access: { value: fields.access_token, staleAt } };
+  return { ...refresh, access: { value: fields.access_token, askedAt, staleAt } };
 }
 
 /** A request with these fields, one of which is `grant_type`. */

@@ -58,13 +58,24 @@ export class Tokens {
     };
     const { token, reply } = await send();
     if (!this.#mayHaveEnded(reply)) return reply;
-    if (this.#current?.value === token) {
-      this.#current = undefined;
-      this.#refused = token;
-    }
+    this.#drop(token);
     const again = (await send()).reply;
     if (again.status === 403) this.#believes403Until = this.#clock.now() + BELIEVE_403_FOR_MS;
     return again;
+  }
+
+  /** Throws unless the issuer gives a token now. A stored one would not show that its grant has been revoked. */
+  async check(call: Call): Promise<void> {
+    const startedAt = this.#clock.now();
+    const token = await this.get(call);
+    if (this.#current && this.#current.askedAt < startedAt) this.#drop(token);
+    await this.get(call);
+  }
+
+  #drop(token: string): void {
+    if (this.#current?.value !== token) return;
+    this.#current = undefined;
+    this.#refused = token;
   }
 
   #mayHaveEnded({ status, headers }: HttpReply): boolean {
