@@ -60,10 +60,9 @@ export function observe(
     observeSuccess(gate, result.isProbe ?? false, destination.concurrency);
     return ORDINARY;
   }
-  if (ending.kind !== 'unavailable' && ending.kind !== 'doubt' && ending.kind !== 'misconfigured') return ORDINARY;
-
   const askedMs = 'retryAfterMs' in ending ? honouredWaitMs(ending) : 0;
   if (askedMs > 0) pauseFor(gate, askedMs, now);
+  if (ending.kind !== 'unavailable' && ending.kind !== 'doubt' && ending.kind !== 'misconfigured') return ORDINARY;
   if (destination.holdMs === 0) return ORDINARY;
 
   const isStream = policy.mode === 'stream';

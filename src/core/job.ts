@@ -163,6 +163,8 @@ export type Ending =
       sentence?: Sentence | undefined;
       /** For `unsafe`: the step that was cut off. */
       step?: string | undefined;
+      /** For `lookup-failed`: the pause that a 429 asked for. */
+      retryAfterMs?: number | undefined;
       status?: undefined;
       reply?: undefined;
     };

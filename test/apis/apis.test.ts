@@ -162,6 +162,23 @@ describe('a daily limit', () => {
     expect(await app.counts('contacts')).toMatchObject({ done: 1, holds: [] });
   });
 
+  test('is also waited out when it is a find that is told', async () => {
+    const spent = { status: 429, headers: { 'retry-after': `${18 * 3600}` } };
+    const answers = [{ status: 500 }, spent, { body: [{ id: 1 }] }];
+    const erp = await serveHttp(() => answers.shift());
+    const find = { http: { url: `${erp.url}?id={key}` } };
+    const app = await testApp({
+      destinations: { invoicing: { http: { url: erp.url }, idempotency: 'find', key: 'id', find } },
+      flows: { invoices: { to: 'invoicing', key: 'body.id' } },
+    });
+    await app.add('invoices', { id: 1 });
+    await app.advance('17h');
+    expect(await app.counts('invoices')).toMatchObject({ waiting: 1, holds: [{ name: 'retry-after' }] });
+    await app.advance('2h');
+    expect(await app.counts('invoices')).toMatchObject({ done: 1, holds: [] });
+    expect(erp.requests).toHaveLength(3);
+  });
+
   test('can be cut short by a person', async () => {
     const { app } = await setUp();
     await app.advance('2h');

@@ -156,7 +156,9 @@ test('a dead grant holds the jobs and names the command, which releases them', a
   const app = await start(config(':memory:', issuer.consent));
   await deliver(app, 1);
   await issuer.revoke();
-  await app.addMany('invoices', orders(2, 9));
+  await deliver(app, 2);
+  expect(await app.counts('invoices')).toMatchObject({ holds: [{ name: 'breaker' }] });
+  await app.addMany('invoices', orders(3, 8));
   await app.advance('10m');
   expect(await app.counts('invoices')).toMatchObject({
     waiting: 9,

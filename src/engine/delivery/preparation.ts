@@ -3,7 +3,7 @@ import type { Ending } from '../../core/job.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
 import { decide, type Decision, type Read } from '../../core/ledger.ts';
-import { because } from '../../core/outcome.ts';
+import { because, OutcomeError } from '../../core/outcome.ts';
 import { EventScope } from '../../core/payload.ts';
 import { say } from '../../core/sentences/index.ts';
 import { TimeoutError, withCall } from '../../io/call.ts';
@@ -80,7 +80,9 @@ async function consultLedger(engine: Engine, attempt: Attempt, now: number): Pro
     const [entry] = read.records > 0 ? await engine.store.ledgerById([attempt.id]) : [];
     return endingFor(decide({ progress, read, hasSteps: entry?.hasSteps }, policy, now));
   } catch (error) {
-    return { kind: 'lookup-failed', ...because(say('reason.findFailed', { reason: textOf(error) })) };
+    const failure = error instanceof OutcomeError ? error.outcome : undefined;
+    const retryAfterMs = failure?.kind === 'unavailable' && failure.status === 429 ? failure.retryAfterMs : undefined;
+    return { kind: 'lookup-failed', ...because(say('reason.findFailed', { reason: textOf(error) })), retryAfterMs };
   }
 }
 

@@ -39,6 +39,7 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
       retryAfterMs: wait,
       stillWorking: Boolean(stillWorking),
       final: Boolean(final),
+      isLasting: ending.kind === 'unavailable' && ending.isLasting === true,
       step: ending.kind === 'unsafe' ? ending.step : undefined,
     });
   }
