@@ -23,7 +23,8 @@ destinations:
     find: list # it cannot be searched by order
     key: '$contains(desc, /^Order \d+$/) ? $substringAfter(desc, " ") : "other-" & id'
     list:
-      http: { api: holded, url: '/documents/invoice?starttmp={from:unix}&endtmp={to:unix}&sort=created-asc&page={page}' }
+      http:
+        { api: holded, url: '/documents/invoice?starttmp={from:unix}&endtmp={to:unix}&sort=created-asc&page={page}' }
 flows:
   invoices:
     from: shop

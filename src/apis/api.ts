@@ -28,8 +28,6 @@ export class ConfiguredApi {
     this.#settings = settings;
     this.#credentials = credentialsOf(auth, new URL(url), { ...context, apis });
     this.#limit = rateLimit && new SharedLimit(engine, name, rateLimit);
-    // Whatever its name, a header such as X-Auth may be a credential.
-    for (const [header, value] of Object.entries(headers)) if (/auth|key/.test(header)) context.conceal(value);
   }
 
   get url(): string {

@@ -152,7 +152,10 @@ export class Grant {
     await Promise.allSettled(this.#running);
   }
 
-  async #renewUnless(enough: (stored: Stored) => AccessToken | undefined, signal = this.#ports.closing): Promise<AccessToken> {
+  async #renewUnless(
+    enough: (stored: Stored) => AccessToken | undefined,
+    signal = this.#ports.closing,
+  ): Promise<AccessToken> {
     const take = (stored: Stored) => {
       const access = enough(stored);
       const obstacle = !access && this.#obstacleIn(stored);

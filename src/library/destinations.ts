@@ -124,9 +124,14 @@ export async function buildDestination(
       'Choose key (it honours Idempotency-Key), upsert (writing twice changes nothing), find (Refloat can look the key up) or none.',
     );
   }
-  if (given.find === 'list' && !reader) throw mistake([...path, 'find'], 'There is no list to look in.', 'Add `list:` beside it.');
+  if (given.find === 'list' && !reader)
+    throw mistake([...path, 'find'], 'There is no list to look in.', 'Add `list:` beside it.');
   if (idempotency === 'find' && !ownFinder && !reader)
-    throw mistake([...path, 'idempotency'], '`find` needs a way to look a key up.', 'Add `find:` or `list:` beside it.');
+    throw mistake(
+      [...path, 'idempotency'],
+      '`find` needs a way to look a key up.',
+      'Add `find:` or `list:` beside it.',
+    );
   if (!recordKey && (reader || (ownFinder && !trustsFinder))) {
     const setting = path[0] === 'flows' ? 'recordKey' : 'key';
     throw mistake(
@@ -137,8 +142,7 @@ export async function buildDestination(
   }
 
   const findsInList = given.find === 'list' || (idempotency === 'find' && !ownFinder);
-  const finder =
-    findsInList && reader && recordKey ? new ListFinder(reader, recordKey, context.timeoutMs) : ownFinder;
+  const finder = findsInList && reader && recordKey ? new ListFinder(reader, recordKey, context.timeoutMs) : ownFinder;
 
   const updater = await buildUpdater(engine, given.update, [...path, 'update'], context);
   if (updater && !finder && !reader) {

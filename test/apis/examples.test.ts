@@ -40,7 +40,10 @@ const SERVICES = {
     fake: fakeSheets(),
     variables(baseDir: string, url: string) {
       const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-      const key = { client_email: 'shop@example.iam', private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }) };
+      const key = {
+        client_email: 'shop@example.iam',
+        private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+      };
       writeFileSync(join(baseDir, 'google-key.json'), JSON.stringify({ ...key, token_uri: `${url}/token` }));
       return { SHEET_ID: 'sheet-1' };
     },
@@ -60,9 +63,18 @@ test.each(Object.keys(SERVICES))('examples/%s makes one record for each order', 
   const shop = await fakeWooCommerce();
   const baseDir = scratchDir();
   const example = (file: string) => readFileSync(join(import.meta.dirname, '../../examples', name, file), 'utf8');
-  const variables = { SHOP_URL: shop.url, SHOP_SECRET: 'hook-secret', SHOP_KEY: shop.key, SHOP_API_SECRET: shop.secret, ...service.variables(baseDir, vendor.url) };
+  const variables = {
+    SHOP_URL: shop.url,
+    SHOP_SECRET: 'hook-secret',
+    SHOP_KEY: shop.key,
+    SHOP_API_SECRET: shop.secret,
+    ...service.variables(baseDir, vendor.url),
+  };
   writeFileSync(join(baseDir, 'refloat.yml'), example('refloat.yml'));
-  writeFileSync(join(baseDir, '.env'), example('env.example').replace(/^(\w+)=(.*)/gm, (_, each, own) => `${each}=${variables[each] ?? own}`));
+  writeFileSync(
+    join(baseDir, '.env'),
+    example('env.example').replace(/^(\w+)=(.*)/gm, (_, each, own) => `${each}=${variables[each] ?? own}`),
+  );
   const { options } = readConfig(join(baseDir, 'refloat.yml'));
   for (const api of Object.values(options.apis)) {
     api.url = vendor.url + new URL(api.url).pathname;

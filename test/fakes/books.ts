@@ -14,7 +14,9 @@ export function fakeXero(accepts: (headers) => Promise<boolean>) {
     if (!headers.accept?.startsWith('application/json')) return { body: '<Response/>' };
     if (method === 'GET') {
       const numbers = url.searchParams.get('InvoiceNumbers').split(',');
-      return { body: { Status: 'OK', Invoices: stored.filter(({ InvoiceNumber }) => numbers.includes(InvoiceNumber)) } };
+      return {
+        body: { Status: 'OK', Invoices: stored.filter(({ InvoiceNumber }) => numbers.includes(InvoiceNumber)) },
+      };
     }
     const [invoice] = JSON.parse(text).Invoices;
     if (invoice.LineItems.length === 0) return { status: 400, body: { ErrorNumber: 10, Type: 'ValidationException' } };
@@ -55,9 +57,11 @@ export function fakeSheets() {
     if (headers.authorization !== 'Bearer ya29.token') return { status: 401 };
     const range = /^\/v4\/spreadsheets\/sheet-1\/values\/(Orders!.*)$/.exec(url.pathname)?.[1];
     if (!range) return { status: 404 };
-    if (method === 'GET') return { body: { range, majorDimension: 'ROWS', ...(stored.length > 0 && { values: stored }) } };
+    if (method === 'GET')
+      return { body: { range, majorDimension: 'ROWS', ...(stored.length > 0 && { values: stored }) } };
     const { values } = JSON.parse(text);
-    const isValid = range.endsWith(':append') && url.searchParams.has('valueInputOption') && values.every(Array.isArray);
+    const isValid =
+      range.endsWith(':append') && url.searchParams.has('valueInputOption') && values.every(Array.isArray);
     if (!isValid) return { status: 400, body: { error: { code: 400, status: 'INVALID_ARGUMENT' } } };
     stored.push(...values);
     return { body: { spreadsheetId: 'sheet-1', updates: { updatedRows: values.length } } };

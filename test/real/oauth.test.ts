@@ -17,7 +17,8 @@ describe.each(bothStores(THREADED))('on $kind', ({ location }) => {
       times.push(performance.now());
       if (!(await issuer.accepts(headers))) return { status: 401 };
       const keys = stored[url.pathname];
-      if (method === 'GET') return { body: keys.filter((id) => id === url.searchParams.get('id')).map((id) => ({ id })) };
+      if (method === 'GET')
+        return { body: keys.filter((id) => id === url.searchParams.get('id')).map((id) => ({ id })) };
       keys.push(headers['refloat-key']);
     });
     const destination = (url: string) => ({

@@ -65,7 +65,8 @@ export class ListFinder implements Finder {
       for (const record of records) {
         const key = toKey(await this.#recordKey(record));
         // With a wrong `key`, everything would seem absent.
-        if (key === undefined) throw new RefloatError('lookup_failed', say('list.noKey', { key: this.#recordKey.text }));
+        if (key === undefined)
+          throw new RefloatError('lookup_failed', say('list.noKey', { key: this.#recordKey.text }));
         found.get(key)?.push(record);
       }
     }

@@ -35,6 +35,7 @@ export const APIS = {
     `${label} stands in a query without quotes, and is more than a plain word. Put it in quotes there.`,
   'query.needsEscape': ({ label }: { label: string }) =>
     `${label} holds a quote or a backslash, which could end its quotes in the query. Say how this API escapes them, with \`escape: double\` or \`escape: backslash\`.`,
-  'list.noKey': ({ key }: { key: string }) => `A listed record has no key at "${key}", so the list cannot show what is absent.`,
+  'list.noKey': ({ key }: { key: string }) =>
+    `A listed record has no key at "${key}", so the list cannot show what is absent.`,
   'form.needsFields': 'A form is made from an object with a field for each value, and this payload is not one.',
 };

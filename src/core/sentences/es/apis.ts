@@ -33,6 +33,7 @@ export const APIS: typeof ENGLISH = {
     `${label} está sin comillas en una consulta, y es más que una palabra simple. Póngalo allí entre comillas.`,
   'query.needsEscape': ({ label }) =>
     `${label} contiene una comilla o una barra invertida, que podría cerrar sus comillas en la consulta. Indique cómo las escapa esta API, con \`escape: double\` o \`escape: backslash\`.`,
-  'list.noKey': ({ key }) => `Un registro de la lista no tiene clave en "${key}", así que la lista no puede mostrar qué falta.`,
+  'list.noKey': ({ key }) =>
+    `Un registro de la lista no tiene clave en "${key}", así que la lista no puede mostrar qué falta.`,
   'form.needsFields': 'Un formulario se hace con un objeto que tiene un campo por valor, y este contenido no lo es.',
 };
