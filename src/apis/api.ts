@@ -18,7 +18,7 @@ export class ConfiguredApi {
   readonly #limit: SharedLimit | undefined;
 
   constructor(engine: Engine, name: string, settings: z.output<typeof apiSchema>, grants: Grants) {
-    const { url, auth, headers, rateLimit } = settings;
+    const { url, auth, rateLimit } = settings;
     const context = engine.contextFor(`api:${name}`);
     const client = auth?.oauth2 && refreshingClient(auth.oauth2);
     const grant = client && grants.of(client, name);
