@@ -103,6 +103,19 @@ test('a change of key does not hand an order to its discarded double', async () 
   expect(await t.letters()).toMatchObject([{ key: 'A', cause: 'missing' }]);
 });
 
+test('a change of key keeps the job whose steps are unfinished', async () => {
+  const t = books(newStore());
+  async function handler(order, job) {
+    if (order.id !== 10) throw new Error('The reply was lost');
+    await job.step('invoice', () => (t.write(order), lostReply()));
+  }
+  await t.start({ destination: { handler }, flow: { retry: { attempts: 1 } } });
+  await t.hook([{ id: '1O', ref: 'A' }, t.order(10, { ref: 'A' })], '1m');
+  await t.start({ flow: { key: 'body.ref' }, destination: { handler, key: 'ref' } });
+  await t.reconcile();
+  expect(await t.letters()).toMatchObject([{ id: 2, key: 'A' }]);
+});
+
 test('a source does not seem silent because its events in the window have the old kind of key', async () => {
   const t = books(newStore());
   const settings = { flow: { reconcile: { amount: 'total' } }, destination: { update: () => {} } };

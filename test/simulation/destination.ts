@@ -63,6 +63,8 @@ export class Destination {
   #lastId = 0;
   /** A refusal is kept for ever, and a success for a day. */
   readonly #answers = new Map<string, { status: number; until: number }>();
+  /** A name for each write that has left and not yet landed. */
+  readonly underWay: string[] = [];
   readonly emailed = new Set<string>();
   /** The newest version that each record has ever had. */
   readonly everHeld = new Map<string, number>();
@@ -145,7 +147,9 @@ export class Destination {
     }
     const stumble = this.stumbles.shift();
     if (stumble) this.#story.tell(`a write leaves, and the destination ${stumble}`, name);
+    this.underWay.push(name);
     await this.#time.sleep(stumble === 'stores after the timeout' ? TIMEOUT_MS + SECOND : this.latencyMs);
+    this.underWay.splice(this.underWay.indexOf(name), 1);
     if (stumble === 'answers 500') return 500;
     const status = apply();
     if (stumble === 'answers 201 and loses it' && status === 201) this.alter(name, 'lost', (all) => all.slice(0, -1));

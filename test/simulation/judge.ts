@@ -83,6 +83,7 @@ export class Judge {
   restored(backupAt: number): void {
     this.#replacedAt = this.#world.time.now();
     for (const facts of this.#facts.values()) facts.forgetSince(backupAt);
+    for (const name of destinationOf(this.#world).underWay) this.of(name).isForgotten = true;
   }
 
   /** Lifting a restore's hold without recovering is a person's word that what the store has forgotten may be sent. */

@@ -125,10 +125,11 @@ export async function rekey(tx: Tx, flow: string, changes: Rekeying[]): Promise<
 }
 
 /** Of two jobs for one key, the one that is further along stands for it. */
-function standingOf({ state, doubt, attempts, isFiled, remembered, letter }: LedgerEntry): number {
+function standingOf({ state, doubt, attempts, isFiled, remembered, letter, hasSteps }: LedgerEntry): number {
   // It may have been discarded for being the other's double.
   if (letter === 'discarded') return 0;
-  if (state === 'done') return remembered ? 5 : 6;
+  if (state === 'done') return remembered ? 5 : 7;
+  if (hasSteps) return 6;
   if (state === 'running' || state === 'awaiting' || doubt === 'sent' || (doubt && attempts > 0)) return 4;
   return state === 'waiting' ? 3 : isFiled ? 1 : 2;
 }
