@@ -45,6 +45,8 @@ export interface PollOptions {
 
 export interface SourceOptions {
   webhook?: { provider: string; maxBody?: string; retriesFor?: Duration; [option: string]: unknown };
+  /** For webhooks that only name a record: how to ask one of the `apis` for it. */
+  fetch?: { api: string; url: string; [option: string]: unknown };
   /** A reader, with `poll` beside it if it is to be polled. A function may stand alone or under `read`. */
   list?: ListFunction | (ConnectorOptions & { read?: ListFunction; poll?: Duration | PollOptions });
   /** Longer than this without an event is a finding. */
