@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { Window } from '../core/ports/reader.ts';
 import { parseWindow } from '../core/time.ts';
 import { parseDuration } from '../core/units.ts';
+import { earlierFlows } from '../engine/delivery/links.ts';
 import type { Refloat } from '../index.ts';
 import { currentUser } from '../io/machine.ts';
 import type { Delivering } from '../library/types.ts';
@@ -60,10 +61,13 @@ export const addDeliveryFlags = (command: Command): Command =>
 
 /** Where no server delivers the flow, the command does so itself until it ends. */
 export function deliveryOf(app: Refloat, flow: string, flags: DeliveryFlags): Delivering {
+  const own = app.engine.flows.get(flow);
+  const earlier = own ? earlierFlows(own) : [];
   return {
     who: whoOf(flags),
     signal: stopSignal(),
-    startDelivery: () => app.start({ role: 'worker', flows: [flow], background: false }),
+    startDelivery: () =>
+      app.start({ role: 'worker', flows: [...earlier.map(({ name }) => name), flow], background: false }),
     acceptDuplicates: flags.acceptDuplicates,
     batchSize: flags.batch,
     pauseMs: flags.pause,

@@ -22,6 +22,7 @@ export const CAUSES = [
   'missing',
   'mismatched',
   'cancelled',
+  'unmet',
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 
@@ -36,6 +37,12 @@ export interface Terms {
   address: string | undefined;
   idempotency: Idempotency;
   keyLifetimeMs: number;
+}
+
+/** The job of an earlier flow that another runs `after`. */
+export interface Link {
+  flow: string;
+  key: string;
 }
 
 /** What a job has been through. It is empty for a job that was never tried, which is the usual case. */
@@ -79,6 +86,8 @@ export interface Progress {
   /** Since when `find` has been failing for it. */
   unsureSince?: number | undefined;
   awaiting?: { receipt: string; deadline: number; digest?: string | undefined } | undefined;
+  /** Until then it waits for a link that has not come. */
+  waitsUntil?: number | undefined;
   replayed?: boolean;
   edited?: boolean;
 }
@@ -103,6 +112,8 @@ export interface Entry {
   version?: string | undefined;
   /** A list gave it to a flow that is new to its destination, which may have it from before. */
   mayBeThere?: boolean | undefined;
+  /** The first job that it runs after. */
+  link?: Link | undefined;
   /** Its key was given with it, so the flow's `key` says nothing about it. */
   hasOwnKey?: boolean | undefined;
   /** It was taken without asking the filter. */
@@ -154,11 +165,13 @@ export function bodyOfClaim({ body, size, textAt, bytesAt }: Claim): Body {
 /** How a try ended: with the destination's outcome, or with something that the engine saw for itself. */
 export type Ending =
   | Outcome
-  | { kind: 'found' | 'unchanged'; status?: undefined; reply?: undefined }
+  | { kind: 'found' | 'unchanged'; result?: unknown; status?: undefined; reply?: undefined }
+  /** A job that it runs after is not done yet. */
+  | { kind: 'early'; link: Link; status?: undefined; reply?: undefined }
   /** `renewed`: it needs a new Idempotency-Key, which is stored before it is used. `unproved`: it was looked for too soon. */
   | { kind: 'renewed' | 'unproved'; until?: number | undefined; status?: undefined; reply?: undefined }
   | {
-      kind: 'lookup-failed' | 'unsafe' | 'unreadable' | 'stuck' | 'interrupted' | 'crashed' | 'held';
+      kind: 'lookup-failed' | 'unsafe' | 'unreadable' | 'stuck' | 'interrupted' | 'crashed' | 'held' | 'unmet';
       reason: string;
       sentence?: Sentence | undefined;
       /** For `unsafe`: the step that was cut off. */
@@ -183,6 +196,8 @@ export interface Result {
   sent?: string | undefined;
   /** Of all of it, where `sent` is only its start. */
   sentDigest?: string | undefined;
+  /** For the flows that run after this one, as JSON. */
+  result?: string | undefined;
   /** The digest of what was refused. */
   refused?: string | undefined;
   /** The flow, if this is a success at the first try of a job in no lane or stream. */

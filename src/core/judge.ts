@@ -3,7 +3,7 @@ import type { Standing } from './breaker.ts';
 import type { Cause, Ending, Progress, Result } from './job.ts';
 import { decide, termsOf, withoutDoubt } from './ledger.ts';
 import { DONE, mayHaveActed, reasonOf, type Failure } from './outcome.ts';
-import { isDoubtFree, type FlowPolicy } from './policy.ts';
+import { isDoubtFree, longestWaitMs, type FlowPolicy } from './policy.ts';
 import { say, type Text } from './sentences/index.ts';
 import { MINUTE, SECOND } from './units.ts';
 
@@ -13,7 +13,7 @@ const CRASHES_TO_GIVE_UP = 5;
 
 export type Next =
   | { to: 'done'; progress: Progress }
-  | { to: 'fresh' | 'retry' | 'suspect' | 'awaiting'; at: number; progress: Progress }
+  | { to: 'fresh' | 'retry' | 'suspect' | 'awaiting' | 'delayed'; at: number; progress: Progress }
   | { to: 'dead'; cause: Cause; reason: Text; progress: Progress };
 
 export interface Circumstances {
@@ -106,7 +106,7 @@ function afterFailedFind(reason: Text, before: Progress, { policy, now, random }
   return retry(now + withJitter(Math.min(MINUTE, Math.max(SECOND, failingMs)), random), progress);
 }
 
-const WITHOUT_A_TRY = new Set<Ending['kind']>(['unsafe', 'held', 'renewed', 'unproved']);
+const WITHOUT_A_TRY = new Set<Ending['kind']>(['unsafe', 'held', 'renewed', 'unproved', 'early', 'unmet']);
 
 /** Whether this ending is a new try, as opposed to the end of an accepted one or a decision without one. */
 export function isNewTry(ending: Ending, before: Progress): boolean {
@@ -147,6 +147,13 @@ export function judge(result: Result, earlier: Progress, circumstances: Circumst
       return retry(now, withoutDoubt(progress, now));
     case 'unproved':
       return retry(ending.until ?? now, { ...progress, unsureSince: undefined });
+    case 'early': {
+      const { waitsUntil = now } = progress;
+      const at = waitsUntil > now ? waitsUntil : now + longestWaitMs(policy);
+      return { to: 'delayed', at, progress: { ...progress, waitsUntil: at } };
+    }
+    case 'unmet':
+      return dead('unmet', reasonOf(ending), { ...progress, waitsUntil: undefined });
     case 'unreadable':
       return dead('invalid', reasonOf(ending), progress);
     case 'unsafe':

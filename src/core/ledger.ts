@@ -81,6 +81,7 @@ function beforeReading(record: KeyRecord, { destination }: FlowPolicy, now: numb
   if (progress.isRepair && destination.canUpdate) return isAttended && canLook ? LOOK : ask('harmful');
   const risk = riskOfRepeat(progress, destination, now);
   if (risk) return canLook ? LOOK : ask(risk);
+  if (destination.findsFirst && destination.canRead) return LOOK;
   // Even an upsert may honour the header, and would answer with what it remembers instead of writing.
   if (destination.idempotency === 'upsert') return progress.doubt === 'filed' && isAttended ? SEND_ANEW : SEND;
   // The destination may be repeating an error that it keeps under this header.
@@ -99,7 +100,8 @@ function whenPresent(
   if (agrees === false && progress.isRepair && destination.canUpdate)
     return records > 1 ? ask('copies') : isUnclear ? ask('unclear') : UPDATE;
   // Such a record may be from before this job, whose whole purpose is to change it.
-  const isChange = policy.mode !== 'once' || (destination.idempotency === 'upsert' && agrees !== true);
+  const isChange =
+    policy.mode !== 'once' || (destination.idempotency === 'upsert' && agrees !== true && !destination.findsFirst);
   if (isChange && !(isFiled && agrees !== false)) {
     const risk = riskOfRepeat(progress, destination, now);
     return risk ? (policy.mode === 'once' ? CLOSE : SEND_ANEW) : progress.doubt === 'filed' ? SEND_ANEW : SEND;
@@ -111,6 +113,7 @@ function whenPresent(
 function whenAbsent(record: KeyRecord, read: Read, policy: FlowPolicy, now: number): Decision {
   const risk = riskOfRepeat(record.progress, policy.destination, now);
   if (read.isUnclear) return risk ? ask('unclear') : SEND;
+  if (!record.progress.doubt) return SEND;
   const until = absenceCountsFrom(record.progress, policy.destination);
   return read.beganAt >= until ? SEND_ANEW : { to: 'wait', until };
 }

@@ -20,7 +20,8 @@ export function reasonOf({ reason, sentence }: { reason: string; sentence?: Sent
 }
 
 type Verdict =
-  | { kind: 'done' }
+  /** `result` is what a flow that runs `after` this one gets, such as the reply's body. */
+  | { kind: 'done'; result?: unknown }
   /** The destination will finish later. It is polled with `receipt`, or calls back. */
   | { kind: 'accepted'; receipt: string; pollAfterMs?: number | undefined }
   /** Surely not processed. `isLasting`: every request will fail like this until a person acts. */

@@ -1,5 +1,5 @@
 import type { Idempotency } from './ports/destination.ts';
-import type { Rate } from './units.ts';
+import { DAY, type Rate } from './units.ts';
 
 /** A destination's rules, as plain data that the store can apply. */
 export interface DestinationPolicy {
@@ -11,6 +11,8 @@ export interface DestinationPolicy {
   /** By `find` or by `list`. */
   canRead: boolean;
   canUpdate: boolean;
+  /** A record may be there before any job of ours, so every job looks before it sends. */
+  findsFirst?: boolean | undefined;
   /** How long after a write a read may still miss it. */
   readLagMs: number;
   keyLifetimeMs: number;
@@ -48,9 +50,16 @@ export interface FlowPolicy {
   backedUpAt?: number | undefined;
   /** In `latest` mode, all the flows that write to its destination, if there are several. They share each key. */
   sharers?: string[] | undefined;
+  /** Another flow runs `after` it. */
+  isAwaited?: boolean | undefined;
 }
 
 /** Whether repeating a job costs nothing, so that jobs may be claimed before a slot is free. */
 export function isDoubtFree(destination: DestinationPolicy): boolean {
   return destination.idempotency === 'key' || destination.idempotency === 'upsert';
+}
+
+/** How long a job waits for one that it runs `after` to come at all. `hold: 0` is about the breaker alone. */
+export function longestWaitMs({ destination }: FlowPolicy): number {
+  return destination.holdMs || 3 * DAY;
 }

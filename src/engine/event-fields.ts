@@ -2,7 +2,7 @@ import type { Expression } from '../core/expression.ts';
 import { say, type Text } from '../core/sentences/index.ts';
 
 /** The names that a flow's expressions see. */
-const EVENT_FIELDS = ['body', 'headers', 'query', 'lookups'];
+const EVENT_FIELDS = ['body', 'headers', 'query', 'lookups', 'after'];
 
 /** Finds a name that would always be missing, such as `id` for `body.id`. */
 export function strayName({ text, paths }: Expression): { message: Text; hint: Text } | undefined {

@@ -40,6 +40,10 @@ export interface ConfiguredDestination {
   /** Its finder is the user's own function, whose answer needs no checking. */
   trustsFinder?: boolean | undefined;
   hasCallback?: boolean | undefined;
+  /** It is the user's own code. */
+  isHandler?: boolean | undefined;
+  /** Brings a reply and a found record to one shape, for the flows that run after its own. */
+  result?: Expression | undefined;
   /** Changes with the connector's options, so that what one shop was sent is not skipped for another. */
   fingerprint?: string | undefined;
   /** Changes with the settings that make its requests, and not with a credential. */
@@ -53,12 +57,21 @@ export interface Schedule {
   missed: 'last' | 'all' | 'skip';
 }
 
+/** A flow that another runs `after`. Without `key`, their jobs have the same one. */
+export interface EarlierFlow {
+  flow: Flow;
+  key: Expression | undefined;
+}
+
 export interface Flow {
   name: string;
   policy: FlowPolicy;
   destination: ConfiguredDestination;
   /** The other `once` flows whose records show where this one's do. */
   neighbours?: Flow[] | undefined;
+  after?: EarlierFlow[] | undefined;
+  /** Its options as the user gave them, by which a handler can name it. */
+  options?: unknown;
   owner?: string | undefined;
   source?: Source | undefined;
   key?: Expression | 'hash' | undefined;

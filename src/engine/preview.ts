@@ -38,7 +38,9 @@ export async function previewOf(engine: Engine, flow: Flow, entry: Entry, id = 0
   if (flow.transform) {
     const scope = new EventScope(attempt.body, attempt.headers);
     const build = (call: JobCall) => outgoingPayload(engine, flow, scope, call);
-    attempt.replaceBody(stringifyJson(await (flow.lookups ? readFor(engine, attempt, build) : build(attempt))));
+    attempt.replaceBody(
+      stringifyJson(await ((flow.lookups ?? flow.after) ? readFor(engine, attempt, build) : build(attempt))),
+    );
   }
   const { connector } = flow.destination;
   await flow.validate?.(attempt.payload());

@@ -101,6 +101,8 @@ export async function buildDestination(
     ...engine.contextFor(`destination:${name}`, limits),
     idempotency: given.idempotency,
     callback: given.callback,
+    keepsResults: () =>
+      engine.flows.values().some(({ policy }) => policy.isAwaited && policy.destination.name === name),
     keyFields: () => given.key?.paths.map(([field = '']) => field) ?? [],
   };
 
@@ -124,6 +126,12 @@ export async function buildDestination(
       'Choose key (it honours Idempotency-Key), upsert (writing twice changes nothing), find (Refloat can look the key up) or none.',
     );
   }
+  if (given.findFirst && !ownFinder && !reader)
+    throw mistake(
+      [...path, 'findFirst'],
+      '`findFirst` needs a way to look a key up.',
+      'Add `find:` or `list:` beside it.',
+    );
   if (given.find === 'list' && !reader)
     throw mistake([...path, 'find'], 'There is no list to look in.', 'Add `list:` beside it.');
   if (idempotency === 'find' && !ownFinder && !reader)
@@ -141,7 +149,7 @@ export async function buildDestination(
     );
   }
 
-  const findsInList = given.find === 'list' || (idempotency === 'find' && !ownFinder);
+  const findsInList = given.find === 'list' || ((idempotency === 'find' || given.findFirst) && !ownFinder);
   const finder = findsInList && reader && recordKey ? new ListFinder(reader, recordKey, context.timeoutMs) : ownFinder;
 
   const updater = await buildUpdater(engine, given.update, [...path, 'update'], context);
@@ -163,6 +171,7 @@ export async function buildDestination(
     canFind: finder !== undefined,
     canRead: (finder ?? reader) !== undefined,
     canUpdate: updater !== undefined,
+    findsFirst: given.findFirst,
     readLagMs: given.readLag ?? given.timeout ?? defaults.timeoutMs,
     keyLifetimeMs: given.keyLifetime,
     timeoutMs: given.timeout ?? defaults.timeoutMs,
@@ -188,6 +197,8 @@ export async function buildDestination(
     recordKey,
     trustsFinder,
     hasCallback: given.callback,
+    isHandler: own !== undefined,
+    result: given.result,
     updater,
     reads,
     fingerprint,

@@ -9,7 +9,7 @@ import { eventKeyOf } from '../engine/intake/sender-events.ts';
 import { strayName } from '../engine/event-fields.ts';
 import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../engine/model.ts';
 import type { OwnEngine } from './engine.ts';
-import { deliveryShape, flowSchema, mistake } from './schemas.ts';
+import { deliveryShape, flowSchema, mistake, type GivenAfter } from './schemas.ts';
 import { buildDestination } from './destinations.ts';
 
 type Given = z.output<typeof flowSchema>;
@@ -55,6 +55,8 @@ function checkCombination(given: Given, destination: ConfiguredDestination, path
   if (given.mode === 'latest') {
     if (destination.policy.idempotency !== 'upsert')
       refuse('mode', '`latest` sends a key many times, so its destination needs `idempotency: upsert`.');
+    if (destination.policy.findsFirst)
+      refuse('mode', '`latest` changes records that exist, and `findFirst` at its destination would leave them alone.');
     if (given.order)
       refuse('order', '`latest` already runs each key one at a time, and cannot be combined with `order`.');
     if (given.key?.text === 'hash')
@@ -69,6 +71,8 @@ function checkCombination(given: Given, destination: ConfiguredDestination, path
     const rule = given[setting];
     const stray = rule && strayName(rule);
     if (stray) refuse(setting, inWords(stray.message), inWords(stray.hint));
+    if (setting !== 'transform' && rule?.paths.some(([root]) => root === 'after'))
+      refuse(setting, 'Only `transform` sees `after`, since this is worked out as the event arrives.');
   }
 }
 
@@ -92,6 +96,7 @@ export async function buildFlow(
   name: string,
   options: unknown,
   destinations: Map<string, ConfiguredDestination>,
+  chains?: Map<string, GivenAfter>,
 ): Promise<Flow> {
   const path = ['flows', name];
   const { own, delivery } = separate(options);
@@ -112,10 +117,12 @@ export async function buildFlow(
   for (const lookup of Object.keys(given.lookups ?? {}))
     namedIn(engine.lookups, lookup, [...path, 'lookups', lookup], 'look-up');
   checkCombination(given, destination, path);
+  if (given.after?.length) chains?.set(name, given.after);
 
   const { mode, debounce = 0, retry, filter, split, transform, lookups, version, order, priority, reconcile } = given;
   return {
     name,
+    options,
     destination,
     source,
     filter,

@@ -4,7 +4,7 @@ import type { Headers } from '../core/body.ts';
 import type { Connector } from '../core/ports/connector.ts';
 import type { Idempotency } from '../core/ports/destination.ts';
 import type { Clock, Logger } from '../core/ports/runtime.ts';
-import type { BatchHandler, Handler, Poller } from '../engine/delivery/handler.ts';
+import type { BatchHandler, Handler, Poller, RESULT } from '../engine/delivery/handler.ts';
 import type { LogLevel } from '../io/log.ts';
 import type { RelayOptions } from '../relay/options.ts';
 import type { ServerContext } from '../server/context.ts';
@@ -71,6 +71,10 @@ export interface DeliveryOptions<Row = unknown> {
   pollEvery?: Duration;
   /** `'list'` looks a key up by reading the whole `list`. */
   find?: FindFunction | ConnectorOptions | 'list';
+  /** The record may be there already: find it, or else create it. */
+  findFirst?: boolean;
+  /** Brings a reply and a found record to one shape, for the flows that run `after` this one. */
+  result?: string | ((record: Listed) => unknown);
   list?: ListFunction<Row> | ConnectorOptions;
 }
 
@@ -121,7 +125,15 @@ export interface QueueOptions<Payload, Lookup extends string = string> {
   reconcile?: false | FlowReconcileOptions;
   split?: Rule<Listed, unknown[]>;
   transform?:
-    string | ((payload: Payload, headers: Readonly<Headers>, lookups: Record<NoInfer<Lookup>, unknown>) => unknown);
+    | string
+    | ((
+        payload: Payload,
+        headers: Readonly<Headers>,
+        lookups: Record<NoInfer<Lookup>, unknown>,
+        after: Record<string, unknown>,
+      ) => unknown);
+  /** Waits for another flow's job: the one with the same key, or with the key that a rule gives. */
+  after?: string | readonly string[] | Record<string, Rule<Payload, Key>>;
   /** The key for each look-up whose value the transform sees as `lookups.NAME`. */
   lookups?: Record<Lookup, Rule<Payload, Key | undefined>>;
 }
@@ -139,9 +151,15 @@ interface OwnDestination<Row> extends DeliveryOptions<Row> {
 }
 
 /** A flow that your own code carries out. */
-export interface HandledFlow<Payload, Checked = Payload, Row = unknown, Lookup extends string = string>
+export interface HandledFlow<
+  Payload,
+  Checked = Payload,
+  Row = unknown,
+  Lookup extends string = string,
+  Result = unknown,
+>
   extends QueueOptions<Payload, Lookup>, OwnDestination<Row> {
-  handler: Handler<Checked>;
+  handler: Handler<Checked, Result>;
   /** Corrects `job.record`, which reconciling found to hold other values. */
   update?: Handler<Checked>;
 }
@@ -165,13 +183,16 @@ declare const PAYLOAD: unique symbol;
 declare const LOOKUP: unique symbol;
 
 /** A flow's options, with the type of its payload and the names of its look-ups attached. */
-export interface FlowDefinition<Payload = unknown, Lookup extends string = string> {
+export interface FlowDefinition<Payload = unknown, Lookup extends string = string, Result = unknown> {
+  readonly [RESULT]?: Result;
   readonly [PAYLOAD]: Payload;
   readonly [LOOKUP]?: Lookup;
 }
 
-type AnyFlow<Payload, Checked, Row = unknown, Lookup extends string = string> = (
-  HandledFlow<Payload, Checked, Row, Lookup> | BatchedFlow<Payload, Checked, Row, Lookup> | RoutedFlow<Payload, Lookup>
+type AnyFlow<Payload, Checked, Row = unknown, Lookup extends string = string, Result = unknown> = (
+  | HandledFlow<Payload, Checked, Row, Lookup, Result>
+  | BatchedFlow<Payload, Checked, Row, Lookup>
+  | RoutedFlow<Payload, Lookup>
 ) &
   ComparedFields<NoInfer<Payload>>;
 
@@ -186,15 +207,15 @@ type AnyFlow<Payload, Checked, Row = unknown, Lookup extends string = string> = 
  *   handler: (order, job) => erp.createInvoice(order, job.idempotencyKey),
  * });
  */
-export function flow<Input, Output, Row = unknown, Lookup extends string = string>(
-  options: { schema: StandardSchemaV1<Input, Output> } & AnyFlow<NoInfer<Input>, NoInfer<Output>, Row, Lookup>,
-): FlowDefinition<Input, NoInfer<Lookup>>;
+export function flow<Input, Output, Row = unknown, Lookup extends string = string, Result = unknown>(
+  options: { schema: StandardSchemaV1<Input, Output> } & AnyFlow<NoInfer<Input>, NoInfer<Output>, Row, Lookup, Result>,
+): FlowDefinition<Input, NoInfer<Lookup>, NoInfer<Result>>;
 export function flow(
   options: { cron: NonNullable<QueueOptions<Tick>['cron']> } & AnyFlow<Tick, Tick>,
 ): FlowDefinition<Tick>;
-export function flow<Payload = unknown, Row = unknown, Lookup extends string = string>(
-  options: AnyFlow<Payload, Payload, Row, Lookup>,
-): FlowDefinition<Payload, NoInfer<Lookup>>;
+export function flow<Payload = unknown, Row = unknown, Lookup extends string = string, Result = unknown>(
+  options: AnyFlow<Payload, Payload, Row, Lookup, Result>,
+): FlowDefinition<Payload, NoInfer<Lookup>, NoInfer<Result>>;
 export function flow(options: object): FlowDefinition {
   return options as FlowDefinition;
 }

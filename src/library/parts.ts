@@ -1,5 +1,6 @@
 import { inWords, say } from '../core/sentences/index.ts';
 import { type Doctor, createDoctor } from '../doctor/index.ts';
+import { waitsChore } from '../engine/delivery/links.ts';
 import { configureStore } from '../engine/flows.ts';
 import { pause, resume } from '../engine/holds.ts';
 import { setUpChore } from '../engine/ledger/config-changes.ts';
@@ -9,12 +10,13 @@ import type { Guard, GuardConfig, GuardFlows, GuardPorts } from '../guard/index.
 import { type Recovery, createRecovery } from '../recovery/index.ts';
 import { type Relays, createRelays } from '../relay/index.ts';
 import { inboxFindings } from '../trial/findings.ts';
+import { linkChains } from './chains.ts';
 import type { OwnEngine } from './engine.ts';
 import type { WorkbenchPorts } from '../trial/workbench.ts';
 import { buildFlow } from './flows.ts';
 import { introduceNeighbours } from './neighbours.ts';
 import type { Host } from './options.ts';
-import { Mistakes, type Settings, mistake } from './schemas.ts';
+import { mistake, Mistakes, type GivenAfter, type Settings } from './schemas.ts';
 import { buildSource } from './sources.ts';
 import { buildDestination } from './destinations.ts';
 import { workbenchPorts } from './workbench.ts';
@@ -75,10 +77,14 @@ export async function buildParts(engine: OwnEngine, settings: Settings, host: Ho
   const lookups = await mistakes.around(() => createLookups(engine, settings.lookups));
   mistakes.throwIfAny();
 
+  const chains = new Map<string, GivenAfter>();
   for (const [name, given] of Object.entries(settings.flows)) {
-    await mistakes.around(async () => engine.flows.set(name, await buildFlow(engine, name, given, destinations)));
+    await mistakes.around(async () =>
+      engine.flows.set(name, await buildFlow(engine, name, given, destinations, chains)),
+    );
   }
   mistakes.throwIfAny();
+  linkChains(engine.flows, chains);
   for (const { fetchFlow } of engine.sources.values()) if (fetchFlow) engine.flows.set(fetchFlow.name, fetchFlow);
   introduceNeighbours([...engine.flows.values()]);
 
@@ -111,6 +117,7 @@ export async function buildParts(engine: OwnEngine, settings: Settings, host: Ho
     workbench: workbenchPorts(engine, destinations, host),
     chores: [
       setUpChore(engine),
+      waitsChore(engine),
       ...(lookups?.chores ?? []),
       ...built.recovery.chores,
       ...built.relays.chores,

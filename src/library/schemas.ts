@@ -55,7 +55,12 @@ function rule(argumentsOf: (input: never) => unknown[], options?: ExpressionOpti
 
 const eventRule = (options?: ExpressionOptions) =>
   rule(
-    (scope: { body: unknown; headers: unknown; lookups?: unknown }) => [scope.body, scope.headers, scope.lookups],
+    (scope: { body: unknown; headers: unknown; lookups?: unknown; after?: unknown }) => [
+      scope.body,
+      scope.headers,
+      scope.lookups,
+      scope.after,
+    ],
     options,
   ).optional();
 const recordRule = rule((record: unknown) => [record]).optional();
@@ -142,6 +147,8 @@ export const deliveryShape = {
   rateLimit: rate.optional(),
   readLag: duration.optional(),
   update: z.unknown().optional(),
+  findFirst: z.boolean().default(false),
+  result: recordRule,
   keyLifetime: positiveDuration.prefault('24h'),
   hold: duration.prefault('3d'),
   deadline: positiveDuration.optional(),
@@ -164,6 +171,23 @@ const cron = z.strictObject({
   missed: z.enum(['last', 'all', 'skip']).default('last'),
 });
 
+/** Each earlier flow, with the rule for its job's key if that is not the same. */
+export type GivenAfter = [flow: string, key: Expression | undefined][];
+
+const after = z.preprocess(
+  (given): unknown =>
+    typeof given === 'string' || Array.isArray(given)
+      ? Object.fromEntries([given].flat().map((flow) => [String(flow), null]))
+      : given,
+  z
+    .record(
+      z.string(),
+      eventRule().unwrap().nullable(),
+      'Name a flow, or give each with its key: { contacts: body.email }.',
+    )
+    .transform((rules): GivenAfter => Object.entries(rules).map(([flow, key]) => [flow, key ?? undefined])),
+);
+
 export const flowSchema = z.strictObject({
   owner: z.string().min(1).optional(),
   from: z.string().optional(),
@@ -173,6 +197,7 @@ export const flowSchema = z.strictObject({
   split: eventRule({ buildsPayload: true }),
   transform: eventRule({ buildsPayload: true }),
   lookups: z.record(z.string(), eventRule().unwrap()).optional(),
+  after: after.optional(),
   mode: z.enum(['once', 'latest']).default('once'),
   version: eventRule(),
   debounce: duration.optional(),

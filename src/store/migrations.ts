@@ -79,6 +79,9 @@ const MIGRATIONS: ((spelling: Spelling) => string)[] = [
     create table shared_bodies (id ${int} primary key, body ${text}, bytes ${bytes});
     create table body_shares (job ${int} primary key, shared ${int} not null);
     create index body_shares_by_body on body_shares (shared);
+    create table waits (job ${int} primary key, flow ${text} not null, key ${text} not null);
+    create index waits_by_link on waits (flow, key);
+    create table results (job ${int} primary key, result ${text} not null);
     create table sightings (job ${int} primary key, at ${int} not null, records ${int} not null);
     create table differences (
       flow ${text} not null, key ${text} not null, kind ${text} not null, job ${int}, window_from ${int},

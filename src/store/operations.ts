@@ -16,6 +16,7 @@ import { closingActions, listHistory } from './ops/history.ts';
 import { countRunning, expireHeld, hold, holdBack, holds, lift, passBacklog } from './ops/holds.ts';
 import { lastSent, ledgerById, ledgerByKey, notePresent, wasEverSeen } from './ops/ledger.ts';
 import { cancel, closeLetters, readmit, resync } from './ops/letters.ts';
+import { hasWaits, linkStates, sweepWaits, waitsOf } from './ops/links.ts';
 import { payloadPages } from './ops/pages.ts';
 import { pruneKeys, prunePayloads } from './ops/prune.ts';
 import {
@@ -87,6 +88,7 @@ const WRITES = {
   swapRecord,
   swapRecordAs,
   copyRecord,
+  sweepWaits,
   deleteRecords,
   takeLease,
   count,
@@ -116,6 +118,9 @@ const READS = {
   showJob,
   endedAsFound,
   countReplayed,
+  linkStates,
+  hasWaits,
+  waitsOf,
   ledgerById,
   ledgerByKey,
   lastSent,

@@ -1,4 +1,4 @@
-import type { Cause, LetterState } from '../core/job.ts';
+import type { Cause, LetterState, Link } from '../core/job.ts';
 import type { Text } from '../core/sentences/index.ts';
 
 export type Value = string | number | Uint8Array | null;
@@ -220,6 +220,11 @@ export const DIFFERENCES = table<DifferenceRow>('differences', 'flow, key', {
   read_at: 'int8',
   data: 'text',
 });
+
+/** A job, and the job of an earlier flow that it is waiting for. */
+export const WAITS = table<Link & { job: number }>('waits', 'job', { job: 'int8', flow: 'text', key: 'text' });
+
+export const RESULTS = table<{ job: number; result: string }>('results', 'job', { job: 'int8', result: 'text' });
 
 export const LANES = table<{ lane: string; head: number | null }>('lanes', 'lane', { lane: 'text', head: 'int8' });
 

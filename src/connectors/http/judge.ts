@@ -29,6 +29,15 @@ function phpDoubt(reply: HttpReply): Failure | undefined {
     : undefined;
 }
 
+function resultOf(reply: HttpReply): unknown {
+  try {
+    return reply.body.length > 0 ? scopeOfReply(reply).body : undefined;
+  } catch {
+    // The write stands, and its record can be looked up.
+    return undefined;
+  }
+}
+
 /** Runs rules over a reply. If they cannot tell, the work may have been done. */
 export async function orDoubt<T>(reply: HttpReply, judge: () => Promise<T>): Promise<T | Failure> {
   try {
@@ -38,20 +47,28 @@ export async function orDoubt<T>(reply: HttpReply, judge: () => Promise<T>): Pro
   }
 }
 
-export function createJudge({ success, failed, url }: SendOptions, context: ConnectorContext): Judge {
+/** `knowsItsAddress`: the caller has already ruled out that a 404 means a wrong address. */
+export function createJudge(
+  { success, failed, url }: SendOptions,
+  context: ConnectorContext,
+  knowsItsAddress = false,
+): Judge {
   const keyed = context.idempotency === 'key';
 
   function succeeded(answer: HttpReply): Outcome {
     const { status } = answer;
     const reply = answer.body.length > 0 ? quoteOf(answer) : undefined;
-    return context.callback ? { kind: 'accepted', receipt: '', status, reply } : { kind: 'done', status, reply };
+    return context.callback
+      ? { kind: 'accepted', receipt: '', status, reply }
+      : { kind: 'done', status, reply, ...(context.keepsResults?.() && { result: resultOf(answer) }) };
   }
 
   function byStatus(reply: HttpReply): Outcome {
     if (isOk(reply)) return phpDoubt(reply) ?? succeeded(reply);
     const failure = failureOfReply(reply, context.clock.now(), keyed) as Failure;
     // No job's data is in a fixed address, so it cannot be to blame for nothing being there.
-    if (reply.status === 404 && !url.text.includes('{')) return { ...failure, kind: 'misconfigured' };
+    if (reply.status === 404 && !knowsItsAddress && !url.text.includes('{'))
+      return { ...failure, kind: 'misconfigured' };
     return advised(failure, reply.headers['stripe-should-retry']);
   }
 

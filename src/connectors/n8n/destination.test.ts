@@ -36,11 +36,11 @@ test.each([
   expect(await n8n.deliver(job, call)).toMatchObject({ kind });
 });
 
-test('only a bare start is kept as the reply of a success', async () => {
+test('a bare start is kept as such', async () => {
   const deliver = async (answer, context) => (await setUp(answer, {}, context)).n8n.deliver(job, call);
   expect(await deliver(STARTED)).toEqual({ kind: 'done', status: 200, reply: '{"message":"Workflow was started"}' });
   expect(await deliver({ body: { customer: 'Ana' } })).toMatchObject({ kind: 'done', status: 200 });
-  expect(await deliver(STARTED, { callback: true })).toEqual({ kind: 'accepted', status: 200, receipt: '' });
+  expect(await deliver(STARTED, { callback: true })).toMatchObject({ kind: 'accepted', status: 200, receipt: '' });
   expect(await deliver(STARTING, { callback: true })).toMatchObject({ kind: 'unavailable' });
 });
 

@@ -20,7 +20,7 @@ const DEFAULTS = { concurrency: 4, deadlineMs: 10 * MINUTE };
 function sendingTo(endpoint: Endpoint, options: z.output<typeof n8nOptions>, context: ConnectorContext): Destination {
   const send = createJobSend(options, endpoint, context);
   const table = options.table ? createTable(options, endpoint, context) : undefined;
-  const judge = createJudge(options, context);
+  const judge = createJudge(options, context, true);
 
   async function deliver(job: Delivery, call: Call): Promise<Outcome> {
     // n8n answers such a body with a 500, which would look like a workflow that failed half-way.

@@ -9,6 +9,8 @@ import type { Clock, Logger, Notes } from './runtime.ts';
 import type { Sender } from './sender.ts';
 
 export interface ConnectorContext {
+  /** Whether a flow waits for this destination's jobs, so that a success should carry its `result`. */
+  keepsResults?: (() => boolean) | undefined;
   /** The source, destination or look-up that this serves. */
   name: string;
   /** Relative paths start here. */

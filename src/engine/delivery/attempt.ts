@@ -48,6 +48,8 @@ export class Attempt extends SendCall implements Delivery, JobCall {
   timedOut = false;
   digest: string | undefined;
   fallbacks: string[] | undefined;
+  /** By flow, the results of the jobs that it runs after. */
+  after: Record<string, unknown> | undefined;
   #headers: Readonly<Headers> | undefined;
 
   constructor(claim: Claim, definition: Flow, worker: number, callbacks: Callbacks | undefined) {

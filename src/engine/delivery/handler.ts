@@ -14,6 +14,8 @@ import { PermanentError, RetryAfterError, StepInDoubtError } from './handler-err
 import type { Engine } from '../model.ts';
 import { type StepContext, type StepOptions, Steps, type Stored } from './steps.ts';
 
+export declare const RESULT: unique symbol;
+
 /** What a handler is told about the job that it is running. */
 export interface Job {
   readonly id: number;
@@ -39,6 +41,8 @@ export interface Job {
   span<T>(name: string, work: () => T | Promise<T>): Promise<T>;
   /** The value of one of the configured look-ups, or undefined if it has none for this key. */
   lookup<T = unknown>(name: string, key: string | number | bigint): Promise<T | undefined>;
+  /** The result of the job that this one runs `after`. Give that flow itself, and not its name, to get its type. */
+  after<Result = unknown>(flow: string | { readonly [RESULT]?: Result }): Stored<Result>;
   /** Return this to leave the job `awaiting` until `poll` or a callback says how it ended. */
   accepted(receipt?: string): Accepted;
 }
@@ -51,7 +55,7 @@ class Accepted {
   }
 }
 
-export type Handler<Payload> = (payload: Payload, job: Job) => unknown;
+export type Handler<Payload, Result = unknown> = (payload: Payload, job: Job) => Result | Promise<Result>;
 /** Return nothing if all went well, or one item per job, where an Error fails that job. Throw to fail them all. */
 export type BatchHandler<Payload> = (
   items: { payload: Payload; job: Job }[],
@@ -135,6 +139,15 @@ class HandlerJob implements Job {
     };
   }
 
+  get after(): Job['after'] {
+    return <Result>(given: unknown) => {
+      const { definition, after = {} } = this.#attempt;
+      const earlier = definition.after?.find(({ flow }) => flow.name === given || flow.options === given);
+      if (!earlier) throw new PermanentError(`${definition.name} does not run after that flow. Name it in \`after\`.`);
+      return after[earlier.flow.name] as Stored<Result>;
+    };
+  }
+
   get accepted(): Job['accepted'] {
     return (receipt = '') => new Accepted(receipt);
   }
@@ -165,7 +178,7 @@ function successOf(value: unknown): Outcome {
   if (value === undefined) return DONE;
   return value instanceof Accepted
     ? { kind: 'accepted', receipt: value.receipt }
-    : { kind: 'done', reply: replyOf(value) };
+    : { kind: 'done', reply: replyOf(value), result: value };
 }
 
 /** An item may itself be the outcome of `Promise.allSettled`. */

@@ -1,5 +1,5 @@
 import { RefloatError, textOf } from '../../core/errors.ts';
-import type { Ending } from '../../core/job.ts';
+import type { Ending, Progress } from '../../core/job.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { digestOf } from '../../core/key.ts';
 import { decide, type Decision, type Read } from '../../core/ledger.ts';
@@ -12,6 +12,7 @@ import { keepOwnRecords } from '../ledger/own-records.ts';
 import { takeTurn } from '../ledger/pace.ts';
 import type { Attempt } from './attempt.ts';
 import type { Engine, JobCall } from '../model.ts';
+import { readLinks, readsResult, resultOf, type ReadLink } from './links.ts';
 import { outgoingPayload } from './outgoing.ts';
 
 /** Runs a read on the attempt's behalf, under a timeout of its own, so that it cannot eat into the send's. */
@@ -35,7 +36,7 @@ export function readFor<T>(engine: Engine, attempt: Attempt, work: (call: JobCal
 }
 
 /** What the destination's `find` shows for the attempt's key. */
-async function look(engine: Engine, attempt: Attempt, beganAt: number): Promise<Read> {
+async function look(engine: Engine, attempt: Attempt, beganAt: number): Promise<Read & { record: unknown }> {
   const { key, definition: flow } = attempt;
   const wholeKey = await wholeKeyOf(flow, key, new EventScope(attempt.body, attempt.headers));
   let requests = 0;
@@ -49,9 +50,11 @@ async function look(engine: Engine, attempt: Attempt, beganAt: number): Promise<
     },
   );
   const own = new Map([[key, found]]);
-  await keepOwnRecords(engine, flow, own, { isAll: flow.destination.finder?.givesAll ?? false });
+  // What may be there already is everyone's record, whoever made it.
+  if (!flow.policy.destination.findsFirst)
+    await keepOwnRecords(engine, flow, own, { isAll: flow.destination.finder?.givesAll ?? false });
   const { records, isUnclear } = own.get(key) ?? found;
-  return { beganAt, records: records.length, isUnclear };
+  return { beganAt, records: records.length, isUnclear, record: records[0] };
 }
 
 function endingFor(decision: Decision): Ending | undefined {
@@ -78,7 +81,10 @@ async function consultLedger(engine: Engine, attempt: Attempt, now: number): Pro
   try {
     const read = await look(engine, attempt, now);
     const [entry] = read.records > 0 ? await engine.store.ledgerById([attempt.id]) : [];
-    return endingFor(decide({ progress, read, hasSteps: entry?.hasSteps }, policy, now));
+    const ending = endingFor(decide({ progress, read, hasSteps: entry?.hasSteps }, policy, now));
+    // The look has used up the claim's place under the rate limit.
+    if (!ending) await takeTurn(engine, attempt.definition.destination, attempt.signal);
+    return ending?.kind === 'found' ? { kind: 'found', result: read.record } : ending;
   } catch (error) {
     const failure = error instanceof OutcomeError ? error.outcome : undefined;
     const retryAfterMs = failure?.kind === 'unavailable' && failure.status === 429 ? failure.retryAfterMs : undefined;
@@ -86,11 +92,51 @@ async function consultLedger(engine: Engine, attempt: Attempt, now: number): Pro
   }
 }
 
+function unmetLink(
+  { state, flow, key }: ReadLink,
+  { waitsUntil = Infinity }: Progress,
+  now: number,
+): Ending | undefined {
+  if (state === 'done') return undefined;
+  const why = state === 'absent' && now >= waitsUntil ? 'neverCame' : state;
+  const isOver = why === 'neverCame' || why === 'discarded' || why === 'filtered';
+  return isOver
+    ? { kind: 'unmet', ...because(say(`link.${why}`, { flow, key })) }
+    : { kind: 'early', link: { flow, key } };
+}
+
+/** Makes sure that the jobs it runs after are done, and fetches their results. */
+async function followLinks(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
+  const flow = attempt.definition;
+  const after: Record<string, unknown> = {};
+  try {
+    const links = await readLinks(engine, flow, new EventScope(attempt.body, attempt.headers), attempt.key);
+    const unmet = links.flatMap((link) => unmetLink(link, attempt.progress, now) ?? []);
+    if (unmet.length > 0) return unmet.find(({ kind }) => kind === 'unmet') ?? unmet[0];
+    const isCode = flow.transform?.code !== undefined || flow.destination.isHandler;
+    for (const link of links.filter((each) => isCode || readsResult(flow, each))) {
+      const result = await resultOf(engine, link, (find) => readFor(engine, attempt, find));
+      after[link.flow] = result;
+      if (result !== undefined) continue;
+      const about = { flow: link.flow, key: link.key };
+      // Its write may not show there yet.
+      if (link.earlier.destination.finder) return { kind: 'lookup-failed', ...because(say('link.notFound', about)) };
+      if (!isCode) return { kind: 'unmet', ...because(say('link.noResult', about)) };
+    }
+  } catch (error) {
+    const isData = error instanceof RefloatError && ['expression_failed', 'unreadable_body'].includes(error.code);
+    return { kind: isData ? 'unreadable' : 'lookup-failed', ...because(textOf(error)) };
+  }
+  attempt.after = after;
+  return undefined;
+}
+
 /** Applies the flow's transform. A look-up that is down is the surroundings' fault; anything else is the data's. */
 export async function transform(engine: Engine, attempt: Attempt): Promise<Ending | undefined> {
   const flow = attempt.definition;
   if (!flow.transform) return undefined;
-  const scope = new EventScope(attempt.body, attempt.headers);
+  const event = new EventScope(attempt.body, attempt.headers);
+  const scope = attempt.after ? event.with({ after: attempt.after }) : event;
   try {
     // An expression has a limit of its own, so only what can wait on the outside needs a call with a timeout.
     const mayWait = flow.lookups !== undefined || flow.transform.code !== undefined;
@@ -118,14 +164,17 @@ function skipIfUnchanged(attempt: Attempt): Ending | undefined {
   return isUnchanged ? { kind: 'unchanged' } : undefined;
 }
 
-export function needsPreparing({ claim, definition: { transform, policy } }: Attempt): boolean {
-  return claim.progress !== null || transform !== undefined || policy.destination.skipsUnchanged;
+export function needsPreparing({ claim, definition: { transform, policy, after } }: Attempt): boolean {
+  const { skipsUnchanged, findsFirst = false } = policy.destination;
+  return claim.progress !== null || transform !== undefined || after !== undefined || skipsUnchanged || findsFirst;
 }
 
 /** Everything before the send. Returns an ending if there is to be none. `now` is by the store's clock. */
 export async function prepare(engine: Engine, attempt: Attempt, now: number): Promise<Ending | undefined> {
+  const hasHistory = attempt.claim.progress !== null || attempt.definition.policy.destination.findsFirst;
   return (
-    (attempt.claim.progress && (await consultLedger(engine, attempt, now))) ??
+    (attempt.definition.after && (await followLinks(engine, attempt, now))) ??
+    (hasHistory ? await consultLedger(engine, attempt, now) : undefined) ??
     (await transform(engine, attempt)) ??
     renewIfChanged(attempt) ??
     skipIfUnchanged(attempt)

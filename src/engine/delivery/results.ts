@@ -1,5 +1,6 @@
 import { bodyText } from '../../core/body.ts';
 import type { Ending, Result } from '../../core/job.ts';
+import { stringifyJson } from '../../core/json.ts';
 import { clip, digestOf, storableText } from '../../core/key.ts';
 import { because, reasonOf, type Failure } from '../../core/outcome.ts';
 import { mapWords, say } from '../../core/sentences/index.ts';
@@ -9,15 +10,30 @@ import type { Engine } from '../model.ts';
 const LONGEST_REASON = 1000;
 const LONGEST_REPLY = 2000;
 const LONGEST_SENT = 8000;
+const LONGEST_RESULT = 256 * 1024;
 const LONGEST_RECEIPT = 8192;
 const KINDS =
-  /^(done|accepted|unavailable|doubt|invalid|misconfigured|found|unchanged|lookup-failed|unsafe|unreadable|stuck|interrupted|renewed|unproved)$/;
+  /^(done|accepted|unavailable|doubt|invalid|misconfigured|found|unchanged|lookup-failed|unsafe|unreadable|stuck|interrupted|renewed|unproved|early|unmet)$/;
 
 const finite = (value: unknown) => (Number.isFinite(value) ? Math.max(0, Math.ceil(value as number)) : undefined);
 
 /** Cut generously first, so that a huge text is not searched and a secret is not cut in half. */
 const kept = (text: string, length: number, redact: (text: string) => string) =>
   clip(redact(text.slice(0, length * 4)), length);
+
+/** It was not tried, and comes round again. */
+const isPutOff = ({ kind }: Ending) => kind === 'renewed' || kind === 'unproved' || kind === 'early';
+
+/** A result is kept whole or not at all. One that is not kept is looked up when it is needed. */
+function storableResult(ending: Ending, redact: (text: string) => string): string | undefined {
+  if (!('result' in ending) || ending.result === undefined) return undefined;
+  try {
+    const json = stringifyJson(ending.result);
+    return json.length <= LONGEST_RESULT ? redact(json) : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** An ending that can be stored, whatever a destination or a user's connector put in it. */
 function storable(ending: Ending, redact: (text: string) => string): Ending {
@@ -26,7 +42,7 @@ function storable(ending: Ending, redact: (text: string) => string): Ending {
     unknown
   >;
   if (typeof kind !== 'string' || !KINDS.test(kind)) return { kind: 'doubt', ...because(say('reason.noOutcome')) };
-  if (ending.kind === 'renewed' || ending.kind === 'unproved') return ending;
+  if (isPutOff(ending)) return ending;
   const words = (text: unknown, length: number) => (typeof text === 'string' ? kept(text, length, redact) : undefined);
   const clean: Record<string, unknown> = { kind, status: finite(status), reply: words(reply, LONGEST_REPLY) };
   if (kind === 'accepted')
@@ -78,7 +94,8 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
   }
   if (attempt.wasSent && attempt.isRewritten) result.sent = kept(bodyText(attempt.body), LONGEST_SENT, redact);
   if (result.sent?.endsWith('…')) result.sentDigest = digestOf(attempt.body);
-  const { mode } = attempt.definition.policy;
+  const { mode, isAwaited } = attempt.definition.policy;
+  if (isAwaited) result.result = storableResult(ending, redact);
   if (attempt.claim.lane !== null) result.lane = attempt.claim.lane;
   else if (ending.kind === 'done' && !attempt.claim.progress && mode !== 'latest') result.plainIn = attempt.flow;
   if (result.plainIn && mode === 'stream') result.streamedBytes = attempt.claim.size;
@@ -96,7 +113,7 @@ export function resultOf(engine: Engine, attempt: Attempt, ending: Ending, start
       'An attempt failed',
     );
   }
-  if (ending.kind === 'renewed' || ending.kind === 'unproved') return result;
+  if (isPutOff(ending)) return result;
   for (const listener of engine.tryListeners) {
     listener({
       flow,

@@ -10,6 +10,7 @@ import { EventScope } from '../../core/payload.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { formatSize } from '../../core/units.ts';
 import { toVersion } from '../../core/version.ts';
+import { linkOf } from '../delivery/links.ts';
 import type { Flow } from '../model.ts';
 
 const MOST_SPLIT_ITEMS = 100_000;
@@ -121,7 +122,8 @@ function andThen<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pendi
 }
 
 async function readPlace(flow: Flow, scope: EventScope, entry: Entry): Promise<Entry> {
-  const { version, order, priority } = flow;
+  const { version, order, priority, after: [earlier] = [] } = flow;
+  if (earlier) entry.link = await linkOf(earlier, scope, entry.key);
   if (order) {
     const value = await order(scope);
     entry.group = toKey(value) ?? lacks('order', order, value);
@@ -157,7 +159,7 @@ function applyRules(flow: Flow, event: Event, entry: Entry, keyValue: unknown): 
       return entry;
     }
     requireKey(flow, event, entry, keyValue);
-    return flow.version || flow.order || flow.priority ? readPlace(flow, event.scope, entry) : entry;
+    return flow.version || flow.order || flow.priority || flow.after ? readPlace(flow, event.scope, entry) : entry;
   });
 }
 

@@ -2,7 +2,7 @@ import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { windowText } from '../../core/time.ts';
 import { pause } from '../../engine/holds.ts';
 import type { Source } from '../../engine/model.ts';
-import { sleep, systemClock } from '../../io/clock.ts';
+import { sleep } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
 import { RESTORE_HOLD } from '../../store/ops/holds.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -20,6 +20,7 @@ import { afterEarlier } from '../replay/recount.ts';
 import type { Replay } from '../replay/types.ts';
 import { holdsOn, Stopped, takeBack } from '../replay/watch.ts';
 import { drain, sendBacklogCanary } from './backlog.ts';
+import { recoverEarlier } from './chain.ts';
 import { STEPS, type Incident, type IncidentStep, type RecoverOptions } from './types.ts';
 import { requireAgreement } from './verdict.ts';
 import { countsText, replayText, totalsText } from './wording.ts';
@@ -190,6 +191,7 @@ export class Pass {
     const context = this.#context;
     const options = this.#options;
     const incident = this.#incident;
+    for (const text of await recoverEarlier(context, incident.window, options)) await this.#log(text);
     const earlier = incident.replay;
     const onProgress = (replay: Replay) => {
       incident.replay = earlier ? afterEarlier(earlier, replay) : replay;
@@ -231,7 +233,7 @@ export class Pass {
     for (let counts = 0; counts < MOST_COUNTS && ((counts === 0 && this.#hasSent) || isUnsettled()); counts++) {
       if (run.inFlight && isUnsettled()) await this.#sendBacklog(run.inFlight.to);
       // A job that ended in the millisecond in which a read begins counts as in flight.
-      await sleep(systemClock, 2);
+      await sleep(this.#context.engine.clock, 2, this.#options.signal, 'awaited');
       run = await this.#compare();
     }
     const letters = await this.#letters();

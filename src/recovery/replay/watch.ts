@@ -1,9 +1,11 @@
 import { requestSpacingMs } from '../../core/gate.ts';
+import type { Link } from '../../core/job.ts';
 import { inWords, paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { describeTime } from '../../core/time.ts';
 import { MINUTE, SECOND } from '../../core/units.ts';
 import { sleep, systemClock } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
+import type { LinkState } from '../../store/ops/links.ts';
 import type { JobSummary } from '../../store/ops/summaries.ts';
 import type { Counts } from '../../store/ops/tallies.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -68,6 +70,21 @@ export async function watch(context: FlowContext, options: Delivering, watched: 
   await poll(context, options, watched, tries.wait).finally(tries.close);
 }
 
+/** Throws unless the jobs that others are waiting for are being delivered. */
+async function requireLinksMoving({ engine }: FlowContext, links: (Link & LinkState)[]): Promise<void> {
+  const [holds, gates] = await Promise.all([engine.store.holds(), engine.store.gates()]);
+  const isMoving = async ({ flow, state }: Link & LinkState) =>
+    state !== 'dead' &&
+    state !== 'absent' &&
+    !holds.some((hold) => hold.flow === flow) &&
+    !gates[engine.flows.get(flow)?.destination.name ?? '']?.open &&
+    (await hasWorker(engine, flow));
+  for (const link of links) if (await isMoving(link)) return;
+  const { flow, key, state } = links[0] as Link & LinkState;
+  const reason = say(`link.${state === 'dead' || state === 'absent' ? state : 'underWay'}`, { flow, key });
+  throw new Stopped('waits-for-link', reason, say('link.recoverFirst', { flow }));
+}
+
 async function poll(context: FlowContext, options: Delivering, watched: Watched, wait: Tries['wait']) {
   const { engine, flow } = context;
   const { store } = engine;
@@ -106,6 +123,13 @@ async function poll(context: FlowContext, options: Delivering, watched: Watched,
     const isOutOfGrace = now >= graceUntil;
     if (open && running === 0 && (open.needsPerson || (open.probeAt > now && isOutOfGrace))) {
       throw failing(say('replay.destinationFailing', { reason: open.reason }));
+    }
+
+    const links = flow.after && (await store.waitsOf(jobs.map(({ id }) => id))).values().toArray();
+    if (links?.length === jobs.length) {
+      await requireLinksMoving(context, links);
+      await wait(waitMs, options.signal);
+      continue;
     }
 
     const dueAt = jobs.reduce((first, { nextAt }) => Math.min(first, nextAt ?? 0), Infinity);

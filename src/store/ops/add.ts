@@ -1,14 +1,16 @@
 import { isFiling } from '../../core/admission.ts';
-import type { Admission, Entry } from '../../core/job.ts';
+import type { Admission, Entry, Link } from '../../core/job.ts';
 import { firstProgress, forgottenProgress } from '../../core/ledger.ts';
+import { longestWaitMs } from '../../core/policy.ts';
 import { HOLDER, QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { type Arrival, asideRow, asideVariant, countDuplicate, insertJobs, laneFor, queueRow } from './arrival.ts';
 import { contest } from './contest.ts';
 import { isBeingRecovered } from './holds.ts';
 import { Lanes } from './lanes.ts';
+import { park, releaseFollowers } from './links.ts';
 import { storeSharedBodies } from './shared-bodies.ts';
-import { supersededBy } from './rows.ts';
+import { dueAt, placeInQueue, readProgress, supersededBy, writeJson } from './rows.ts';
 import { markOvertaken } from './shared-keys.ts';
 
 function arrive(tx: Tx, entry: Entry, id: number): Arrival {
@@ -27,6 +29,12 @@ async function settleAsideRepeats(tx: Tx, repeats: Arrival[]): Promise<void> {
   }
 }
 
+function parked(tx: Tx, row: QueueRow): QueueRow {
+  const waitsUntil = tx.now + longestWaitMs(tx.policy(row.flow));
+  const progress = writeJson({ ...readProgress(row.progress), waitsUntil });
+  return { ...row, ...placeInQueue(row, waitsUntil, tx.now), progress };
+}
+
 /** Accepts events. A new key costs two inserts; only a known one is looked at more closely. */
 export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
   if (entries.length === 0) return [];
@@ -42,6 +50,7 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
 
   const queued: QueueRow[] = [];
   const shelved: ShelfRow[] = [];
+  const waits: (Link & { job: number })[] = [];
   for (const arrival of arrivals) {
     if (known.has(arrival)) continue;
     const { flow, aside } = arrival.entry;
@@ -62,7 +71,11 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
         isDoubted ? forgotten : firstProgress(arrival.entry, arrival.policy, tx.now),
       );
       if (arrival.policy.mode === 'stream') tx.count(flow, 'bytesIn', row.size);
-      queued.push(row);
+      const { link } = arrival.entry;
+      // Its worker would park it too, at the cost of a claim.
+      const isParked = link !== undefined && dueAt(row) === 0;
+      if (isParked) waits.push({ ...link, job: row.id });
+      queued.push(isParked ? parked(tx, row) : row);
     }
   }
   await tx.insert(QUEUE, queued);
@@ -78,6 +91,11 @@ export async function add(tx: Tx, entries: Entry[]): Promise<Admission[]> {
       lanes,
     );
   }
+  await park(tx, waits);
+  await releaseFollowers(
+    tx,
+    shelved.filter(({ status }) => status === 'filtered'),
+  );
   await lanes.advance();
   tx.hasNews = true;
   return arrivals.map(({ id, status }) => ({ id, status }));

@@ -4,6 +4,7 @@ import { ACTIONS, CLAIMED, KEPT, STAGE, type DifferenceRow, type JobRow } from '
 import { Contention, type Tx } from '../tx.ts';
 import { gates, saveGate } from './gates.ts';
 import { cancel, closeLetters } from './letters.ts';
+import { forgetWaits } from './links.ts';
 import { mentionOf, searchableText } from './mentions.ts';
 import { countWithinBytes } from './pages.ts';
 import { dropPayloads } from './prune.ts';
@@ -21,6 +22,8 @@ const REMARKS = [
   ['attempts', 'job', 'detail'],
   ['steps', 'job', 'result'],
   ['edits', 'job', 'body'],
+  ['results', 'job', 'result'],
+  ['waits', 'job', 'key'],
   ['actions', 'job', 'note'],
 ];
 
@@ -79,6 +82,7 @@ export async function eraseJobs(tx: Tx, flow: string, ids: number[], who: string
   await cancel(tx, { ids, who });
   await closeLetters(tx, { ids, who, as: 'discarded' });
   await dropPayloads(tx, ids, KEPT.erased);
+  await forgetWaits(tx, ids);
   if (await tx.one('select 1 from queue where id = any(?)', ids)) throw new Contention();
   await tx.run('update actions set note = null, sentence = null where job = any(?)', ids);
   await tx.run('delete from differences where flow = ? and job = any(?)', flow, ids);

@@ -3,6 +3,7 @@ import { type KeyRecord, type Read, decide } from '../../core/ledger.ts';
 import { CLAIMED, HOLDER, type JobExtra, type JobRow, KEPT, SIGHTINGS, STAGE } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { closeLetters, lockJobs } from './letters.ts';
+import { releaseFollowers } from './links.ts';
 import { letterProgress, readExtra, readProgress, writeJson } from './rows.ts';
 import { type JobSummary, SUMMARY, type SummaryRow, summarise } from './summaries.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
@@ -57,6 +58,7 @@ export async function remember(tx: Tx, flow: string, keys: [string, JobExtra['re
     extra: writeJson({ remembered }),
   }));
   await tx.dialect.keys.insertJobs(rows);
+  await releaseFollowers(tx, rows);
   // A flow exists for the store, and is pruned, once it has counts.
   tx.count(flow, 'remembered', keys.length);
 }

@@ -6,6 +6,7 @@ import { recordActions } from './actions.ts';
 import { add } from './add.ts';
 import { letThrough } from './holds.ts';
 import { Lanes } from './lanes.ts';
+import { releaseFollowers } from './links.ts';
 import { countShelved, placeInQueue, QUEUE_COLUMNS, readExtra, readProgress, shelfReason, writeJson } from './rows.ts';
 import { jobsById } from './summaries.ts';
 
@@ -147,6 +148,7 @@ export async function closeLetters(
   );
   const note = request.note ?? (request.as === 'found' ? say('note.found') : undefined);
   await sign(tx, letters, request.as === 'discarded' ? 'discard' : 'resolve', { who: request.who, note });
+  await releaseFollowers(tx, letters);
   await lanes.advance();
   tx.hasNews = true;
   return letters.map(({ id }) => id);
@@ -179,6 +181,7 @@ export async function cancel(tx: Tx, request: Signature & { ids: number[] }): Pr
   });
   await tx.insert(SHELF, shelved, 'replace');
   await sign(tx, rows, 'cancel', request);
+  await releaseFollowers(tx, rows);
   await lanes.advance();
   tx.hasNews = true;
   return rows.map(({ id }) => id);

@@ -25,7 +25,7 @@ export async function dropJobs(tx: Tx, ids: number[]): Promise<void> {
   );
   await dropShares(tx, ids);
   await tx.run('delete from shelf where id = any(?)', ids);
-  for (const table of ['actions', 'sightings']) await tx.run(`delete from ${table} where job = any(?)`, ids);
+  for (const table of ['actions', 'sightings', 'results']) await tx.run(`delete from ${table} where job = any(?)`, ids);
 }
 
 /** Removes payloads and what was said about them. A key's holder stays as a small row; any other job goes whole. */
@@ -51,6 +51,8 @@ export async function dropPayloads(tx: Tx, ids: number[], kept: number): Promise
     ids.filter((id) => !held.has(id)),
   );
   await dropDetails(tx, ids);
+  // A result outlives its payload, since a job that needs it may come much later.
+  if (kept === KEPT.erased) await tx.run('delete from results where job = any(?)', ids);
   // A reason can quote the payload.
   const { reason, sentence = null } = shelfReason(say('reason.payloadGone'));
   await tx.run('update shelf set reason = ?, sentence = ? where id = any(?)', reason, sentence, [...held]);

@@ -76,6 +76,7 @@ function revivedProgress(
     crashes: undefined,
     unsureSince: undefined,
     cutStep: undefined,
+    waitsUntil: undefined,
     replayed: true,
   };
   if (decision.to === 'update')

@@ -1,10 +1,11 @@
 import type { Body } from '../../core/body.ts';
 import { LETTER_STATES, type Cause, type LetterState, type Progress } from '../../core/job.ts';
 import { patternOf } from '../../core/reason-group.ts';
-import type { Text } from '../../core/sentences/index.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { type AttemptDetail, type AttemptRow, BEHIND, CLAIMED, KEPT, STAGE } from '../tables.ts';
 import type { Parameter, Tx } from '../tx.ts';
 import { readActions, type Action } from './actions.ts';
+import { waitsOf } from './links.ts';
 import { bodyOf, letterProgress, type StoredState } from './rows.ts';
 import { PAYLOAD } from './shared-bodies.ts';
 import { steps } from './steps.ts';
@@ -117,16 +118,22 @@ async function plan(tx: Tx, filter: JobFilter) {
   return { tables, where, parameters, need, order, statuses };
 }
 
-/** A job in the queue has no reason of its own: it waits for what its last try met. */
+/** A job in the queue has no reason of its own: it waits for an earlier job, or for what its last try met. */
 async function withWaitingReasons(tx: Tx, jobs: JobSummary[]): Promise<JobSummary[]> {
-  const ids = jobs.filter(({ state, attempts }) => state === 'waiting' && attempts > 0).map(({ id }) => id);
+  const ids = jobs.filter(({ state }) => state === 'waiting').map(({ id }) => id);
   if (ids.length === 0) return jobs;
   const details = await tx.tuples<[number, string | null]>(
     `select job, detail from attempts a where job = any(?) and number = (select max(number) from attempts where job = a.job)`,
     ids,
   );
   const reasons = new Map(details.map(([id, detail]) => [id, (JSON.parse(detail ?? '{}') as AttemptDetail).reason]));
-  return jobs.map((job) => ({ ...job, reason: reasons.get(job.id) ?? job.reason }));
+  const waits = await waitsOf(tx, ids);
+  return jobs.map((job) => {
+    const link = waits.get(job.id);
+    if (!link) return { ...job, reason: reasons.get(job.id) ?? job.reason };
+    const state = link.state === 'dead' || link.state === 'absent' ? link.state : 'underWay';
+    return { ...job, nextAt: null, reason: say(`link.${state}`, { flow: link.flow, key: link.key }) };
+  });
 }
 
 export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {

@@ -18,6 +18,7 @@ import {
 } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import type { Lanes } from './lanes.ts';
+import { isAwaited, keepResults, park, releaseFollowers } from './links.ts';
 import { dropDetails, dropJobs } from './prune.ts';
 import { putRecords } from './records.ts';
 import {
@@ -93,6 +94,14 @@ export async function recordPlain(tx: Tx, results: Result[]): Promise<void> {
     }
   }
   await tx.insert(ATTEMPTS, attempts);
+  const awaited = results.filter(({ plainIn }) => isAwaited(tx, plainIn as string));
+  if (awaited.length > 0) {
+    await keepResults(tx, awaited);
+    await releaseFollowers(
+      tx,
+      awaited.map(({ id, plainIn }) => ({ id, flow: plainIn as string })),
+    );
+  }
   if (streamed.length > 0) await tx.send('delete from jobs where id = any(?)', streamed);
 }
 
@@ -176,7 +185,7 @@ export class Settlement {
         if (policy.mode === 'stream') countShelved(tx, row.flow, row.size);
         if (policy.mode === 'latest') lanes.leave(row.lane, row.id);
       } else {
-        const stage = row.pass && next.to === 'retry' ? STAGE.passed : STAGE[next.to];
+        const stage = row.pass && (next.to === 'retry' || next.to === 'delayed') ? STAGE.passed : STAGE[next.to];
         queued.push({
           ...row,
           stage,
@@ -191,9 +200,29 @@ export class Settlement {
     await tx.insert(SHELF, shelved, 'replace');
     if (streamed.length > 0) await tx.send('delete from jobs where id = any(?)', streamed);
     if (restreamed.length > 0) for (const drop of [dropJobs, dropDetails]) await drop(tx, restreamed);
+    await this.#followLinks();
     await this.#rememberDelivered();
     await this.#noteFallbacks();
     await this.#refund();
+  }
+
+  async #followLinks(): Promise<void> {
+    const tx = this.#tx;
+    const done = this.#moves.filter(({ next, policy }) => next.to === 'done' && policy.isAwaited);
+    await keepResults(
+      tx,
+      done.map(({ result }) => result),
+    );
+    await releaseFollowers(
+      tx,
+      done.map(({ row }) => row),
+    );
+    await park(
+      tx,
+      this.#moves.flatMap(({ row, result: { ending } }) =>
+        ending?.kind === 'early' ? { ...ending.link, job: row.id } : [],
+      ),
+    );
   }
 
   /** In `latest` mode, the newer versions that wait behind jobs which did not succeed. */

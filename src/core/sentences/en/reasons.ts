@@ -54,4 +54,25 @@ export const REASONS = {
   'uncertain.step': 'In doubt: one of its steps may have taken effect.',
   'uncertain.refused': 'In doubt, and refused again under the same Idempotency-Key.',
   'uncertain.copies': 'The destination has several records for this key, so none can be corrected.',
+  'link.underWay': ({ flow, key }: { flow: string; key: string }) =>
+    `It waits for ${key} in ${flow}, which is on its way.`,
+  'link.dead': ({ flow, key }: { flow: string; key: string }) =>
+    `It waits for ${key} in ${flow}, which is a dead letter. Replay that, and this one follows.`,
+  'link.absent': ({ flow, key }: { flow: string; key: string }) =>
+    `It waits for ${key} in ${flow}, which has not arrived.`,
+  'link.discarded': ({ flow, key }: { flow: string; key: string }) =>
+    `It runs after ${key} in ${flow}, which was discarded.`,
+  'link.filtered': ({ flow, key }: { flow: string; key: string }) =>
+    `It runs after ${key} in ${flow}, which was filtered out.`,
+  'link.neverCame': ({ flow, key }: { flow: string; key: string }) =>
+    `It runs after ${key} in ${flow}, which never came.`,
+  'link.noKey': ({ flow }: { flow: string }) => `It runs after ${flow}, and the event has no key for that flow.`,
+  'link.noResult': ({ flow, key }: { flow: string; key: string }) =>
+    `It needs the result of ${key} in ${flow}, which left none, and that destination has no \`find\`.`,
+  'link.notFound': ({ flow, key }: { flow: string; key: string }) =>
+    `It needs the record of ${key} in ${flow}, which is not at that destination.`,
+  'link.recoverFirst': ({ flow }: { flow: string }) => `Mend that with: refloat recover ${flow}. Then run this again.`,
+  'link.earlierStopped': ({ flow, reason }: { flow: string; reason: string }) =>
+    `${flow} comes first in this chain, and has stopped. ${reason}`,
+  'link.earlierReplayed': ({ flow, replay }: { flow: string; replay: string }) => `First, ${flow}: ${replay}`,
 };

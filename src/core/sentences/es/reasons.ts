@@ -54,4 +54,18 @@ export const REASONS: typeof ENGLISH = {
   'uncertain.step': 'En duda: uno de sus pasos puede haber surtido efecto.',
   'uncertain.refused': 'En duda, y rechazado de nuevo con la misma Idempotency-Key.',
   'uncertain.copies': 'El destino tiene varios registros con esta clave, así que no se puede corregir ninguno.',
+  'link.underWay': ({ flow, key }) => `Espera a ${key} en ${flow}, que está en camino.`,
+  'link.dead': ({ flow, key }) =>
+    `Espera a ${key} en ${flow}, que está entre los fallidos. Relánzalo, y este lo seguirá.`,
+  'link.absent': ({ flow, key }) => `Espera a ${key} en ${flow}, que no ha llegado.`,
+  'link.discarded': ({ flow, key }) => `Va después de ${key} en ${flow}, que fue descartado.`,
+  'link.filtered': ({ flow, key }) => `Va después de ${key} en ${flow}, que fue filtrado.`,
+  'link.neverCame': ({ flow, key }) => `Va después de ${key} en ${flow}, que nunca llegó.`,
+  'link.noKey': ({ flow }) => `Va después de ${flow}, y el evento no tiene clave para ese flujo.`,
+  'link.noResult': ({ flow, key }) =>
+    `Necesita el resultado de ${key} en ${flow}, que no dejó ninguno, y ese destino no tiene \`find\`.`,
+  'link.notFound': ({ flow, key }) => `Necesita el registro de ${key} en ${flow}, que no está en ese destino.`,
+  'link.recoverFirst': ({ flow }) => `Arréglalo con: refloat recover ${flow}. Luego vuelve a ejecutar esto.`,
+  'link.earlierStopped': ({ flow, reason }) => `${flow} va antes en esta cadena, y se ha detenido. ${reason}`,
+  'link.earlierReplayed': ({ flow, replay }) => `Primero, ${flow}: ${replay}`,
 };

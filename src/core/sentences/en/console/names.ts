@@ -139,4 +139,6 @@ export const NAMES = {
   'hold.config': 'Held for a change of config',
   'action.hold:config': 'Held for a change of config',
   'action.lift:config': 'Change of config carried through',
+  'cause.unmet': 'The job before it did not go',
+  'causeAdvice.unmet': 'Mend the job that they run after, then replay them.',
 };

@@ -96,4 +96,5 @@ export const REPLAY = {
   'recovery.configDiffers': ({ flow }: { flow: string }) =>
     `A running Refloat makes the keys of ${flow} in another way than this config does, so nothing was done.`,
   'recovery.configDiffersHint': 'Reload or restart every server with the new config, then run this again.',
+  'letters.unmet': 'the job that they run after did not go: mend that, then replay',
 };

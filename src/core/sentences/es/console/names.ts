@@ -140,4 +140,6 @@ export const NAMES: typeof ENGLISH = {
   'hold.config': 'Retenido por un cambio de configuración',
   'action.hold:config': 'Retenido por un cambio de configuración',
   'action.lift:config': 'Cambio de configuración aplicado',
+  'cause.unmet': 'El trabajo anterior no salió',
+  'causeAdvice.unmet': 'Arregla el trabajo anterior y luego relánzalos.',
 };

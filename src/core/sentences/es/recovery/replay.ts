@@ -94,4 +94,5 @@ export const REPLAY: typeof ENGLISH = {
   'recovery.configDiffers': ({ flow }) =>
     `Un Refloat en marcha crea las claves de ${flow} de otra forma que esta configuración, así que no se hizo nada.`,
   'recovery.configDiffersHint': 'Recarga o reinicia cada servidor con la configuración nueva, y continúa.',
+  'letters.unmet': 'el trabajo anterior no salió: arréglalo y luego relánzalos',
 };

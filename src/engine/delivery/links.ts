@@ -1,0 +1,88 @@
+import { RefloatError } from '../../core/errors.ts';
+import type { Link } from '../../core/job.ts';
+import { parseJson } from '../../core/json.ts';
+import { toKey } from '../../core/key.ts';
+import type { EventScope } from '../../core/payload.ts';
+import type { Call } from '../../core/ports/runtime.ts';
+import { say } from '../../core/sentences/index.ts';
+import { SECOND } from '../../core/units.ts';
+import type { LinkState } from '../../store/ops/links.ts';
+import { findRecords } from '../ledger/find.ts';
+import { takeTurn } from '../ledger/pace.ts';
+import type { Chore, EarlierFlow, Engine, Flow } from '../model.ts';
+
+export type ReadLink = LinkState & Link & { earlier: Flow };
+
+/** Runs one request to a destination, under a timeout. */
+export type Request = (find: (call: Call) => Promise<unknown[]>) => Promise<unknown[]>;
+
+export async function linkOf({ flow, key: rule }: EarlierFlow, scope: EventScope, ownKey: string): Promise<Link> {
+  const key = rule ? toKey(await rule(scope)) : ownKey;
+  if (!key) throw new RefloatError('expression_failed', say('link.noKey', { flow: flow.name }));
+  return { flow: flow.name, key };
+}
+
+const gathering = new WeakMap<Flow, { keys: string[]; states: Promise<LinkState[]> }>();
+
+/** Jobs start together, so all that ask in one turn of the event loop share a read. */
+async function stateOf({ store }: Engine, flow: Flow, key: string): Promise<LinkState> {
+  const batch = gathering.getOrInsertComputed(flow, () => {
+    const keys: string[] = [];
+    const states = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      gathering.delete(flow);
+      return store.linkStates(flow.name, keys);
+    });
+    return { keys, states };
+  });
+  const at = batch.keys.push(key) - 1;
+  return (await batch.states)[at] as LinkState;
+}
+
+/** How the jobs stand that an event's job runs after. */
+export function readLinks(engine: Engine, flow: Flow, scope: EventScope, ownKey: string): Promise<ReadLink[]> {
+  const read = async (earlier: EarlierFlow) => {
+    const link = await linkOf(earlier, scope, ownKey);
+    return { ...link, ...(await stateOf(engine, earlier.flow, link.key)), earlier: earlier.flow };
+  };
+  return Promise.all((flow.after ?? []).map(read));
+}
+
+/** Whether a flow's expression reads a link's result, and so cannot do without it. */
+export function readsResult({ transform }: Flow, { flow }: Link): boolean {
+  if (!transform || transform.code !== undefined) return false;
+  return /\bafter\b/.test(transform.text) && transform.text.includes(flow);
+}
+
+/** What a finished link left, or else its record as the destination has it now. Undefined if there is neither. */
+export async function resultOf(engine: Engine, link: ReadLink, request: Request): Promise<unknown> {
+  const { destination } = link.earlier;
+  let body = link.result === undefined ? undefined : parseJson(link.result);
+  if (body === undefined && destination.finder) {
+    await takeTurn(engine, destination);
+    [body] = (await findRecords(destination, link, request)).records;
+  }
+  const shape = destination.result;
+  if (body === undefined || !shape) return body;
+  // Like `success` it may start from `body`, and like `key` from the record itself.
+  return shape(shape.paths.some(([root]) => root === 'body') ? { body } : body);
+}
+
+/** Releases the jobs that no commit has. */
+export function waitsChore({ store, flows }: Engine): Chore {
+  const links = Object.fromEntries(
+    flows.values().map(({ name, after = [] }) => [name, after.map(({ flow }) => flow.name)]),
+  );
+  let position = 0;
+  return {
+    name: 'waits',
+    everyMs: 5 * SECOND,
+    async run() {
+      if (await store.hasWaits()) position = await store.sweepWaits(links, position);
+    },
+  };
+}
+
+/** The flows that one runs after, through any number of links, the first of the chain first. */
+export function earlierFlows({ after = [] }: Flow): Flow[] {
+  return [...new Set(after.flatMap(({ flow }) => [...earlierFlows(flow), flow]))];
+}
