@@ -24,7 +24,7 @@ const destination = {
 const POLICY = { name: 'orders', mode: 'once', debounceMs: 0, retry: { attempts: 2, backoffMs: null }, destination };
 const SIZES = [3, FEWEST_SPLIT + 50];
 
-describe.each(bothStores(THREADED))('on $kind', ({ location }) => {
+describe.each(bothStores(THREADED, { pooled: true }))('on $kind', ({ location }) => {
   async function storeWith(entries) {
     // A file, so that SQLite runs on its thread.
     const store = await openStore({ location: location() });

@@ -242,7 +242,7 @@ const steps = fc.array(
   { minLength: 120, maxLength: 160 },
 );
 
-describe.each(bothStores(THREADED))('$kind', ({ kind, location }) => {
+describe.each(bothStores(THREADED, { pooled: true }))('$kind', ({ kind, location }) => {
   test('random adds, claims, crashes, clock jumps and replays keep every promise', { timeout: 120_000 }, async () => {
     const numRuns = Number(process.env.MODEL_RUNS ?? (kind === 'sqlite' ? 10 : 3));
     const property = fc.asyncProperty(steps, async (plan) => {

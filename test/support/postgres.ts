@@ -16,8 +16,8 @@ const initdb = findProgram(
 
 export const postgresAvailable = initdb !== undefined;
 
-/** PostgreSQL refuses to run as root. */
-function serverAccount() {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function serverAccount() {
   if (process.getuid() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return { uid: id('-u'), gid: id('-g') };

@@ -9,12 +9,10 @@ import { Contention, type Setting, Tx } from '../tx.ts';
 import { CLOCK, PostgresDialect, searchIn } from './dialect.ts';
 import { listen } from './listener.ts';
 import { migrate } from './migrate.ts';
-import { createPool } from './pool.ts';
+import { createPool, type Session } from './pool.ts';
 import { splitExchange } from './split-exchange.ts';
 
 const DEADLOCK = '40P01';
-/** A prepared statement is there already, or is missing. */
-const SESSION_CHANGED = ['42P05', '26000'];
 const MOST_TRIES = 5;
 
 /** A transaction that takes longer is given up, with its connection. */
@@ -55,10 +53,7 @@ export function readAddress(location: string): { connectionString: string; schem
 
 function asStoreError(error: unknown): RefloatError {
   if (error instanceof RefloatError) return error;
-  const advice = SESSION_CHANGED.includes(codeOf(error) ?? '')
-    ? '. A pooler in between must keep each session on one connection, as with pool_mode = session.'
-    : '';
-  return new RefloatError('store_failed', `The store failed: ${messageOf(error)}${advice}`, { cause: error });
+  return new RefloatError('store_failed', `The store failed: ${messageOf(error)}`, { cause: error });
 }
 
 export async function openPostgres(options: StoreOptions): Promise<Backend> {
@@ -71,11 +66,13 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
     fallback_application_name: 'refloat',
   };
   const pool = createPool({ ...config, max: 8 });
+  // Long reads cannot take the connections that intake needs.
+  const scanPool = createPool({ ...config, max: 4 });
   // Heartbeats never queue behind other work.
   const leasePool = createPool({ ...config, max: 1, connectionTimeoutMillis: LEASE_SILENCE_MS });
   const setting: Setting = { policies: new Map(), random };
   const self = randomUUID();
-  const close = async () => void (await Promise.all([pool.end(), leasePool.end()]));
+  const close = async () => void (await Promise.all([pool.end(), scanPool.end(), leasePool.end()]));
 
   async function runIn(dialect: PostgresDialect, request: Request, now: unknown) {
     const tx = new Tx(dialect, setting, Math.floor(clock?.now() ?? Number(now)));
@@ -84,10 +81,11 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
     return { value, hasNews: tx.hasNews };
   }
 
-  async function transact(client: pg.PoolClient, request: Request): Promise<unknown> {
+  async function transact(client: pg.PoolClient, session: Session, request: Request): Promise<unknown> {
     const kind = kindOf(request.name);
-    const dialect = new PostgresDialect(client, kind !== 'scan');
-    const beginning = client.query(`${BEGIN[kind]}; ${searchIn(schema)}; ${CLOCK}`);
+    const isShort = kind !== 'scan';
+    const dialect = new PostgresDialect(client, { pipelines: isShort, prepares: isShort && session.isOwn });
+    const beginning = client.query(`${BEGIN[kind]}; ${session.setUp} ${searchIn(schema)}; ${CLOCK}`);
     if (request.name === 'add') dialect.askForIds((request.args[0] as unknown[]).length);
     const begun = (await beginning) as unknown as pg.QueryResult<{ now: unknown }>[];
     try {
@@ -100,14 +98,17 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
     }
   }
 
-  const poolFor = (name: OperationName) =>
-    name === 'renew' ? { ...leasePool, silenceMs: LEASE_SILENCE_MS } : { ...pool, silenceMs: SILENCE_MS[kindOf(name)] };
+  function poolFor(name: OperationName) {
+    if (name === 'renew') return { use: leasePool.use, silenceMs: LEASE_SILENCE_MS };
+    const kind = kindOf(name);
+    return { use: (kind === 'scan' ? scanPool : pool).use, silenceMs: SILENCE_MS[kind] };
+  }
 
   async function run(request: Request): Promise<unknown> {
     const { use, silenceMs } = poolFor(request.name);
     for (let tries = 1; ; tries++) {
       try {
-        return await use(silenceMs, (client) => transact(client, request));
+        return await use(silenceMs, (client, session) => transact(client, session, request));
       } catch (error) {
         const isContended = error instanceof Contention || codeOf(error) === DEADLOCK;
         if (!isContended || tries === MOST_TRIES) throw asStoreError(error);
@@ -116,7 +117,7 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
   }
 
   try {
-    await pool.use(10 * MINUTE, (client) => migrate(client, schema, !ifMissing));
+    await pool.use(10 * MINUTE, (client, session) => migrate(client, session, schema, !ifMissing));
   } catch (error) {
     await close();
     throw asStoreError(error);
@@ -140,7 +141,7 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
         const text = `${CLOCK}, current_setting('search_path') as path; ${searchIn(schema)}`;
         const [before] = (await client.query({ text })) as pg.QueryResult<{ now: unknown; path: string }>[];
         const { now, path = '' } = before?.rows[0] ?? {};
-        const { value } = await runIn(new PostgresDialect(client, false), request, now);
+        const { value } = await runIn(new PostgresDialect(client), request, now);
         // The rest of the transaction is the caller's, with tables of its own.
         const restorePath = `select set_config('search_path', ${pg.escapeLiteral(path)}, true)`;
         await client.query({ text: `${restorePath}; notify ${schema}; release savepoint refloat` });
@@ -153,7 +154,7 @@ export async function openPostgres(options: StoreOptions): Promise<Backend> {
     watch: (listener) => listen(config, schema, (sender) => sender !== self && listener()),
     // Autovacuum comes round once a minute, and until then every claim walks past the dead rows.
     async maintain() {
-      await pool.use(SILENCE_MS.scan, async (client) => {
+      await scanPool.use(SILENCE_MS.scan, async (client) => {
         const { rows } = await client.query<{ name: string }>(
           `select relname as name from pg_stat_user_tables
            where schemaname = $1 and relname in ('queue', 'tally_log', 'lanes') and n_dead_tup > 5000 + n_live_tup / 5`,

@@ -71,17 +71,20 @@ function statementOf(sql: string) {
 
 export class PostgresDialect implements Dialect, KeyIndex {
   readonly #client: SqlClient;
-  /** Only for short queries on the store's own connections, which pipeline, and where one plan suits every call. */
-  readonly #isQuick: boolean;
+  /** Only the store's own connections can. */
+  readonly #pipelines: boolean;
+  /** Only for short queries, where one plan suits every call, in a session that stays ours. */
+  readonly #prepares: boolean;
   readonly sql = OWN_SQL;
   readonly isConcurrent = true;
   readonly keys: KeyIndex = this;
   readonly #sentOn: Promise<unknown>[] = [];
   #askedIds: Promise<number[]> | undefined;
 
-  constructor(client: SqlClient, isQuick: boolean) {
+  constructor(client: SqlClient, { pipelines = false, prepares = false } = {}) {
     this.#client = client;
-    this.#isQuick = isQuick;
+    this.#pipelines = pipelines;
+    this.#prepares = prepares;
   }
 
   /**
@@ -89,7 +92,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
    * sent must throw before it gets here.
    */
   sendOn(write: Promise<unknown>) {
-    if (!this.#isQuick) return write;
+    if (!this.#pipelines) return write;
     write.catch(() => {});
     this.#sentOn.push(write);
     return Promise.resolve();
@@ -159,7 +162,7 @@ export class PostgresDialect implements Dialect, KeyIndex {
 
   #send(sql: string, values: unknown[]) {
     const { name, text } = statementOf(sql);
-    const config = { name: this.#isQuick ? name : undefined, text, values, rowMode: 'array', types: TYPES };
+    const config = { name: this.#prepares ? name : undefined, text, values, rowMode: 'array', types: TYPES };
     return this.#client.query(config) as Promise<pg.QueryArrayResult<unknown[]>>;
   }
 }

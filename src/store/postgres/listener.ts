@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { SECOND } from '../../core/units.ts';
+import { isBehindPooler } from './pooler.ts';
 
 const CHECK_EVERY_MS = 5 * SECOND;
 
@@ -17,6 +18,11 @@ export function listen(
     client = undefined;
   }
 
+  function stop(): void {
+    clearInterval(timer);
+    drop();
+  }
+
   async function check(): Promise<void> {
     if (isChecking) return;
     isChecking = true;
@@ -25,6 +31,8 @@ export function listen(
         client = new pg.Client({ ...config, query_timeout: CHECK_EVERY_MS });
         client.on('error', () => {}).on('notification', ({ payload }) => onNews(payload));
         await client.connect();
+        // The news would go to whoever has that session next. Polling finds the work.
+        if (await isBehindPooler(client)) return stop();
       }
       await client?.query(`listen ${channel}`);
     } catch {
@@ -36,8 +44,5 @@ export function listen(
 
   const timer = setInterval(() => void check(), CHECK_EVERY_MS);
   void check();
-  return () => {
-    clearInterval(timer);
-    drop();
-  };
+  return stop;
 }

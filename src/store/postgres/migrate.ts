@@ -2,6 +2,7 @@ import type pg from 'pg';
 import { RefloatError } from '../../core/errors.ts';
 import { FORMAT, migrationsFrom, missingStore } from '../migrations.ts';
 import { SPELLING } from './dialect.ts';
+import type { Session } from './pool.ts';
 
 export async function formatOf(client: pg.ClientBase, schema: string): Promise<number> {
   const { rowCount } = await client.query(`select from pg_tables where schemaname = $1 and tablename = 'format'`, [
@@ -12,7 +13,12 @@ export async function formatOf(client: pg.ClientBase, schema: string): Promise<n
 }
 
 /** Safe when several machines start at once: one migrates while the others wait. */
-export async function migrate(client: pg.ClientBase, schema: string, mayCreate: boolean): Promise<void> {
+export async function migrate(
+  client: pg.ClientBase,
+  session: Session,
+  schema: string,
+  mayCreate: boolean,
+): Promise<void> {
   const found = await formatOf(client, schema);
   if (found === 0 && !mayCreate) throw missingStore(`in the schema "${schema}" of that database`);
   if (migrationsFrom(found, SPELLING).length === 0) return;
@@ -23,7 +29,7 @@ export async function migrate(client: pg.ClientBase, schema: string, mayCreate: 
       hint: 'Create one with `createdb --encoding=UTF8 --template=template0`.',
     });
   }
-  await client.query('begin');
+  await client.query(`begin; ${session.setUp}`);
   await client.query('select pg_advisory_xact_lock(hashtext($1))', [`refloat ${schema}`]);
   const format = await formatOf(client, schema);
   if (format === 0) {

@@ -13,15 +13,14 @@ export async function openPostgresSession(location: string, access: Access, sett
   const client = new pg.Client({ connectionString, connectionTimeoutMillis: 5 * SECOND, keepAlive: true });
   await client.on('error', () => {}).connect();
   try {
-    await client.query('set statement_timeout = 0; set bytea_output = hex; set extra_float_digits = 3');
+    await client.query(access === 'read' ? 'begin isolation level repeatable read read only' : 'begin');
     await client.query(
-      access === 'read'
-        ? 'begin isolation level repeatable read read only'
-        : `begin; lock table ${schema}.jobs, ${schema}.workers in exclusive mode`,
+      'set local statement_timeout = 0; set local bytea_output = hex; set local extra_float_digits = 3',
     );
+    if (access !== 'read') await client.query(`lock table ${schema}.jobs, ${schema}.workers in exclusive mode`);
     await client.query(searchIn(schema));
     const now = Number((await client.query<{ now: unknown }>(CLOCK)).rows[0]?.now);
-    const tx = new Tx(new PostgresDialect(client, false), setting, now);
+    const tx = new Tx(new PostgresDialect(client), setting, now);
     return {
       tx,
       lastId: async () => (await tx.column<number>(`select last_value from ${schema}.job_ids`))[0] ?? 0,
