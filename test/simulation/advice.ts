@@ -27,7 +27,8 @@ async function carryOnRecovering(desk: Desk, flow: string): Promise<void> {
 
 async function liftHolds(desk: Desk, flow: string): Promise<void> {
   const holds = (await desk.app.status()).flows[flow]?.holds.map(({ name }) => name) ?? [];
-  if (holds.includes('restore') || holds.includes('incident')) await carryOnRecovering(desk, flow);
+  const { items: incidents } = await desk.app.recovery.incidents({ flow, open: true });
+  if (holds.includes('restore') || incidents.length > 0) await carryOnRecovering(desk, flow);
   if (holds.includes('person') || holds.includes('breaker')) await commands.resume(desk, flow);
 }
 
