@@ -128,6 +128,29 @@ test('a source does not seem silent because its events in the window have the ol
   expect(await t.reconcile({ from, to: from + 1000 })).toMatchObject({ complete: true });
 });
 
+test('a source does not seem silent for lacking an event that a person has discarded', async () => {
+  const t = books(newStore());
+  const app = await t.start({ destination: { handler: () => Promise.reject(new PermanentError('HTTP 422')) } });
+  await t.hook([{ id: '1O' }], '1m');
+  expect(await t.reconcile()).toMatchObject({ complete: false });
+  await app.recovery.discardLetters({ flow: 'invoices' }, { ...WHO, reason: 'A typing slip.' });
+  expect(await t.reconcile()).toMatchObject({ complete: true });
+});
+
+test('when a change of key joins two states, the newer version stands, whichever came last', async () => {
+  const t = books(newStore());
+  const settings = (key) => ({
+    destination: { idempotency: 'upsert' },
+    flow: { mode: 'latest', version: 'body.version', key },
+  });
+  await (await t.start(settings('body.id'))).pause('invoices');
+  await t.hook([{ id: 1, ref: 'A', version: 2 }]);
+  await t.hook([{ id: 2, ref: 'A', version: 1 }]);
+  await (await t.start(settings('body.ref'))).resume('invoices');
+  await t.app.advance('1m');
+  expect(t.invoices).toMatchObject([{ version: 2 }]);
+});
+
 test('resuming ends a hold of the breaker that has no job left to probe with', async () => {
   const t = books(newStore());
   const app = await t.start({ destination: { idempotency: 'key' } });

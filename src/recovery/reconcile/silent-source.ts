@@ -15,7 +15,8 @@ async function pushedKeys({ engine, flow, window }: Reading): Promise<Set<string
   for await (const jobs of allJobs(engine, { flow: flow.name, ...window })) {
     const entries = await engine.store.ledgerById(jobs.map(({ id }) => id));
     const pushed = entries.filter(
-      ({ state, cause, isListed }) => !isListed && state !== 'filtered' && cause !== 'unreadable',
+      ({ state, cause, letter, isListed }) =>
+        !isListed && letter !== 'discarded' && state !== 'filtered' && cause !== 'unreadable',
     );
     if (pushed.length === 0) continue;
     // A job that no longer stands for its key keeps the one that it had before the flow's `key` was changed.

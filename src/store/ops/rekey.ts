@@ -1,6 +1,7 @@
 import type { Entry } from '../../core/job.ts';
 import { hashOfStored } from '../../core/content-hash.ts';
 import { say } from '../../core/sentences/index.ts';
+import { compareVersions } from '../../core/version.ts';
 import {
   BEHIND,
   CLAIMED,
@@ -134,6 +135,13 @@ function standingOf({ state, doubt, attempts, isFiled, remembered, letter, hasSt
   return state === 'waiting' ? 3 : isFiled ? 1 : 2;
 }
 
+/** Above 0 if `version` is newer than the job's, and 0 if either has none. */
+async function byVersion(tx: Tx, version: string | undefined, job: number): Promise<number> {
+  const [extra = null] = await tx.column<string | null>('select extra from jobs where id = ?', job);
+  const other = readExtra(extra).version;
+  return version === undefined || other === undefined ? 0 : compareVersions(version, other);
+}
+
 /** An unfinished job that has lost its key is a duplicate, or is kept as a conflict if its content differs. */
 async function standDown(tx: Tx, loser: LedgerEntry, winner: LedgerEntry): Promise<void> {
   const { id, flow } = loser;
@@ -172,7 +180,7 @@ export async function seatMoved(tx: Tx, flow: string, after: number): Promise<nu
     const lead = !holder
       ? 1
       : tx.policy(flow).mode === 'latest'
-        ? id - holder.id
+        ? (await byVersion(tx, extras.get(id)?.version, holder.id)) || id - holder.id
         : standingOf(mover) - standingOf(holder) || holder.id - id;
     if (holder && lead > 0) await tx.run('update jobs set variant = id where id = ?', holder.id);
     if (lead > 0) await tx.dialect.keys.move([{ id, flow, key, variant: HOLDER }]);
