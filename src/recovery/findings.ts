@@ -8,6 +8,7 @@ import { UNREAD } from '../store/ops/differences.ts';
 import type { FlowContext } from './flow-context.ts';
 import { gapFindings } from './gaps/findings.ts';
 import { hookFailureOf, hookStateOf } from './hooks.ts';
+import { inStepFindings } from './in-step/findings.ts';
 import { leftInIncident, openIncident, openIncidents } from './incident/proposal.ts';
 import { laterStateFindings } from './later-states.ts';
 import { pollStateOf } from './poll.ts';
@@ -157,6 +158,7 @@ export async function findings(engine: Engine, contexts: FlowContext[]): Promise
     leftBehindFindings(engine, now),
     ...contexts.map((context) => laterStateFindings(context, markOf(context))),
     ...contexts.map((context) => flowFindings(context, now)),
+    ...contexts.map(inStepFindings),
     ...[...engine.sources.values()].map((source) => sourceFindings(engine, source, now)),
   ]);
   return found.flat();

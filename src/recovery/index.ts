@@ -6,6 +6,7 @@ import { advice, confirmation, findings } from './findings.ts';
 import { requireSetUp, type FlowContext } from './flow-context.ts';
 import { gapChore } from './gaps/chore.ts';
 import { askSenders, hookChore } from './hooks.ts';
+import { repairChore } from './in-step/repair.ts';
 import { abandon, asItStands, recover } from './incident/index.ts';
 import { leftInIncident, openIncidents, propose } from './incident/proposal.ts';
 import { report } from './incident/report.ts';
@@ -41,6 +42,7 @@ function choresOf(engine: Engine, contexts: FlowContext[]): Chore[] {
   if (engine.sources.size > 0) chores.push(gapChore(engine, contexts));
   for (const context of contexts)
     if (context.settings.everyMs) chores.push(scheduleChore(context, context.settings.everyMs));
+  chores.push(...contexts.filter(({ settings }) => settings.repairs).map(repairChore));
   for (const source of engine.sources.values()) {
     const polling = pollSettings(engine, source);
     // Without a flow, a poll would move its cursor past records that nothing took.

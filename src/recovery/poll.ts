@@ -1,4 +1,5 @@
 import type { Entry } from '../core/job.ts';
+import { isRecord } from '../core/json.ts';
 import type { Page, Reader } from '../core/ports/reader.ts';
 import { say } from '../core/sentences/index.ts';
 import { parseTime } from '../core/time.ts';
@@ -41,6 +42,8 @@ interface Poll {
   signal: AbortSignal;
   /** It lists records that may have been delivered since the backup, which the store no longer knows. */
   followsRestore: boolean;
+  /** It lists only what has changed lately. */
+  listsChanges: boolean;
   /** The flows that are new to their destination. */
   newcomers: Set<Flow>;
 }
@@ -60,6 +63,13 @@ async function withoutKnown(engine: Engine, flow: Flow, entries: Entry[]): Promi
   return entries.filter(({ key }) => !taken.has(key));
 }
 
+/** It says that something about its key has changed and not what, so a second change looks just like the first. */
+function holdsOnlyKey(flow: Flow, record: unknown): boolean {
+  const keyFields = typeof flow.key === 'function' ? flow.key.paths.map(([, field]) => field) : [];
+  const fields = isRecord(record) ? Object.keys(record) : [];
+  return !flow.split && (fields.length <= 1 || fields.every((field) => keyFields.includes(field)));
+}
+
 /** The store drops what it has seen before, which also turns whole snapshots into changes. Gives how many were new. */
 async function submit(engine: Engine, flow: Flow, { records, headers }: Page, poll: Poll): Promise<number> {
   const isOnce = flow.policy.mode === 'once';
@@ -67,7 +77,8 @@ async function submit(engine: Engine, flow: Flow, { records, headers }: Page, po
   const mayBeThere = poll.newcomers.has(flow) || undefined;
   let entries: Entry[] = [];
   for (const [at, record] of records.entries()) {
-    for (const entry of await entriesFor(flow, eventOfValue(record, 'list', headers?.[at]))) {
+    const isNotice = !isOnce && poll.listsChanges && holdsOnlyKey(flow, record);
+    for (const entry of await entriesFor(flow, eventOfValue(record, isNotice ? undefined : 'list', headers?.[at]))) {
       entries.push({ ...entry, arrivedAt: poll.arrivedAt, aside: entry.aside ?? aside, mayBeThere });
     }
   }
@@ -98,13 +109,11 @@ export function pollChore(engine: Engine, source: Source, reader: Reader, settin
         const restore = await lastRestore(engine);
         const followsRestore = restore !== undefined && (state.cursor ?? 0) < restore.at;
         const newcomers = await meetDestinations(engine, flows, signal);
+        const listsChanges = reader.windowed && from !== undefined;
+        const poll = { arrivedAt: now, followsRestore, listsChanges, newcomers, signal };
         for await (const page of readPages(reader, { from }, signal)) {
           let news = 0;
-          for (const flow of flows)
-            news = Math.max(
-              news,
-              await submit(engine, flow, page, { arrivedAt: now, followsRestore, newcomers, signal }),
-            );
+          for (const flow of flows) news = Math.max(news, await submit(engine, flow, page, poll));
           if (news > 0 && !source.sender) engine.count(`source:${source.name}`, 'received', news);
         }
         await save({ cursor: now, triedAt: now, gaps: gapsAfter(state, reader, now) });

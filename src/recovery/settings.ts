@@ -30,6 +30,8 @@ export interface ReconcileSettings {
   /** A field that the payload leaves out is left alone by the destination, so it cannot differ. */
   skipsAbsent: boolean;
   created: Expression | undefined;
+  /** What a run files is sent without a person. */
+  repairs: boolean;
 }
 
 export interface PollSettings {
@@ -64,6 +66,7 @@ export const reconcileSchema = z.strictObject({
   amount: fields.refine((list) => list.length === 1, 'Name one field.').optional(),
   expect: z.record(z.string(), expression()).default({}),
   created: expression().optional(),
+  repair: z.boolean().default(false),
 });
 
 export const pollSchema = z.strictObject({
@@ -146,6 +149,11 @@ export function reconcileSettings(flow: Flow, zone: string | undefined): Reconci
   }
   if (isWanted && isListed) requireListable(flow, 'set `reconcile: false`');
 
+  if (given.repair && !canBeRead(flow)) {
+    const message = 'A repair is checked at the destination, and this one cannot be read.';
+    throw new OptionsError([{ path: [...path, 'repair'], message, hint: 'Give the destination `list` or `find`.' }]);
+  }
+
   if (given.cron !== undefined && given.every !== undefined)
     throw new OptionsError([
       { path: [...path, 'cron'], message: 'Both `every` and `cron` are given.', hint: 'Keep one.' },
@@ -167,6 +175,7 @@ export function reconcileSettings(flow: Flow, zone: string | undefined): Reconci
     hasAmount: amount !== undefined,
     skipsAbsent: flow.destination.connector.comparedFields !== undefined,
     created: given.created,
+    repairs: given.repair,
   };
 }
 

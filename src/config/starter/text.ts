@@ -75,6 +75,8 @@ export function starterText(answers: Answers, schema: string): string {
       ? `    key: ${value(key)} # events with the same key are delivered once`
       : '    # Events with the same id from the sender are delivered once. `key` chooses another field.',
     `    # filter: body.status = "${answers.provider === 'woocommerce' ? 'processing' : 'paid'}"`,
+    (!http || answers.find) &&
+      '    reconcile:\n      repair: true # sends what the destination lacks, where that is safe',
   ];
   return `${lines.filter((line) => typeof line === 'string').join('\n')}\n`;
 }

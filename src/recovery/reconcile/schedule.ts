@@ -90,6 +90,7 @@ export function pruneChore({ store }: Engine): Chore {
     everyMs: 60 * MINUTE,
     async run() {
       const before = (await store.now()) - KEPT_MS;
+      await store.deleteRecords('repaired', { before });
       return (
         (await store.deleteRecords('differences', { before })) + (await store.deleteRecords('run', { before })) > 0
       );

@@ -80,7 +80,7 @@ export function queueRow(
   const debounced = Math.min(now + policy.debounceMs, since + policy.debounceMs * MOST_DEBOUNCES);
   const at = Math.max(entry.runAt ?? now + (entry.delayMs ?? 0), debounced, progress?.quietUntil ?? 0);
   const priority = entry.priority ?? 0;
-  const { stage, rank } = placeInQueue({ lane, priority, pass: 0 }, at, now);
+  const { stage, rank } = placeInQueue({ lane, priority, pass: 0, since }, at, now);
   const size = bodySize(entry.body);
   return {
     id,

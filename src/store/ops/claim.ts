@@ -3,7 +3,7 @@ import type { DestinationPolicy } from '../../core/policy.ts';
 import { CLAIMED, STAGE } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { loadPayloads } from './claim-payloads.ts';
-import { readProgress } from './rows.ts';
+import { FRESH_RANK, readProgress } from './rows.ts';
 
 type StageName = keyof typeof STAGE;
 
@@ -43,7 +43,8 @@ export async function promoteDelayed(tx: Tx, dueTimes: DueTimes[]): Promise<void
   for (const due of dueTimes) {
     if (readyAt(due, 'delayed') > tx.now) continue;
     const promoted = await tx.run(
-      `update queue set stage = ${STAGE.fresh}, since = case when lane is null then rank else since end, rank = -priority where id in (
+      `update queue set stage = ${STAGE.fresh}, since = case when lane is null then rank else since end, rank = ${FRESH_RANK}
+       where id in (
          select id from queue where flow = ? and stage = ${STAGE.delayed} and rank <= ?
          order by ${tx.dialect.sql.queueOrder} limit 5000 for update skip locked)`,
       due.flow,

@@ -6,7 +6,7 @@ import { recordActions, storedNote } from './actions.ts';
 import { INCIDENT_HOLD } from './claim.ts';
 import { gates } from './gates.ts';
 import { Lanes } from './lanes.ts';
-import { readReason } from './rows.ts';
+import { FRESH_RANK, readReason } from './rows.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 export const RESTORE_HOLD = 'restore';
@@ -88,7 +88,7 @@ export async function holdBack(tx: Tx, flow: string): Promise<number> {
   await gates(tx, true);
   const isPassed = `stage % ${BEHIND} = ${STAGE.passed}`;
   await tx.run(
-    `update queue set pass = 0, rank = case when ${isPassed} and rank = 0 then -priority else rank end,
+    `update queue set pass = 0, rank = case when ${isPassed} and rank = 0 then ${FRESH_RANK} else rank end,
        stage = case when not ${isPassed} then stage when rank = 0 then stage - ${STAGE.passed - STAGE.fresh}
          else stage - ${STAGE.passed - STAGE.retry} end
      where flow = ? and pass = 1`,

@@ -35,10 +35,21 @@ export function bodyOf(row: { body: string | null; bytes: Uint8Array | null }): 
   return row.body ?? row.bytes;
 }
 
+/**
+ * Fresh jobs rank by priority. Those in a lane then rank by how long they have waited, and not by id, so that a newer
+ * state can keep its key's place. One step of priority is worth weeks of waiting.
+ */
+const PRIORITY_STEP = 2 ** 31;
+export const FRESH_RANK = `(case when lane is null then 0 else since end) - priority * ${PRIORITY_STEP}`;
+
+type Placed = Pick<QueueRow, 'lane' | 'priority' | 'pass'> & { since?: number };
+
+const freshRank = ({ lane, priority, since = 0 }: Placed) => (lane ? since : 0) - priority * PRIORITY_STEP;
+
 /** The stage and rank of a job that joins the queue, to run at `at`. One in a lane starts behind. */
-export function placeInQueue(job: Pick<QueueRow, 'lane' | 'priority' | 'pass'>, at: number, now: number) {
+export function placeInQueue(job: Placed, at: number, now: number) {
   const stage = job.pass ? STAGE.passed : at > now ? STAGE.delayed : STAGE.fresh;
-  return { stage: job.lane ? stage + BEHIND : stage, rank: stage === STAGE.fresh ? 0 - job.priority : Math.ceil(at) };
+  return { stage: job.lane ? stage + BEHIND : stage, rank: stage === STAGE.fresh ? freshRank(job) : Math.ceil(at) };
 }
 
 /** The earliest time at which a queued job may run. */

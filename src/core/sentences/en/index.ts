@@ -6,6 +6,7 @@ import { ERRORS } from './errors.ts';
 import { FILES } from './files.ts';
 import { GUARD } from './guard.ts';
 import { HEALTH } from './health.ts';
+import { IN_STEP } from './in-step.ts';
 import { INTAKE } from './intake.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
@@ -26,6 +27,7 @@ export const ENGLISH = {
   ...ERRORS,
   ...FILES,
   ...GUARD,
+  ...IN_STEP,
   ...INTAKE,
   ...REASONS,
   ...RECOVERY,

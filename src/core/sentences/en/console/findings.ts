@@ -19,6 +19,8 @@ export const FINDINGS = {
   'findingTitle.sender-errors': 'The sender sends errors in place of events',
   'findingTitle.signatures-failing': 'Webhooks are being refused',
   'findingTitle.reconcile-overdue': 'Reconciling is overdue',
+  'findingTitle.repair-held': 'A repair needs a person',
+  'findingTitle.keeps-drifting': 'Repaired records keep changing back',
   'findingTitle.stale-config': 'A worker runs an old config',
   'findingTitle.mixed-versions': 'Workers run different versions',
   'findingTitle.disk-low': 'The disk is nearly full',

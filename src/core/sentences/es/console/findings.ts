@@ -20,6 +20,8 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.sender-errors': 'El remitente envía errores en lugar de eventos',
   'findingTitle.signatures-failing': 'Se están rechazando webhooks',
   'findingTitle.reconcile-overdue': 'La reconciliación va con retraso',
+  'findingTitle.repair-held': 'Una reparación necesita a una persona',
+  'findingTitle.keeps-drifting': 'Los registros reparados vuelven a cambiar',
   'findingTitle.stale-config': 'Un proceso usa una configuración antigua',
   'findingTitle.mixed-versions': 'Hay procesos con versiones distintas',
   'findingTitle.disk-low': 'El disco está casi lleno',
