@@ -46,6 +46,9 @@ export function toKey(value: unknown): string | undefined {
   return text.length > LONGEST_KEY ? `${storableText(text.slice(0, LONGEST_KEY - 50))}…${digestOf(text)}` : text;
 }
 
+/** A key as a person pasted it, without the space around it or the `#` before an order's number. */
+export const bareKey = (typed: string): string => typed.trim().replace(/^#\s*(?=\S)/, '') || typed;
+
 /** Whether a stored key may be a stand-in for the whole one. */
 export const isShortened = (key: string): boolean => /…[\da-f]{32}$/.test(key);
 

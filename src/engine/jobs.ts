@@ -2,6 +2,7 @@ import { bodyBytes } from '../core/body.ts';
 import { RefloatError } from '../core/errors.ts';
 import { toKey } from '../core/key.ts';
 import { say } from '../core/sentences/index.ts';
+import { MINUTE } from '../core/units.ts';
 import type { JobDetail, JobFilter, JobPage, JobQuery } from '../store/ops/search.ts';
 import { checkFlowName } from './flows.ts';
 import { readHeaders } from './intake/entries.ts';
@@ -16,11 +17,13 @@ export interface JobView extends Omit<JobDetail, 'body' | 'headers'> {
   bodyEncoding: 'utf8' | 'base64';
 }
 
-/** A filter as the store takes it. */
+/** A filter as the store takes it. From 10:05 to 10:05 is the whole of that minute. */
 export function storeFilter<Filter extends JobFilter>({ secrets }: Engine, filter: Filter): Filter {
-  const { key, text } = filter;
+  const { key, text, from, to } = filter;
+  const isOneMinute = to !== undefined && from === to && to % MINUTE === 0;
   return {
     ...filter,
+    to: isOneMinute ? to + MINUTE - 1 : to,
     key: key === undefined ? key : (toKey(key) ?? ''),
     text: text?.replaceAll('\0', '') || undefined,
     secrets: text ? secrets.values : undefined,

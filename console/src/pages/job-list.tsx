@@ -1,4 +1,5 @@
 import type { FlowStatus, JobSummary } from '../answers.ts';
+import { refresh } from '../api.ts';
 import { href, path, useRoute } from '../router.ts';
 import { Field, TimeField, withValues } from '../ui/forms.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -59,6 +60,12 @@ export function useSearch() {
   return { text, key, from, to };
 }
 
+/** The same search again changes no address, so nothing else would run it. */
+export function search(address: string): void {
+  if (address === location.hash) void refresh();
+  else location.assign(address);
+}
+
 /** `choice` is a select that the list adds, named as its query is. */
 export function SearchForm({ choice }: { choice: [name: string, label: string, options: [string, string][]] }) {
   const { query, changed } = useRoute();
@@ -69,7 +76,7 @@ export function SearchForm({ choice }: { choice: [name: string, label: string, o
     <form
       role="search"
       className="search"
-      onSubmit={withValues((values) => location.assign(changed({ ...cleared, ...values })))}
+      onSubmit={withValues((values) => search(changed({ ...cleared, ...values })))}
     >
       <div className="search-line">
         <input
@@ -103,7 +110,7 @@ export function SearchForm({ choice }: { choice: [name: string, label: string, o
             <input name="key" defaultValue={key} autoCapitalize="off" />
           </Field>
           <TimeField label={t('console.from')} name="from" at={from} />
-          <TimeField label={t('console.to')} name="to" at={to} />
+          <TimeField label={t('console.to')} name="to" at={to} isInclusive />
         </div>
       </details>
     </form>

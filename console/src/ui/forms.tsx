@@ -32,8 +32,17 @@ export function Check({ children, ...input }: ComponentProps<'input'>) {
   );
 }
 
+interface TimeProps {
+  label: string;
+  name: string;
+  at?: number | string;
+  required?: boolean;
+  /** The minute that is chosen stands for its end. */
+  isInclusive?: boolean;
+}
+
 /** A time in the browser's own zone. Its value is in the form as an instant. */
-export function TimeField(props: { label: string; name: string; at?: number | string; required?: boolean }) {
+export function TimeField(props: TimeProps) {
   const { label, name, required } = props;
   const [at, setAt] = useState(new Date(props.at ?? NaN));
   const isSet = !Number.isNaN(at.getTime());
@@ -44,7 +53,7 @@ export function TimeField(props: { label: string; name: string; at?: number | st
         type="datetime-local"
         required={required}
         defaultValue={wall}
-        onChange={({ target }) => setAt(new Date(target.value))}
+        onChange={({ target }) => setAt(new Date(Date.parse(target.value) + (props.isInclusive ? 59_999 : 0)))}
       />
       <input type="hidden" name={name} value={isSet ? at.toISOString() : ''} />
     </Field>

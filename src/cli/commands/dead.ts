@@ -40,7 +40,7 @@ function addChoosing(parent: Command, name: string, description: string, states:
     .option('--group <group>', 'only this group, from `dead groups`')
     .addOption(new Option('--cause <cause>', 'only this cause').choices(CAUSES))
     .option('--key <key>', 'only this key')
-    .option('--text <text>', 'only those with this text in the key, reason or payload');
+    .option('--text <text>', 'only those with this text in the key, reason, payload or a reply');
   if (states.length > 0) command.addOption(new Option('--state <state>', 'instead of the open ones').choices(states));
   return addWindowFlags(command, 'received since');
 }

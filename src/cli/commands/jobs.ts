@@ -42,7 +42,7 @@ export function register(program: Command): void {
   addCommand(jobs, 'list [flow]', 'list jobs, newest first')
     .addOption(new Option('--state <state>', 'only jobs in this state').choices([...JOB_STATES, 'conflict']))
     .option('--key <key>', 'only jobs with this key')
-    .option('--text <text>', 'only jobs with this text in the key, reason or payload')
+    .option('--text <text>', 'only jobs with this text in the key, reason, payload or a reply')
     .option('--from <time>', 'received since: ISO, local time, or a span such as 36h')
     .option('--to <time>', 'received until')
     .option('--limit <count>', 'the most to list for a flow', wholeNumber, 50)

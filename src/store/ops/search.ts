@@ -1,5 +1,6 @@
 import type { Body } from '../../core/body.ts';
 import { LETTER_STATES, type Cause, type LetterState, type Progress } from '../../core/job.ts';
+import { bareKey } from '../../core/key.ts';
 import { patternOf } from '../../core/reason-group.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { type AttemptDetail, type AttemptRow, BEHIND, CLAIMED, KEPT, STAGE } from '../tables.ts';
@@ -10,7 +11,7 @@ import { bodyOf, letterProgress, type StoredState } from './rows.ts';
 import { PAYLOAD } from './shared-bodies.ts';
 import { steps } from './steps.ts';
 import { jobsById, JOINS, type JobSummary } from './summaries.ts';
-import { type Sought, confirmMatches, roughMatches } from './text-match.ts';
+import { type Sought, jobsHolding } from './text-match.ts';
 
 export interface Payload {
   /** As JSON; null for a plain JSON payload. */
@@ -67,10 +68,23 @@ const STAGES_OF: Partial<Record<StoredState, string>> = {
   awaiting: `q.stage in (${STAGE.awaiting}, ${STAGE.awaiting + BEHIND}, ${STAGE.awaiting + CLAIMED})`,
 };
 
+/** A condition, with its values, for one of the ranges of an index that together hold the answer. */
+type Part = [condition: string, ...values: Parameter[]];
+
+/** The key as it was typed if the flow has it, and otherwise without its space or `#`. */
+async function keyMeant(tx: Tx, flow: string, typed: string): Promise<{ key: string; ids: number[] }> {
+  for (const key of new Set([typed, typed.trim(), bareKey(typed)])) {
+    const ids = await tx.dialect.keys.find(flow, [key]);
+    if (ids.length > 0) return { key, ids };
+  }
+  return { key: typed, ids: [] };
+}
+
 /** The tables, conditions and order for a filter. It starts from the smallest table that can hold the answer. */
 async function plan(tx: Tx, filter: JobFilter) {
-  const { flow, state, letter, key, group, causes, from, to } = filter;
-  const ids = filter.ids ?? (key === undefined ? undefined : await tx.dialect.keys.find(flow, [key]));
+  const { flow, state, letter, group, causes, from, to } = filter;
+  const meant = filter.key === undefined ? undefined : await keyMeant(tx, flow, filter.key);
+  const ids = filter.ids ?? meant?.ids;
   const where: string[] = [];
   const parameters: Parameter[] = [];
   const need = (condition: string, ...values: (Parameter | undefined)[]) => {
@@ -92,13 +106,12 @@ async function plan(tx: Tx, filter: JobFilter) {
 
   // The `|| ''` keeps a planner from leaving the few rows named by id for an index of the whole flow.
   need(ids ? `j.flow || '' = ?` : `${lead}.flow = ?`, flow);
-  if (lead === 'j' && !isNarrow) need(`j.kept = ${KEPT.whole}`);
   if (stages) need(stages);
   if (filter.headsOnly) need(`q.stage < ${BEHIND}`);
   if (state === 'done') need(`q.id is null and coalesce(s.status, 'resolved') in ('replayed', 'resolved')`);
 
   need('j.id = any(?)', ids);
-  need('j.key = ?', key);
+  need('j.key = ?', meant?.key);
   need('s.reason_group = ?', group);
   need('s.cause = any(?)', causes);
   need('j.received_at >= ?', from === undefined ? from : Math.ceil(from));
@@ -115,7 +128,11 @@ async function plan(tx: Tx, filter: JobFilter) {
     if (count !== MOST_BOUNDED) need(`${lead}.id between ? and ?`, first ?? 0, last ?? 0);
   }
   const order = lead === 'j' && !isNarrow ? ['j.received_at', 'j.id'] : [`${lead}.id`];
-  return { tables, where, parameters, need, order, statuses };
+  // A job whose payload is gone is not listed, but its key can be searched for.
+  const kept = filter.text ? Object.values(KEPT) : [KEPT.whole];
+  const byKept = lead === 'j' && !isNarrow ? kept.map((each) => `j.kept = ${each}`) : ['true'];
+  const parts: Part[] = statuses?.map((status) => ['s.status = ?', status]) ?? byKept.map((condition) => [condition]);
+  return { tables, where, parameters, need, order, statuses, parts };
 }
 
 /** A job in the queue has no reason of its own: it waits for an earlier job, or for what its last try met. */
@@ -138,28 +155,26 @@ async function withWaitingReasons(tx: Tx, jobs: JobSummary[]): Promise<JobSummar
 
 export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
   const { limit = 50, cursor, oldestFirst, text } = query;
-  const { tables, where, parameters, need, order, statuses } = await plan(tx, query);
+  const { tables, where, parameters, need, order, parts } = await plan(tx, query);
   const position = cursor?.split('-').map((part) => Math.trunc(Number(part)) || 0);
   if (position?.length === order.length) {
     need(`(${order.join(', ')}) ${oldestFirst ? '>' : '<'} (${order.map(() => '?').join(', ')})`, ...position);
   }
   const window = text ? MOST_SEARCHED : limit + 1;
   const idOf = (candidate: number[]) => candidate.at(-1) as number;
-  const sql = `select ${order.join(', ')} from ${tables} where ${where.join(' and ')} ${statuses ? 'and s.status = ?' : ''}
-    order by ${order.map((column) => `${column} ${oldestFirst ? 'asc' : 'desc'}`).join(', ')} limit ?`;
-  let candidates = statuses ? [] : await tx.tuples<number[]>(sql, ...parameters, window);
-  // One status at a time is read in the index's order. Several at once would all be read and then sorted.
-  for (const status of statuses ?? []) {
-    const merged = candidates.concat(await tx.tuples<number[]>(sql, ...parameters, status, window));
-    candidates = merged.sort((a, b) => (oldestFirst ? 1 : -1) * (idOf(a) - idOf(b))).slice(0, window);
+  const sorted = order.map((column) => `${column} ${oldestFirst ? 'asc' : 'desc'}`).join(', ');
+  const inOrder = (a: number[], b: number[]) =>
+    (oldestFirst ? 1 : -1) * (Number(a[0]) - Number(b[0]) || idOf(a) - idOf(b));
+  let candidates: number[][] = [];
+  // One part at a time is read in the index's order. Several at once would all be read and then sorted.
+  for (const [part, ...values] of parts) {
+    const sql = `select ${order.join(', ')} from ${tables} where ${[...where, part].join(' and ')} order by ${sorted} limit ?`;
+    const merged = candidates.concat(await tx.tuples<number[]>(sql, ...parameters, ...values, window));
+    candidates = merged.sort(inOrder).slice(0, window);
   }
   let found = candidates;
   if (text) {
-    const from = 'from jobs j left join shelf s on s.id = j.id where j.id = any(?)';
-    const places = new Map(candidates.map((candidate, at) => [idOf(candidate), at]));
-    const matches = await roughMatches(tx, from, [[...places.keys()]], text);
-    matches.sort(([a], [b]) => Number(places.get(a)) - Number(places.get(b)));
-    const matching = new Set(await confirmMatches(tx, matches, query, limit + 1));
+    const matching = new Set(await jobsHolding(tx, candidates.map(idOf), query, limit + 1));
     found = candidates.filter((candidate) => matching.has(idOf(candidate)));
   }
   const last = found.length > limit ? found[limit - 1] : candidates.length === window ? candidates.at(-1) : undefined;
@@ -168,13 +183,14 @@ export async function listJobs(tx: Tx, query: JobQuery): Promise<JobPage> {
 }
 
 async function matching(tx: Tx, filter: JobFilter) {
-  const { tables, where, parameters, need, statuses } = await plan(tx, filter);
+  const { tables, where, parameters, need, order, statuses, parts } = await plan(tx, filter);
   if (statuses?.length === 1) need('s.status = ?', statuses[0]);
-  else need('s.status = any(?)', statuses);
+  else if (statuses) need('s.status = any(?)', statuses);
+  else need(`(${parts.map(([condition]) => condition).join(' or ')})`);
   const conditions = where.join(' and ');
   if (filter.text) {
-    const matches = await roughMatches(tx, `from ${tables} where ${conditions}`, parameters, filter.text);
-    const ids = await confirmMatches(tx, matches, filter);
+    const all = await tx.column<number>(`select ${order.at(-1)} from ${tables} where ${conditions}`, ...parameters);
+    const ids = await jobsHolding(tx, all, filter);
     return { sql: `from ${statuses ? 'shelf' : 'jobs'} s where s.id = any(?)`, parameters: [ids] };
   }
   // SQLite makes an unused join all the same when it counts, which costs fifty times the count itself.

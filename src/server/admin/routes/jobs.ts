@@ -16,7 +16,10 @@ const MOST_PAYLOADS = 10_000;
 export const searching = {
   // An empty one would match everything, which a bulk action must never do by accident.
   key: name.optional(),
-  text: name.max(500).optional().register(DOCS, { description: 'Found in the key, the reason or the payload.' }),
+  text: name
+    .max(500)
+    .optional()
+    .register(DOCS, { description: 'Found in the key, the reason, the payload, an edit, what was sent or a reply.' }),
   ...period,
 };
 
