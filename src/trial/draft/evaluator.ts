@@ -80,7 +80,7 @@ export class Evaluator {
     });
     this.#child = child.on('error', () => {});
     this.#idle = setTimeout(() => this.#end(), IDLE_MS).unref();
-    if (child.pid !== undefined) setPriority(child.pid, constants.priority.PRIORITY_LOW);
+    if (child.pid !== undefined) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
     if (!(await nextMessage(child))) throw new Error('The process for drafts could not be started.');
     return child;
   }
