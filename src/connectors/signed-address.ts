@@ -2,6 +2,7 @@
 import type { ConnectorContext } from '../core/ports/connector.ts';
 import type { Incoming, Verification } from '../core/ports/sender.ts';
 import { httpUrl } from '../core/schema.ts';
+import { say } from '../core/sentences/index.ts';
 import { forged } from '../core/signature.ts';
 
 export const addressOptions = { url: httpUrl.optional() };
@@ -12,9 +13,7 @@ export function signedAddress(url: string | undefined, context: ConnectorContext
     of: ({ query }: Pick<Incoming, 'query'>) => (query === '' ? base() : `${base()}?${query}`),
     mismatch: (): Verification => {
       const shown = base().replace(/\/\/[^/]*@/, '//');
-      return forged(
-        `The signature does not match. The secret differs, or the sender calls another address than ${shown}: set publicUrl, or the webhook's url.`,
-      );
+      return forged(say('forged.otherAddress', { address: shown }));
     },
   };
 }

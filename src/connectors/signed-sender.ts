@@ -4,6 +4,7 @@ import { type AuthenticEvent, eventMaker, headerOf } from '../core/event-headers
 import { isRecord } from '../core/json.ts';
 import { readPayload } from '../core/payload.ts';
 import type { Incoming, Sender, Verification } from '../core/ports/sender.ts';
+import { say } from '../core/sentences/index.ts';
 import {
   MISMATCH,
   type Scheme,
@@ -72,13 +73,13 @@ export function signedSender(options: Options, description: Description): Sender
     const header = headerOf(request, headerName);
     if (!header) return unsigned(signing.header);
     const signatures = labelledItems(header, separator, label);
-    if (signatures.length === 0) return forged(`The ${signing.header} header lacks its ${label} part.`);
+    if (signatures.length === 0) return forged(say('forged.noPart', { header: signing.header, label: String(label) }));
     const timestamp = timeIn(request, header);
     const signedAt = signedTime(timestamp);
     if (time && signedAt === undefined) {
       return 'label' in time
-        ? forged(`The ${signing.header} header lacks its ${time.label} part, or that is not a Unix time.`)
-        : forged(`The ${time.header} header is missing or is not a Unix time.`);
+        ? forged(say('forged.noTimePart', { header: signing.header, label: time.label }))
+        : forged(say('forged.noTime', { header: time.header }));
     }
     const texts = signing.signed?.(request, timestamp) ?? [{ body: request.body }];
     const matches = ({ lead, body, algorithm }: Signed) =>

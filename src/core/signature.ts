@@ -1,20 +1,22 @@
 import { type KeyObject, createHmac, createSecretKey } from 'node:crypto';
 import type { Body } from './body.ts';
 import { RefloatError } from './errors.ts';
+import { because } from './outcome.ts';
 import type { Verification } from './ports/sender.ts';
+import { say, type Text } from './sentences/index.ts';
 import { SECOND, formatDuration } from './units.ts';
 
 type DigestEncoding = 'hex' | 'base64' | 'base64url';
 
-export function forged(reason: string): Verification {
-  return { kind: 'forged', reason };
+export function forged(reason: Text): Verification {
+  return { kind: 'forged', ...because(reason) };
 }
 
 export function unsigned(header: string): Verification {
-  return forged(`The ${header} header is missing or empty. Is a secret set at the sender?`);
+  return forged(say('forged.unsigned', { header }));
 }
 
-export const MISMATCH = forged('The signature does not match. The secret differs, or a proxy changed the body.');
+export const MISMATCH = forged(say('forged.mismatch'));
 
 /** Takes the same time wherever the two differ, and unlike `timingSafeEqual` needs no buffers. */
 export function isSameSecret(given: string, expected: string): boolean {
@@ -67,8 +69,7 @@ export function refuseAge(ageMs: number, toleranceMs: number): Verification | un
   // Timestamps are cut to whole seconds, so part of a second is not yet late.
   const distance = ageMs > 0 ? Math.floor(ageMs / SECOND) * SECOND : -ageMs;
   if (toleranceMs === 0 || distance <= toleranceMs) return undefined;
-  const when = `${formatDuration(distance)} ${ageMs > 0 ? 'old' : 'in the future'}`;
-  return forged(`The signature is right but ${when}. It is a replay, or one of the two clocks is wrong.`);
+  return forged(say(ageMs > 0 ? 'forged.old' : 'forged.early', { by: formatDuration(distance) }));
 }
 
 /** The key in a Standard Webhooks secret, which is `whsec_` and base64. Throws a RefloatError for anything else. */

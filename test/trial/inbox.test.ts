@@ -83,6 +83,7 @@ describe.each(bothStores(THREADED))('a source with no flow, on $kind', ({ locati
       { kind: 'tooLarge', count: 1, reason: expect.stringContaining('1 KB') },
       { kind: 'forged', count: 3 },
     ]);
+    expect(worded(await readInbox(app.engine, 'shop'), 'es').refusals[1].reason).toBe('El token no coincide.');
     expect(inbox.events).toEqual([]);
     expect(JSON.stringify(inbox)).not.toMatch(/unasked-for|a-wrong-guess/);
   });

@@ -4,9 +4,10 @@ import { eventMaker, headerOf, senderOptions } from '../../core/event-headers.ts
 import { FORM_TYPE } from '../../core/form.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Sender } from '../../core/ports/sender.ts';
+import { say } from '../../core/sentences/index.ts';
 import { MISMATCH, forged, isSigned, textKey, unsigned } from '../../core/signature.ts';
 
-const NO_PAYLOAD = forged('The request should hold its event in one field, "payload", and does not.');
+const NO_PAYLOAD = forged(say('forged.noPayload'));
 
 export const sender = role({
   options: z.strictObject(senderOptions),

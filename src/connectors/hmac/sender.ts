@@ -3,6 +3,7 @@ import { eventMaker, headerName, headerOf, isCustomHeader, senderOptions } from 
 import { role } from '../../core/ports/connector.ts';
 import type { Sender } from '../../core/ports/sender.ts';
 import { duration } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { MISMATCH, forged, isSigned, refuseAge, signedTime, textKey, unsigned } from '../../core/signature.ts';
 
 const HEX_LENGTHS = { sha1: 40, sha256: 64, sha384: 96, sha512: 128 };
@@ -48,14 +49,13 @@ export const sender = role({
         const header = headerOf(request, options.header);
         if (!header) return unsigned(options.header);
         const hasPrefix = header.startsWith(prefix);
-        if (options.prefix && !hasPrefix)
-          return forged(`The ${options.header} header does not start with "${prefix}".`);
+        if (options.prefix && !hasPrefix) return forged(say('forged.prefix', { header: options.header, prefix }));
         const signature = hasPrefix ? header.slice(prefix.length) : header;
         if (!timestamp) return matches(signature, request.body) ? toEvent(request) : MISMATCH;
 
         const time = headerOf(request, timestamp.header) ?? '';
         const signedAt = signedTime(time);
-        if (signedAt === undefined) return forged(`The ${timestamp.header} header is missing or is not a Unix time.`);
+        if (signedAt === undefined) return forged(say('forged.noTime', { header: timestamp.header }));
         if (!matches(signature, request.body, lead?.replace('{timestamp}', time))) return MISMATCH;
         return refuseAge(now - signedAt, timestamp.tolerance) ?? toEvent(request);
       },

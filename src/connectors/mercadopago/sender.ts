@@ -5,11 +5,12 @@ import { toKey } from '../../core/key.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Incoming } from '../../core/ports/sender.ts';
 import { duration } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { forged } from '../../core/signature.ts';
 import { DAY } from '../../core/units.ts';
 import { fieldsOf, signedSender, type Signed } from '../signed-sender.ts';
 
-const OTHER_RECORD = forged('The signature is right, but the body names another record than the address does.');
+const OTHER_RECORD = forged(say('forged.otherRecord'));
 
 const signedIdOf = ({ query }: Incoming) => new URLSearchParams(query).get('data.id')?.trim();
 

@@ -3,12 +3,13 @@ import { senderOptions } from '../../core/event-headers.ts';
 import { role } from '../../core/ports/connector.ts';
 import type { Incoming, Verification } from '../../core/ports/sender.ts';
 import { secret } from '../../core/schema.ts';
+import { say } from '../../core/sentences/index.ts';
 import { forged, isSameSecret } from '../../core/signature.ts';
 import { DAY, HOUR } from '../../core/units.ts';
 import { echo, signedSender } from '../signed-sender.ts';
 import { EVENT_ID, eventsIn } from './events.ts';
 
-const WRONG_TOKEN = forged('The verify token does not match.');
+const WRONG_TOKEN = forged(say('forged.verifyToken'));
 
 function answerSubscription({ method, query }: Incoming, verifyToken: string): Verification | undefined {
   const parameters = new URLSearchParams(query);

@@ -49,10 +49,9 @@ export const sender = role({
         const timestamp = headerOf(request, names.timestamp);
         const signedAt = signedTime(timestamp);
         if (!id || signedAt === undefined)
-          return forged(`The ${names.id} or ${names.timestamp} header is missing or unreadable.`);
+          return forged(say('forged.noIdOrTime', { id: names.id, time: names.timestamp }));
         const signatures = labelledItems(header, ' ', 'v1,');
-        if (signatures.length === 0)
-          return forged(`The ${names.signature} header has no v1 signature, the only kind supported.`);
+        if (signatures.length === 0) return forged(say('forged.notV1', { header: names.signature }));
         if (!isSigned(scheme, signatures, request.body, `${id}.${timestamp}.`)) return MISMATCH;
         const late = refuseAge(now - signedAt, options.tolerance);
         if (late) return late;

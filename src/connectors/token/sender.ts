@@ -11,10 +11,11 @@ import {
 import { role } from '../../core/ports/connector.ts';
 import type { Sender } from '../../core/ports/sender.ts';
 import { filterQuery } from '../../core/query.ts';
+import { say } from '../../core/sentences/index.ts';
 import { forged, isSameSecret } from '../../core/signature.ts';
 
 const BEARER = /^bearer +/i;
-const WRONG = forged('The token does not match.');
+const WRONG = forged(say('forged.token'));
 
 export const sender = role({
   options: z
@@ -25,7 +26,7 @@ export const sender = role({
     const isRight = (given: string) => tokens.some((token) => isSameSecret(given, token));
     const holdsToken = tokenFinder(tokens);
     const toEvent = eventMaker({ extra: headers, isEventHeader: isCustomHeader, barred: header, tokens });
-    const missing = forged(query ? `The address has no "${query}" parameter.` : `The ${header} header is missing.`);
+    const missing = forged(query ? say('forged.noParameter', { name: query }) : say('forged.noHeader', { header }));
     return {
       retriesForMs: 0,
       verify(request) {

@@ -1,5 +1,5 @@
 import type { Headers } from '../body.ts';
-import type { Text } from '../sentences/index.ts';
+import type { Sentence, Text } from '../sentences/index.ts';
 
 export interface Incoming {
   method: string;
@@ -18,7 +18,12 @@ export type Verification =
   | { kind: 'event'; headers: Headers; body: Buffer; query?: string }
   /** Answered with 200 and not stored. Without a `body` of its own, it gets the sender's usual answer. */
   | { kind: 'handshake'; headers?: Headers; body?: string }
-  | { kind: 'forged'; reason: string };
+  | {
+      kind: 'forged';
+      reason: string;
+      /** @internal `reason` before it was put into English. */
+      sentence?: Sentence | undefined;
+    };
 
 /** What a sender signed and sent in place of an event that it could not build. */
 export interface SenderError {

@@ -3,6 +3,7 @@ import { bodyBytes, toBody, type Headers } from '../../core/body.ts';
 import { unpack } from '../../core/content.ts';
 import { codeOf, messageOf, textOf } from '../../core/errors.ts';
 import { isCredentialParameter } from '../../core/event-headers.ts';
+import { reasonOf } from '../../core/outcome.ts';
 import type { Incoming, Verification } from '../../core/ports/sender.ts';
 import { filterQuery, QUERY_HEADER } from '../../core/query.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
@@ -143,7 +144,7 @@ export function createReceiver(engine: Engine, source: Source, flows: Flow[], wo
     const { verdict, size } = checked;
     if (verdict.kind === 'handshake') return greet(verdict);
     if (verdict.kind === 'forged') {
-      countRefusal('forged', verdict.reason);
+      countRefusal('forged', reasonOf(verdict));
       complain(verdict.reason, 'A webhook was refused as not authentic');
       return sender?.refusesSilently ? { status: 401, body: '' } : refuse(401, verdict.reason);
     }

@@ -32,6 +32,33 @@ export const INTAKE = {
 
   'body.notJson': ({ why }: { why: string }) => `The body is not JSON in UTF-8: ${why}`,
 
+  'forged.unsigned': ({ header }: { header: string }) =>
+    `The ${header} header is missing or empty. Is a secret set at the sender?`,
+  'forged.mismatch': 'The signature does not match. The secret differs, or a proxy changed the body.',
+  'forged.old': ({ by }: { by: string }) =>
+    `The signature is right but ${by} old. It is a replay, or one of the two clocks is wrong.`,
+  'forged.early': ({ by }: { by: string }) =>
+    `The signature is right but ${by} in the future. It is a replay, or one of the two clocks is wrong.`,
+  'forged.noPayload': 'The request should hold its event in one field, "payload", and does not.',
+  'forged.prefix': ({ header, prefix }: { header: string; prefix: string }) =>
+    `The ${header} header does not start with "${prefix}".`,
+  'forged.noTime': ({ header }: { header: string }) => `The ${header} header is missing or is not a Unix time.`,
+  'forged.token': 'The token does not match.',
+  'forged.noParameter': ({ name }: { name: string }) => `The address has no "${name}" parameter.`,
+  'forged.noHeader': ({ header }: { header: string }) => `The ${header} header is missing.`,
+  'forged.verifyToken': 'The verify token does not match.',
+  'forged.otherRecord': 'The signature is right, but the body names another record than the address does.',
+  'forged.noPart': ({ header, label }: { header: string; label: string }) =>
+    `The ${header} header lacks its ${label} part.`,
+  'forged.noTimePart': ({ header, label }: { header: string; label: string }) =>
+    `The ${header} header lacks its ${label} part, or that is not a Unix time.`,
+  'forged.otherAddress': ({ address }: { address: string }) =>
+    `The signature does not match. The secret differs, or the sender calls another address than ${address}: set publicUrl, or the webhook's url.`,
+  'forged.noIdOrTime': ({ id, time }: { id: string; time: string }) =>
+    `The ${id} or ${time} header is missing or unreadable.`,
+  'forged.notV1': ({ header }: { header: string }) =>
+    `The ${header} header has no v1 signature, the only kind supported.`,
+
   'intake.filtered': ({ filter }: { filter: string }) => `It does not pass the filter: ${filter}`,
   'intake.noItems': ({ split }: { split: string }) => `Nothing to split: ${split} has no items.`,
   'intake.tooManyItems': ({ most }: { most: number }) => `It splits into more than ${most} items.`,

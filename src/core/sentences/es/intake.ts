@@ -29,6 +29,29 @@ export const INTAKE: typeof ENGLISH = {
 
   'body.notJson': ({ why }) => `El cuerpo no es JSON en UTF-8: ${why}`,
 
+  'forged.unsigned': ({ header }) =>
+    `La cabecera ${header} falta o está vacía. ¿Tiene el remitente un secreto configurado?`,
+  'forged.mismatch': 'La firma no coincide. El secreto es otro, o un proxy cambió el cuerpo.',
+  'forged.old': ({ by }) =>
+    `La firma es correcta, pero es de hace ${by}. Es una repetición, o uno de los dos relojes va mal.`,
+  'forged.early': ({ by }) =>
+    `La firma es correcta, pero va ${by} adelantada. Es una repetición, o uno de los dos relojes va mal.`,
+  'forged.noPayload': 'La solicitud debería traer su evento en un solo campo, "payload", y no lo trae.',
+  'forged.prefix': ({ header, prefix }) => `La cabecera ${header} no empieza por "${prefix}".`,
+  'forged.noTime': ({ header }) => `La cabecera ${header} falta o no es una hora Unix.`,
+  'forged.token': 'El token no coincide.',
+  'forged.noParameter': ({ name }) => `La dirección no tiene el parámetro "${name}".`,
+  'forged.noHeader': ({ header }) => `Falta la cabecera ${header}.`,
+  'forged.verifyToken': 'El token de verificación no coincide.',
+  'forged.otherRecord': 'La firma es correcta, pero el cuerpo nombra un registro distinto del de la dirección.',
+  'forged.noPart': ({ header, label }) => `A la cabecera ${header} le falta la parte ${label}.`,
+  'forged.noTimePart': ({ header, label }) =>
+    `A la cabecera ${header} le falta la parte ${label}, o no es una hora Unix.`,
+  'forged.otherAddress': ({ address }) =>
+    `La firma no coincide. El secreto es otro, o el remitente llama a una dirección distinta de ${address}: configura publicUrl o la url del webhook.`,
+  'forged.noIdOrTime': ({ id, time }) => `La cabecera ${id} o ${time} falta o no se puede leer.`,
+  'forged.notV1': ({ header }) => `La cabecera ${header} no tiene una firma v1, la única que se admite.`,
+
   'intake.filtered': ({ filter }) => `No pasa el filtro: ${filter}`,
   'intake.noItems': ({ split }) => `Nada que dividir: ${split} no tiene elementos.`,
   'intake.tooManyItems': ({ most }) => `Se divide en más de ${number(most)} elementos.`,
