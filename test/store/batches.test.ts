@@ -139,4 +139,38 @@ describe.each(bothStores(THREADED, { pooled: true }))('on $kind', ({ location })
     await exchange({ results: [last], ahead: null, turn: 3 });
     expect((await store.gates()).erp.open).toMatchObject({ reason: ending.reason });
   });
+
+  const unavailable = ({ id }) => ({
+    id,
+    startedAt: 1,
+    ms: 1,
+    ending: { kind: 'unavailable', reason: 'No connection' },
+  });
+
+  test.each([0, 1])(
+    'successes that were saved apart still end a run of failures, with %i after them',
+    async (after) => {
+      const { store, exchange, totals } = await storeWith(Array(5 + after).fill({}));
+      const { claims } = await exchange();
+      await exchange({ results: claims.splice(0, 2).map(unavailable), ahead: null, turn: 2 });
+      const failed = claims.splice(0, after).map(unavailable);
+      const request = { worker: 1, results: [...succeeded(claims), ...failed], ahead: null, turn: 3 };
+      await store.settlePlain(request);
+      await exchange({ ...request, isRepeat: true });
+      const gate = (await store.gates()).erp;
+      expect([gate.open, gate.unavailable ?? []]).toEqual([undefined, failed.map(({ id }) => id)]);
+      expect((await totals()).done).toBe(3);
+    },
+  );
+
+  test('successes that only the breaker had heard of do not wipe out the failures after them', async () => {
+    const { store, exchange, totals } = await storeWith(Array(5).fill({}));
+    const { claims } = await exchange();
+    const failed = claims.splice(0, 2).map(unavailable);
+    const request = { results: [...succeeded(claims), ...failed], ahead: null, turn: 2 };
+    await exchange({ ...request, isPlainSavedApart: true });
+    await exchange({ ...request, isRepeat: true });
+    expect((await store.gates()).erp.unavailable).toEqual(failed.map(({ id }) => id));
+    expect((await totals()).done).toBe(3);
+  });
 });

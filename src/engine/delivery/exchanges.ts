@@ -1,9 +1,11 @@
 import { messageOf } from '../../core/errors.ts';
+import { MINUTE } from '../../core/units.ts';
 import type { ExchangeReply, ExchangeRequest } from '../../store/ops/exchange.ts';
 import type { Engine } from '../model.ts';
 import type { Lease } from './lease.ts';
 
 const STORE_RETRY_MS = 500;
+const LOG_EVERY_MS = MINUTE;
 
 export interface Exchanger {
   /** What to tell the store and ask of it, and what to do with its answer. */
@@ -72,17 +74,25 @@ export class Exchanges {
     this.state = 'exchanging';
     this.isWanted = false;
     const { request, accept } = this.#exchanger.prepare(++this.#turn);
+    const { destination } = request;
+    let failures = 0;
+    let loggedAt = -Infinity;
     while (request.worker === lease.id && !lease.isOver) {
       const askedAt = clock.elapsed();
       try {
         const reply = await store.exchange(request);
+        if (failures > 0) log.info({ destination, failures }, 'The store works again');
         if (!reply.isAlive) lease.lost(request.worker);
         if (request.worker === lease.id) accept(reply, askedAt);
         break;
       } catch (error) {
         // The results are kept until they are saved.
-        if (!request.isRepeat)
-          log.error({ destination: request.destination, reason: messageOf(error) }, 'The store is failing');
+        failures++;
+        if (askedAt - loggedAt >= LOG_EVERY_MS) {
+          loggedAt = askedAt;
+          const unsaved = request.results.length;
+          log.error({ destination, reason: messageOf(error), failures, unsaved }, 'The store is failing');
+        }
         request.isRepeat = true;
         this.#announce();
         await new Promise<void>((resolve) => clock.after(STORE_RETRY_MS, resolve));

@@ -1,9 +1,10 @@
+import type { Gate } from '../../core/gate.ts';
 import { isRecord, parseJson, stringifyJson } from '../../core/json.ts';
 import { inWords, isSentence } from '../../core/sentences/index.ts';
 import { ACTIONS, CLAIMED, KEPT, STAGE, type DifferenceRow, type JobRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
 import { gates, saveGate } from './gates.ts';
-import { cancel, closeLetters } from './letters.ts';
+import { cancel, closeLetters, lockJobs } from './letters.ts';
 import { forgetWaits } from './links.ts';
 import { mentionOf, searchableText } from './mentions.ts';
 import { countWithinBytes } from './pages.ts';
@@ -71,10 +72,29 @@ export async function jobsMentioning(tx: Tx, text: string, after: number) {
   return { found: await erasable(tx, ids), next };
 }
 
+/**
+ * Locks the jobs' lanes and their rows in the queue. A worker takes some rows before its destination's gate and others
+ * after it, so no order of locking is safe: this waits for a row only while it holds nothing.
+ */
+async function lockQueued(tx: Tx, ids: number[]): Promise<void> {
+  if (!tx.dialect.isConcurrent) return;
+  const queued = 'select id from queue where id = any(?)';
+  await tx.send('savepoint locking');
+  for (;;) {
+    await lockJobs(tx, ids);
+    const locked = new Set(await tx.column<number>(`${queued} for update skip locked`, ids));
+    const busy = (await tx.column<number>(queued, ids)).find((id) => !locked.has(id));
+    if (busy === undefined) return;
+    await tx.send('rollback to locking');
+    await tx.column(`${queued} for update`, [busy]);
+    await tx.send('rollback to locking');
+  }
+}
+
 /** Discards those that are unfinished, and drops their payloads and all that was said about them. Keys stay. */
 export async function eraseJobs(tx: Tx, flow: string, ids: number[], who: string): Promise<void> {
-  // No worker claims meanwhile. One that is sending finds its claim gone.
-  await gates(tx, true);
+  // No worker claims them meanwhile. One that is sending finds its claim gone.
+  await lockQueued(tx, ids);
   await tx.run(
     `update queue set stage = ${STAGE.retry}, worker = null where id = any(?) and (stage >= ${CLAIMED} or stage = ${STAGE.awaiting})`,
     ids,
@@ -100,7 +120,7 @@ export interface Traces {
 }
 
 /** The fields of a record that are free text, and so can quote a payload. */
-const PROSE = new Set(['detail', 'reason', 'message', 'text', 'summary', 'evidence', 'failure']);
+const PROSE = new Set(['detail', 'reason', 'message', 'text', 'summary', 'evidence', 'failure', 'note']);
 
 /** Blanks free text that mentions the erased text, or that belongs to an erased key. */
 function createScrubber(mentions: (text: string) => boolean, keys: Set<unknown>) {
@@ -124,6 +144,15 @@ function createScrubber(mentions: (text: string) => boolean, keys: Set<unknown>)
   return scrubber;
 }
 
+async function scrubGates(tx: Tx, mentions: (text: string) => boolean): Promise<void> {
+  const quotes = ({ open }: Gate) => open !== undefined && mentions(inWords(open.reason));
+  // Locking them stops every delivery, and hardly ever is there need.
+  if (!Object.values(await gates(tx)).some(quotes)) return;
+  for (const [name, gate] of Object.entries(await gates(tx, true))) {
+    if (gate.open && quotes(gate)) await saveGate(tx, name, { ...gate, open: { ...gate.open, reason: ERASED } });
+  }
+}
+
 /** Scrubs one page of reconciliations, incidents and the like. Returns where to go on from, or null at the end. */
 export async function scrubRecords(tx: Tx, { text, keys }: Traces, after: [kind: string, id: string]) {
   const mentions = text === undefined ? () => false : mentionOf(text);
@@ -145,15 +174,13 @@ export async function scrubRecords(tx: Tx, { text, keys }: Traces, after: [kind:
   const last = records.at(-1);
   if (last) return [last.kind, last.id] as typeof after;
 
+  // First, since a worker has its gate before it touches a difference.
+  await scrubGates(tx, mentions);
   for (const row of await tx.all<DifferenceRow>(`select flow, key, data from differences`)) {
     const scrubber = createScrubber(mentions, keysOf.get(row.flow) ?? new Set());
     const data = stringifyJson(scrubber.scrub(parseJson(row.data), false));
     if (scrubber.hasChanged)
       await tx.run('update differences set data = ? where flow = ? and key = ?', data, row.flow, row.key);
-  }
-  for (const [name, gate] of Object.entries(await gates(tx, true))) {
-    if (gate.open && mentions(inWords(gate.open.reason)))
-      await saveGate(tx, name, { ...gate, open: { ...gate.open, reason: ERASED } });
   }
   return null;
 }

@@ -106,13 +106,18 @@ async function settleRest(tx: Tx, gate: Gate, request: ExchangeRequest, latePlai
   const rows = ids.length > 0 ? await tx.all<TakenRow>(`${TAKE} ? returning ${TAKEN_COLUMNS}`, ids, turn, worker) : [];
   const taken = new Map(rows.map((row) => [row.id, row]));
 
+  // The plain results of a repeat may have been saved apart, whether or not the breaker heard of them. It did if the
+  // others are gone too. With no others, hearing twice wipes out no failure of this worker's.
+  const isUnheard = ids.length === 0 || rows.length > 0;
+  const isNews = ({ id }: Result) => (request.isRepeat ? isUnheard : !latePlain.has(id));
+
   const settlement = new Settlement(tx, lanes);
   const late: number[] = [];
   // In the order in which they ended, since the breaker counts failures in a row.
   for (const result of all) {
     const row = taken.get(result.id);
     if (row) settlement.add(row, result, gate);
-    else if (result.plainIn !== undefined && !latePlain.has(result.id))
+    else if (result.plainIn !== undefined && isNews(result))
       observe(gate, result, tx.policy(result.plainIn), tx.now, tx.setting.random);
     else if (!lanes.isBusy(result.lane)) late.push(result.id);
   }

@@ -6,7 +6,7 @@ export const FEWEST_SPLIT = 250;
 
 /**
  * Saves a large exchange's plain results on a second connection while the first one claims. If either fails, the
- * whole request is repeated. A repeat stays in one piece, so that the breaker hears only of what was not yet saved.
+ * whole request is repeated. A repeat stays in one piece.
  */
 export async function splitExchange(request: Request, run: (request: Request) => Promise<unknown>): Promise<unknown> {
   const asked = request.args[0] as ExchangeRequest;
