@@ -144,7 +144,9 @@ export const followsRestore = ({ restoredAt }: FlowPolicy, now: number) =>
 /** The doubt of a key that may have been sent since the backup, where no read can tell. Undefined where one can. */
 export function forgottenProgress(policy: FlowPolicy, now: number): Progress | undefined {
   const { destination, backedUpAt } = policy;
-  if (!followsRestore(policy, now) || destination.canRead || destination.idempotency === 'upsert') return undefined;
+  // Under `none` no recovery runs, so a list alone would go unread.
+  const isRead = destination.idempotency === 'none' ? destination.canFind : destination.canRead;
+  if (!followsRestore(policy, now) || isRead || destination.idempotency === 'upsert') return undefined;
   return { doubt: 'sent', terms: termsOf(destination), firstSentAt: backedUpAt, hasUnknownSteps: true };
 }
 

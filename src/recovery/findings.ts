@@ -88,7 +88,7 @@ async function flowFindings(context: FlowContext, now: number): Promise<Finding[
       flow,
       loss: open.some(({ kind }) => kind === 'missing') ? 'findable' : undefined,
       evidence: say('reconcile.stillOpen', { flow, parts }),
-      advice: say('reconcile.stillOpenAdvice', { flow }),
+      advice: say('reconcile.stillOpenAdvice', { flow, needsAll: open.some(({ kind }) => kind === 'unexpected') }),
     });
   }
   return findings;

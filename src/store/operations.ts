@@ -13,7 +13,7 @@ import { editLetter } from './ops/edit.ts';
 import { exchange, settlePlain } from './ops/exchange.ts';
 import { gates, pauseGate, peek, probeNow, reserveAtApi, reserveRequest } from './ops/gates.ts';
 import { closingActions, listHistory } from './ops/history.ts';
-import { countRunning, expireHeld, hold, holdBack, holds, lift, passBacklog } from './ops/holds.ts';
+import { countRunning, doubtBacklog, expireHeld, hold, holdBack, holds, lift, passBacklog } from './ops/holds.ts';
 import { lastSent, ledgerById, ledgerByKey, notePresent, wasEverSeen } from './ops/ledger.ts';
 import { cancel, closeLetters, readmit, resync } from './ops/letters.ts';
 import { hasWaits, linkStates, sweepWaits, waitsOf } from './ops/links.ts';
@@ -89,6 +89,7 @@ const WRITES = {
   swapRecordAs,
   copyRecord,
   sweepWaits,
+  doubtBacklog,
   deleteRecords,
   takeLease,
   count,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PermanentError } from '../../src/index.ts';
+import { PermanentError, RetryAfterError } from '../../src/index.ts';
 import { THREADED, bothStores } from '../support/app.ts';
 import { books, lostReply } from '../support/ledger.ts';
 import { WHO, range } from '../support/recovery.ts';
@@ -37,6 +37,35 @@ describe.each(bothStores(THREADED))('recovering never duplicates, on $kind', ({ 
     await t.app.resume('invoices');
     await t.hook([...later, t.order(31)], '1m');
     expect(t.invoiced()).toEqual(range(31));
+  });
+
+  test('under `none` with only a list, repeats during the hold after a restore are not sent by a resume', async () => {
+    const t = books(location());
+    const changes = { destination: { idempotency: 'none', find: undefined } };
+    await t.start(changes);
+    await t.hook([t.order(1)]);
+    const file = await t.backUp();
+    await t.hook([t.order(2)], '1m');
+    await t.restore(file, location(), changes);
+    await t.hook([t.orders[1], t.order(3)]);
+    await t.app.resume('invoices');
+    await t.app.advance('1m');
+    expect(await t.replay()).toMatchObject({ alreadyThere: 1, delivered: 1 });
+    expect(t.invoiced()).toEqual(range(3));
+  });
+
+  test('orders that were booked by hand are not sent when their incident is abandoned', async () => {
+    const t = books(location());
+    let isDown = true;
+    const handler = (order) => (isDown ? Promise.reject(new RetryAfterError('10m')) : t.write(order));
+    await t.start({ destination: { handler } });
+    await t.hook(range(6).map((id) => t.order(id)));
+    expect((await t.recover()).closed).toBe(false);
+    t.orders.slice(1).forEach(t.write);
+    isDown = false;
+    await t.app.recovery.abandon('invoices', { ...WHO, reason: 'Booked by hand' });
+    await t.app.advance('1h');
+    expect(t.invoiced()).toEqual(range(6));
   });
 
   test('a dry run records nothing', async () => {

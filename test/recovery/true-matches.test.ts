@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { PermanentError } from '../../src/index.ts';
 import { THREADED, bothStores } from '../support/app.ts';
 import { books, lostReply } from '../support/ledger.ts';
 import { DAY, WHO, range } from '../support/recovery.ts';
@@ -113,6 +114,46 @@ describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }
     await t.app.drain();
     await t.hook([{ id: 'A', version: 1, stock: 10 }], '1m');
     expect(t.invoices.map(({ stock }) => stock)).toEqual([0]);
+  });
+
+  test("an id that was edited into another order's hides no loss", async () => {
+    const t = books(location());
+    await t.start({
+      destination: { handler: (order) => (order.id === 3 ? Promise.reject(new PermanentError('No')) : t.write(order)) },
+    });
+    await t.hook([t.order(3)]);
+    await t.app.recovery.editLetter((await t.letters())[0].id, '{"id":4,"total":10}', WHO);
+    await t.replay();
+    await t.hook([t.order(4)], '1m');
+    expect(await t.differences(await t.reconcile())).toMatchObject([
+      { key: '4', detail: expect.stringContaining('edited 3 into 4') },
+    ]);
+  });
+
+  test('an open difference from before the window is read again, and a cancelled letter is pointed out', async () => {
+    const t = books(location());
+    const handler = (order) => (order.id === 2 ? Promise.reject(new PermanentError('No')) : t.write(order));
+    await t.start({ destination: { handler }, flow: { filter: 'body.total > 0', reconcile: false } });
+    await t.hook([t.order(1)]);
+    t.write(t.orders[0]);
+    await t.reconcile();
+    await t.app.advance('3d');
+    await t.hook([t.order(2)], '1m');
+    t.orders[1].total = 0;
+    expect(await t.differences(await t.reconcile({ withOpen: true }))).toMatchObject([
+      { kind: 'missing', detail: expect.stringContaining('if it was cancelled') },
+      { kind: 'duplicated', key: '1' },
+    ]);
+  });
+
+  test('letters that a replay finds are no longer said to be missing', async () => {
+    const t = books(location());
+    await t.start();
+    t.order(1);
+    await t.reconcile();
+    t.write(t.orders[0]);
+    expect(await t.replay()).toMatchObject({ alreadyThere: 1 });
+    expect(await t.findings()).toEqual([]);
   });
 
   test('two explanations at once are both kept', async () => {

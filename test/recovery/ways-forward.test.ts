@@ -37,8 +37,8 @@ describe.each(bothStores(THREADED))('there is always a way forward, on $kind', (
   test('an `update` that changes nothing stops at the canary', async () => {
     let calls = 0;
     const t = await withWrongInvoices(12, { update: () => void calls++ });
-    expect(await t.replay()).toMatchObject({ stop: { code: 'canary-failed' } });
-    expect([calls, t.invoices.length]).toEqual([5, 12]);
+    expect(await t.replay()).toMatchObject({ stop: { code: 'canary-failed' }, delivered: 0, failed: 5 });
+    expect([calls, t.invoices.length, (await t.letters()).length]).toEqual([5, 12, 12]);
   });
 
   test('new orders go ahead of repairs', async () => {

@@ -166,16 +166,20 @@ export function register(program: Command): void {
     .option('-y, --yes', "do not ask before replacing someone else's edit")
     .action(async (id: number, file: string, flags: Flags & { reason?: string }) => {
       const body = decodeText(await (file === '-' ? readAll(process.stdin) : readFile(file)), file);
-      const { flow } = await withExisting(flags, async (app) => {
+      let keyBefore = '';
+      const { flow, key } = await withExisting(flags, async (app) => {
         const who = whoOf(flags);
-        const edits = (await app.job(id)).actions.filter(({ action }) => action === 'edit');
+        const before = await app.job(id);
+        keyBefore = before.key;
+        const edits = before.actions.filter(({ action }) => action === 'edit');
         const editor = edits.at(-1)?.who ?? who;
         if (editor !== who)
           await confirm(flags, `${plain(editor)} has edited this letter already. Replace their edit?`);
         await app.recovery.editLetter(id, body, { who, reason: flags.reason, edits: edits.length });
         return app.job(id);
       });
-      print(flags, { edited: id }, () => `Edited. To send it: refloat dead replay ${flow} ${id}`);
+      const moved = key === keyBefore ? '' : ` Its key is now ${plain(key)}, in place of ${plain(keyBefore)}.`;
+      print(flags, { edited: id, key }, () => `Edited.${moved} To send it: refloat dead replay ${flow} ${id}`);
     });
 
   addDeliveryFlags(addChoosing(dead, 'replay', 'send letters again: a canary of 5, checked, then batches', ASIDE))

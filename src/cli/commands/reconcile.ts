@@ -101,7 +101,13 @@ async function reconcileFlow(app: Refloat, flow: string, flags: Flags): Promise<
   }
   const window = flags.all ? {} : windowOf(app, { from: flags.from ?? '24h', to: flags.to ?? 'now' });
   const progress = progressLine();
-  const options = { ...window, who: whoOf(flags), dryRun: flags.dryRun, signal: stopSignal() };
+  const options = {
+    ...window,
+    who: whoOf(flags),
+    dryRun: flags.dryRun,
+    withOpen: flags.from === undefined,
+    signal: stopSignal(),
+  };
   const run = flags.last
     ? await lastRun(app, flow)
     : await app.recovery
@@ -132,7 +138,12 @@ export function register(program: Command): void {
     .argument('<flow>', "a flow, or the source's export")
     .argument('[file]', "the destination's export")
     .option('--csv <file>', 'write every difference there');
-  addSignature(addWindowFlags(command.optionsGroup('For a flow:'), 'the window starts (default: 24h)'))
+  addSignature(
+    addWindowFlags(
+      command.optionsGroup('For a flow:'),
+      'the window starts (default: 24h, and the differences that are open)',
+    ),
+  )
     .addOption(new Option('--all', 'compare everything').conflicts(['from', 'to']))
     .option('--dry-run', 'file nothing')
     .addOption(new Option('--last', 'show the last complete run again').conflicts(['from', 'to', 'all']))

@@ -82,7 +82,7 @@ async function recover(app: Refloat, flow: string, flags: Flags): Promise<void> 
   await agree(app, proposal, flags);
   const enableHook = await wantsHook(proposal, flags);
   const progress = progressLine();
-  const staysHeld = `${proposal.idempotency === 'none' ? 'The incident stays open' : `${flow} stays held`}. To give up: refloat recover ${flow} --abandon "why"`;
+  const staysHeld = `${proposal.idempotency === 'none' ? 'The incident stays open' : `${flow} stays held`}. To give up, and let what is waiting go: refloat recover ${flow} --abandon "why"`;
   let shown = 0;
   let hasBegun = false;
   const incident = await app.recovery

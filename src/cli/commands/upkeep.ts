@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { formatSize, plural } from '../../core/units.ts';
+import { formatSize, MINUTE, plural } from '../../core/units.ts';
 import type { Engine } from '../../engine/model.ts';
 import type { Erasure, Restored } from '../../engine/upkeep/index.ts';
 import { currentUser } from '../../io/machine.ts';
@@ -15,7 +15,8 @@ const NOT_ERASED = "Not searched: earlier backups, exported files, reports in in
 const upkeep = () => import('../../engine/upkeep/index.ts');
 
 function restoredText({ jobs, takenAt, inDoubt, held }: Restored): string {
-  const from = new Date(takenAt).toISOString();
+  // A copy takes a moment, and too wide a window costs only time.
+  const from = new Date(takenAt - MINUTE).toISOString();
   return [
     `Restored ${plural(jobs, 'job')}, as of ${formatTime(takenAt)}. In doubt: ${plural(inDoubt, 'unfinished job')}.`,
     'Events that arrived since then are not in the store. Every flow is held, and intake works.',

@@ -117,6 +117,7 @@ export async function abandon(engine: Engine, flow: string, by: Signature & AsSe
   const incident = await asItStands(engine, opened);
   if (incident.followsRestore)
     await engine.store.hold({ flow, name: RESTORE_HOLD, who: by.who, reason: say('note.restored') });
+  await engine.store.doubtBacklog(flow);
   await end(engine, incident, by.who, by.reason);
   return incident;
 }

@@ -1,7 +1,7 @@
 import { parseJson } from '../../core/json.ts';
 import { followsRestore } from '../../core/ledger.ts';
 import { inPages } from '../../core/pages.ts';
-import { type Text, say } from '../../core/sentences/index.ts';
+import { paragraph, say, type Text } from '../../core/sentences/index.ts';
 import { wholeKeyOf } from '../../engine/ledger/find.ts';
 import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import type { Joined, KeyJoin } from '../../io/join/index.ts';
@@ -118,7 +118,9 @@ export class Classifier {
       group.left = passing;
       if (this.#mayHaveForgottenVersions) this.#refresh(key);
       comparer.addAmounts('left', key, passing.length > 1 ? passing.slice(-1) : passing);
-      if (!this.#settle(group)) this.#suspects.push(group);
+      const listedAs = [...(this.#reading.listedAs.get(key) ?? [])];
+      if (listedAs.length > 1) this.#editedOntoAnother(group, listedAs);
+      else if (!this.#settle(group)) this.#suspects.push(group);
       return;
     }
     this.#notePresent(group, { isStray: true });
@@ -126,6 +128,15 @@ export class Classifier {
       if (right.length > 0) strays.add(group);
     } else if (right.length === 0 && left.at(-1) !== DROPPED) this.#undecided.push(group);
     else comparer.counts.filtered++;
+  }
+
+  /** One record at the destination cannot stand for two at the source. */
+  #editedOntoAnother(group: Joined, listedAs: string[]): void {
+    const { comparer } = this.#reading;
+    comparer.addAmounts('left', group.key, group.left.slice(0, -1));
+    comparer.addAmounts('right', group.key, group.right);
+    const others = listedAs.filter((key) => key !== group.key);
+    comparer.differ('mismatched', group, say('difference.editedOntoAnother', { others, key: group.key }));
   }
 
   /** False if the destination has no record for the key, or one that differs. */
@@ -285,7 +296,14 @@ export class Classifier {
       const explanation = { who: 'a person', reason: say('difference.resolvedAs', { job }), at: entry.at };
       comparer.differ('missing', group, say('difference.resolved', { job }), { explanation });
     } else if (entry.letter === 'pending') {
-      comparer.differ('missing', group, say('difference.deadLetter', { job, reason: entry.reason ?? '' }));
+      comparer.differ(
+        'missing',
+        group,
+        paragraph(
+          say('difference.deadLetter', { job, reason: entry.reason ?? '' }),
+          this.#reading.nowDropped.has(group.key) && say('difference.nowDropped'),
+        ),
+      );
     } else {
       const wasOnlySeen = entry.remembered !== undefined || entry.progress.wasFound;
       this.#differ('missing', group, wasOnlySeen ? say('difference.gone') : say('difference.notStored', { job }));

@@ -71,7 +71,7 @@ async function compare(reading: Reading, run: Run, isScheduled: boolean): Promis
 /** Compares a flow's two ends, files what the destination lacks, and stores the run. It never writes to either end. */
 export async function reconcile(context: FlowContext, options: ReconcileOptions): Promise<Run> {
   const { engine, flow } = context;
-  const { who, signal, onProgress, dryRun = false, isScheduled = false } = options;
+  const { who, signal, onProgress, dryRun = false, isScheduled = false, withOpen = false } = options;
   const verified = canBeRead(flow);
   const sourceListed = flow.source?.reader !== undefined;
   const why = sourceListed ? whyNotListable(flow) : undefined;
@@ -87,6 +87,7 @@ export async function reconcile(context: FlowContext, options: ReconcileOptions)
   const window = windowToRead(context, options, startedAt);
   const settings = verified ? context.settings : { ...context.settings, fields: [], hasAmount: false };
   const comparer = new Comparer({ ...settings, zone: engine.timezone });
+  const moved = await movedKeys(context);
   const reading: Reading = {
     engine,
     flow,
@@ -98,8 +99,10 @@ export async function reconcile(context: FlowContext, options: ReconcileOptions)
     dryRun,
     signal,
     onProgress,
-    open: await OpenKeys.load(engine, flow.name, { ...window, to: window.to ?? startedAt }, isScheduled),
-    moved: await movedKeys(context),
+    open: await OpenKeys.load(engine, flow.name, { ...window, to: window.to ?? startedAt }, isScheduled || withOpen),
+    moved,
+    listedAs: new Map(moved.values().map((key) => [key, new Set()])),
+    nowDropped: new Set(),
     wholeKeys: new Map(),
     scopes: new Map(),
     taken: new Map(),

@@ -46,6 +46,7 @@ async function sift(reading: Reading, items: Item[]) {
       }
       const key = moved.size > 0 ? (moved.get(listed) ?? listed) : listed;
       if (key.length > 300 && isShortened(key) && !item.stored) wholeKeys.set(key, toWholeKey(value) ?? key);
+      if (moved.size > 0) reading.listedAs.get(key)?.add(listed);
       reading.open.noteListed(key);
       (isPassing ? passing : dropped).push({ key, item });
     } catch (cause) {
@@ -99,6 +100,7 @@ async function expectTaken<Each extends { key: string; item?: Item }>(
     const item = stored ? itemOfJob(stored) : reading.flow.policy.mode === 'once' ? each.item : undefined;
     if (item && isTaken(each.key)) taken.push({ key: each.key, item });
     else others.push(each);
+    if (each.item && entries.get(each.key)?.letter === 'pending') reading.nowDropped.add(each.key);
   }
   for (const { key, item } of taken) reading.taken.set(key, item);
   await expectAll(reading, join, taken);

@@ -12,6 +12,10 @@ export interface Reading extends Comparing, Pick<ReconcileOptions, 'who' | 'dryR
   open: OpenKeys;
   /** The keys that people have corrected, by what the source calls them. */
   moved: Map<string, string>;
+  /** By corrected key, the keys under which the source has listed it. Two are two records. */
+  listedAs: Map<string, Set<string>>;
+  /** Taken keys whose record the filter would drop today. */
+  nowDropped: Set<string>;
   /** Of keys that are stored shortened. */
   wholeKeys: Map<string, string>;
   /** The events of a flow whose records must be told from its neighbours'. */

@@ -96,6 +96,8 @@ export interface ReconcileOptions extends Window {
   who: string;
   /** Files nothing, and changes nothing that Refloat knows of any key. */
   dryRun?: boolean | undefined;
+  /** Also reads the open differences that lie outside the window. */
+  withOpen?: boolean | undefined;
   /** @internal It reads every open difference again, and leaves what is in flight to the next run. */
   isScheduled?: boolean | undefined;
   signal?: AbortSignal | undefined;

@@ -1,5 +1,5 @@
 import { type Entry, isDeadForItsData } from '../../core/job.ts';
-import { say } from '../../core/sentences/index.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { entriesFor } from '../../engine/intake/entries.ts';
 import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import type { JobSummary } from '../../store/ops/summaries.ts';
@@ -33,9 +33,11 @@ export function requireSoundBatch(
 
 type Delivered = Pick<JobSummary, 'id' | 'key'>;
 
-/** Turns done jobs that the destination lacks into dead letters again. */
-async function refile({ engine, flow }: FlowContext, jobs: Delivered[]): Promise<void> {
-  const aside = { cause: 'missing', reason: say('replay.notStored') } as const;
+const NOT_STORED = { cause: 'missing', reason: say('replay.notStored') } as const;
+const NOT_CORRECTED = { cause: 'mismatched', reason: say('reason.mismatched') } as const;
+
+/** Turns done jobs into dead letters again. */
+async function refile({ engine, flow }: FlowContext, jobs: Delivered[], aside: Entry['aside']): Promise<void> {
   const arrivedAt = (await engine.store.now()) + 1;
   const entries: Entry[] = [];
   for (const event of (await eventsOfJobs(engine, jobs)).values()) entries.push(...(await entriesFor(flow, event)));
@@ -72,8 +74,14 @@ export async function verify(
     flow.name,
     right.map(({ key }) => key),
   );
-  await refile(context, absent);
-  return { absent, unclear, doubled, differing, right };
+  const uncorrected = flow.policy.destination.canUpdate || flow.policy.mode === 'latest' ? differing : [];
+  await refile(context, absent, NOT_STORED);
+  await refile(context, uncorrected, NOT_CORRECTED);
+  const failures = [
+    ...absent.map((job) => ({ job, reason: NOT_STORED.reason })),
+    ...uncorrected.map((job) => ({ job, reason: NOT_CORRECTED.reason })),
+  ];
+  return { failures, absent, unclear, doubled, differing, right };
 }
 
 interface Sent {
@@ -83,7 +91,7 @@ interface Sent {
   remaining: number;
   /** The letters among those for which a person has accepted the risk of a duplicate. */
   accepted?: number[];
-  onAbsent?: (job: Delivered) => void;
+  onFailure?: (job: Delivered, reason: Text) => void;
 }
 
 /** Throws unless the rest may follow. Gives whether the canary was seen at the destination. */
@@ -99,13 +107,13 @@ export async function checkCanary(context: FlowContext, sent: Sent, options: Del
       say('replay.needsLookAdvice', { remaining }),
     );
   }
-  const { absent, unclear, doubled, differing } = await verify(context, delivered, sentAt, options).catch(
+  const { failures, absent, unclear, doubled, differing } = await verify(context, delivered, sentAt, options).catch(
     (error: unknown) => {
       options.signal?.throwIfAborted();
       throw checkFailed(context, say('replay.canaryUnchecked'), error);
     },
   );
-  for (const job of absent) sent.onAbsent?.(job);
+  for (const { job, reason } of failures) sent.onFailure?.(job, reason);
   if (absent.length > 0) {
     const reason = say('replay.canaryAbsent', { absent: absent.length, size: delivered.length });
     throw new Stopped('canary-failed', reason, say('replay.canaryAbsentAdvice'));

@@ -1,7 +1,7 @@
 import { RefloatError } from '../../core/errors.ts';
 import { inPages } from '../../core/pages.ts';
 import { isDoubtFree } from '../../core/policy.ts';
-import { say } from '../../core/sentences/index.ts';
+import { say, type Text } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { sleep } from '../../io/clock.ts';
 import { INCIDENT_HOLD } from '../../store/ops/claim.ts';
@@ -195,10 +195,10 @@ class Replayer {
     const accepted = [...this.#unsent]
       .filter((letter) => letter.needs === 'ask' && replaying.isAccepted(letter))
       .map(({ id }) => id);
-    const onAbsent = (job: Pick<JobSummary, 'id' | 'key'>) => this.#countAbsent(job);
+    const onFailure = this.#countUndone.bind(this);
     canary.isVerified = await checkCanary(
       replaying,
-      { delivered, sentAt, remaining: state.remaining, accepted, onAbsent },
+      { delivered, sentAt, remaining: state.remaining, accepted, onFailure },
       options,
     );
     if (!canBeRead(flow)) for (const { id } of delivered) this.#delivered.add(id);
@@ -206,9 +206,10 @@ class Replayer {
     this.#trust = TRUSTED;
   }
 
-  #countAbsent(job: Pick<JobSummary, 'id' | 'key'>): void {
+  /** It was answered as done, and a read shows otherwise. */
+  #countUndone(job: Pick<JobSummary, 'id' | 'key'>, reason: Text): void {
     this.#replaying.state.delivered--;
-    countFailure(this.#replaying, job, say('replay.notStored'));
+    countFailure(this.#replaying, job, reason);
   }
 
   /** A difference is closed by a read, and not by a send. An incident's last step reads for itself. */
@@ -232,7 +233,7 @@ class Replayer {
       const seen = await verify(replaying, mended, state.startedAt, options).catch(() =>
         options.signal?.throwIfAborted(),
       );
-      for (const job of seen?.absent ?? []) this.#countAbsent(job);
+      for (const { job, reason } of seen?.failures ?? []) this.#countUndone(job, reason);
     }
   }
 }

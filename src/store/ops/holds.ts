@@ -1,3 +1,4 @@
+import { decide } from '../../core/ledger.ts';
 import { because } from '../../core/outcome.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { BEHIND, CLAIMED, STAGE } from '../tables.ts';
@@ -6,7 +7,7 @@ import { recordActions, storedNote } from './actions.ts';
 import { INCIDENT_HOLD } from './claim.ts';
 import { gates } from './gates.ts';
 import { Lanes } from './lanes.ts';
-import { FRESH_RANK, readReason } from './rows.ts';
+import { FRESH_RANK, readProgress, readReason, writeJson } from './rows.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow } from './settle.ts';
 
 export const RESTORE_HOLD = 'restore';
@@ -136,4 +137,22 @@ export async function expireHeld(tx: Tx): Promise<number> {
     expired += rows.length;
   }
   return expired;
+}
+
+/** Has each waiting job looked for before it is sent, where that can be done, since a person may have entered it by hand. */
+export async function doubtBacklog(tx: Tx, flow: string): Promise<void> {
+  const policy = tx.setting.policies.get(flow);
+  if (policy?.mode !== 'once') return;
+  const isWaiting = `stage < ${CLAIMED} and stage % ${BEHIND} <> ${STAGE.awaiting}`;
+  const jobs = await tx.tuples<[number, string | null]>(
+    `select id, progress from queue where flow = ? and ${isWaiting} for update`,
+    flow,
+  );
+  for (const [json, alike] of Map.groupBy(jobs, ([, progress]) => progress)) {
+    const before = readProgress(json);
+    const progress = { ...before, doubt: 'filed' } as const;
+    if (before.record !== undefined || decide({ progress }, policy, tx.now).to !== 'look') continue;
+    const ids = alike.map(([id]) => id);
+    await tx.run('update queue set progress = ? where id = any(?)', writeJson(progress), ids);
+  }
 }

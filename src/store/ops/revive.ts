@@ -4,6 +4,7 @@ import type { FlowPolicy } from '../../core/policy.ts';
 import { say } from '../../core/sentences/index.ts';
 import { BEHIND, CLAIMED, QUEUE, type QueueRow, SHELF, STAGE, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
+import { markUnread } from './differences.ts';
 import { letThrough, passSharers } from './holds.ts';
 import { type LedgerEntry, ledgerById } from './ledger.ts';
 import { type Letter, type Signature, closeLetters, lockJobs, lockLetters, sign } from './letters.ts';
@@ -179,6 +180,11 @@ export async function revive(tx: Tx, request: ReviveRequest): Promise<Revival> {
   if (pass && queued[0]) await passSharers(tx, queued[0].flow);
   await lanes.advance();
   if (revival.found.length > 0) await closeLetters(tx, { ids: revival.found, as: 'found', who: request.who });
+  for (const id of revival.found) {
+    const { flow, key } = entries.get(id) as LedgerEntry;
+    const read = request.reads?.[id];
+    if (read?.records === 1 && read.agrees !== false) await markUnread(tx, flow, [key]);
+  }
   tx.hasNews = true;
   return revival;
 }

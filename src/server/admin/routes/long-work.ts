@@ -48,7 +48,7 @@ export function longWorkRoutes(api: Api, { engine, recovery, work }: ServerConte
       const flow = nameOf(params);
       const window = windowOf({ from, to });
       return reconciles.start(engine, flow, { who, wait }, (signal, onProgress) =>
-        recovery.reconcile(flow, { ...window, who, dryRun, signal, onProgress }),
+        recovery.reconcile(flow, { ...window, who, dryRun, withOpen: to === undefined, signal, onProgress }),
       );
     },
   );

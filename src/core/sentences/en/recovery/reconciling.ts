@@ -134,8 +134,11 @@ export const RECONCILING = {
     `the transform makes it ${mapped}: if that is meant, say what ${field} should be in \`reconcile.expect\``,
   'reconcile.stillOpen': ({ flow, parts }: { flow: string; parts: string[] }) =>
     `Reconciling ${flow} found differences that are still open: ${parts.join(', ')}.`,
-  'reconcile.stillOpenAdvice': ({ flow }: { flow: string }) =>
-    `Correct or explain each. To see them as they are now: refloat reconcile ${flow}`,
+  'reconcile.stillOpenAdvice': ({ flow, needsAll }: { flow: string; needsAll: boolean }) =>
+    `Correct or explain each. To see them as they are now: refloat reconcile ${flow}${needsAll ? ' --all' : ''}`,
   'reconcile.beingSent': ({ key }: { key: string }) =>
     `${key} is being sent at this moment, so nothing was explained. Reconcile again once it has ended.`,
+  'difference.editedOntoAnother': ({ others, key }: { others: string[]; key: string }) =>
+    `A person edited ${others.join(', ')} into ${key}, and the source has both. Correct the records by hand, then explain this.`,
+  'difference.nowDropped': 'The filter would not take it today: if it was cancelled, discard the letter.',
 };

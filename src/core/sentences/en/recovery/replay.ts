@@ -86,7 +86,7 @@ export const REPLAY = {
   'replay.filtered': ({ count }: { count: number }) => `${count} filtered out`,
   'replay.mendOrGoOn': 'Mend that, then run this again. It tries other letters first.',
   'replay.canaryDiffersAdvice': ({ flow }: { flow: string }) =>
-    `Find out whether the transform or the destination changes them. To see the values: refloat reconcile ${flow}`,
+    `If you have changed the config, reload the server. Otherwise find out whether the transform or the destination changes them. To see the values: refloat reconcile ${flow}`,
   'letters.keyInDoubt': ({ key }: { key: string }) =>
     `This edit changes the key, and the letter may have been delivered as ${key}. Nothing was changed.`,
   'letters.keyInDoubtHint': 'Replay or resolve it as it is first.',

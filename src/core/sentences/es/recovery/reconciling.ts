@@ -106,4 +106,7 @@ export const RECONCILING: typeof ENGLISH = {
     `Corrige o justifica cada una. Reconcilia ${flow} para verlas como están ahora`,
   'reconcile.beingSent': ({ key }) =>
     `${key} se está enviando ahora mismo, así que no se justificó nada. Reconcilia de nuevo cuando termine.`,
+  'difference.editedOntoAnother': ({ others, key }) =>
+    `Alguien cambió ${others.join(', ')} por ${key}, y el origen tiene ambos. Corrige los registros a mano y luego justifica esto.`,
+  'difference.nowDropped': 'Hoy el filtro no lo aceptaría: si se canceló, descarta el trabajo.',
 };

@@ -84,7 +84,7 @@ export const REPLAY: typeof ENGLISH = {
   'replay.filtered': ({ count }) => `${plural(count, 'filtrado')}`,
   'replay.mendOrGoOn': 'Arréglalo, y continúa. Probará primero con otros fallidos.',
   'replay.canaryDiffersAdvice': ({ flow }) =>
-    `Averigua si los cambia la transformación o el destino. Reconcilia ${flow} para ver los valores`,
+    `Si cambiaste la configuración, recarga el servidor. Si no, averigua si los cambia la transformación o el destino. Reconcilia ${flow} para ver los valores`,
   'letters.keyInDoubt': ({ key }) =>
     `Esta edición cambia la clave, y el fallido puede haberse entregado como ${key}. No se cambió nada.`,
   'letters.keyInDoubtHint': 'Primero relánzalo o resuélvelo tal como está.',
