@@ -1,5 +1,5 @@
 // Times each screen's requests on a large store, and intake with and without an open console.
-// Usage: node bench/console.mjs [--jobs 1000000] [--dir KEPT_FOLDER] [--only fill|screens|intake]
+// Usage: node bench/console.mjs [--jobs 1000000] [--dir KEPT_FOLDER] [--only fill|search|screens|intake]
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -158,6 +158,31 @@ async function screens({ call }) {
   console.log(markdownTable(['Screen', 'All at once, ms', 'Slowest request', 'Alone, ms'], rows));
 }
 
+/** Each key is asked for once, so that none is found in a cache. */
+async function search({ call }) {
+  const { accepted } = (await call('/status')).flows.invoices;
+  const times = [];
+  for (let round = 0; round < 100; round++) {
+    const key = 1 + Math.floor((round * (accepted - 1)) / 99);
+    const startedAt = performance.now();
+    const { jobs } = await call(`/story?key=${key}`);
+    times.push(performance.now() - startedAt);
+    if (jobs[0]?.key !== String(key)) throw new Error(`${key} was not found`);
+  }
+  const paths = {
+    'A page of every flow, no match': '/jobs?text=nowhere',
+    'A page of letters, all match': `${FLOW}/dead?limit=20&text=customer`,
+    'Count of letters, every reason matches': `${FLOW}/dead/count?text=bad`,
+    'Count of letters, every payload matches': `${FLOW}/dead/count?text=customer`,
+  };
+  const rows = [
+    ["An exact key's story, median of 100", figure(median(times))],
+    ['The slowest of those', figure(Math.max(...times))],
+  ];
+  for (const [name, path] of Object.entries(paths)) rows.push([name, figure(await timeOf(() => call(path)))]);
+  console.log(`${markdownTable([`Search among ${figure(accepted)} jobs`, 'ms'], rows)}\n`);
+}
+
 /** The open console asks for the whole overview every 3 s, which is more often than the real one does. */
 async function intake({ call, listen }) {
   const overview = () => Promise.all(OVERVIEW.map((path) => call(path)));
@@ -180,6 +205,7 @@ async function intake({ call, listen }) {
 if (runs('fill')) await fill(Number(flags.jobs));
 if (flags.only !== 'fill') {
   const served = await serve();
+  if (runs('search')) await search(served);
   if (runs('screens')) await screens(served);
   if (runs('intake')) await intake(served);
   await served.server.stop('SIGTERM');

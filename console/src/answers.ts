@@ -5,6 +5,7 @@ import type * as verdict from '../../src/doctor/verdict.ts';
 import type * as jobs from '../../src/engine/jobs.ts';
 import type * as engine from '../../src/engine/status.ts';
 import type * as guard from '../../src/guard/status.ts';
+import type * as story from '../../src/recovery/story.ts';
 import type * as recovery from '../../src/recovery/types.ts';
 import type * as relay from '../../src/relay/status.ts';
 import type * as activity from '../../src/server/admin/activity.ts';
@@ -21,6 +22,7 @@ import type * as trial from '../../src/trial/types.ts';
 import type * as workbench from '../../src/trial/workbench.ts';
 
 export type JobView = Worded<jobs.JobView>;
+export type Story = Worded<story.Story>;
 export type FlowStatus = Worded<engine.FlowStatus>;
 export type Status = Worded<engine.Status>;
 export type GuardStatus = Worded<guard.GuardStatus>;

@@ -24,16 +24,16 @@ export function Shell({ children }: { children: ReactNode }) {
   const staleness = useStaleness();
   useFollowingCounts();
   const place = segments[0] === 'workbench' ? 'inbox' : segments[0];
-  const current = PLACES.find(([section]) => section === place)?.[0] ?? '';
+  const current = place === 'search' ? place : (PLACES.find(([section]) => section === place)?.[0] ?? '');
   const letters = sum(status ? flowsAndRelays(status) : [], ([, { openLetters }]) => openLetters);
   const main = useRef<HTMLElement>(null);
   const shown = useRef(address);
 
-  // As after loading a page, the keyboard and a screen reader start again from the top.
+  // As after loading a page, the keyboard and a screen reader start again from the top, unless the page has chosen a field.
   useEffect(() => {
     if (shown.current === address) return;
     shown.current = address;
-    main.current?.focus({ preventScroll: true });
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [address]);
 
@@ -56,6 +56,9 @@ export function Shell({ children }: { children: ReactNode }) {
             </a>
           ))}
         </nav>
+        <a className="button finder" href={href('/search')} aria-label={t('story.title')} title={t('story.title')}>
+          <Icon name="search" />
+        </a>
         <AccountMenu />
       </header>
       <div className="staleness" role="status">

@@ -10,6 +10,7 @@ import { ReconcilePage } from './pages/reconcile.tsx';
 import { RecoverPage } from './pages/recover.tsx';
 import { RelaysPage } from './pages/relays.tsx';
 import { RunPage } from './pages/run.tsx';
+import { SearchPage } from './pages/search.tsx';
 import { InboxPage, WorkbenchPage } from './pages/workbench/index.tsx';
 import { useRoute } from './router.ts';
 
@@ -20,6 +21,7 @@ export function View() {
   if (section === 'jobs' && name) return <JobPage id={name} />;
   if (section === 'inbox') return <InboxPage source={name} />;
   if (section === 'workbench') return <WorkbenchPage />;
+  if (section === 'search') return <SearchPage />;
   if (section === 'dead') return <DeadLettersPage flow={name} />;
   if (section === 'reconcile') return id ? <RunPage id={id} /> : <ReconcilePage flow={name} />;
   if (section === 'recover') return id ? <IncidentPage id={id} /> : <RecoverPage flow={name} />;

@@ -28,6 +28,7 @@ const MODULES: [commands: string[], load: Module][] = [
   [['reconcile'], () => import('./commands/reconcile.ts')],
   [['losses'], () => import('./commands/losses.ts')],
   [['recover'], () => import('./commands/recover.ts')],
+  [['report'], () => import('./commands/report.ts')],
   [['audit'], () => import('./commands/audit.ts')],
   [['guard'], () => import('./commands/guard.ts')],
   [['backup', 'restore', 'erase'], () => import('./commands/upkeep.ts')],

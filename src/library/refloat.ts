@@ -18,6 +18,8 @@ import type { BackedUp, EraseQuery, Erasure } from '../engine/upkeep/index.ts';
 import { Worker } from '../engine/delivery/worker.ts';
 import { currentCommit } from '../io/git.ts';
 import { currentUser } from '../io/machine.ts';
+import type { Paging } from '../recovery/records.ts';
+import { searchFlows, storyOf } from '../recovery/story.ts';
 import { type Admin, type AdminOptions, createAdmin } from '../server/admin/index.ts';
 import { adminToken, requireStrong } from '../server/admin/members.ts';
 import { LongWork } from '../server/admin/tasks.ts';
@@ -33,7 +35,18 @@ import type { Duration, Flows, Host, Key, PayloadOf, RefloatOptions } from './op
 import { type Parts, buildParts } from './parts.ts';
 import { type Settings, rootSchema } from './schemas.ts';
 import { serve, type Serving, type StartOptions } from './serve.ts';
-import type { Doctor, HistoryTrial, JobPage, JobView, Recovery, Status, Trial } from './types.ts';
+import type {
+  Doctor,
+  FlowReport,
+  FlowReportOptions,
+  HistoryTrial,
+  JobPage,
+  JobView,
+  Recovery,
+  Status,
+  Story,
+  Trial,
+} from './types.ts';
 
 export interface Signed {
   /** For the history. The default is the user that the process runs as. */
@@ -150,6 +163,26 @@ export class Refloat<Defined extends Flows = Flows> {
 
   job(id: number): Promise<JobView> {
     return showJob(this.engine, id).then(worded);
+  }
+
+  /** One key in every flow: its jobs with what each attempt sent and was answered, and its open differences. */
+  story(key: Key): Promise<Story> {
+    return storyOf(this.engine, key).then(worded);
+  }
+
+  /** Searches every flow for a text. `limit` is for each flow. */
+  search(query: Paging & { text: string }): Promise<JobPage> {
+    return searchFlows(this.engine, query).then(worded);
+  }
+
+  /**
+   * A page about a period, for a client or an accountant. It reads both ends, and changes nothing.
+   *
+   * @example const { html } = await app.report('invoices', { from: Date.parse('2027-01-01') });
+   */
+  async report(flow: keyof Defined & string, options: FlowReportOptions): Promise<FlowReport> {
+    const { reportOnFlow } = await import('../recovery/flow-report/index.ts');
+    return worded(await reportOnFlow(this.context, flow, { ...options, who: options.who ?? currentUser() }));
   }
 
   /** Asks for consent to use one of the `apis`: show `url` to a person, and give `finish` the address they end on. */

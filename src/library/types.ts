@@ -4,6 +4,8 @@ import type { Worded } from '../core/sentences/index.ts';
 import type * as doctor from '../doctor/index.ts';
 import type * as jobs from '../engine/jobs.ts';
 import type * as status from '../engine/status.ts';
+import type * as flowReport from '../recovery/flow-report/index.ts';
+import type * as story from '../recovery/story.ts';
 import type * as recovery from '../recovery/types.ts';
 import type * as search from '../store/ops/search.ts';
 import type * as history from '../trial/history/types.ts';
@@ -23,6 +25,9 @@ export type Doctor = InEnglish<doctor.Doctor>;
 export type Status = Worded<status.Status>;
 export type FlowStatus = Worded<status.FlowStatus>;
 export type JobView = Worded<jobs.JobView>;
+export type Story = Worded<story.Story>;
+export type FlowReport = Worded<flowReport.FlowReport>;
+export type FlowReportOptions = Omit<flowReport.FlowReportOptions, 'who'> & { who?: string | undefined };
 export type JobPage = Worded<search.JobPage>;
 export type JobSummary = Worded<summaries.JobSummary>;
 

@@ -18,6 +18,7 @@ import { lastSent, ledgerById, ledgerByKey, notePresent, wasEverSeen } from './o
 import { cancel, closeLetters, readmit, resync } from './ops/letters.ts';
 import { hasWaits, linkStates, sweepWaits, waitsOf } from './ops/links.ts';
 import { payloadPages } from './ops/pages.ts';
+import { countEnds, failedJobs } from './ops/period.ts';
 import { pruneKeys, prunePayloads } from './ops/prune.ts';
 import {
   copyRecord,
@@ -41,7 +42,7 @@ import {
   showJob,
 } from './ops/search.ts';
 import { newestElsewhere } from './ops/shared-keys.ts';
-import { jobsById, jobsByKey } from './ops/summaries.ts';
+import { idsOfKeys, jobsById, jobsByKey } from './ops/summaries.ts';
 import { blockedGroups, snapshot } from './ops/snapshot.ts';
 import { beginSteps, endSteps, steps } from './ops/steps.ts';
 import { dropOldest, spareBytes } from './ops/streams.ts';
@@ -114,6 +115,7 @@ const READS = {
   listRecords,
   jobsById,
   jobsByKey,
+  idsOfKeys,
   payloads,
   payloadPages,
   showJob,
@@ -145,6 +147,8 @@ const SCANS = {
   blockedGroups,
   countOpenDifferences,
   wasEverSeen,
+  countEnds,
+  failedJobs,
   ...UPKEEP_SCANS,
 };
 

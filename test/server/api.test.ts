@@ -268,6 +268,7 @@ test('whatever can be read after a bad day is as the OpenAPI document describes 
   const { paths } = await get('/api/openapi.json');
   for (const template of Object.keys(paths).filter((each) => paths[each].get)) {
     const path = template.replace('{flow}', 'invoices').replace(/(\w+)\/\{id\}/, (_, kind) => `${kind}/${ids[kind]}`);
-    expect((await call('GET', path)).status, path).toBe(200);
+    const query = { '/api/story': '?key=1011', '/api/jobs': '?text=locked' }[path] ?? '';
+    expect((await call('GET', path + query)).status, path).toBe(200);
   }
 });

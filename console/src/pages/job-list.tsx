@@ -33,7 +33,8 @@ export function JobBadges({ job: { state, letter, doubt, isEdited } }: { job: Jo
   );
 }
 
-export function JobRow({ job, holds = [] }: { job: JobSummary; holds?: FlowStatus['holds'] }) {
+export function JobRow(props: { job: JobSummary; holds?: FlowStatus['holds']; namesFlow?: boolean }) {
+  const { job, holds = [], namesFlow } = props;
   const { state, reason, nextAt } = job;
   const waitsFor = state === 'waiting' ? holds.map(({ name }) => named('hold', name)) : [];
   const isDueLater = waitsFor.length === 0 && nextAt !== null && nextAt > Date.now();
@@ -48,6 +49,7 @@ export function JobRow({ job, holds = [] }: { job: JobSummary; holds?: FlowStatu
       <JobBadges job={job} />
       <span className="muted reason">{reasons.filter(Boolean).join(' · ')}</span>
       <small className="muted">
+        {namesFlow && `${job.flow} · `}
         <Time at={job.receivedAt} seconds />
       </small>
     </li>

@@ -129,7 +129,10 @@ export function JobPage({ id }: { id: string }) {
             !job.letter && job.reason && <Notice tone="plain" title={job.reason} />
           )}
           <div className="columns wide">
-            <Section title={t('flows.whatHappened')}>
+            <Section
+              title={t('flows.whatHappened')}
+              actions={job.key && <a href={href('/search', { text: job.key })}>{t('story.inEveryFlow')}</a>}
+            >
               <Timeline job={job} />
             </Section>
             <Contents job={job} />

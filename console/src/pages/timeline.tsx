@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { JobView } from '../answers.ts';
+import type { JobView, Story } from '../answers.ts';
 import { indented } from '../json-text.ts';
 import { Time, type Tone } from '../ui/layout.tsx';
 import { duration, named, t } from '../words.ts';
@@ -54,7 +54,7 @@ function momentOfTry(attempt: JobView['tries'][number]): Moment {
   };
 }
 
-export function Timeline({ job }: { job: JobView }) {
+export function Timeline({ job }: { job: Story['jobs'][number] }) {
   const past = [
     ...job.tries.map(momentOfTry),
     ...job.actions.map(({ at, who, action, note }): Moment => {

@@ -1,4 +1,3 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { inWords } from '../../core/sentences/index.ts';
@@ -20,6 +19,7 @@ import {
   windowOf,
 } from '../recovery-flags.ts';
 import { differencesText, lines, paragraphs, readingText, stepText, stopText } from '../recovery-text.ts';
+import { writeReport } from '../report-files.ts';
 import { dim, green, plain } from '../text.ts';
 
 type Flags = CommonFlags &
@@ -35,15 +35,10 @@ const STILL_MISSING = ['hook-disabled', 'hook-deleted', 'signatures-failing', 's
 
 async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promise<string[]> {
   const dir = flags.reports ?? join(app.engine.baseDir, 'incidents');
-  const [markdown, html] = ['md', 'html'].map((ending) => join(dir, `${id.replace('~', '-')}.${ending}`)) as [
-    string,
-    string,
-  ];
   try {
-    await mkdir(dir, { recursive: true, mode: 0o700 });
-    await writeFile(markdown, await app.recovery.report(id, 'markdown'), { mode: 0o600 });
-    await writeFile(html, await app.recovery.report(id, 'html'), { mode: 0o600 });
-    return [markdown, html];
+    const markdown = await app.recovery.report(id, 'markdown');
+    const html = await app.recovery.report(id, 'html');
+    return await writeReport(join(dir, id.replace('~', '-')), { markdown, html });
   } catch (error) {
     // The recovery itself is done, and must not look as if it had failed.
     process.stderr.write(`The report could not be written to ${dir}: ${String(error)}\nThe console has it too.\n`);

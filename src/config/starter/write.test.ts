@@ -82,7 +82,7 @@ test('it replaces nothing', async () => {
   const written = contents();
   expect(written.slice(0, 3)).toEqual([
     `OTHER=1\nAPP_SECRET=already-in-use\nN8N_TOKEN=${n8n.token.value}\n`,
-    'dist\n.env\nrefloat.db*\nincidents/\nbackups/\n',
+    'dist\n.env\nrefloat.db*\nincidents/\nreports/\nbackups/\n',
     'edited',
   ]);
   expect(statSync(envFile).mode & 0o777).toBe(0o600);

@@ -39,7 +39,7 @@ export interface Starter {
 }
 
 /** A config is often kept in git. These hold secrets and customers' data. */
-const PRIVATE_FILES = ['.env', 'refloat.db*', 'incidents/', 'backups/'];
+const PRIVATE_FILES = ['.env', 'refloat.db*', 'incidents/', 'reports/', 'backups/'];
 const UNKNOWN_SECRET = `whsec_${'A'.repeat(32)}`;
 
 export function refuseToOverwrite(path: string): void {

@@ -9,7 +9,7 @@ import { titled } from './titled.ts';
 import type { Incident, ReportOptions } from './types.ts';
 import { caveatsOf, countsText } from './wording.ts';
 
-const MOST_ROWS = 200;
+export const MOST_ROWS = 200;
 
 const DECISIONS = ['edit', 'resolve', 'discard'] as const;
 
@@ -32,7 +32,7 @@ declare module '../../store/ops/records.ts' {
   }
 }
 
-async function firstDifferences(engine: Engine, run: Run | null): Promise<Difference[]> {
+export async function firstDifferences(engine: Engine, run: Run | null): Promise<Difference[]> {
   const differences: Difference[] = [];
   if (!run) return differences;
   for await (const page of allDifferences(engine, run)) if (differences.push(...page) > MOST_ROWS) break;
@@ -73,12 +73,12 @@ function verdict({ state, stop, after }: Incident): Text {
   );
 }
 
-function section(heading: Text, head: Text[], rows: Row[]): Block<Text>[] {
+export function section(heading: Text, head: Text[], rows: Row[]): Block<Text>[] {
   const more = rows.length > MOST_ROWS ? [{ text: say('report.onlyFirst', { count: MOST_ROWS }) }] : [];
   return rows.length === 0 ? [] : [{ heading }, { head, rows: rows.slice(0, MOST_ROWS) }, ...more];
 }
 
-function countRows(runs: Run[]): Row[] {
+export function countRows(runs: Run[]): Row[] {
   const rows = CLASSES.map((name) => [say(`class.${name}`), ...runs.map(({ counts }) => counts[name])]);
   const field = runs.at(-1)?.totals?.field;
   if (!field) return rows;
@@ -95,7 +95,7 @@ function countRows(runs: Run[]): Row[] {
   ];
 }
 
-function differenceSection(heading: Text, differences: Difference[]): Block<Text>[] {
+export function differenceSection(heading: Text, differences: Difference[]): Block<Text>[] {
   return section(
     heading,
     [say('report.kind'), say('report.key'), say('report.detail'), say('report.explanation')],

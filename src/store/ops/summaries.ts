@@ -82,3 +82,8 @@ export async function jobsById(tx: Tx, ids: number[]): Promise<JobSummary[]> {
 export async function jobsByKey(tx: Tx, flow: string, keys: string[]): Promise<JobSummary[]> {
   return jobsById(tx, await tx.dialect.keys.find(flow, keys, HOLDER));
 }
+
+/** Every job of these keys, oldest first: those that stand for them, their earlier versions and what was kept aside. */
+export async function idsOfKeys(tx: Tx, flow: string, keys: string[]): Promise<number[]> {
+  return (await tx.dialect.keys.find(flow, keys)).sort((a, b) => a - b);
+}

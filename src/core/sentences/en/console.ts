@@ -7,6 +7,7 @@ import { NAMES } from './console/names.ts';
 import { OVERVIEW } from './console/overview.ts';
 import { RECONCILE } from './console/reconcile.ts';
 import { RECOVER } from './console/recover.ts';
+import { STORY } from './console/story.ts';
 import { WORKBENCH } from './console/workbench.ts';
 
 /** The part of the catalogue that is worded in the browser. The server loads the rest, and neither loads both. */
@@ -20,5 +21,6 @@ export const CONSOLE = {
   ...OVERVIEW,
   ...RECONCILE,
   ...RECOVER,
+  ...STORY,
   ...WORKBENCH,
 };

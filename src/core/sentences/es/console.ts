@@ -8,6 +8,7 @@ import { NAMES } from './console/names.ts';
 import { OVERVIEW } from './console/overview.ts';
 import { RECONCILE } from './console/reconcile.ts';
 import { RECOVER } from './console/recover.ts';
+import { STORY } from './console/story.ts';
 import { WORKBENCH } from './console/workbench.ts';
 
 export const CONSOLE: typeof ENGLISH = {
@@ -20,5 +21,6 @@ export const CONSOLE: typeof ENGLISH = {
   ...OVERVIEW,
   ...RECONCILE,
   ...RECOVER,
+  ...STORY,
   ...WORKBENCH,
 };

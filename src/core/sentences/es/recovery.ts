@@ -1,8 +1,16 @@
 import type { RECOVERY as ENGLISH } from '../en/recovery.ts';
 import { DOCUMENTS } from './recovery/documents.ts';
+import { FLOW_REPORT } from './recovery/flow-report.ts';
 import { INCIDENTS } from './recovery/incidents.ts';
 import { RECONCILING } from './recovery/reconciling.ts';
 import { REPLAY } from './recovery/replay.ts';
 import { SOURCES } from './recovery/sources.ts';
 
-export const RECOVERY: typeof ENGLISH = { ...DOCUMENTS, ...INCIDENTS, ...RECONCILING, ...REPLAY, ...SOURCES };
+export const RECOVERY: typeof ENGLISH = {
+  ...DOCUMENTS,
+  ...FLOW_REPORT,
+  ...INCIDENTS,
+  ...RECONCILING,
+  ...REPLAY,
+  ...SOURCES,
+};

@@ -4,11 +4,9 @@ import type { ServerContext } from '../../context.ts';
 import { DOCS, answers, pageOf, sends } from '../shapes/common.ts';
 import { incident, proposal } from '../shapes/recovery.ts';
 import { type Api, flag, name, ofFlow, ofRecord, paging, words } from './common.ts';
-import { download } from './download.ts';
+import { download, sendReport } from './download.ts';
 
 const tags = ['Incidents'];
-/** The report brings its own styles, and has no use for anything else. */
-const REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox allow-modals";
 
 export const asSeen = {
   incident: name.nullish().register(DOCS, {
@@ -56,10 +54,8 @@ export function incidentRoutes(api: Api, { engine, recovery }: ServerContext): v
       },
     },
     async ({ params: { id }, query: { format, theme }, language }, reply) => {
-      const report = await recovery.report(id, format, language, theme);
-      if (format === 'markdown') return download(engine, reply, [`incident-${id}`, 'md'], [report]);
-      reply.type('text/html; charset=utf-8').header('content-security-policy', REPORT_POLICY);
-      return Buffer.from(report);
+      const page = await recovery.report(id, format, language, theme);
+      return sendReport(engine, reply, { name: `incident-${id}`, format, page });
     },
   );
 

@@ -9,6 +9,7 @@ import { longWorkRoutes } from './long-work.ts';
 import { overviewRoutes } from './overview.ts';
 import { reconciliationRoutes } from './reconciliations.ts';
 import { trialRoutes } from './trials.ts';
+import { storyRoutes } from './story.ts';
 import { twoFileRoutes } from './two-files.ts';
 import { upkeepRoutes } from './upkeep.ts';
 import { uploadRoutes } from './upload.ts';
@@ -17,6 +18,7 @@ export const ROUTES = [
   overviewRoutes,
   flowRoutes,
   jobRoutes,
+  storyRoutes,
   uploadRoutes,
   trialRoutes,
   inboxRoutes,

@@ -4,6 +4,7 @@ import type { FileAdded } from '../../../engine/intake/add-file.ts';
 import type { Added } from '../../../engine/intake/adding.ts';
 import type { JobView } from '../../../engine/jobs.ts';
 import type { BackedUp, Erasure } from '../../../engine/upkeep/index.ts';
+import type { StoryJob } from '../../../recovery/story.ts';
 import type { Letter, LetterGroups } from '../../../recovery/types.ts';
 import type { HistoryEntry } from '../../../store/ops/history.ts';
 import type { JobSummary } from '../../../store/ops/summaries.ts';
@@ -41,16 +42,20 @@ const attempt = shape<JobView['tries'][number]>({
 });
 
 export const jobSummary = shape<JobSummary>(jobFields, 'JobSummary');
+const storyFields: Fields<StoryJob> = {
+  ...jobFields,
+  tries: z.array(attempt),
+  steps: z.array(z.strictObject({ name: text, result: text.nullable() })),
+  seen: z.strictObject({ at: instant, records: whole }).nullable(),
+  actions: z.array(z.strictObject(deed)),
+};
+export const storyJob = shape<StoryJob>(storyFields);
 export const job = shape<JobView>(
   {
-    ...jobFields,
+    ...storyFields,
     headers: byName(text),
     ...each(['body', 'editedBody'], text.nullable()),
     bodyEncoding: z.enum(['utf8', 'base64']),
-    tries: z.array(attempt),
-    steps: z.array(z.strictObject({ name: text, result: text.nullable() })),
-    seen: z.strictObject({ at: instant, records: whole }).nullable(),
-    actions: z.array(z.strictObject(deed)),
   },
   'Job',
 );

@@ -56,16 +56,14 @@ const comparisonFields: Fields<Recovery.Comparison> = {
     .nullable(),
 };
 
-export const difference = shape<Recovery.Difference>(
-  {
-    kind: z.enum(DIFFERENCE_KINDS),
-    ...each(['key', 'detail'], text),
-    records: shape(each(ENDS, whole)),
-    fields: z.array(z.strictObject({ ...each(['field', ...ENDS], text), sent: text.optional() })).optional(),
-    explanation: shape<Recovery.Explanation>({ who: text, reason: text, at: instant }).optional(),
-  },
-  'Difference',
-);
+export const differenceFields: Fields<Recovery.Difference> = {
+  kind: z.enum(DIFFERENCE_KINDS),
+  ...each(['key', 'detail'], text),
+  records: shape(each(ENDS, whole)),
+  fields: z.array(z.strictObject({ ...each(['field', ...ENDS], text), sent: text.optional() })).optional(),
+  explanation: shape<Recovery.Explanation>({ who: text, reason: text, at: instant }).optional(),
+};
+export const difference = shape<Recovery.Difference>(differenceFields, 'Difference');
 
 export const comparedFiles = shape<ComparedFiles>({ ...comparisonFields, differences: z.array(difference) });
 

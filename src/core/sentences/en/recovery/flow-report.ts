@@ -1,0 +1,52 @@
+/** The page that `refloat report` writes. */
+export const FLOW_REPORT = {
+  'flowReport.title': ({ flow }: { flow: string }) => `Report on ${flow}`,
+  'flowReport.needsFrom': 'A report needs the time at which its period starts.',
+  'flowReport.period': ({ window, at }: { window: string; at: string }) => `Period: ${window}. Made at ${at}.`,
+  'flowReport.agrees': 'The two ends agree.',
+  'flowReport.differs': ({ count }: { count: number }) =>
+    `The two ends do not agree. Unexplained differences: ${count}.`,
+  'flowReport.counted': ({ counts }: { counts: string }) => `Keys: ${counts}.`,
+  'flowReport.incomplete': 'The two ends could not be compared, so nothing here shows that they agree.',
+  'flowReport.unreadable': 'Neither end can be read, so this is only what Refloat itself has on record.',
+  'flowReport.bothEnds': 'At both ends',
+  'flowReport.recordsAt': ({ end }: { end: string }) => `records read at the ${end}`,
+  'flowReport.figure': 'Figure',
+  'flowReport.comparedWhole': ({ window }: { window: string }) =>
+    `This flow cannot be compared by period. These figures cover: ${window}.`,
+  'flowReport.handled': 'What Refloat handled',
+  'flowReport.jobs': 'Jobs',
+  'flowReport.inAll': 'In all',
+  'flowReport.done': 'Delivered',
+  'flowReport.resolved': 'Closed as already done',
+  'flowReport.unfinished': 'Still on the way',
+  'flowReport.pending': 'Failed, and still open',
+  'flowReport.discarded': 'Discarded',
+  'flowReport.filtered': 'Left out by the filter',
+  'flowReport.superseded': 'Replaced by a newer version',
+  'flowReport.conflict': 'Came again with other content',
+  'flowReport.duplicate': 'Came again, and needed nothing',
+  'flowReport.endOf': ({ end, count }: { end: string; count: number }) => `${end}: ${count}.`,
+  'flowReport.outages': 'Outages',
+  'flowReport.from': 'From',
+  'flowReport.to': 'To',
+  'flowReport.howItEnded': 'How it ended',
+  'flowReport.deliveriesFailed': 'Deliveries failed',
+  'flowReport.notReceiving': 'Events could not be received',
+  'flowReport.recovery': ({ owner }: { owner: string }) => `Recovery, led by ${owner}`,
+  'flowReport.noOutage': 'None is on record.',
+  'flowReport.pruned': ({ count }: { count: number }) =>
+    `Jobs whose attempts are no longer kept: ${count}. Failed deliveries of those are not listed.`,
+  'flowReport.stillOpen': 'Still open',
+  'flowReport.nothingOpen': 'Nothing.',
+  'flowReport.nothingKnownOpen': 'Nothing that Refloat knows of.',
+  'flowReport.openDifferences': ({ count }: { count: number }) => `Differences that nobody has explained: ${count}.`,
+  'flowReport.openLetters': ({ count }: { count: number }) =>
+    `Jobs of this period that failed and wait for a person: ${count}.`,
+  'flowReport.openJobs': ({ count }: { count: number }) =>
+    `Jobs of this period that are still to be delivered: ${count}.`,
+  'flowReport.openConflicts': ({ count }: { count: number }) =>
+    `Events that came again with other content, and were not sent: ${count}.`,
+  'flowReport.letters': 'Open dead letters',
+  'flowReport.received': 'Received',
+};
