@@ -11,6 +11,10 @@ export const SPANS = { fine: 5 * SECOND, coarse: 5 * MINUTE } as const;
 const KEPT_FOR_MS = { fine: 2 * HOUR, coarse: 35 * DAY };
 const LIFETIME = 0;
 const MOST_FOLDED = 20_000;
+/** Handlers and destinations name their own spans, perhaps after each job. This many get a count, by scope and kind. */
+const MOST_SPAN_NAMES = 32;
+const SPAN_KIND = /^span:[^:]*:/;
+const OTHER_SPANS = '(others)';
 
 type LogRow = [scope: string, at: number, counts: string];
 
@@ -63,26 +67,66 @@ export async function count(tx: Tx, buckets: Bucket[]): Promise<void> {
   );
 }
 
+/** The names of spans that have a count of their own. */
+class SpanNames {
+  readonly #byKind = new Map<string, Set<string>>();
+
+  /** The name itself while there is room for it, and else the one that the rest of its kind share. */
+  countedAs(scope: string, name: string): string {
+    const kind = SPAN_KIND.exec(name)?.[0];
+    if (kind === undefined || name === kind + OTHER_SPANS) return name;
+    const names = this.#byKind.getOrInsertComputed(`${kind} ${scope}`, () => new Set());
+    if (names.size < MOST_SPAN_NAMES) names.add(name);
+    return names.has(name) ? name : kind + OTHER_SPANS;
+  }
+}
+
+async function addTallies(tx: Tx, buckets: Bucket[], span: number): Promise<void> {
+  await tx.insert(
+    TALLIES,
+    new Buckets()
+      .addAll(buckets, span)
+      .list()
+      .flatMap(({ scope, at, counts }) =>
+        Object.entries(counts).map(([name, amount]) => ({ span, at, scope, name, amount })),
+      ),
+    'on conflict (span, at, scope, name) do update set amount = tallies.amount + excluded.amount',
+  );
+}
+
+/** A store from before the limit may have more names than fit. The smallest of them join the others. */
+async function settleSpanNames(tx: Tx): Promise<SpanNames> {
+  const names = new SpanNames();
+  const stored = await tx.tuples<[scope: string, name: string, amount: number]>(
+    `select scope, name, amount from tallies where span = ${LIFETIME} and name like 'span:%' order by amount desc`,
+  );
+  const surplus = stored.filter(([scope, name]) => names.countedAs(scope, name) !== name);
+  for (const [scope, rows] of Map.groupBy(surplus, ([scope]) => scope)) {
+    await tx.run(
+      `delete from tallies where span = ${LIFETIME} and scope = ? and name = any(?)`,
+      scope,
+      rows.map(([, name]) => name),
+    );
+    const joined = rows.map(([, name, ms]) => ({ scope, at: 0, counts: { [names.countedAs(scope, name)]: ms } }));
+    await addTallies(tx, joined, LIFETIME);
+  }
+  return names;
+}
+
 /** Returns true if there is more to fold. */
 export async function foldTallies(tx: Tx): Promise<boolean> {
   const log = await tx.tuples<LogRow>(
     `delete from tally_log where id in (select id from tally_log order by id limit ${MOST_FOLDED}) returning scope, at, counts`,
   );
   if (log.length === 0) return false;
-  const fine = new Buckets().addAll(readLog(log), SPANS.fine).list();
-  const rows = [LIFETIME, SPANS.fine, SPANS.coarse].flatMap((span) =>
-    new Buckets()
-      .addAll(fine, span)
-      .list()
-      .flatMap(({ scope, at, counts }) =>
-        Object.entries(counts).map(([name, amount]) => ({ span, at, scope, name, amount })),
-      ),
-  );
-  await tx.insert(
-    TALLIES,
-    rows,
-    'on conflict (span, at, scope, name) do update set amount = tallies.amount + excluded.amount',
-  );
+  const spanNames = await settleSpanNames(tx);
+  const folded = new Buckets();
+  for (const { scope, at, counts } of readLog(log)) {
+    for (const name in counts)
+      folded.add(scope, bucketOf(at, SPANS.fine), spanNames.countedAs(scope, name), counts[name] as number);
+  }
+  const fine = folded.list();
+  for (const span of [LIFETIME, SPANS.fine, SPANS.coarse]) await addTallies(tx, fine, span);
   for (const name of ['fine', 'coarse'] as const) {
     await tx.run('delete from tallies where span = ? and at < ?', SPANS[name], tx.now - KEPT_FOR_MS[name]);
   }
