@@ -3,6 +3,7 @@ import { isShortened, toKey, toWholeKey } from '../../core/key.ts';
 import type { EventScope } from '../../core/payload.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { say } from '../../core/sentences/index.ts';
+import { comparableKey, storedUuid } from '../../core/uuid.ts';
 import type { ConfiguredDestination, Flow } from '../model.ts';
 
 /** A key to look for, with the other ways in which the destination may know it. */
@@ -33,13 +34,19 @@ async function recordsUnder(destination: ConfiguredDestination, asked: string, c
   if (!finder) throw new RefloatError('cannot_find', `The destination "${destination.name}" has no \`find\`.`);
   const records = await finder.find(asked, call);
   if (destination.trustsFinder) return records;
-  const key = toKey(asked);
+  const key = comparableKey(toKey(asked));
   const own: unknown[] = [];
-  for (const record of records) if (toKey(await recordKey?.(record)) === key) own.push(record);
+  for (const record of records) if (comparableKey(toKey(await recordKey?.(record))) === key) own.push(record);
   if (own.length > 0 || records.length === 0) return own;
   throw new RefloatError('lookup_failed', say('reason.otherRecords', { key: recordKey?.text ?? '' }), {
     hint: say('reason.otherRecordsHint'),
   });
+}
+
+/** A destination may keep a UUID in lower case, and yet search for the very text that it is asked. */
+function spellingsToAsk(key: string): string[] {
+  const lower = key.toLowerCase();
+  return lower !== key && storedUuid(key) ? [key, lower] : [key];
 }
 
 /**
@@ -53,7 +60,7 @@ export async function findRecords(
 ): Promise<Found> {
   const under = (asked: string) => request((call) => recordsUnder(destination, asked, call));
   // A request that names `{key}` has the shortened one.
-  for (const asked of wholeKey === undefined ? [key] : [wholeKey, key]) {
+  for (const asked of wholeKey === undefined ? spellingsToAsk(key) : [wholeKey, key]) {
     const records = await under(asked);
     if (records.length > 0) return { records };
   }

@@ -4,6 +4,7 @@ import { toKey } from '../../core/key.ts';
 import type { Finder, Reader } from '../../core/ports/reader.ts';
 import type { Call } from '../../core/ports/runtime.ts';
 import { say } from '../../core/sentences/index.ts';
+import { comparableKey } from '../../core/uuid.ts';
 import { AbortableCall } from '../../io/call.ts';
 
 interface Search extends PromiseWithResolvers<unknown[]> {
@@ -34,7 +35,7 @@ export class ListFinder implements Finder {
   }
 
   find(key: string, call: Call): Promise<unknown[]> {
-    const search = { key: toKey(key), call, ...Promise.withResolvers<unknown[]>() };
+    const search = { key: comparableKey(toKey(key)), call, ...Promise.withResolvers<unknown[]>() };
     this.#waiting.push(search);
     if (this.#served.length === 0) void this.#serve();
     return search.promise;
@@ -67,7 +68,7 @@ export class ListFinder implements Finder {
         // With a wrong `key`, everything would seem absent.
         if (key === undefined)
           throw new RefloatError('lookup_failed', say('list.noKey', { key: this.#recordKey.text }));
-        found.get(key)?.push(record);
+        found.get(comparableKey(key))?.push(record);
       }
     }
     // A reader that was told to stop may have ended quietly.
