@@ -20,7 +20,7 @@ declare module '../store/ops/records.ts' {
 }
 
 /** A count that rises only when it works. Undefined for other findings, and once the config has no such thing. */
-function successesOf({ code, severity, flow, subject = '' }: Finding, { engine, snapshot }: DoctorInput) {
+function successesOf({ code, severity, flow, loss, subject = '' }: Finding, { engine, snapshot }: DoctorInput) {
   const total = (scope: string, name: string) => snapshot.totals[scope]?.[name] ?? 0;
   const source = engine.sources.get(subject);
   const received = source && total(`source:${subject}`, 'received');
@@ -28,7 +28,7 @@ function successesOf({ code, severity, flow, subject = '' }: Finding, { engine, 
   if (code === 'signatures-failing' && severity === 'critical') return received;
   if (code === 'lookup-down' && engine.lookups.has(subject))
     return total(`lookup:${subject}`, 'requests') - total(`lookup:${subject}`, 'failed');
-  if (code === 'relay-refusing' && flow !== null && engine.flows.has(flow)) return total(flow, 'accepted');
+  if (code === 'relay-refusing' && !loss && flow !== null && engine.flows.has(flow)) return total(flow, 'accepted');
   return undefined;
 }
 

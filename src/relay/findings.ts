@@ -3,7 +3,7 @@ import { type Text, paragraph, say } from '../core/sentences/index.ts';
 import { MINUTE } from '../core/units.ts';
 import { RELAY_PREFIX } from '../engine/status.ts';
 import type { Counts } from '../store/ops/tallies.ts';
-import { LATELY_MS, REFUSALS, type RelayStatus } from './status.ts';
+import { LATELY_MS, lostAs, REFUSALS, type Refusal, type RelayStatus } from './status.ts';
 
 /** A link that drops for less is not worth an alert. */
 const AWAY_MS = 2 * MINUTE;
@@ -23,7 +23,7 @@ export interface Observed {
   now: number;
 }
 
-type Words = Pick<Finding, 'evidence' | 'advice'> & Partial<Pick<Finding, 'severity' | 'loss' | 'mark'>>;
+type Words = Pick<Finding, 'evidence' | 'advice'> & Partial<Pick<Finding, 'severity' | 'subject' | 'loss' | 'mark'>>;
 type Rule = (observed: Observed, flow: string) => Words | undefined;
 
 function holding({ usedBytes, maxBytes, letterBytes, roomBytes }: RelayStatus): Text {
@@ -105,13 +105,30 @@ const letters: Rule = ({ status: { openLetters } }, flow) =>
     ? { evidence: say('relay.letters', { count: openLetters }), advice: say('relay.letters.advice', { flow }) }
     : undefined;
 
-const refusing: Rule = ({ lately }) => {
-  const kinds = REFUSALS.filter((kind) => kind !== 'full').flatMap((kind) => {
-    const count = lately[kind] ?? 0;
-    return count > 0 ? [say(`relay.refusing.${kind}`, { count })] : [];
-  });
+function refusalsIn(countOf: (kind: Refusal) => number): Text[] {
+  return REFUSALS.filter((kind) => kind !== 'full').flatMap((kind) =>
+    countOf(kind) > 0 ? [say(`relay.refusing.${kind}`, { count: countOf(kind) })] : [],
+  );
+}
+
+const refusingForNow: Rule = ({ lately }) => {
+  const kinds = refusalsIn((kind) => (lately[kind] ?? 0) - (lately[lostAs(kind)] ?? 0));
   if (kinds.length === 0) return undefined;
   return { evidence: say('relay.refusing', { withinMs: LATELY_MS, kinds }), advice: say('relay.refusing.advice') };
+};
+
+/** Neither time nor another sender's success brings that data back, so this stands until a person acknowledges it. */
+const refusedForGood: Rule = ({ totals }, flow) => {
+  const lost = (kind: Refusal) => totals[lostAs(kind)] ?? 0;
+  const mark = REFUSALS.reduce((sum, kind) => sum + lost(kind), 0);
+  if (mark === 0) return undefined;
+  return {
+    subject: `${flow}/lost`,
+    loss: 'gone',
+    mark,
+    evidence: say('relay.refusedForGood', { kinds: refusalsIn(lost) }),
+    advice: paragraph(say('relay.refusing.advice'), say('relay.refusedForGood.advice')),
+  };
 };
 
 const removed: Rule = ({ name, status: { isConfigured, waiting, backlogBytes } }) =>
@@ -129,7 +146,8 @@ const RULES: [code: string, Severity, Rule][] = [
   ['relay-held', 'warning', away],
   ['relay-behind', 'warning', behind],
   ['relay-dead-letters', 'warning', letters],
-  ['relay-refusing', 'warning', refusing],
+  ['relay-refusing', 'warning', refusedForGood],
+  ['relay-refusing', 'warning', refusingForNow],
   ['relay-removed', 'warning', removed],
 ];
 

@@ -14,7 +14,7 @@ import { stampLines, timestampOf } from './influx.ts';
 import type { Relay } from './options.ts';
 import { type Protocol, objectionTo, protocolAt, refusalOf, successOf } from './protocols.ts';
 import { Room } from './room.ts';
-import type { Refusal } from './status.ts';
+import { lostAs, type Refusal } from './status.ts';
 
 export interface Approach {
   /** What follows `/relay/NAME`. */
@@ -36,6 +36,12 @@ const NO_SUCH_PATH: TurnedAway = {
 // Not 429: Prometheus drops a batch on it unless told otherwise, and every protocol retries a 503.
 const TRY_LATER = { status: 503, headers: { 'retry-after': '5' } };
 const LOCAL_URL = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$)/;
+
+/** Senders drop what is answered 4xx, except that vmagent packs its zstd again as snappy. */
+function isSentAgain(protocol: Protocol | undefined, sent: Headers, status: number): boolean {
+  const isVmagent = sent['content-encoding'] === 'zstd' && protocol?.encodings.includes('snappy') === true;
+  return status >= 500 || (status === 415 && isVmagent);
+}
 
 /** Takes one relay's requests, and answers each once it is on disk. */
 export class RelayReceiver {
@@ -129,6 +135,7 @@ export class RelayReceiver {
 
   #refuse(protocol: Protocol | undefined, sent: Headers, { status, why, counted, headers }: TurnedAway): HttpAnswer {
     if (counted) this.#engine.count(this.#relay.flow, counted);
+    if (counted && !isSentAgain(protocol, sent, status)) this.#engine.count(this.#relay.flow, lostAs(counted));
     this.#complain(why);
     const answer = refusalOf(protocol, sent, status, why);
     return { ...answer, headers: { ...answer.headers, ...headers } };

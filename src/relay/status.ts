@@ -13,6 +13,9 @@ export const LATELY_MS = 10 * MINUTE;
 export const REFUSALS = ['full', 'forged', 'tooLarge', 'unsupported', 'unstored'] as const;
 export type Refusal = (typeof REFUSALS)[number];
 
+/** The name of the count of those that their sender will not send again. */
+export const lostAs = (kind: Refusal) => `lost:${kind}`;
+
 /** Its counts are of batches. */
 export interface RelayStatus extends FlowStatus, Usage {
   /** Null where the config does not say. */
@@ -32,7 +35,7 @@ export interface RelayStatus extends FlowStatus, Usage {
 export type Lately = (flow: string) => { counts: Counts; seconds: number };
 
 export async function readLately(store: Store, snapshot: Snapshot): Promise<Lately> {
-  const names = ['accepted', 'bytesIn', ...REFUSALS];
+  const names = ['accepted', 'bytesIn', ...REFUSALS, ...REFUSALS.map(lostAs)];
   const recent = await store.series({ span: 'fine', from: snapshot.now - LATELY_MS, names });
   return (flow) => recentCounts({ ...snapshot, recent }, flow);
 }

@@ -72,6 +72,28 @@ test.each([
   expect(await codes()).toEqual(['relay-refusing']);
 });
 
+test.each([
+  ['too large', REMOTE_WRITE, Buffer.alloc(5000), 'gone'],
+  ['without the token', { ...REMOTE_WRITE, authorization: 'Bearer wrong' }, BYTES, 'gone'],
+  ['in zstd, which is sent again as snappy', { ...REMOTE_WRITE, 'content-encoding': 'zstd' }, BYTES, undefined],
+])('only a person ends the finding where data is lost: a request %s', async (_, headers, body, loss) => {
+  const { app, send, write } = await relayApp({ maxBody: '4KB' });
+  const standing = async () => (await app.doctor.examine()).filter(({ code }) => code === 'relay-refusing');
+  await send('/api/v1/write', body, headers);
+  await app.advance('1s');
+  expect((await standing()).map((finding) => finding.loss)).toEqual([loss]);
+  await app.advance('11m');
+  await write(BYTES);
+  await app.drain();
+  const left = await standing();
+  expect(left).toHaveLength(loss ? 1 : 0);
+  for (const { id } of left) await app.doctor.acknowledge(id);
+  expect(await standing()).toEqual([]);
+  await send('/api/v1/write', body, headers);
+  await app.advance('1s');
+  expect(await standing()).toHaveLength(1);
+});
+
 test('only writes are relayed', async () => {
   const { send, status } = await relayApp();
   for (const path of ['', '/api/v1/admin/tsdb/delete_series', '/a%2Fb/write', '//other/write'])

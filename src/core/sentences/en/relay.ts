@@ -58,6 +58,8 @@ export const RELAY = {
   'relay.refusing.unsupported': ({ count }: { count: number }) => `${count} in a form that the back end might drop`,
   'relay.refusing.unstored': ({ count }: { count: number }) => `${count} that the store could not take`,
   'relay.refusing.advice': "Most senders drop a batch that is answered 4xx. Their logs and Refloat's give the reason.",
+  'relay.refusedForGood': ({ kinds }: { kinds: string[] }) => `It has refused requests for good: ${kinds.join(', ')}.`,
+  'relay.refusedForGood.advice': 'Mend the sender, and acknowledge this.',
   'relay.removed': ({ count, bytes }: { count: number; bytes: number }) =>
     `It is no longer in the config, and ${batches(count)} (${formatSize(bytes)}) were never sent.`,
   'relay.removed.advice': ({ name }: { name: string }) =>

@@ -51,6 +51,8 @@ export const RELAY: typeof ENGLISH = {
   'relay.refusing.unstored': ({ count }) => `${number(count)} que la base de datos no pudo guardar`,
   'relay.refusing.advice':
     'Casi todos los emisores desechan un lote si reciben un 4xx. El motivo está en sus logs y en los de Refloat.',
+  'relay.refusedForGood': ({ kinds }) => `Rechazó peticiones de forma definitiva: ${kinds.join(', ')}.`,
+  'relay.refusedForGood.advice': 'Corrige el emisor y da este aviso por visto.',
   'relay.removed': ({ count, bytes }) =>
     `Ya no está en la configuración, y quedó sin enviar: ${plural(count, 'lote')} (${formatSize(bytes)}).`,
   'relay.removed.advice': ({ name }) => `Vuelve a poner un relé llamado ${name} hasta que se vacíe su cola.`,
