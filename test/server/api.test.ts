@@ -267,8 +267,12 @@ test('whatever can be read after a bad day is as the OpenAPI document describes 
   const ids = { jobs: 11, incidents: result.id, reconciliations: result.after.id };
   const { paths } = await get('/api/openapi.json');
   for (const template of Object.keys(paths).filter((each) => paths[each].get)) {
-    const path = template.replace('{flow}', 'invoices').replace(/(\w+)\/\{id\}/, (_, kind) => `${kind}/${ids[kind]}`);
-    const query = { '/api/story': '?key=1011', '/api/jobs': '?text=locked' }[path] ?? '';
+    const path = template
+      .replace('{flow}', 'invoices')
+      .replace('{source}', 'shop')
+      .replace(/(\w+)\/\{id\}/, (_, kind) => `${kind}/${ids[kind]}`);
+    const query =
+      { '/api/story': '?key=1011', '/api/jobs': '?text=locked', '/api/workbench': '?flow=invoices' }[path] ?? '';
     expect((await call('GET', path + query)).status, path).toBe(200);
   }
 });
