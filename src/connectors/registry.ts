@@ -24,6 +24,7 @@ const CONNECTORS: Record<string, () => Promise<{ default: Connector }>> = {
   paddle: () => import('./paddle/index.ts'),
   prometheus: () => import('./prometheus/index.ts'),
   proxmox: () => import('./proxmox/index.ts'),
+  pull: () => import('./pull/index.ts'),
   quickbooks: () => import('./quickbooks/index.ts'),
   shopify: () => import('./shopify/index.ts'),
   slack: () => import('./slack/index.ts'),

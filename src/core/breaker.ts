@@ -85,3 +85,18 @@ export function observe(
   gate.unavailable = gate.failing = gate.ramp = undefined;
   return { standing: 'held', refunds: ending.kind === 'unavailable' ? earlier : [] };
 }
+
+/** Handing a job to a worker always works, so at a `pull` destination only the job's end says how things stand. */
+export function observePulled(
+  gate: Gate,
+  result: Result,
+  policy: FlowPolicy,
+  now: number,
+  random: () => number,
+): Observation {
+  const { id, ending } = result;
+  const isProbe = result.isProbe === true || gate.pulledProbe === id;
+  if (isProbe) gate.pulledProbe = ending?.kind === 'accepted' ? id : undefined;
+  if (ending?.kind === 'accepted' || (ending?.kind === 'unavailable' && ending.putOffMs !== undefined)) return ORDINARY;
+  return observe(gate, { ...result, isProbe }, policy, now, random);
+}

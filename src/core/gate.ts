@@ -23,6 +23,9 @@ export interface Gate {
   open?: { since: number; reason: Text; probeAt: number; waitMs: number; needsPerson?: boolean } | undefined;
   /** The concurrency allowed while recovering. */
   ramp?: number | undefined;
+  /** At a `pull` destination: when a worker last asked or reported, and the job that went out as the probe. */
+  workerSeenAt?: number | undefined;
+  pulledProbe?: number | undefined;
 }
 
 export interface Demand {

@@ -85,7 +85,7 @@ export interface Progress {
   crashes?: number | undefined;
   /** Since when `find` has been failing for it. */
   unsureSince?: number | undefined;
-  awaiting?: { receipt: string; deadline: number; digest?: string | undefined } | undefined;
+  awaiting?: { receipt: string; deadline: number; digest?: string | undefined; renewedByMs?: number } | undefined;
   /** Until then it waits for a link that has not come. */
   waitsUntil?: number | undefined;
   replayed?: boolean;

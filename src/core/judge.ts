@@ -55,7 +55,8 @@ function afterFailure(failure: Failure, before: Progress, circumstances: Circums
   const isLast = spent >= policy.retry.attempts;
   // The rest of a daily limit's wait is the whole destination's, where a person can end it.
   const asked = 'retryAfterMs' in failure ? Math.min(honouredWaitMs(failure), LONGEST_RETRY_AFTER_MS) : 0;
-  const retryAt = now + (asked || backoffMs(policy.retry, spent, random));
+  const putOffMs = failure.kind === 'unavailable' ? failure.putOffMs : undefined;
+  const retryAt = now + (putOffMs ?? (asked || backoffMs(policy.retry, spent, random)));
   const reason = reasonOf(failure);
   const gaveUp = say('reason.gaveUp', { attempts: spent, reason });
 
@@ -71,7 +72,7 @@ function afterFailure(failure: Failure, before: Progress, circumstances: Circums
   if (!isLast) return retry(retryAt, progress);
 
   // The last attempt is not spent while this may yet prove to be an outage or a rate limit.
-  const mayBeOutage = standing === 'alone' || before.tries === 1 || failure.status === 429;
+  const mayBeOutage = putOffMs === undefined && (standing === 'alone' || before.tries === 1 || failure.status === 429);
   const hasTime = now - (before.firstRefusedAt ?? now) < destination.holdMs;
   return mayBeOutage && hasTime ? retry(retryAt, before) : dead('exhausted', gaveUp, progress);
 }
@@ -140,7 +141,7 @@ export function judge(result: Result, earlier: Progress, circumstances: Circumst
       const at =
         pollEveryMs === null ? deadline : Math.min(deadline, now + Math.ceil(ending.pollAfterMs ?? pollEveryMs));
       const terms = progress.terms ?? termsOf(policy.destination);
-      const awaiting = { receipt: ending.receipt, deadline, digest: earlier.awaiting?.digest ?? result.digest };
+      const awaiting = { ...earlier.awaiting, receipt: ending.receipt, deadline, digest: earlier.awaiting?.digest ?? result.digest };
       return { to: 'awaiting', at, progress: { ...progress, awaiting, terms } };
     }
     case 'renewed':

@@ -58,6 +58,11 @@ export function readPayload(body: Body, headers: Readonly<Headers>): unknown {
   }
 }
 
+/** A body as text, whatever its format. It throws where a character would be lost. */
+export function payloadText(body: Body, headers: Readonly<Headers>): string {
+  return readText(unpack(body, headers), headers['content-type'] ?? '');
+}
+
 /** What a flow's expressions see. The body is parsed only if one of them reads it. */
 export class EventScope {
   readonly headers: Readonly<Headers>;

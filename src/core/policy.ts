@@ -29,6 +29,8 @@ export interface DestinationPolicy {
   /** Null where the destination cannot be polled. */
   pollEveryMs: number | null;
   skipsUnchanged: boolean;
+  /** Workers come for its jobs, and each job keeps its slot while it is `awaiting`. */
+  isPulled?: boolean | undefined;
 }
 
 export interface RetryPolicy {

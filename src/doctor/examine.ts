@@ -13,6 +13,7 @@ import { bareStarts, blockedGroups, deadLetters } from './findings/letters.ts';
 import { failedPreloads, lookupsDown, timeoutBudget } from './findings/lookups.ts';
 import { paceFindings } from './findings/pace.ts';
 import { type FlowView, type DoctorInput, flowViews } from './findings/input.ts';
+import { pullFindings } from './findings/pulls.ts';
 import { sourceFindings } from './findings/sources.ts';
 import { diskFindings, storeFailure } from './findings/store.ts';
 import { quote } from './findings/words.ts';
@@ -80,6 +81,7 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
     workers.removedFlows,
     (input) => workers.staleConfig(input, config),
     eachFlow(({ snapshot }, view) => [...paceFindings(view, snapshot), ...failureFindings(view, snapshot)]),
+    eachFlow(pullFindings),
     lookupsDown,
     failedPreloads,
     eachFlow(timeoutBudget),

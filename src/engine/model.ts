@@ -3,6 +3,7 @@ import type { Admission, Ending, Entry } from '../core/job.ts';
 import type { DestinationPolicy, FlowPolicy } from '../core/policy.ts';
 import type { Connector, ConnectorContext } from '../core/ports/connector.ts';
 import type { Destination } from '../core/ports/destination.ts';
+import type { PullTaker } from '../core/ports/pull.ts';
 import type { Finder, Reader } from '../core/ports/reader.ts';
 import type { Call, Clock, Logger } from '../core/ports/runtime.ts';
 import type { Sender } from '../core/ports/sender.ts';
@@ -159,6 +160,8 @@ export interface Engine {
   submit(entries: Entry[]): Promise<Admission[]>;
   /** Tells this process's worker that a flow may have work. Others hear of it through the store. */
   wake(flow: string): void;
+  /** Undefined unless this process is delivering to that `pull` destination. */
+  pullsAt(destination: string): PullTaker | undefined;
   /** Adds to a count in the store a moment later, so that it never costs a commit of its own. */
   count(scope: string, name: string, amount?: number): void;
   onClose(task: () => Promise<void> | void): void;

@@ -76,10 +76,11 @@ function* targetAdvice({ name, policy, hasCallback }: ConfiguredDestination, set
       'Use `key` or `upsert` if the destination has them, or `find` if a record can be looked up there.',
     );
   }
-  if (hasCallback && !settings.publicUrl) {
+  const hasLocalWorkers = policy.isPulled && isLoopback(settings.listen);
+  if (hasCallback && !settings.publicUrl && !hasLocalWorkers) {
     yield warning(
       'callback-unreachable',
-      [...path, 'callback'],
+      [...path, policy.isPulled ? 'pull' : 'callback'],
       'Without `publicUrl`, callbacks go to the `listen` address, which another machine or container may not reach.',
       'Set `publicUrl` to the address at which the destination reaches Refloat.',
     );

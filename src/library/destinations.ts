@@ -153,6 +153,8 @@ export async function buildDestination(
   const finder = findsInList && reader && recordKey ? new ListFinder(reader, recordKey, context.timeoutMs) : ownFinder;
 
   const updater = await buildUpdater(engine, given.update, [...path, 'update'], context);
+  if (updater?.admitsWorker)
+    throw mistake([...path, 'update'], 'Workers cannot pull updates.', 'Use `http` or a function here.');
   if (updater && !finder && !reader) {
     throw mistake(
       [...path, 'update'],
@@ -183,6 +185,7 @@ export async function buildDestination(
     deadlineMs: given.deadline ?? defaults.deadlineMs,
     pollEveryMs: connector.poll ? given.pollEvery : null,
     skipsUnchanged: connector.skipsUnchanged ?? false,
+    ...(connector.admitsWorker && { isPulled: true }),
   };
   const fingerprint = policy.skipsUnchanged ? digestOf(stringifyJson(connectorOptions)) : undefined;
   const reads = [ownFinder && (find ?? address), reader && (given.list ?? address)].filter(
@@ -196,7 +199,7 @@ export async function buildDestination(
     reader,
     recordKey,
     trustsFinder,
-    hasCallback: given.callback,
+    hasCallback: given.callback || policy.isPulled,
     isHandler: own !== undefined,
     result: given.result,
     updater,

@@ -110,6 +110,7 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
       return stored;
     },
     wake: (flow) => engine.worker?.wake(flow),
+    pullsAt: (destination) => engine.worker?.pullsAt(destination),
     count: (scope, name, amount) => counter.add(scope, name, amount),
     onClose: (task) => void closers.push(task),
     async close() {

@@ -67,7 +67,7 @@ export class Refloat<Defined extends Flows = Flows> {
   readonly doctor: Doctor;
   readonly relays: InEnglish<Parts['relays']>;
   readonly guard: InEnglish<Parts['guard']>;
-  /** The webhook, callback and relay routes, to mount in a server of your own. */
+  /** The webhook, callback, pull and relay routes, to mount in a server of your own. */
   readonly hooks: Hooks;
   /** @internal */
   readonly context: ServerContext;
@@ -239,8 +239,9 @@ export class Refloat<Defined extends Flows = Flows> {
       .filter(({ sender }) => sender && role !== 'worker')
       .map(({ name }) => name);
     const destinations = only?.map((name) => flowNamed(engine, name).destination);
+    // Workers come to `listen`, so a process that only receives still hands their jobs over.
     const flows = [...engine.flows.values()].filter(
-      ({ destination }) => role !== 'intake' && (destinations?.includes(destination) ?? true),
+      ({ destination }) => (role !== 'intake' || destination.policy.isPulled) && (destinations?.includes(destination) ?? true),
     );
     const worker = new Worker(engine, {
       flows,

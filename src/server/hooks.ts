@@ -19,7 +19,7 @@ interface FastifyLike {
   ): unknown;
 }
 
-/** The routes `/hooks/SOURCE`, `/callbacks/…` and `/relay/…` for each kind of server. They read the body themselves. */
+/** The routes `/hooks/SOURCE`, `/callbacks/…`, `/pull/…` and `/relay/…` for each kind of server. They read the body themselves. */
 export interface Hooks {
   /** For `http.createServer`, or `app.use` in Express ahead of any body parser. */
   node(this: void, request: IncomingMessage, response: ServerResponse, next?: () => void): void;
@@ -55,6 +55,12 @@ function isDirectLoopback({ socket, headers, httpVersion }: IncomingMessage): bo
   );
 }
 
+function closingOf(response: ServerResponse): AbortSignal {
+  const controller = new AbortController();
+  response.once('close', () => controller.abort());
+  return controller.signal;
+}
+
 export function sendAnswer(response: ServerResponse, { status, body, headers }: HttpAnswer): void {
   const content =
     status === 204 ? {} : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
@@ -73,6 +79,7 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
     { receiver, budget }: IntakeRoute,
     request: Omit<Incoming, 'body'>,
     stream: Readable,
+    hungUp: AbortSignal | undefined,
   ): Promise<HttpAnswer> {
     const { method, headers, query } = request;
     const reader = new BodyReader(stream);
@@ -82,7 +89,7 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
         throw new Error("The body was already read. Mount Refloat's hooks ahead of any body parser.");
       const chunks = await readChunks(reader, receiver.maxBodyBytes, budget);
       const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-      const reply = await receiver.receive({ method, headers, query, body });
+      const reply = await receiver.receive({ method, headers, query, body }, hungUp);
       if (listener && body.length >= FREED_FROM_BYTES) freeBuffers(buffersFilledBy([...chunks, body]));
       return reply;
     } catch (error) {
@@ -102,7 +109,8 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
     );
     if (!route) return next ? next() : sendAnswer(response, NOT_FOUND);
     const { method = 'POST', headers } = request;
-    void answer(route, { method, headers, query: mark < 0 ? '' : url.slice(mark + 1) }, request).then((reply) =>
+    const hungUp = route.waits ? closingOf(response) : undefined;
+    void answer(route, { method, headers, query: mark < 0 ? '' : url.slice(mark + 1) }, request, hungUp).then((reply) =>
       sendAnswer(response, reply),
     );
   }
@@ -114,7 +122,7 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
       const route = routeFor(pathname, () => false);
       const incoming = { method: request.method, headers: Object.fromEntries(request.headers), query: search.slice(1) };
       const { status, body, headers } = route
-        ? await answer(route, incoming, request.body ? Readable.fromWeb(request.body) : Readable.from([]))
+        ? await answer(route, incoming, request.body ? Readable.fromWeb(request.body) : Readable.from([]), route.waits ? request.signal : undefined)
         : NOT_FOUND;
       return new Response(status === 204 ? null : body, {
         status,
@@ -124,7 +132,7 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
     fastify(instance) {
       instance.removeAllContentTypeParsers();
       instance.addContentTypeParser('*', (_request, _body, done) => done(null));
-      for (const path of ['/hooks/*', '/callbacks/*', '/relay/*']) {
+      for (const path of ['/hooks/*', '/callbacks/*', '/pull/*', '/relay/*']) {
         instance.all(path, ({ raw }, reply) => {
           reply.hijack();
           route((raw.url ?? '').slice(instance.prefix.length), raw, reply.raw);

@@ -1,13 +1,16 @@
+import { createPullReceiver } from '../engine/delivery/pull-receiver.ts';
 import { type Receiver, createReceiver } from '../engine/intake/receiver.ts';
 import { Workroom } from '../engine/intake/workroom.ts';
 import { Budget } from './body.ts';
 import type { ServerContext } from './context.ts';
 
-const ROUTE = /^\/(hooks|callbacks|relay)\/([^/]+)(\/.*)?$/;
+const ROUTE = /^\/(hooks|callbacks|pull|relay)\/([^/]+)(\/.*)?$/;
 
 export interface IntakeRoute {
   receiver: Receiver;
   budget: Budget;
+  /** Its requests may wait for long, and must know if the caller hangs up. */
+  waits?: boolean;
 }
 
 function decoded(segment: string): string {
@@ -18,7 +21,7 @@ function decoded(segment: string): string {
   }
 }
 
-/** Finds the route for a path: `/hooks/SOURCE`, `/callbacks/TOKEN` or `/relay/NAME/…`. */
+/** Finds the route for a path: `/hooks/SOURCE`, `/callbacks/TOKEN`, `/pull/DESTINATION` or `/relay/NAME/…`. */
 export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext) {
   const budgets = new Map<string, Budget>();
   const routeTo = (receiver: Receiver | undefined, name: string): IntakeRoute | undefined =>
@@ -32,6 +35,11 @@ export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext)
     const path = `/hooks/${source.name}`;
     if (source.sender) hooks.set(path, routeTo(createReceiver(engine, source, flows, workroom), path));
   }
+  const pulls = new Map<string, IntakeRoute>();
+  for (const { destination } of engine.flows.values()) {
+    if (!destination.policy.isPulled) continue;
+    pulls.set(destination.name, { receiver: createPullReceiver(engine, destination), budget: new Budget(), waits: true });
+  }
 
   return (path: string, isDirectLoopback: () => boolean): IntakeRoute | undefined => {
     const hook = hooks.get(path);
@@ -41,6 +49,7 @@ export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext)
     if (kind === 'relay')
       return routeTo(relays.receiverFor(name, { path: rest, isDirectLoopback: isDirectLoopback() }), `/relay/${name}`);
     if (rest.length > 1) return undefined;
+    if (kind === 'pull') return pulls.get(name);
     return kind === 'callbacks'
       ? routeTo(callbacks?.receiverFor(name), kind)
       : (kind && hooks.get(`/hooks/${name}`)) || undefined;

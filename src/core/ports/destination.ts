@@ -51,6 +51,8 @@ export type Destination<End = Outcome> = (OneAtATime<End> | InBatches<End>) & {
   comparable?(payload: unknown): unknown;
   /** The request that delivering this job would make. It sends nothing, and throws if the job would be refused. */
   preview?(job: Delivery): Promise<HttpRequest>;
+  /** @internal Workers come for its jobs. Says whether a token is theirs. */
+  admitsWorker?(token: string): boolean;
   /** Tries the credentials without writing. */
   checkConnection?(call: Call): Promise<void>;
   close?(): Promise<void>;

@@ -44,6 +44,7 @@ const STAYS_AWAY_MS = MINUTE;
 const TOLD_AFTER_MS: Record<string, number> = {
   'no-worker': 15 * SECOND,
   'not-receiving': 15 * SECOND,
+  'not-pulled': 15 * SECOND,
   failing: 10 * SECOND,
 };
 /** How long reconciling gets to close a gap by itself. */

@@ -146,6 +146,7 @@ export function paceFindings(view: FlowView, snapshot: Snapshot): Finding[] {
   const use = timeUseOf(snapshot, flow.name, WINDOW_MS);
   const waitsForApi = use.parts.some(({ kind, share }) => kind === 'rate-limit' && share >= 0.5);
   if (waitsForApi || isPaced(view, use, snapshot.now)) return ownRateLimit(view);
+  if (flow.destination.policy.isPulled) return [];
 
   const cpu = Math.max(...workers.map((worker) => worker.cpu ?? 0));
   const loopDelayMs = Math.max(...workers.map((worker) => worker.loopDelayMs ?? 0));

@@ -2,9 +2,11 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { bodyText } from '../../core/body.ts';
 import { isRecord } from '../../core/json.ts';
 import { clip } from '../../core/key.ts';
-import { because, DONE, type Outcome } from '../../core/outcome.ts';
+import { because, DONE } from '../../core/outcome.ts';
 import { readPayload } from '../../core/payload.ts';
 import { say } from '../../core/sentences/index.ts';
+import { DAY, SECOND } from '../../core/units.ts';
+import type { Report } from '../../store/ops/callback.ts';
 import type { Engine } from '../model.ts';
 import { CANNOT_STORE, type HttpAnswer, type Receiver, refuse } from '../intake/receiver.ts';
 
@@ -15,9 +17,17 @@ declare module '../../store/ops/records.ts' {
 }
 
 const MOST_BODY_BYTES = 1024 * 1024;
-const EXPECTED = 'Send {"status": "done"}, or "failed" or "retry" with a "reason".';
+const EXPECTED = 'Send {"status": "done"} or "working", "failed" or "retry" with a "reason", or "later" with "after" in seconds.';
+const LONGEST_PUT_OFF_MS = 366 * DAY;
 
-function outcomeOf(body: Buffer, contentType: string, redact: (text: string) => string): Outcome | undefined {
+function putOff(after: unknown): Report | undefined {
+  // A form has only text.
+  const putOffMs = typeof after === 'number' || typeof after === 'string' ? Math.ceil(Number(after) * SECOND) : NaN;
+  if (!(putOffMs >= 0 && putOffMs <= LONGEST_PUT_OFF_MS)) return undefined;
+  return { kind: 'unavailable', putOffMs, ...because(say('pull.putOff', { ms: putOffMs })) };
+}
+
+function reportIn(body: Buffer, contentType: string, redact: (text: string) => string): Report | undefined {
   let report: unknown;
   try {
     report = readPayload(bodyText(body), { 'content-type': contentType });
@@ -27,6 +37,8 @@ function outcomeOf(body: Buffer, contentType: string, redact: (text: string) => 
   if (!isRecord(report)) return undefined;
   const said = clip(redact(typeof report.reason === 'string' ? report.reason : 'no reason was given'), 500);
   if (report.status === 'done') return DONE;
+  if (report.status === 'working') return { kind: 'working' };
+  if (report.status === 'later') return putOff(report.after);
   if (report.status === 'failed') return { kind: 'invalid', ...because(say('reason.reportedFailure', { said })) };
   return report.status === 'retry' ? { kind: 'doubt', ...because(say('reason.askedForRetry', { said })) } : undefined;
 }
@@ -69,10 +81,10 @@ export class Callbacks {
 
   async #report(job: number, attempt: number, body: Buffer, contentType: string): Promise<HttpAnswer> {
     const { store, secrets, flows } = this.#engine;
-    const outcome = outcomeOf(body, contentType, secrets.redact);
-    if (!outcome) return refuse(400, EXPECTED);
+    const report = reportIn(body, contentType, secrets.redact);
+    if (!report) return refuse(400, EXPECTED);
     try {
-      const applied = await store.callback(job, attempt, outcome);
+      const applied = await store.callback(job, attempt, report);
       for (const flow of flows.values()) if (flow.destination.hasCallback) this.#engine.wake(flow.name);
       return { status: 200, body: JSON.stringify({ applied }) };
     } catch {

@@ -11,6 +11,7 @@ import type { Lease } from './lease.ts';
 import type { Engine, Flow, ConfiguredDestination } from '../model.ts';
 import { Outbox, cannotLinger } from './outbox.ts';
 import { Permit, PERMIT_MS } from './permit.ts';
+import { Pulls } from './pulls.ts';
 import { resultOf } from './results.ts';
 import { SpecialClaims, type SuspectTurn } from './special-claims.ts';
 import { TimeSlices } from './time-slices.ts';
@@ -37,6 +38,8 @@ export class Dispatcher {
   readonly running = new Roster<InFlight>();
   readonly executor: Executor;
   readonly exchanges: Exchanges;
+  /** Only at a `pull` destination, and until it closes. */
+  pulls: Pulls | undefined;
   readonly #buffer = new ClaimBuffer();
   readonly #outbox = new Outbox();
   readonly #permit = new Permit();
@@ -58,7 +61,10 @@ export class Dispatcher {
     this.executor = new Executor(engine, destination, {
       now: () => this.#permit.storeTime(this.#elapsed()),
       maySend: (attempt) => this.#maySend(attempt),
+      handOver: (attempt) => this.pulls?.handOver(attempt) ?? false,
     });
+    const { isPulled, timeoutMs } = destination.policy;
+    if (isPulled) this.pulls = new Pulls(engine.clock, timeoutMs, () => this.exchanges.soon());
   }
 
   /** Nothing is left to tell the store. */
@@ -87,6 +93,8 @@ export class Dispatcher {
   /** Takes no more work. */
   close(): void {
     this.#isClosing = true;
+    this.pulls?.answerAll();
+    this.pulls = undefined;
     this.#release(() => true);
     this.tick();
   }
@@ -109,7 +117,7 @@ export class Dispatcher {
   /** In whole batches, since part of one would go out as a request of its own. */
   #aheadTarget(): number {
     const { policy } = this.#destination;
-    const jobs = isDoubtFree(policy) ? this.#buffer.worthHolding(this.#elapsed(), policy) : 0;
+    const jobs = isDoubtFree(policy) && !policy.isPulled ? this.#buffer.worthHolding(this.#elapsed(), policy) : 0;
     return jobs - (jobs % this.#buffer.jobsPerRequest(policy));
   }
 
@@ -143,6 +151,7 @@ export class Dispatcher {
       ahead: mayClaim ? Math.min(aheadTarget, buffered + half) : null,
       jobsPerRequest,
       takesSuspect: mayClaim && this.#special.askForSuspect(),
+      pulled: this.pulls && Math.max(0, this.pulls.wanted - held),
     };
   }
 
@@ -183,6 +192,7 @@ export class Dispatcher {
       this.exchanges.within(LINGER_MS);
     }
     this.#fillSlots(this.#elapsed());
+    if (this.pulls && this.running.size === 0 && this.isSettled) this.pulls.answerThoseWhoWaited();
   }
 
   #fillSlots(elapsed: number): void {

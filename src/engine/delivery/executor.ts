@@ -18,6 +18,8 @@ export interface ExecutorPorts {
   now(): number;
   /** Whether a send may start at this moment: the lease holds, and nothing has stopped the flow. */
   maySend(attempt: Attempt): Promise<boolean>;
+  /** At a `pull` destination, gives the job to a worker. False if it went to nobody. */
+  handOver(attempt: Attempt): boolean;
 }
 
 const NO_OUTCOME: Outcome = { kind: 'doubt', ...because(say('reason.noOutcome')) };
@@ -63,6 +65,7 @@ export class Executor {
   async #send(attempts: Attempt[]): Promise<void> {
     const first = attempts[0] as Attempt;
     const { connector } = first;
+    if (connector.admitsWorker && !this.#ports.handOver(first)) return;
     for (const attempt of attempts) attempt.wasSent = true;
     if (connector.batchSize !== undefined) return this.#sendBatch(connector, attempts);
     first.ending = (await this.#bounded(first, attempts, () => connector.deliver(first, first))) as Ending;
@@ -106,7 +109,7 @@ export class Executor {
   /** Only the destination's own verdict ends the wait before the deadline. A poll that fails says nothing about the job. */
   async #poll(attempt: Attempt, { receipt, deadline }: { receipt: string; deadline: number }): Promise<void> {
     const engine = this.#engine;
-    const destination = this.#destination;
+    const { isPulled, deadlineMs } = this.#destination.policy;
     const { connector } = attempt;
     let answer: Ending | undefined;
     if (connector.poll && !(await transform(engine, attempt))) {
@@ -119,7 +122,7 @@ export class Executor {
     } else if (this.#ports.now() >= deadline) {
       attempt.ending = {
         kind: 'doubt',
-        ...because(say('reason.notFinished', { ms: destination.policy.deadlineMs })),
+        ...because(say(isPulled ? 'pull.workerSilent' : 'reason.notFinished', { ms: deadlineMs })),
       };
     } else {
       attempt.ending = answer?.kind === 'accepted' ? answer : { kind: 'accepted', receipt };

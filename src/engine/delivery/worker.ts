@@ -8,6 +8,7 @@ import type { Callbacks } from './callbacks.ts';
 import { type InFlight, type WorkerContext, Dispatcher } from './dispatcher.ts';
 import { Lease } from './lease.ts';
 import type { Engine, Flow } from '../model.ts';
+import type { Pulls } from './pulls.ts';
 import { Vitals } from './vitals.ts';
 
 /** Polling is what makes it correct. A notification only shortens the wait. */
@@ -72,6 +73,10 @@ export class Worker {
 
   wake(flow: string): void {
     if (this.#lease.isTrusted) this.#byFlow.get(flow)?.wake();
+  }
+
+  pullsAt(destination: string): Pulls | undefined {
+    return this.#lease.isTrusted ? this.#dispatchers.get(destination)?.pulls : undefined;
   }
 
   /** Sends the results that are waiting for a commit to share. Returns whether there were any. */

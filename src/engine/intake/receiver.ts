@@ -36,7 +36,8 @@ export const CANNOT_STORE = refuse(503, 'It could not be stored. Send it again.'
 /** Takes the requests of one source, callback or relay. */
 export interface Receiver {
   readonly maxBodyBytes: number;
-  receive(request: Incoming): Promise<HttpAnswer>;
+  /** `hungUp` is given only on a route whose requests wait. */
+  receive(request: Incoming, hungUp?: AbortSignal): Promise<HttpAnswer>;
   tooLarge(): HttpAnswer;
 }
 

@@ -6,6 +6,7 @@ import { CLAIMED } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { Claimer, RELEASE, firstReadyAt, dueTimesOf, promoteDelayed } from './claim.ts';
 import { Lanes } from './lanes.ts';
+import { roomForPulls } from './pull.ts';
 import { Settlement, TAKEN_COLUMNS, type TakenRow, recordPlain } from './settle.ts';
 
 /**
@@ -30,6 +31,8 @@ export interface ExchangeRequest {
   /** How many jobs it expects to fit in a request, where their size is what limits that. */
   jobsPerRequest?: number;
   takesSuspect: boolean;
+  /** At a `pull` destination, the jobs that workers are asking it for, beyond those it holds. */
+  pulled?: number | undefined;
   /** The caller runs `settlePlain` itself. */
   isPlainSavedApart?: boolean;
 }
@@ -131,7 +134,10 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   const demand = { worker: String(worker), busy, held, ahead: ahead ?? 0 };
   const granted = grant(gate, demand, { ...policy, batchSize: jobsPerRequest }, tx.now);
   const dueTimes = await dueTimesOf(tx, flows);
-  const readyAt = firstReadyAt(dueTimes, granted.isShut ? ['awaiting'] : undefined);
+  const room = policy.isPulled ? await roomForPulls(tx, gate, dueTimes, policy, request.pulled ?? 0) : Infinity;
+  const pollsOnly = granted.isShut || room === 0;
+  if (!pollsOnly) granted.jobs = Math.min(granted.jobs, room);
+  const readyAt = firstReadyAt(dueTimes, pollsOnly ? ['awaiting'] : undefined);
   const isReady = ahead !== null && readyAt <= tx.now;
 
   // With a single slot, or a single probe, retries and fresh jobs take turns.
@@ -149,7 +155,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
     batching: policy,
     retries,
     takesSuspect,
-    pollsOnly: granted.isShut,
+    pollsOnly,
   });
   if (isReady && granted.jobs > 0) await promoteDelayed(tx, dueTimes);
   const claims = isReady && granted.jobs > 0 ? await claimer.claim() : [];
@@ -170,7 +176,7 @@ async function claimMore(tx: Tx, gate: Gate, request: ExchangeRequest, flows: st
   return {
     claims,
     slots,
-    isProbe: granted.isProbe,
+    isProbe: granted.isProbe && !pollsOnly,
     stopped: dueTimes.filter(({ holds }) => isStopped || holds > 0).map(({ flow }) => flow),
     hasMore,
     wakeInMs: wakeAt === Infinity ? null : wakeAt - tx.now,

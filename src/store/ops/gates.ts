@@ -16,7 +16,7 @@ export async function saveGate(tx: Tx, name: string, gate: Gate): Promise<void> 
 }
 
 /** Locks them in the order of their names, as `gates` does. */
-async function lockGates(tx: Tx, names: string[]): Promise<(name: string) => Gate> {
+export async function lockGates(tx: Tx, names: string[]): Promise<(name: string) => Gate> {
   const lock = () =>
     tx.tuples<[string, string]>('select name, state from gates where name = any(?) order by name for update', names);
   let rows = await lock();

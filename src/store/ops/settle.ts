@@ -1,5 +1,5 @@
 import { inherit } from '../../core/admission.ts';
-import { observe } from '../../core/breaker.ts';
+import { observe, observePulled } from '../../core/breaker.ts';
 import type { Gate } from '../../core/gate.ts';
 import type { Ending, Result } from '../../core/job.ts';
 import { type Next, isNewTry, judge } from '../../core/judge.ts';
@@ -136,10 +136,11 @@ export class Settlement {
     const result = withVerdict(reported, row.verdict);
     const ending = result.ending ?? DONE;
     const before = readProgress(row.progress);
+    const { isPulled } = policy.destination;
     // How an accepted job ends says nothing about whether the destination takes new work, and nor does a failed update.
-    const isBeside = before.awaiting !== undefined || (before.record !== undefined && 'reason' in ending);
+    const isBeside = (before.awaiting !== undefined && !isPulled) || (before.record !== undefined && 'reason' in ending);
     const heard: Gate = isBeside ? { notBefore: gate.notBefore } : gate;
-    const { standing, refunds = [] } = observe(heard, reported, policy, now, random);
+    const { standing, refunds = [] } = isPulled ? observePulled(heard, result, policy, now, random) : observe(heard, reported, policy, now, random);
     gate.notBefore = heard.notBefore;
     const next = judge(result, before, { policy, standing, now, random });
     this.#refunds.push(...refunds);
@@ -152,7 +153,7 @@ export class Settlement {
       if (before.tries) this.#tx.count(row.flow, 'retries');
       if (policy.mode !== 'stream' || next.to === 'dead') this.#attempts.push(attempt);
     } else if (before.awaiting && next.to !== 'awaiting') {
-      const acceptedAt = before.awaiting.deadline - policy.destination.deadlineMs;
+      const acceptedAt = before.awaiting.deadline - (before.awaiting.renewedByMs ?? 0) - policy.destination.deadlineMs;
       this.#finishedAttempts.push({ ...attempt, at: acceptedAt, ms: now - acceptedAt });
     }
   }

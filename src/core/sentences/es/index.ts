@@ -9,6 +9,7 @@ import { GUARD } from './guard.ts';
 import { HEALTH } from './health.ts';
 import { IN_STEP } from './in-step.ts';
 import { INTAKE } from './intake.ts';
+import { PULL } from './pull.ts';
 import { REASONS } from './reasons.ts';
 import { RECOVERY } from './recovery.ts';
 import { RELAY } from './relay.ts';
@@ -29,6 +30,7 @@ export const SPANISH: typeof ENGLISH = {
   ...GUARD,
   ...IN_STEP,
   ...INTAKE,
+  ...PULL,
   ...REASONS,
   ...RECOVERY,
   ...RELAY,

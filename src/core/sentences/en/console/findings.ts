@@ -1,5 +1,7 @@
 /** The heading of each finding, by its code. */
 export const FINDINGS = {
+  'findingTitle.not-pulled': 'No worker is asking for jobs',
+  'findingTitle.workers-behind': 'The workers are not keeping up',
   'findingTitle.no-worker': 'Nothing is delivering',
   'findingTitle.failing': 'Deliveries are failing',
   'findingTitle.not-receiving': 'Webhooks are not being received',

@@ -1,6 +1,8 @@
 import type { FINDINGS as ENGLISH } from '../../en/console/findings.ts';
 
 export const FINDINGS: typeof ENGLISH = {
+  'findingTitle.not-pulled': 'Ningún worker pide trabajos',
+  'findingTitle.workers-behind': 'Los workers no dan abasto',
   'findingTitle.no-worker': 'Nada está entregando',
   'findingTitle.failing': 'Las entregas están fallando',
   'findingTitle.not-receiving': 'No se están recibiendo webhooks',

@@ -1,0 +1,5 @@
+import type { Connector } from '../../core/ports/connector.ts';
+
+export default {
+  destination: async () => (await import('./destination.ts')).destination,
+} satisfies Connector;
