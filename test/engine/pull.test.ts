@@ -110,7 +110,7 @@ describe.each(bothStores())('a pull destination on $kind', ({ location }) => {
     await app.advance('59s');
     expect(await app.counts('work')).toMatchObject({ awaiting: 1 });
     await app.advance('1s');
-    expect(await app.job(job.id)).toMatchObject({ state: 'dead', cause: 'in-doubt', attempts: [{ ms: 210_000 }] });
+    expect(await app.job(job.id)).toMatchObject({ state: 'dead', cause: 'in-doubt', tries: [{ ms: 210_000 }] });
     expect(await app.report(job, { status: 'working' })).toBe(false);
     expect(await app.pull()).toEqual([]);
   });
