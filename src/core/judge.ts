@@ -141,7 +141,12 @@ export function judge(result: Result, earlier: Progress, circumstances: Circumst
       const at =
         pollEveryMs === null ? deadline : Math.min(deadline, now + Math.ceil(ending.pollAfterMs ?? pollEveryMs));
       const terms = progress.terms ?? termsOf(policy.destination);
-      const awaiting = { ...earlier.awaiting, receipt: ending.receipt, deadline, digest: earlier.awaiting?.digest ?? result.digest };
+      const awaiting = {
+        ...earlier.awaiting,
+        receipt: ending.receipt,
+        deadline,
+        digest: earlier.awaiting?.digest ?? result.digest,
+      };
       return { to: 'awaiting', at, progress: { ...progress, awaiting, terms } };
     }
     case 'renewed':

@@ -28,7 +28,13 @@ type Verdict =
    * Surely not processed. `isLasting`: every request will fail like this until a person acts. `putOffMs`: this job
    * alone is to wait for so long, and nothing is wrong with the destination.
    */
-  | { kind: 'unavailable'; reason: string; retryAfterMs?: number | undefined; isLasting?: boolean | undefined; putOffMs?: number | undefined }
+  | {
+      kind: 'unavailable';
+      reason: string;
+      retryAfterMs?: number | undefined;
+      isLasting?: boolean | undefined;
+      putOffMs?: number | undefined;
+    }
   /**
    * Perhaps processed. `stillWorking`: the far side may not have finished yet, as after a timeout.
    * `final`: it asked not to be tried again.

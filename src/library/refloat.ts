@@ -241,7 +241,8 @@ export class Refloat<Defined extends Flows = Flows> {
     const destinations = only?.map((name) => flowNamed(engine, name).destination);
     // Workers come to `listen`, so a process that only receives still hands their jobs over.
     const flows = [...engine.flows.values()].filter(
-      ({ destination }) => (role !== 'intake' || destination.policy.isPulled) && (destinations?.includes(destination) ?? true),
+      ({ destination }) =>
+        (role !== 'intake' || destination.policy.isPulled) && (destinations?.includes(destination) ?? true),
     );
     const worker = new Worker(engine, {
       flows,

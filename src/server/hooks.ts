@@ -122,7 +122,12 @@ export function createHooks(context: ServerContext, listener?: { isLoopback: boo
       const route = routeFor(pathname, () => false);
       const incoming = { method: request.method, headers: Object.fromEntries(request.headers), query: search.slice(1) };
       const { status, body, headers } = route
-        ? await answer(route, incoming, request.body ? Readable.fromWeb(request.body) : Readable.from([]), route.waits ? request.signal : undefined)
+        ? await answer(
+            route,
+            incoming,
+            request.body ? Readable.fromWeb(request.body) : Readable.from([]),
+            route.waits ? request.signal : undefined,
+          )
         : NOT_FOUND;
       return new Response(status === 204 ? null : body, {
         status,

@@ -38,7 +38,11 @@ export function createIntakeRoutes({ engine, callbacks, relays }: ServerContext)
   const pulls = new Map<string, IntakeRoute>();
   for (const { destination } of engine.flows.values()) {
     if (!destination.policy.isPulled) continue;
-    pulls.set(destination.name, { receiver: createPullReceiver(engine, destination), budget: new Budget(), waits: true });
+    pulls.set(destination.name, {
+      receiver: createPullReceiver(engine, destination),
+      budget: new Budget(),
+      waits: true,
+    });
   }
 
   return (path: string, isDirectLoopback: () => boolean): IntakeRoute | undefined => {

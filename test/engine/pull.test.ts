@@ -9,7 +9,9 @@ const optionsWith = (store, destination = {}, flow = {}) => ({
   store,
   log: 'silent' as const,
   sources: { shop: { webhook: { provider: 'none' } } },
-  destinations: { workers: { pull: { token: TOKEN }, idempotency: 'upsert' as const, deadline: '1m' as const, ...destination } },
+  destinations: {
+    workers: { pull: { token: TOKEN }, idempotency: 'upsert' as const, deadline: '1m' as const, ...destination },
+  },
   flows: { work: { from: 'shop', to: 'workers', key: 'body.id', ...flow } },
 });
 
@@ -34,7 +36,11 @@ describe.each(bothStores())('a pull destination on $kind', ({ location }) => {
       ask,
       pull: async (max = 10) => (await (await ask({ max })).json()).jobs,
       report: async (job, body) => (await (await send(job.callback, posting(body))).json()).applied,
-      fill: (count) => app.addMany('work', Array.from({ length: count }, (_, at) => ({ id: at + 1 }))),
+      fill: (count) =>
+        app.addMany(
+          'work',
+          Array.from({ length: count }, (_, at) => ({ id: at + 1 })),
+        ),
       codes: async () => (await app.doctor.verdict()).findings.map(({ code }) => code),
     });
   }
@@ -218,7 +224,10 @@ describe.each(bothStores(THREADED))('workers over HTTP on $kind', ({ location })
   test('two servers share the slots, and hand out each job once', async () => {
     const store = location();
     const servers = [await serve(store), await serve(store, 'intake')];
-    await servers[0].addMany('work', Array.from({ length: 60 }, (_, id) => ({ id })));
+    await servers[0].addMany(
+      'work',
+      Array.from({ length: 60 }, (_, id) => ({ id })),
+    );
     const taken: string[] = [];
     let busy = 0;
     let mostBusy = 0;

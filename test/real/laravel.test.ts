@@ -20,7 +20,9 @@ async function setUp(deadline: Duration = '1m') {
   mkdirSync(join(dir, 'bootstrap/cache'), { recursive: true });
   writeFileSync(join(dir, 'notes'), '');
   using shop = new DatabaseSync(join(dir, 'shop.db'));
-  shop.exec(`create table products (id integer primary key, sku text); insert into products values (1, 'MUG'), (2, 'TEE')`);
+  shop.exec(
+    `create table products (id integer primary key, sku text); insert into products values (1, 'MUG'), (2, 'TEE')`,
+  );
 
   const app = await createRefloat({
     store: join(dir, 'refloat.db'),
@@ -55,7 +57,11 @@ describe.skipIf(!findProgram('php') || !existsSync(LARAVEL_AUTOLOAD))('php artis
     ['sync', { state: 'done' }, ['MUG began 1', 'MUG synced']],
     ['throttle', { state: 'done' }, ['MUG began 2', 'MUG synced']],
     ['release', { state: 'waiting', reason: expect.stringMatching(/put it off for (1h|59m)/) }, ['MUG began 1']],
-    ['fail', { cause: 'invalid', reason: expect.stringContaining('No price') }, ['MUG began 1', 'MUG failed: No price']],
+    [
+      'fail',
+      { cause: 'invalid', reason: expect.stringContaining('No price') },
+      ['MUG began 1', 'MUG failed: No price'],
+    ],
     ['throw', { cause: 'in-doubt', reason: expect.stringContaining('The channel hung up') }, ['MUG began 1']],
   ] as const)('a job that does "%s"', async ([does, expected, noted]) => {
     const { work, notes, add } = await setUp();

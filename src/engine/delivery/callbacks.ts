@@ -17,7 +17,8 @@ declare module '../../store/ops/records.ts' {
 }
 
 const MOST_BODY_BYTES = 1024 * 1024;
-const EXPECTED = 'Send {"status": "done"} or "working", "failed" or "retry" with a "reason", or "later" with "after" in seconds.';
+const EXPECTED =
+  'Send {"status": "done"} or "working", "failed" or "retry" with a "reason", or "later" with "after" in seconds.';
 const LONGEST_PUT_OFF_MS = 366 * DAY;
 
 function putOff(after: unknown): Report | undefined {

@@ -138,9 +138,12 @@ export class Settlement {
     const before = readProgress(row.progress);
     const { isPulled } = policy.destination;
     // How an accepted job ends says nothing about whether the destination takes new work, and nor does a failed update.
-    const isBeside = (before.awaiting !== undefined && !isPulled) || (before.record !== undefined && 'reason' in ending);
+    const isBeside =
+      (before.awaiting !== undefined && !isPulled) || (before.record !== undefined && 'reason' in ending);
     const heard: Gate = isBeside ? { notBefore: gate.notBefore } : gate;
-    const { standing, refunds = [] } = isPulled ? observePulled(heard, result, policy, now, random) : observe(heard, reported, policy, now, random);
+    const { standing, refunds = [] } = isPulled
+      ? observePulled(heard, result, policy, now, random)
+      : observe(heard, reported, policy, now, random);
     gate.notBefore = heard.notBefore;
     const next = judge(result, before, { policy, standing, now, random });
     this.#refunds.push(...refunds);
