@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import express from 'express';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { CANARY_WAITS_MS } from '../../src/recovery/replay/checks.ts';
 import { signInLink } from '../../src/server/admin/index.ts';
 import { CLI, eventually } from '../support/cli.ts';
 import { serveHttp } from '../support/http.ts';
@@ -13,9 +12,6 @@ import { findProgram } from '../support/programs.ts';
 import { scratchDir } from '../support/scratch.ts';
 import { TOKENS } from '../support/shop.ts';
 import { PHONE, chromium, follow, press, see, shopFor, signIn, useBrowser, visit } from './support.ts';
-
-// The ERP shows a write at once, so a canary that fails need not be waited for.
-CANARY_WAITS_MS.fill(10, 1);
 
 describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
   useBrowser();
@@ -164,7 +160,6 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     const { app, url, invoices, order, webhook } = await shopFor();
     await order(1);
     await order(1, { total: -5 });
-    await webhook('{"id":1001,"total":7}');
     const page = await visit(`${url}/#/reconcile`, TOKENS.operator);
     await press(page, 'Compare now');
     await see(page, '1 difference');
@@ -177,6 +172,7 @@ describe.skipIf(!chromium)('the console', { timeout: 120_000 }, () => {
     await see(page, 'Abandoned: Booked by hand');
     expect((await app.status()).flows.invoices.holds).toEqual([]);
 
+    await webhook('{"id":1001,"total":7}');
     await follow(page, 'Overview');
     await follow(page, 'See the conflicts');
     await follow(page, '1001');

@@ -38,6 +38,7 @@ export async function startShop(serve, baseDir: string, more = {}) {
           key: 'order',
           hold: 0,
           timeout: '20s',
+          readLag: '100ms',
           find: (key) => invoices.find(({ order }) => String(order) === key),
           list: () => invoices,
         },
