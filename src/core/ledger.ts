@@ -72,6 +72,10 @@ function riskOfRepeat(progress: Progress, destination: DestinationPolicy, now: n
   return now + Math.min(timeoutMs, lifetimeMs / 10) < firstSentAt + lifetimeMs ? undefined : 'expired';
 }
 
+/** Store format 1 kept neither the terms nor the time of a queued job's send, so its header may have meant nothing. */
+const isUndated = ({ doubt, tries, terms, lastSentAt }: Progress) =>
+  doubt === 'sent' && tries !== undefined && terms === undefined && lastSentAt === undefined;
+
 function beforeReading(record: KeyRecord, { destination }: FlowPolicy, now: number): Decision {
   const { progress, isAttended } = record;
   const isUntried = progress.doubt === 'filed' && !progress.tries;
@@ -84,6 +88,7 @@ function beforeReading(record: KeyRecord, { destination }: FlowPolicy, now: numb
   if (destination.findsFirst && destination.canRead) return LOOK;
   // Even an upsert may honour the header, and would answer with what it remembers instead of writing.
   if (destination.idempotency === 'upsert') return progress.doubt === 'filed' && isAttended ? SEND_ANEW : SEND;
+  if (isUndated(progress) && canLook) return LOOK;
   // The destination may be repeating an error that it keeps under this header.
   if (!progress.doubt || !progress.isHeaderWorn || !isAttended) return SEND;
   return canLook ? LOOK : record.isRefused ? ask('refused') : SEND;
@@ -114,6 +119,8 @@ function whenAbsent(record: KeyRecord, read: Read, policy: FlowPolicy, now: numb
   const risk = riskOfRepeat(record.progress, policy.destination, now);
   if (read.isUnclear) return risk ? ask('unclear') : SEND;
   if (!record.progress.doubt) return SEND;
+  // No read can be shown to be late enough, so it keeps its header.
+  if (!risk && isUndated(record.progress)) return SEND;
   const until = absenceCountsFrom(record.progress, policy.destination);
   return read.beganAt >= until ? SEND_ANEW : { to: 'wait', until };
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { decide } from '../../src/core/ledger.ts';
 import { PermanentError, RetryAfterError } from '../../src/index.ts';
 import { THREADED, bothStores } from '../support/app.ts';
 import { books, lostReply } from '../support/ledger.ts';
@@ -105,6 +106,17 @@ describe.each(bothStores(THREADED))('recovering never duplicates, on $kind', ({ 
     await t.start({ destination: { idempotency: 'key', ...unreadable } });
     expect(await t.replay()).toMatchObject({ inDoubt: 1, delivered: 0 });
     expect(t.invoiced()).toEqual([1]);
+  });
+
+  test('a doubt that format 1 stored without its terms is looked for, and keeps its header if absent', async () => {
+    const t = books(location());
+    await t.start({ destination: { idempotency: 'key' } });
+    const { policy } = t.app.engine.flows.get('invoices');
+    const now = t.clock.now();
+    const progress = { doubt: 'sent', tries: 1, firstSentAt: now } as const;
+    const after = (records) => decide({ progress, read: { beganAt: now, records } }, policy, now);
+    expect(decide({ progress }, policy, now)).toEqual({ to: 'look' });
+    expect([after(1), after(0)]).toEqual([{ to: 'close' }, { to: 'send', isAnew: false }]);
   });
 
   test("a corrected `key` is carried through to the flow's jobs", async () => {

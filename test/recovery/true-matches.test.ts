@@ -83,6 +83,31 @@ describe.each(bothStores(THREADED))('"matched" is true, on $kind', ({ location }
     expect(t.invoiced()).toEqual([1, 2, 3, 4, 4, 5, 5, 6]);
   });
 
+  test('a doubled invoice is a finding even if its letter was discarded', async () => {
+    const t = books(location());
+    await t.start({ destination: { handler: () => Promise.reject(new PermanentError('No')) } });
+    await t.hook([t.order(1)]);
+    await t.app.recovery.discardLetters({ flow: 'invoices' }, { ...WHO, reason: 'Entered by hand' });
+    t.write(t.orders[0]);
+    t.write(t.orders[0]);
+    expect((await t.reconcile()).counts).toMatchObject({ duplicated: 1 });
+    expect(await t.findings()).toContain('reconcile-differences');
+  });
+
+  test('a doubled invoice is seen after a restore, though the filter no longer takes its order', async () => {
+    const t = books(location());
+    const changes = { flow: { filter: 'body.status = "processing"' } };
+    await t.start(changes);
+    const file = await t.backUp();
+    await t.hook([t.order(1, { status: 'processing' })], '1m');
+    t.orders[0].status = 'completed';
+    t.write(t.orders[0]);
+    await t.restore(file, location(), changes);
+    expect(await t.recover()).toMatchObject({ closed: false, after: { counts: { duplicated: 1 } } });
+    t.invoices.pop();
+    expect(await t.recover()).toMatchObject({ closed: true });
+  });
+
   test('a `latest` flow is compared whole, so an edit at the channel is seen', async () => {
     const t = books(location());
     await t.start({

@@ -126,6 +126,10 @@ export class Classifier {
     this.#notePresent(group, { isStray: true });
     if (left.length === 0) {
       if (right.length > 0) strays.add(group);
+    } else if (right.length > 1) {
+      // It may have passed the filter when it was sent, by a store that has since been lost.
+      comparer.differ('duplicated', group, say('difference.copies', { records: right.length }));
+      comparer.addAmounts('right', key, right);
     } else if (right.length === 0 && left.at(-1) !== DROPPED) this.#undecided.push(group);
     else comparer.counts.filtered++;
   }

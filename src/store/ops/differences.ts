@@ -96,13 +96,13 @@ export interface OpenCount {
   since: number;
 }
 
-/** A key whose letter a person has given up is no longer counted. */
+/** A key whose letter a person has given up is no longer counted, unless it is doubled: that they did not accept. */
 export function countOpenDifferences(tx: Tx, flow: string): Promise<OpenCount[]> {
   return tx.all<OpenCount>(
     `select d.kind, count(*) as count, min(coalesce(d.window_from, 0)) as since,
        sum(case when s.status = 'pending' or q.id is not null then 0 else 1 end) as unattended
      from differences d left join shelf s on s.id = d.job left join queue q on q.id = d.job
-     where d.flow = ? and coalesce(s.status, '') <> 'discarded' group by d.kind`,
+     where d.flow = ? and (d.kind = 'duplicated' or coalesce(s.status, '') <> 'discarded') group by d.kind`,
     flow,
   );
 }
