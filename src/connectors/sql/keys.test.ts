@@ -64,7 +64,53 @@ describe.for(DATABASES)('$name', ({ name, available }) => {
     expect(await readAll(table.reader)).toEqual([{ id: 7, total: 1 }]);
   });
 
+  /** Sends each total as it is written here, through a flow. Gives how each job ended and what the column holds. */
+  async function storeTotals(type, totals, flow = {}) {
+    const { url } = await open(`id INT PRIMARY KEY, total ${type}`);
+    const app = await testApp({
+      sources: { shop: { webhook: { provider: 'none' } } },
+      destinations: { t: { sql: { url, table: 't', key: 'id' } } },
+      flows: { rows: { from: 'shop', to: 't', key: 'body.id', ...flow } },
+    });
+    for (const [id, total] of totals.entries()) await app.post('shop', `{"id":${id},"total":${total}}`);
+    await app.drain();
+    const query = `SELECT CONCAT('=', total) AS total FROM t ORDER BY id`;
+    const rows = await readAll(await createRole('sql', 'reader', { url, query }));
+    const letters = (await app.jobs({ flow: 'rows', state: 'dead' })).items;
+    return { stored: rows.map(({ total }) => total.slice(1)), reasons: letters.map(({ reason }) => reason) };
+  }
+
+  const EXACT = name === 'SQLite' ? 'TEXT' : 'DECIMAL(30,2)';
+  const LONG = ['99999999999999.99', '-12345678901234567890.12'];
+
+  it.for([{}, { transform: '{ "id": body.id, "total": body.total + 0 }' }])(
+    'long decimals keep every digit, as numbers or as text (%o)',
+    async (flow) => {
+      const sent = [...LONG, ...LONG.map((total) => `"${total}"`)];
+      expect(await storeTotals(EXACT, sent, flow)).toEqual({ stored: [...LONG, ...LONG], reasons: [] });
+    },
+  );
+
+  it('digits that floating point would lose are refused', async () => {
+    const type = name === 'SQLite' ? 'DECIMAL(30,2)' : 'DOUBLE PRECISION';
+    expect(await storeTotals(type, [...LONG, '19.899999999999999', '"29.35"'])).toEqual({
+      stored: ['19.9', '29.35'],
+      reasons: Array(2).fill(expect.stringContaining('would lose digits')),
+    });
+  });
+
   if (name === 'SQLite') return;
+
+  it('a long decimal is a number in a JSON column', async () => {
+    expect((await storeTotals('JSON', LONG)).stored).toEqual(LONG);
+  });
+
+  it('the last digit of a large amount is not taken for noise', async () => {
+    expect(await storeTotals(EXACT, ['1234567890123.456'])).toEqual({
+      stored: [],
+      reasons: [expect.stringContaining('would round 1234567890123.456')],
+    });
+  });
 
   it('an amount that its column would round is refused', async () => {
     const { send, table } = await open('id INT PRIMARY KEY, total DECIMAL(12,2), units INT');

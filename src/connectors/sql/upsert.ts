@@ -1,5 +1,5 @@
 import { RefloatError } from '../../core/errors.ts';
-import { exactAt, isRecord } from '../../core/json.ts';
+import { exactAt, isRecord, jsonAt } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
 import { because, DONE, OutcomeError, type Failure, type Outcome } from '../../core/outcome.ts';
 import type { Delivery } from '../../core/ports/destination.ts';
@@ -43,7 +43,9 @@ export function cellsOf(job: Delivery, table: Table, only: readonly string[] | u
       if (!column || value === undefined || wanted?.includes(column) === false) continue;
       if (cells.has(column)) throw invalid(`Two fields are named like the column "${column.name}".`);
       refuseIf(changeOfAmount(value, column));
-      cells.set(column, value);
+      // As text, a long decimal would be a string in JSON.
+      const isJsonNumber = column.kind === 'json' && typeof payload[field] === 'number';
+      cells.set(column, isJsonNumber ? JSON.rawJSON(jsonAt(payload, field)) : value);
     }
     table.key.forEach((column, at) => {
       if (!cells.has(column)) cells.set(column, partsOfKey(job.key, table.key.length)?.[at]);

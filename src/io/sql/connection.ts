@@ -27,6 +27,8 @@ export interface ResultColumn {
   kind?: 'time' | 'instant' | 'date' | 'number' | 'uuid' | 'padded' | 'json' | 'array' | undefined;
   /** The decimals to which the database would round a number. */
   scale?: number | undefined;
+  /** It keeps numbers in floating point: all of them, or, as SQLite does, those that are no 64-bit integer. */
+  floats?: 'all' | 'non-integers' | undefined;
 }
 
 /** Cells are JSON values: exact numbers, times as ISO 8601 in UTC, and bytes as hex. */

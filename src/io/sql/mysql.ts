@@ -90,7 +90,8 @@ function kindOf(field: mysql.FieldPacket): ResultColumn['kind'] {
 function columnOf(field: mysql.FieldPacket): ResultColumn {
   const kind = kindOf(field);
   const hasScale = kind === 'number' && field.decimals !== ANY_DECIMALS;
-  return { name: field.name, kind, scale: hasScale ? field.decimals : undefined };
+  const floats = field.columnType === Types.FLOAT || field.columnType === Types.DOUBLE ? 'all' : undefined;
+  return { name: field.name, kind, scale: hasScale ? field.decimals : undefined, floats };
 }
 
 /** A FLOAT arrives widened, as 19.899999618530273 for 19.9. */

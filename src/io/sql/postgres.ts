@@ -69,7 +69,8 @@ const scaleOf = (modifier: number) => (modifier < 0 ? undefined : (((modifier - 
 function columnOf({ name, dataTypeID, dataTypeModifier }: pg.FieldDef): ResultColumn {
   const { kind, isArray } = TYPE_BY_ID.get(dataTypeID) ?? {};
   if (isArray) return { name, kind: 'array' };
-  if (kind === 'integer' || kind === 'float') return { name, kind: 'number' };
+  if (kind === 'integer') return { name, kind: 'number' };
+  if (kind === 'float') return { name, kind: 'number', floats: 'all' };
   if (kind === 'numeric') return { name, kind: 'number', scale: scaleOf(dataTypeModifier) };
   return { name, kind: kind === 'boolean' || kind === 'bytes' || kind === 'text' ? undefined : kind };
 }

@@ -55,6 +55,12 @@ function kindOf(type: string | null): ResultColumn['kind'] {
   return /int|real|floa|doub|num|dec/i.test(type ?? '') ? 'number' : undefined;
 }
 
+function columnOf({ name, type }: { name: string; type: string | null }): ResultColumn {
+  const kind = kindOf(type);
+  if (kind !== 'number') return { name, kind };
+  return { name, kind, floats: /real|floa|doub/i.test(type ?? '') ? 'all' : 'non-integers' };
+}
+
 function resultOf(statement: StatementSync, rows: unknown[][]): Result {
   if (unreadableTime !== undefined) {
     throw new Error(
@@ -67,7 +73,7 @@ function resultOf(statement: StatementSync, rows: unknown[][]): Result {
       ? (value: unknown) => (typeof value === 'string' ? readTime(value, zone) : readCell(value))
       : readCell,
   );
-  return { columns: columns.map(({ name, type }) => ({ name, kind: kindOf(type) })), rows: readCells(rows, readers) };
+  return { columns: columns.map(columnOf), rows: readCells(rows, readers) };
 }
 
 function answer(request: Request): Result {

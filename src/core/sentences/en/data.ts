@@ -29,6 +29,8 @@ export const DATA = {
     'Make the column VARCHAR, or have the flow give the key in that form.',
   'sql.wouldRound': ({ column, amount, scale }: { column: string; amount: string; scale: number }) =>
     `The column "${column}" would round ${amount} to ${scale} decimals. Widen it, or use $round in the transform.`,
+  'sql.wouldLoseDigits': ({ column, amount }: { column: string; amount: string }) =>
+    `The column "${column}" keeps numbers in floating point, and would lose digits of ${amount}. Make it DECIMAL, or TEXT in SQLite.`,
   'sql.timeIsNumber': ({ column }: { column: string }) => `The column "${column}" holds numbers, not times.`,
   'sql.timeIsNumberHint': 'List with a query that names their format, as in {from:unix}.',
 };

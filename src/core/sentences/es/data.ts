@@ -29,6 +29,8 @@ export const DATA: typeof ENGLISH = {
     'Cambie la columna a VARCHAR, o haga que el flujo dé la clave en esa forma.',
   'sql.wouldRound': ({ column, amount, scale }) =>
     `La columna "${column}" redondearía ${amount} a ${scale} decimales. Amplíela, o use $round en la transformación.`,
+  'sql.wouldLoseDigits': ({ column, amount }) =>
+    `La columna "${column}" guarda los números en coma flotante, y perdería cifras de ${amount}. Use DECIMAL, o TEXT en SQLite.`,
   'sql.timeIsNumber': ({ column }) => `La columna "${column}" contiene números, no fechas.`,
   'sql.timeIsNumberHint': 'Liste con una consulta que indique su formato, como en {from:unix}.',
 };
