@@ -15,6 +15,7 @@ import { paceFindings } from './findings/pace.ts';
 import { type FlowView, type DoctorInput, flowViews } from './findings/input.ts';
 import { pullFindings } from './findings/pulls.ts';
 import { sourceFindings } from './findings/sources.ts';
+import { splitsThatFindNothing } from './findings/split.ts';
 import { diskFindings, storeFailure } from './findings/store.ts';
 import { quote } from './findings/words.ts';
 import * as workers from './findings/workers.ts';
@@ -88,6 +89,7 @@ function checksOf({ checks, config }: ExaminerPorts): Check[] {
     blockedGroups,
     eachFlow(deadLetters),
     eachFlow(bareStarts()),
+    eachFlow(splitsThatFindNothing()),
     async (input) => {
       const findings: Finding[] = [];
       for (const source of input.engine.sources.values()) findings.push(...(await ofSource(input, source)));

@@ -16,7 +16,10 @@ export async function readmit(
   const { newKey, ...signed } = request;
   const [payload] = await engine.store.payloads([job.id]);
   if (!payload || payload.body === null) return { refusal: say('replay.payloadGone') };
-  const event = { ...eventOfJob({ ...payload, body: payload.body }), key: newKey, isWanted: job.state !== 'dead' };
+  const stored = eventOfJob({ ...payload, body: payload.body });
+  // The filter never saw the items of an event that is yet to be split, so nobody has overruled it.
+  const isUnsplit = flow.split !== undefined && !stored.isItem;
+  const event = { ...stored, key: newKey, isWanted: job.state !== 'dead' && !isUnsplit };
   const entries = await entriesFor(flow, event);
 
   const isStuck = entries.every(({ aside }) => aside && (aside.cause === 'unreadable' || job.state !== 'dead'));

@@ -135,6 +135,10 @@ export const DOCTOR = {
     `${plural(records, 'record')} came again with a change that matters, and the change was not sent: ${named.join(', ')}.`,
   'doctor.conflicts.advice': ({ job }: { job: number }) =>
     `See the change with \`refloat jobs show ${job}\`, correct the record at the destination, then acknowledge this. Do not send it as a new job: that would make a second record.`,
+  'doctor.noItems': ({ flow, events, split }: { flow: string; events: number; split: string }) =>
+    `The last ${events} events of ${flow} gave no item, so nothing was sent for them. Its \`split\` is: ${split}`,
+  'doctor.noItems.advice': ({ flow }: { flow: string }) =>
+    `If the \`split\` is right, acknowledge this. If not, mend it, and replay the events that were kept: refloat dead list ${flow} --state filtered`,
   'doctor.bareStart': ({ job }: { job: number }) =>
     `n8n answered job ${job} with "Workflow was started", before doing the work. A run that fails after that counts as done.`,
   'doctor.bareStart.advice':

@@ -92,6 +92,10 @@ export const DOCTOR: typeof ENGLISH = {
     `${plural(records, 'registro volvió', 'registros volvieron')} a llegar con un cambio que importa, y el cambio no se envió: ${named.join(', ')}.`,
   'doctor.conflicts.advice': ({ job }) =>
     `Mira el cambio en el trabajo ${job}, corrige el registro en el destino y da este aviso por visto. No lo envíes como un trabajo nuevo: crearía un segundo registro.`,
+  'doctor.noItems': ({ flow, events, split }) =>
+    `Los últimos ${events} eventos de ${flow} no dieron ningún elemento, y no se envió nada por ellos. Su \`split\` es: ${split}`,
+  'doctor.noItems.advice': ({ flow }) =>
+    `Si el \`split\` es correcto, da este aviso por visto. Si no, corrígelo y relanza los eventos filtrados de ${flow}.`,
   'doctor.bareStart': ({ job }) =>
     `n8n respondió al trabajo ${job} con "Workflow was started", antes de hacerlo. Una ejecución que falle después cuenta como hecha.`,
   'doctor.bareStart.advice':

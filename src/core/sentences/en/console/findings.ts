@@ -35,6 +35,7 @@ export const FINDINGS = {
   'findingTitle.lookup-down': 'A look-up is failing',
   'findingTitle.preload-failed': 'A look-up is failing',
   'findingTitle.missing-commit': 'A worker runs old code',
+  'findingTitle.split-finds-nothing': 'A split finds no items',
   'findingTitle.unconfirmed-start': 'Workflows start, but nothing confirms them',
   'findingTitle.poll-gap': 'Some records may never have been read',
   'findingTitle.store-unwritable': 'The store cannot be written',

@@ -36,6 +36,7 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.lookup-down': 'Una consulta está fallando',
   'findingTitle.preload-failed': 'Una consulta está fallando',
   'findingTitle.missing-commit': 'Un proceso usa código antiguo',
+  'findingTitle.split-finds-nothing': 'Una división no encuentra elementos',
   'findingTitle.unconfirmed-start': 'Los workflows arrancan, pero nada los confirma',
   'findingTitle.poll-gap': 'Puede que algunos registros no se leyeran',
   'findingTitle.store-unwritable': 'No se puede escribir en la base de datos',
