@@ -53,6 +53,8 @@ describe('a mistake gives the line, the cause and the fix', () => {
     ['    timeout', '\ttimeout', 19, 'indented with a tab', 'Indent with spaces.'],
     ['    timeout', '     timeout', 19, 'same column', 'Line it up'],
     ['    timeout', '      timeout', 19, 'There is no such setting.', 'directly under destinations.invoicing'],
+    ['every:', 'filter:', 40, 'reconcile.filter: There is no such setting.', 'there it applies to all of "invoices"'],
+    ['every:', 'timezone:', 40, 'There is no such setting.', 'there it applies to the whole config'],
     [URL_LINE, URL_LINE.slice(2), 18, 'There is no such setting.', 'under the name of a connector'],
     ['timeout: 10s', 'timeout:10s', 19, 'is not "name: value"', 'a colon and a space'],
     ['timeout: 10s', 'timeout: 10s\n    timeout: 5s', 20, 'is here twice', 'Remove one'],
@@ -66,6 +68,12 @@ describe('a mistake gives the line, the cause and the fix', () => {
     expect(said).toContain(cause);
     expect(said).toContain(fix);
   });
+});
+
+test('a setting is not sent to a place that has one of its name already', async () => {
+  const said = await refusal(edited('every:', 'key:'));
+  expect(said).toContain('reconcile.key: There is no such setting.');
+  expect(said).not.toContain('directly under');
 });
 
 test('an empty secret stops the start', async () => {

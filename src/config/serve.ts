@@ -1,7 +1,7 @@
-import { messageOf } from '../core/errors.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
 import { inWords } from '../core/sentences/index.ts';
 import type { Host, Refloat, StartOptions } from '../index.ts';
-import { serve } from '../library/serve.ts';
+import { serve, tryServing } from '../library/serve.ts';
 import { openConfig } from './open.ts';
 import { storeLocation } from './outline.ts';
 import { overriddenVariables } from './overrides.ts';
@@ -14,11 +14,23 @@ async function openToServe(config: Config, host: Host): Promise<Refloat> {
   return app;
 }
 
+/** A store is created only once the config has passed and its ports are free, since an empty one looks like a loss. */
+async function openFirst(config: Config, host: Host, options: StartOptions): Promise<Refloat> {
+  try {
+    return await openToServe(config, { ...host, ifStoreMissing: 'refuse' });
+  } catch (error) {
+    if (codeOf(error) !== 'no_store') throw error;
+  }
+  const standIn = await openConfig(config, { log: 'silent' }, { ...host, ifStoreMissing() {} });
+  await tryServing(standIn, options).finally(() => standIn.stop());
+  return openToServe(config, host);
+}
+
 /** Serves a config file. A reload that fails leaves the old config running. */
 export async function serveConfig(path: string, options: StartOptions) {
   const host: Host = { check: async (wanted) => (await import('./check.ts')).checkConfig(path, wanted) };
   const first = readConfig(path);
-  let app = await openToServe(first, host);
+  let app = await openFirst(first, host, options);
   const serving = await serve(app, options).catch(async (error: unknown) => {
     await app.stop();
     throw error;

@@ -13,8 +13,11 @@ export function flowNamed(engine: Pick<Engine, 'flows'>, name: string): Flow {
   return flow;
 }
 
+/** A store, and no more of the config than the names of its flows. */
+export type Outlined = Pick<Engine, 'store'> & { flows: ReadonlyMap<string, unknown> };
+
 /** Also accepts a flow that has left the config but still has jobs in the store. */
-export async function checkFlowName(engine: Pick<Engine, 'flows' | 'store'>, name: string): Promise<void> {
+export async function checkFlowName(engine: Outlined, name: string): Promise<void> {
   if (!engine.flows.has(name) && !Object.hasOwn(await engine.store.totals(), name))
     throw unknownFlow(name, engine.flows.keys());
 }

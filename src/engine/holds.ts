@@ -2,7 +2,7 @@ import { apiGate } from '../core/gate.ts';
 import type { Text } from '../core/sentences/index.ts';
 import { sleep, systemClock } from '../io/clock.ts';
 import { PERMIT_MS } from './delivery/permit.ts';
-import { checkFlowName } from './flows.ts';
+import { checkFlowName, type Outlined } from './flows.ts';
 import type { Engine } from './model.ts';
 
 export interface HoldRequest {
@@ -23,7 +23,7 @@ const CHECK_EVERY_MS = 25;
 
 /** Holds a flow's delivery, and returns once no worker will start another of its jobs. Intake goes on. */
 export async function pause(
-  engine: Engine,
+  engine: Outlined & Pick<Engine, 'wake'>,
   flow: string,
   { name = 'person', who, reason }: HoldRequest,
 ): Promise<Paused> {

@@ -18,6 +18,8 @@ export interface HttpClientOptions {
   socketPath?: string | undefined;
   /** The most that are open to one origin. Further requests wait for one. */
   connections?: number | undefined;
+  /** Asked before the first request. If true, each request has a connection of its own. */
+  avoidsIdleConnections?: (() => boolean) | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 30 * SECOND;
@@ -128,6 +130,8 @@ function createAgent(options: HttpClientOptions): Undici.Agent {
   return new Agent({
     connect,
     connections,
+    // With 0, undici keeps none alive.
+    pipelining: options.avoidsIdleConnections?.() ? 0 : 1,
     allowH2: false,
     headersTimeout: 0,
     bodyTimeout: 0,

@@ -81,7 +81,15 @@ export async function openEngine(settings: Settings, host: Host): Promise<OwnEng
     apisOf: (destination) => engine.apis.usedBy(destination),
 
     contextFor(scope, { timeoutMs = 30 * SECOND, connectTimeoutMs, connections } = {}) {
-      const http: HttpClient = createHttpClient({ connectTimeoutMs, connections });
+      // The far side may have closed an idle connection. A request on it is in doubt, which under `none` needs a person.
+      const avoidsIdleConnections = () =>
+        engine.flows
+          .values()
+          .some(
+            ({ policy: { destination } }) =>
+              scope === `destination:${destination.name}` && destination.idempotency === 'none',
+          );
+      const http: HttpClient = createHttpClient({ connectTimeoutMs, connections, avoidsIdleConnections });
       closers.push(() => http.close());
       const name = scope.slice(scope.indexOf(':') + 1);
       return {

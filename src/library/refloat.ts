@@ -197,7 +197,7 @@ export class Refloat<Defined extends Flows = Flows> {
 
   /** Removes one customer's payloads for good, and keeps their keys. */
   async erase(query: EraseQuery, { who = currentUser() }: Signed = {}): Promise<Erasure> {
-    return (await import('../engine/upkeep/index.ts')).erase(this.engine, query, { who });
+    return (await import('../recovery/incident/report-files.ts')).eraseWithReports(this.engine, query, { who });
   }
 
   /** Begins delivering, and runs schedules and chores. It opens no port. */

@@ -2,7 +2,7 @@ import { OptionsError } from '../core/errors.ts';
 import { applySetUps } from '../engine/ledger/config-changes.ts';
 import { adminToken, requireStrong } from '../server/admin/members.ts';
 import type { ServerContext } from '../server/context.ts';
-import { type Listeners, openListeners } from '../server/listeners.ts';
+import { openListeners, tryAddresses, type Listeners } from '../server/listeners.ts';
 import { isLoopback } from '../server/loopback.ts';
 import { urlOf, type OwnEngine } from './engine.ts';
 import type { Duration } from './options.ts';
@@ -43,14 +43,19 @@ function checkAdminToken({ settings: { admin }, context }: Instance): void {
   if (admin && !isLoopback(admin)) requireStrong(adminToken(context));
 }
 
+function addressesOf({ settings: { listen, admin } }: Instance, { role }: StartOptions): Listeners['addresses'] {
+  return { hooks: role === 'worker' ? undefined : listen, admin: admin || undefined };
+}
+
+/** Throws what would keep `serve` from opening its ports. */
+export async function tryServing(app: Instance, options: StartOptions): Promise<void> {
+  checkAdminToken(app);
+  await tryAddresses(addressesOf(app, options));
+}
+
 export async function serve(first: Instance, options: StartOptions): Promise<Serving> {
-  const { role } = options;
-  const { listen, admin } = first.settings;
   checkAdminToken(first);
-  const listeners = await openListeners(first.context, {
-    hooks: role === 'worker' ? undefined : listen,
-    admin: admin || undefined,
-  });
+  const listeners = await openListeners(first.context, addressesOf(first, options));
   const urls = urlsOf(listeners.addresses);
   let current = first;
   /** Replaced instances that are still open for long work. */

@@ -11,10 +11,12 @@ export interface InheritedSocket {
   identity: string;
 }
 
+export const hasInheritedSockets = () => Number(process.env.LISTEN_PID) === process.pid;
+
 /** Only the first call gives them, so that nothing else in this process or its children takes them too. */
 export function takeInheritedSockets(): InheritedSocket[] {
-  const { LISTEN_PID, LISTEN_FDS } = process.env;
-  if (Number(LISTEN_PID) !== process.pid) return [];
+  const { LISTEN_FDS } = process.env;
+  if (!hasInheritedSockets()) return [];
   for (const name of ['LISTEN_PID', 'LISTEN_FDS', 'LISTEN_FDNAMES']) delete process.env[name];
   const fds = Array.from({ length: Number(LISTEN_FDS) || 0 }, (_, at) => FIRST_FD + at);
   return fds.map((fd) => ({ fd, identity: `${machineId()} ${fstatSync(fd).ino}` }));

@@ -6,7 +6,7 @@ import { SECOND } from '../core/units.ts';
 import { refuse } from '../engine/intake/receiver.ts';
 import { type Admin, createAdmin } from './admin/index.ts';
 import { createHooks, sendAnswer } from './hooks.ts';
-import { takeInheritedSockets } from './inherited-sockets.ts';
+import { hasInheritedSockets, takeInheritedSockets } from './inherited-sockets.ts';
 import { isLoopback } from './loopback.ts';
 import type { ServerContext } from './context.ts';
 import { Port, REQUEST_TIMEOUT_MS, type Handle } from './port.ts';
@@ -20,6 +20,10 @@ export interface Listeners {
   close(): Promise<void>;
 }
 
+const SETTINGS = [
+  ['hooks', 'listen'],
+  ['admin', 'admin'],
+] as const;
 const PROBE = /^\/(healthz|readyz)(\?|$)/;
 const CLOSE_WITHIN_MS = 5 * SECOND;
 
@@ -75,6 +79,20 @@ function roleOf({ address }: Port, wanted: Addresses): keyof Addresses {
   );
 }
 
+/** Throws what `openListeners` would about an address. It answers nobody. */
+export async function tryAddresses(wanted: Addresses): Promise<void> {
+  if (hasInheritedSockets()) return;
+  const ports: Port[] = [];
+  try {
+    for (const [role, setting] of SETTINGS) if (wanted[role]) ports.push(await Port.open(wanted[role], setting));
+  } finally {
+    for (const port of ports) {
+      await port.stopAccepting();
+      port.cutConnections();
+    }
+  }
+}
+
 export async function openListeners(first: ServerContext, wanted: Addresses): Promise<Listeners> {
   const listener = { isLoopback: true };
   const routesOf = async (context: ServerContext) =>
@@ -121,10 +139,7 @@ export async function openListeners(first: ServerContext, wanted: Addresses): Pr
       ports.push(port);
       use(port, roleOf(port, wanted));
     }
-    for (const [role, setting] of [
-      ['hooks', 'listen'],
-      ['admin', 'admin'],
-    ] as const) {
+    for (const [role, setting] of SETTINGS) {
       const address = wanted[role];
       if (!address || addresses[role]) continue;
       const port = await Port.open(address, setting);

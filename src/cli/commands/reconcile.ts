@@ -159,6 +159,6 @@ export function register(program: Command): void {
     if (file !== undefined) return compareTwoFiles(flow, file, flags);
     refuseFlags(flags, FOR_FILES, 'It is for two files. A flow takes such settings from the config.');
     if (flags.explain || flags.explainAll) return withExisting(flags, (app) => explain(app, flow, flags));
-    await (flags.last ? withExisting : withApp)(flags, (app) => reconcileFlow(app, flow, flags));
+    await (flags.last || flags.dryRun ? withExisting : withApp)(flags, (app) => reconcileFlow(app, flow, flags));
   });
 }

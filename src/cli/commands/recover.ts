@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { inWords } from '../../core/sentences/index.ts';
 import { describeWindow } from '../../core/time.ts';
 import type { Refloat } from '../../index.ts';
+import { reportName, reportsFolder } from '../../recovery/incident/report-files.ts';
 import { replayText } from '../../recovery/incident/wording.ts';
 import type { Incident, Proposal } from '../../library/types.ts';
 import { type CommonFlags, EXIT, addCommand, confirm, isInteractive, print } from '../command.ts';
@@ -34,11 +35,11 @@ const UNKNOWN = ['incomplete', 'check-failed'];
 const STILL_MISSING = ['hook-disabled', 'hook-deleted', 'signatures-failing', 'sender-errors'];
 
 async function writeReports(app: Refloat, { id }: Incident, flags: Flags): Promise<string[]> {
-  const dir = flags.reports ?? join(app.engine.baseDir, 'incidents');
+  const dir = flags.reports ?? reportsFolder(app.engine);
   try {
     const markdown = await app.recovery.report(id, 'markdown');
     const html = await app.recovery.report(id, 'html');
-    return await writeReport(join(dir, id.replace('~', '-')), { markdown, html });
+    return await writeReport(join(dir, reportName(id)), { markdown, html });
   } catch (error) {
     // The recovery itself is done, and must not look as if it had failed.
     process.stderr.write(`The report could not be written to ${dir}: ${String(error)}\nThe console has it too.\n`);

@@ -10,7 +10,8 @@ import { formatTime, plain, table } from '../text.ts';
 type Flags = CommonFlags & { by?: string };
 type EraseFlags = Flags & { key?: string[]; text?: string; flow?: string; yes?: boolean; dryRun?: boolean };
 
-const NOT_ERASED = "Not searched: earlier backups, exported files, reports in incidents/, logs and relays' batches.";
+const NOT_ERASED =
+  "Not searched: earlier backups, exported files, reports outside incidents/, logs and relays' batches.";
 
 const upkeep = () => import('../../engine/upkeep/index.ts');
 
@@ -43,7 +44,8 @@ function erasureTable({ flows, leftInLookups }: Erasure): string {
 }
 
 async function eraseCustomer(engine: Engine, flags: EraseFlags): Promise<void> {
-  const { countErasable, erase } = await upkeep();
+  const { countErasable } = await upkeep();
+  const { eraseWithReports } = await import('../../recovery/incident/report-files.ts');
   const query = { keys: flags.key, text: flags.text, flow: flags.flow };
   if (flags.dryRun || !flags.yes) {
     const found = await countErasable(engine, query);
@@ -54,7 +56,7 @@ async function eraseCustomer(engine: Engine, flags: EraseFlags): Promise<void> {
       `Erase ${plural(found.jobs, 'job')} for good, and discard the ${found.unfinished} unfinished?`,
     );
   }
-  const erased = await erase(engine, query, { who: flags.by ?? currentUser() });
+  const erased = await eraseWithReports(engine, query, { who: flags.by ?? currentUser() });
   const ending = `Erased ${plural(erased.jobs, 'job')}. Keys are kept.\n${NOT_ERASED}`;
   print(flags, erased, () => `${erasureTable(erased)}\n${ending}`);
 }

@@ -61,7 +61,12 @@ export async function addFile(
     }
   }
 
-  for await (const { records } of batches('checking')) counts.records += records;
+  try {
+    for await (const { records } of batches('checking')) counts.records += records;
+  } catch (cause) {
+    if (!signal?.aborted) throw cause;
+    throw new RefloatError('interrupted', messageOf(cause), { hint: 'Nothing was added.', cause });
+  }
   if (options.dryRun) return counts;
   // The next page is read while the last one commits.
   let committing: Promise<Admission[]> = Promise.resolve([]);

@@ -18,6 +18,13 @@ const markdownText = (text: string | number) =>
     .replace(/\p{Cc}+/gu, ' ');
 const htmlText = (text: string | number) => String(text).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 
+/** Undoes the escapes of either format. */
+export const asRead = (written: string) =>
+  written.replace(
+    /\\([\\`*_[\]<>|&~])|&#(\d+);/g,
+    (_, char?: string, code?: string) => char ?? String.fromCharCode(Number(code)),
+  );
+
 export function toMarkdown(title: string, blocks: Block[]): string {
   const row = (cells: (string | number)[]) => `| ${cells.map(markdownText).join(' | ')} |`;
   const parts = blocks.map((block) => {

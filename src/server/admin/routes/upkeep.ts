@@ -1,7 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { backup, countErasable, erase } from '../../../engine/upkeep/index.ts';
+import { backup, countErasable } from '../../../engine/upkeep/index.ts';
+import { eraseWithReports } from '../../../recovery/incident/report-files.ts';
 import type { ServerContext } from '../../context.ts';
 import { DOCS, answers } from '../shapes/common.ts';
 import { backedUp, erasure } from '../shapes/jobs.ts';
@@ -40,6 +41,6 @@ export function upkeepRoutes(api: Api, { engine }: ServerContext): void {
       },
     },
     ({ body: { dryRun, ...query }, member }) =>
-      dryRun ? countErasable(engine, query) : erase(engine, query, { who: member.name }),
+      dryRun ? countErasable(engine, query) : eraseWithReports(engine, query, { who: member.name }),
   );
 }
