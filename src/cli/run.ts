@@ -26,6 +26,7 @@ const MODULES: [commands: string[], load: Module][] = [
   [['pause', 'resume'], () => import('./commands/holds.ts')],
   [['dead'], () => import('./commands/dead.ts')],
   [['reconcile'], () => import('./commands/reconcile.ts')],
+  [['resync', 'withdraw'], () => import('./commands/resync.ts')],
   [['losses'], () => import('./commands/losses.ts')],
   [['recover'], () => import('./commands/recover.ts')],
   [['report'], () => import('./commands/report.ts')],

@@ -54,6 +54,7 @@ function ruleOnFiling(entry: Entry, isSame: boolean, holder: Holder, policy: Flo
 
 function ruleOnLatest(entry: Entry, isSame: boolean, holder: Holder): Ruling {
   const byVersion = compareToHolder(entry, holder);
+  if (entry.isResent && isSame && !holder.isErased && (holder.state === 'done' || holder.openCause)) return 'replace';
   if (isSame && byVersion <= 0 && !(holder.isCancelled && entry.origin === undefined)) {
     // With no version, the same content may be a bare "this changed", whose handler reads the state itself.
     // And a webhook's meaning may be in its headers.
@@ -77,7 +78,8 @@ export function rule(entry: Entry, digest: string, holder: Holder, policy: FlowP
 /** What a job takes on from the unfinished one that it replaces: doubt belongs to the key. */
 export function inherit(old: Progress, policy: FlowPolicy, now: number): Progress {
   const { doubt, terms, sentAs, generation, firstSentAt, lastSentAt, quietUntil, hasUnknownSteps, cutStep } = old;
-  if (policy.mode === 'latest') return { doubt, terms, lastSentAt, quietUntil, replayed: old.replayed };
+  if (policy.mode === 'latest')
+    return { doubt, terms, lastSentAt, quietUntil, replayed: old.replayed, isBack: old.isBack };
   // Filing alone must not hold up an event that would have been sent had nobody reconciled.
   const wasOnlyFiled = doubt === 'filed' && !old.tries && !hasUnknownSteps && !policy.destination.canFind;
   const steps = { hasUnknownSteps, cutStep, redoBefore: old.redoBefore };

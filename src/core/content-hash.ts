@@ -6,6 +6,7 @@ import { exactAt, stringifyByValue } from './json.ts';
 import { digestOf } from './key.ts';
 import type { EventScope } from './payload.ts';
 import { QUERY_HEADER, filterQuery } from './query.ts';
+import { isWithdrawal } from './withdrawal.ts';
 
 /** Parameters that tell of the request, not of the event. */
 const PER_REQUEST = /^(_|ts|timestamp|nonce|attempts?|retry|retries|(retry|attempt)[-_]?(count|num|number))$/i;
@@ -32,7 +33,8 @@ function contentOf(body: Body, headers: Readonly<Headers>): Body {
 }
 
 export function hashOfRequest(body: Body, headers: Readonly<Headers>): string {
-  return withQuery(contentOf(body, headers), headers);
+  const hash = withQuery(contentOf(body, headers), headers);
+  return isWithdrawal(headers) ? digestOf(`gone ${hash}`) : hash;
 }
 
 /** Of a listed record, an added payload or an item of a split. */

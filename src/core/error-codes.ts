@@ -18,6 +18,8 @@ export const ERROR_KINDS = {
   cannot_reconcile: 'refused',
   changed_meanwhile: 'refused',
   closed: 'unavailable',
+  cannot_resync: 'refused',
+  cannot_withdraw: 'refused',
   config_differs: 'refused',
   config_exists: 'refused',
   connection_failed: 'refused',

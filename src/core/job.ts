@@ -88,6 +88,8 @@ export interface Progress {
   awaiting?: { receipt: string; deadline: number; digest?: string | undefined; renewedByMs?: number } | undefined;
   /** Until then it waits for a link that has not come. */
   waitsUntil?: number | undefined;
+  /** Its key was withdrawn, and has come back. */
+  isBack?: boolean | undefined;
   replayed?: boolean;
   edited?: boolean;
 }
@@ -120,6 +122,10 @@ export interface Entry {
   isWanted?: boolean | undefined;
   /** When the read that listed it began, by the store's clock. */
   arrivedAt?: number | undefined;
+  /** Part of a whole catalogue. Unless it changes a known key, it goes behind live changes. */
+  isLoad?: boolean | undefined;
+  /** It is sent even if its key already has this state. */
+  isResent?: boolean | undefined;
   /** Stored but not queued. */
   aside?: { cause: 'filtered' | 'unreadable' | 'missing' | 'mismatched'; reason: Text } | undefined;
 }

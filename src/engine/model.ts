@@ -1,8 +1,10 @@
 import type { Expression } from '../core/expression.ts';
 import type { Admission, Ending, Entry } from '../core/job.ts';
+import type { AtMost } from '../core/mass-change.ts';
+import type { EventScope } from '../core/payload.ts';
 import type { DestinationPolicy, FlowPolicy } from '../core/policy.ts';
 import type { Connector, ConnectorContext } from '../core/ports/connector.ts';
-import type { Destination } from '../core/ports/destination.ts';
+import type { Destination, Withdrawal } from '../core/ports/destination.ts';
 import type { PullTaker } from '../core/ports/pull.ts';
 import type { Finder, Reader } from '../core/ports/reader.ts';
 import type { Call, Clock, Logger } from '../core/ports/runtime.ts';
@@ -64,6 +66,16 @@ export interface EarlierFlow {
   key: Expression | undefined;
 }
 
+/** What becomes of a key that its source no longer lists. */
+export interface WhenGone extends Pick<Withdrawal, 'removes' | 'undo'> {
+  /** Gives the payload that withdraws it, from its last record. */
+  transform: (scope: EventScope) => unknown;
+  usesLookups: boolean;
+  atMost: AtMost;
+  /** How often the source is read whole for this. */
+  everyMs: number;
+}
+
 export interface Flow {
   name: string;
   policy: FlowPolicy;
@@ -88,6 +100,7 @@ export interface Flow {
   lookups?: Record<string, Expression> | undefined;
   /** Gives the payload as a handler takes it, or throws a RefloatError. */
   validate?: ((payload: unknown) => Promise<unknown>) | undefined;
+  whenGone?: WhenGone | undefined;
   /** `reconcile` as the user wrote it. */
   reconcile?: unknown;
 }
@@ -100,6 +113,7 @@ export interface JobCall extends Call {
 }
 
 export interface Lookup {
+  readonly isPreloaded?: boolean;
   /** Undefined where the key has no value. Throws if that cannot be told and there is no fallback. */
   get(key: string, call: JobCall): Promise<unknown>;
 }

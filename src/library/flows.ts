@@ -11,6 +11,7 @@ import type { Engine, Flow, Schedule, Source, ConfiguredDestination } from '../e
 import type { OwnEngine } from './engine.ts';
 import { deliveryShape, flowSchema, mistake, type GivenAfter } from './schemas.ts';
 import { buildDestination } from './destinations.ts';
+import { whenGoneOf } from './when-gone.ts';
 
 type Given = z.output<typeof flowSchema>;
 
@@ -120,7 +121,7 @@ export async function buildFlow(
   if (given.after?.length) chains?.set(name, given.after);
 
   const { mode, debounce = 0, retry, filter, split, transform, lookups, version, order, priority, reconcile } = given;
-  return {
+  const flow: Flow = {
     name,
     options,
     destination,
@@ -146,4 +147,6 @@ export async function buildFlow(
     schedule: given.cron && (await scheduleOf(engine, given.cron, path)),
     validate: given.schema && validatorOf(given.schema as StandardSchemaV1),
   };
+  flow.whenGone = given.whenGone && whenGoneOf(flow, given.whenGone, [...path, 'whenGone']);
+  return flow;
 }

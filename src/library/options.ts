@@ -92,6 +92,8 @@ export interface FlowReconcileOptions<Field extends string = string> {
   every?: Duration | false;
   cron?: string;
   margin?: Duration;
+  /** Sends what is missing or mismatched without a person. */
+  repair?: boolean;
   /** The fields that must agree. */
   compare?: Compared<Field>;
   /** One field that is compared, and totalled at both ends. */
@@ -123,6 +125,8 @@ export interface QueueOptions<Payload, Lookup extends string = string> {
   cron?: string | { pattern: string; timezone?: string; missed?: 'last' | 'all' | 'skip' };
   retry?: { attempts?: number; backoff?: Duration | readonly Duration[] };
   reconcile?: false | FlowReconcileOptions;
+  /** Withdraws a key that the source no longer lists. With no `transform`, in the destination's own way. */
+  whenGone?: boolean | { transform?: Rule<Payload, unknown>; atMost?: number | `${number}%`; every?: Duration };
   split?: Rule<Listed, unknown[]>;
   transform?:
     | string

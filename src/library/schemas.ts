@@ -3,6 +3,7 @@ import { address, USUAL_LISTEN } from '../core/address.ts';
 import { type Mistake, type OptionPath, OptionsError, RefloatError, messageOf } from '../core/errors.ts';
 import type { Expression, ExpressionOptions } from '../core/expression.ts';
 import { isRecord } from '../core/json.ts';
+import { USUAL_AT_MOST, type AtMost } from '../core/mass-change.ts';
 import type { Logger } from '../core/ports/runtime.ts';
 import {
   count,
@@ -188,6 +189,23 @@ const after = z.preprocess(
     .transform((rules): GivenAfter => Object.entries(rules).map(([flow, key]) => [flow, key ?? undefined])),
 );
 
+const atMost = z.union(
+  [
+    count(0, 1e9).transform((keys): AtMost => ({ keys })),
+    z
+      .string()
+      .regex(/^(100|\d{1,2}(\.\d+)?) ?%$/, 'Write a number of keys, or a part such as 10%.')
+      .transform((text): AtMost => ({ percent: parseFloat(text) })),
+  ],
+  'Write a number of keys, or a part such as 10%.',
+);
+
+const whenGone = z.strictObject({
+  transform: eventRule({ buildsPayload: true }),
+  atMost: atMost.default(USUAL_AT_MOST),
+  every: positiveDuration.prefault('1h'),
+});
+
 export const flowSchema = z.strictObject({
   owner: z.string().min(1).optional(),
   from: z.string().optional(),
@@ -209,6 +227,9 @@ export const flowSchema = z.strictObject({
     .strictObject({ attempts: count(1, 1000).default(5), backoff: oneOrMany(positiveDuration).optional() })
     .prefault({}),
   reconcile: z.unknown().optional(),
+  whenGone: z
+    .preprocess((given) => (given === true ? {} : given === false ? undefined : given), whenGone.optional())
+    .optional(),
   schema: z
     .custom<{ '~standard': unknown }>(
       (value) => Object(value) === value && '~standard' in Object(value),

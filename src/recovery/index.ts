@@ -6,7 +6,9 @@ import { advice, confirmation, findings } from './findings.ts';
 import { requireSetUp, type FlowContext } from './flow-context.ts';
 import { gapChore } from './gaps/chore.ts';
 import { askSenders, hookChore } from './hooks.ts';
+import { sweepChore, withdrawAgreed } from './in-step/gone.ts';
 import { repairChore } from './in-step/repair.ts';
+import { resync } from './in-step/resync.ts';
 import { abandon, asItStands, recover } from './incident/index.ts';
 import { leftInIncident, openIncidents, propose } from './incident/proposal.ts';
 import { report } from './incident/report.ts';
@@ -42,7 +44,10 @@ function choresOf(engine: Engine, contexts: FlowContext[]): Chore[] {
   if (engine.sources.size > 0) chores.push(gapChore(engine, contexts));
   for (const context of contexts)
     if (context.settings.everyMs) chores.push(scheduleChore(context, context.settings.everyMs));
-  chores.push(...contexts.filter(({ settings }) => settings.repairs).map(repairChore));
+  for (const context of contexts) {
+    if (context.settings.repairs) chores.push(repairChore(context));
+    if (context.flow.whenGone) chores.push(sweepChore(context, context.flow.whenGone.everyMs));
+  }
   for (const source of engine.sources.values()) {
     const polling = pollSettings(engine, source);
     // Without a flow, a poll would move its cursor past records that nothing took.
@@ -119,6 +124,9 @@ export async function createRecovery(engine: Engine): Promise<Recovery> {
     differences: async (id, query) => listDifferences(engine, await loadRun(engine, id), query),
     exportDifferences: (id) => exportDifferences(engine, id),
     explain: (id, which, by) => explain(engine, id, which, by),
+
+    resync: async (flow, options = {}) => resync(contextOf(flow), options),
+    withdraw: async (flow, { atMost, signal }) => withdrawAgreed(contextOf(flow), atMost, signal),
 
     losses: (window) => losses(engine, window),
     askSenders: () => askSenders(engine),

@@ -4,12 +4,11 @@ import type { Entry } from '../core/job.ts';
 import { DAY } from '../core/units.ts';
 import { hasNeighbours } from '../engine/ledger/own-records.ts';
 import type { Engine, Flow } from '../engine/model.ts';
-import type { FlowContext } from './flow-context.ts';
+import { contextOf } from './flow-context.ts';
 import { destinationRecords, historyStart } from './reconcile/destination-end.ts';
 import { lookFor } from './reconcile/look.ts';
 import { notePresent } from './reconcile/presences.ts';
 import { readRecord, writeRecord } from './records.ts';
-import { reconcileSettings } from './settings.ts';
 import { ledgerOf } from './stored-jobs.ts';
 
 declare module '../store/ops/records.ts' {
@@ -22,12 +21,6 @@ declare module '../store/ops/records.ts' {
 /** An old record is listed whenever it is edited, which is likeliest in the first weeks. */
 const NEW_FOR_MS = 30 * DAY;
 const WHO = 'poll';
-
-const contextOf = (engine: Engine, flow: Flow): FlowContext => ({
-  engine,
-  flow,
-  settings: reconcileSettings(flow, engine.timezone),
-});
 
 function wholeListFrom({ destination: { reader } }: Flow, now: number): number | undefined {
   return reader?.historyMs && historyStart(reader.historyMs, now);

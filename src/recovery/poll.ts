@@ -6,6 +6,8 @@ import { parseTime } from '../core/time.ts';
 import { MINUTE } from '../core/units.ts';
 import { entriesFor, eventOfValue } from '../engine/intake/entries.ts';
 import type { Chore, Engine, Flow, Source } from '../engine/model.ts';
+import { contextOf } from './flow-context.ts';
+import { withdrawVanished } from './in-step/gone.ts';
 import { lookBeforeSending, meetDestinations } from './newcomers.ts';
 import { problemOf, type Problem } from './problem.ts';
 import { readPages } from './reads.ts';
@@ -44,6 +46,10 @@ interface Poll {
   followsRestore: boolean;
   /** It lists only what has changed lately. */
   listsChanges: boolean;
+  /** It is the source's first, which lists everything. */
+  isLoad: boolean;
+  /** The keys that it has listed, for each flow that withdraws the others. */
+  listed: Map<Flow, Set<string>>;
   /** The flows that are new to their destination. */
   newcomers: Set<Flow>;
 }
@@ -75,11 +81,13 @@ async function submit(engine: Engine, flow: Flow, { records, headers }: Page, po
   const isOnce = flow.policy.mode === 'once';
   const aside = isOnce && poll.followsRestore ? AFTER_RESTORE : undefined;
   const mayBeThere = poll.newcomers.has(flow) || undefined;
+  const isLoad = (!isOnce && poll.isLoad) || undefined;
   let entries: Entry[] = [];
   for (const [at, record] of records.entries()) {
     const isNotice = !isOnce && poll.listsChanges && holdsOnlyKey(flow, record);
     for (const entry of await entriesFor(flow, eventOfValue(record, isNotice ? undefined : 'list', headers?.[at]))) {
-      entries.push({ ...entry, arrivedAt: poll.arrivedAt, aside: entry.aside ?? aside, mayBeThere });
+      entries.push({ ...entry, arrivedAt: poll.arrivedAt, aside: entry.aside ?? aside, mayBeThere, isLoad });
+      poll.listed.get(flow)?.add(entry.key);
     }
   }
   if (mayBeThere) await lookBeforeSending(engine, flow, entries, poll.signal);
@@ -110,12 +118,17 @@ export function pollChore(engine: Engine, source: Source, reader: Reader, settin
         const followsRestore = restore !== undefined && (state.cursor ?? 0) < restore.at;
         const newcomers = await meetDestinations(engine, flows, signal);
         const listsChanges = reader.windowed && from !== undefined;
-        const poll = { arrivedAt: now, followsRestore, listsChanges, newcomers, signal };
+        const withdrawing = listsChanges ? [] : flows.filter(({ whenGone }) => whenGone);
+        const listed = new Map(withdrawing.map((flow) => [flow, new Set<string>()]));
+        const isLoad = state.cursor === null;
+        const poll = { arrivedAt: now, followsRestore, listsChanges, isLoad, listed, newcomers, signal };
         for await (const page of readPages(reader, { from }, signal)) {
           let news = 0;
           for (const flow of flows) news = Math.max(news, await submit(engine, flow, page, poll));
           if (news > 0 && !source.sender) engine.count(`source:${source.name}`, 'received', news);
         }
+        for (const [flow, keys] of listed)
+          await withdrawVanished(contextOf(engine, flow), { beganAt: now, listed: keys });
         await save({ cursor: now, triedAt: now, gaps: gapsAfter(state, reader, now) });
       } catch (error) {
         if (signal.aborted) return;

@@ -148,6 +148,7 @@ export function reconcileSettings(flow: Flow, zone: string | undefined): Reconci
     throw new OptionsError([{ path, message: 'Neither end of this flow can be read.', hint }]);
   }
   if (isWanted && isListed) requireListable(flow, 'set `reconcile: false`');
+  if (flow.whenGone) requireListable(flow, 'remove `whenGone`');
 
   if (given.repair && !canBeRead(flow)) {
     const message = 'A repair is checked at the destination, and this one cannot be read.';

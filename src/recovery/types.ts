@@ -2,6 +2,7 @@ import type { Finding } from '../core/finding.ts';
 import type { Window } from '../core/ports/reader.ts';
 import type { Language, Text } from '../core/sentences/index.ts';
 import type { Chore } from '../engine/model.ts';
+import type { Resync, ResyncOptions, Sweep } from './in-step/types.ts';
 import type { AsSeen, Incident, Proposal, RecoverOptions, ReportOptions } from './incident/types.ts';
 import type { Losses } from './losses.ts';
 import type { Difference, DifferenceKind, ReconcileOptions, Run } from './reconcile/types.ts';
@@ -20,6 +21,7 @@ import type { Signature } from './signature.ts';
 
 // Every result is plain JSON, and every time is Unix milliseconds.
 
+export type * from './in-step/types.ts';
 export * from './incident/types.ts';
 export type { Gap, Losses, SourceLosses } from './losses.ts';
 export * from './reconcile/types.ts';
@@ -67,6 +69,11 @@ export interface Recovery {
     which: { kind?: DifferenceKind | undefined; keys?: string[] | undefined },
     by: Signature,
   ): Promise<number>;
+
+  /** Queues every record of a `latest` flow's source behind live changes, unchanged or not. */
+  resync(flow: string, options?: ResyncOptions): Promise<Resync>;
+  /** Reads the source again, and withdraws what it no longer lists, if that is no more than a person agreed to. */
+  withdraw(flow: string, options: { atMost: number; signal?: AbortSignal | undefined }): Promise<Sweep>;
 
   /** The last 7 days unless told otherwise. */
   losses(window?: Window): Promise<Losses>;

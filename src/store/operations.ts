@@ -43,6 +43,7 @@ import {
 } from './ops/search.ts';
 import { newestElsewhere } from './ops/shared-keys.ts';
 import { idsOfKeys, jobsById, jobsByKey } from './ops/summaries.ts';
+import { resend, states } from './ops/states.ts';
 import { blockedGroups, snapshot } from './ops/snapshot.ts';
 import { beginSteps, endSteps, steps } from './ops/steps.ts';
 import { dropOldest, spareBytes } from './ops/streams.ts';
@@ -82,6 +83,7 @@ const WRITES = {
   seatMoved,
   readmit,
   resync,
+  resend,
   closeLetters,
   editLetter,
   cancel,
@@ -149,6 +151,7 @@ const SCANS = {
   wasEverSeen,
   countEnds,
   failedJobs,
+  states,
   ...UPKEEP_SCANS,
 };
 

@@ -32,6 +32,9 @@ const PAGE_SIZE = 1000;
 /** Otherwise the index's own setting applies. `*` alone leaves out those that it ranks by. */
 const EVERY_ATTRIBUTE = { attributesToRetrieve: ['*', ...COMPARED_FIELDS] };
 
+/** Among a product's extras, it deletes the record. */
+const DELETED = '_deleted';
+
 const recordOf = ({ extras, ...fields }: Product): Hit => ({ ...fields, ...extras?.algolia, objectID: fields.sku });
 const productOf = ({ objectID, ...fields }: Hit) => ({ salePrice: null, ...fields, sku: objectID });
 
@@ -81,7 +84,11 @@ export default role({
 
     async function write(records: Hit[], call: Call): Promise<Outcome> {
       // `updateObject` would drop the fields that were left out.
-      const requests = records.map((body) => ({ action: 'partialUpdateObject', body }));
+      const requests = records.map((body) =>
+        body[DELETED] === true
+          ? { action: 'deleteObject', body: { objectID: body.objectID } }
+          : { action: 'partialUpdateObject', body },
+      );
       const reply = await hosts.send(`${indexPath}/batch`, { requests }, call, 'write');
       if (reply.status === 402 || reply.status === 404) throw wrongSetUp(`HTTP ${reply.status}: ${reply.text()}`);
       const outcome = await tasks.awaitBriefly(String(fieldOf<number | bigint>(jsonOf(reply), 'taskID')), call);
@@ -123,6 +130,7 @@ export default role({
     return {
       ...CHANNEL,
       comparedFields,
+      withdrawal: { payload: (sku) => ({ sku, extras: { algolia: { [DELETED]: true } } }), removes: true },
       defaults: { concurrency: 2, timeoutMs: 3 * MINUTE, deadlineMs: HOUR },
       batchSize: 10_000,
       batchBytes: 8_000_000,

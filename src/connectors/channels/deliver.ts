@@ -11,6 +11,7 @@ export const CHANNEL = {
   skipsUnchanged: true,
   recordKey: 'sku',
   comparable: readProduct,
+  withdrawal: { payload: (sku: string) => ({ sku, stock: 0 }) },
 } as const;
 
 /** Descriptions and images are left out: channels rewrite the HTML and host their own copies. */

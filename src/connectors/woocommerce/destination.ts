@@ -1,15 +1,27 @@
 import { role } from '../../core/ports/connector.ts';
-import type { Destination } from '../../core/ports/destination.ts';
+import type { Destination, Withdrawal } from '../../core/ports/destination.ts';
 import { count } from '../../core/schema.ts';
 import { MINUTE } from '../../core/units.ts';
-import { CHANNEL, COMPARED_FIELDS, deliverProducts } from '../channels/deliver.ts';
+import { CHANNEL, COMPARED_FIELDS, deliverProducts, mergeProducts } from '../channels/deliver.ts';
+import { readProduct } from '../channels/product.ts';
 import { ShopApi } from './api.ts';
 import { shopOptions } from './auth.ts';
 import { FIELDS, listCatalogue, lookUp } from './catalogue.ts';
 import { comparable, toProduct } from './product.ts';
 import { upserter } from './upsert.ts';
 
-const TRAITS = { ...CHANNEL, comparable, comparedFields: COMPARED_FIELDS };
+const withStatus = (status: string) => ({ extras: { woocommerce: { status } } });
+
+/** Not the trash, where a product blocks its SKU. */
+const withdrawal: Withdrawal = {
+  payload: (sku) => ({ sku, ...withStatus('draft') }),
+  undo(payload) {
+    const product = readProduct(payload);
+    return mergeProducts({ sku: product.sku, ...withStatus('publish') }, product);
+  },
+};
+
+const TRAITS = { ...CHANNEL, comparable, comparedFields: COMPARED_FIELDS, withdrawal };
 
 export const destination = role({
   options: shopOptions.extend({ batchSize: count(1, 100).default(100) }),

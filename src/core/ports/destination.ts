@@ -49,6 +49,8 @@ export type Destination<End = Outcome> = (OneAtATime<End> | InBatches<End>) & {
   readonly comparedFields?: readonly string[];
   /** The payload as this destination's records would show it, for comparing the two. */
   comparable?(payload: unknown): unknown;
+  /** Its own way to take a record off sale, for `whenGone`. */
+  readonly withdrawal?: Withdrawal;
   /** The request that delivering this job would make. It sends nothing, and throws if the job would be refused. */
   preview?(job: Delivery): Promise<HttpRequest>;
   /** @internal Workers come for its jobs. Says whether a token is theirs. */
@@ -57,6 +59,14 @@ export type Destination<End = Outcome> = (OneAtATime<End> | InBatches<End>) & {
   checkConnection?(call: Call): Promise<void>;
   close?(): Promise<void>;
 };
+
+export interface Withdrawal {
+  payload(key: string): unknown;
+  /** The record is deleted, so a read should not find it. */
+  readonly removes?: boolean;
+  /** Changes the first payload of a key that has come back, where that alone would not undo the withdrawal. */
+  undo?(payload: unknown): unknown;
+}
 
 export interface OneAtATime<End = Outcome> {
   readonly batchSize?: undefined;

@@ -1,6 +1,7 @@
 import { RefloatError } from '../../core/errors.ts';
 import { toKey } from '../../core/key.ts';
 import type { EventScope } from '../../core/payload.ts';
+import { isWithdrawal } from '../../core/withdrawal.ts';
 import type { Engine, Flow, JobCall } from '../model.ts';
 import { readLinks, readsResult, resultOf } from './links.ts';
 
@@ -17,7 +18,9 @@ async function resultsSoFar(engine: Engine, flow: Flow, scope: EventScope, call:
 
 /** The payload that a flow sends for an event. `call` is needed only by a flow that has look-ups or runs after another. */
 export async function outgoingPayload(engine: Engine, flow: Flow, scope: EventScope, call: JobCall): Promise<unknown> {
-  const { transform, lookups } = flow;
+  const whenGone = isWithdrawal(scope.headers) ? flow.whenGone : undefined;
+  const { transform } = whenGone ?? flow;
+  const lookups = whenGone?.usesLookups === false ? undefined : flow.lookups;
   if (!transform) return scope.body;
   let input =
     flow.after && !('after' in scope) ? scope.with({ after: await resultsSoFar(engine, flow, scope, call) }) : scope;

@@ -6,6 +6,7 @@ import { decide, type Decision, type Read } from '../../core/ledger.ts';
 import { because, OutcomeError } from '../../core/outcome.ts';
 import { EventScope } from '../../core/payload.ts';
 import { say } from '../../core/sentences/index.ts';
+import { isWithdrawal } from '../../core/withdrawal.ts';
 import { TimeoutError, withCall } from '../../io/call.ts';
 import { findRecords, wholeKeyOf } from '../ledger/find.ts';
 import { keepOwnRecords } from '../ledger/own-records.ts';
@@ -134,14 +135,16 @@ async function followLinks(engine: Engine, attempt: Attempt, now: number): Promi
 /** Applies the flow's transform. A look-up that is down is the surroundings' fault; anything else is the data's. */
 export async function transform(engine: Engine, attempt: Attempt): Promise<Ending | undefined> {
   const flow = attempt.definition;
-  if (!flow.transform) return undefined;
+  const undo = attempt.progress.isBack && !isWithdrawal(attempt.headers) ? flow.whenGone?.undo : undefined;
+  if (!flow.transform && !undo && !(flow.whenGone && isWithdrawal(attempt.headers))) return undefined;
   const event = new EventScope(attempt.body, attempt.headers);
   const scope = attempt.after ? event.with({ after: attempt.after }) : event;
   try {
     // An expression has a limit of its own, so only what can wait on the outside needs a call with a timeout.
-    const mayWait = flow.lookups !== undefined || flow.transform.code !== undefined;
+    const mayWait = flow.lookups !== undefined || flow.transform?.code !== undefined;
     const build = (call: JobCall) => outgoingPayload(engine, flow, scope, call);
-    attempt.replaceBody(stringifyJson(await (mayWait ? readFor(engine, attempt, build) : build(attempt))));
+    const payload = await (mayWait ? readFor(engine, attempt, build) : build(attempt));
+    attempt.replaceBody(stringifyJson(undo ? undo(payload) : payload));
     return undefined;
   } catch (error) {
     const isData =
@@ -164,9 +167,15 @@ function skipIfUnchanged(attempt: Attempt): Ending | undefined {
   return isUnchanged ? { kind: 'unchanged' } : undefined;
 }
 
-export function needsPreparing({ claim, definition: { transform, policy, after } }: Attempt): boolean {
+export function needsPreparing({ claim, definition: { transform, whenGone, policy, after } }: Attempt): boolean {
   const { skipsUnchanged, findsFirst = false } = policy.destination;
-  return claim.progress !== null || transform !== undefined || after !== undefined || skipsUnchanged || findsFirst;
+  return (
+    claim.progress !== null ||
+    (transform ?? whenGone) !== undefined ||
+    after !== undefined ||
+    skipsUnchanged ||
+    findsFirst
+  );
 }
 
 /** Everything before the send. Returns an ending if there is to be none. `now` is by the store's clock. */

@@ -38,6 +38,10 @@ export class ConfiguredLookup implements Lookup {
     return this.parts.timeoutMs + (this.parts.fallback?.timeoutMs ?? 0);
   }
 
+  get isPreloaded(): boolean {
+    return this.parts.preload !== undefined;
+  }
+
   get outage(): LookupOutage | undefined {
     return this.parts.live?.outage;
   }

@@ -7,6 +7,7 @@ import { SECOND, plural } from '../../core/units.ts';
 import { withCall } from '../../io/call.ts';
 import { sleep } from '../../io/clock.ts';
 import type { Chore, Engine } from '../model.ts';
+import { ChangedRows } from './changes.ts';
 import type { PreloadSettings } from './options.ts';
 
 export const SNAPSHOT_STATE = 'preload';
@@ -42,6 +43,7 @@ export class Preload {
   readonly chore: Chore;
   readonly #kind: `snapshot:${string}`;
   readonly #notes: Notes;
+  readonly #changes: ChangedRows;
   #isLoaded = false;
   /** By the elapsed clock. */
   #currentUntil = -Infinity;
@@ -56,7 +58,12 @@ export class Preload {
     this.#kind = snapshotKind(name);
     this.#notes = engine.store.notes(`lookup:${name}`);
     const everyMs = Math.min(settings.every, CHECK_EVERY_MS);
-    this.chore = { name: `preload:${name}`, everyMs, run: (signal) => this.#loadIfDue(signal) };
+    this.#changes = new ChangedRows(engine, name, this.#kind);
+    const run = async (signal: AbortSignal) => {
+      await this.#loadIfDue(signal);
+      if (!signal.aborted) await this.#changes.resend(signal);
+    };
+    this.chore = { name: `preload:${name}`, everyMs, run };
   }
 
   async state(): Promise<PreloadState> {
@@ -130,9 +137,12 @@ export class Preload {
     const last = loaded?.digest === digest ? loaded : undefined;
     if (last && !failure && at - last.at < every) return;
     try {
-      const records = await withCall({ timeoutMs: timeout, signal, clock }, (call) => this.#copy(call));
+      const records = await withCall({ timeoutMs: timeout, signal, clock }, (call) =>
+        this.#copy(call, loaded !== undefined),
+      );
       if (records === 0 && last && last.records > 0)
         throw new Error(`It gave no records, where there were ${plural(last.records, 'record')}.`);
+      await this.#changes.noteVanished(at);
       while ((await store.deleteRecords(this.#kind, { before: at })) > 0) signal.throwIfAborted();
       await this.#notes.set(SNAPSHOT_STATE, { loaded: { at, records, digest } } satisfies PreloadState);
     } catch (error) {
@@ -143,7 +153,7 @@ export class Preload {
     }
   }
 
-  async #copy(call: Call): Promise<number> {
+  async #copy(call: Call, replacesRows: boolean): Promise<number> {
     const { key: keyOf, value: valueOf = (record) => record } = this.#settings;
     const seen = new Set<string>();
     for await (const { records } of this.reader.read({}, call)) {
@@ -157,6 +167,7 @@ export class Preload {
         rows.push({ id, data: (await valueOf(record)) ?? null });
       }
       call.signal.throwIfAborted();
+      if (replacesRows) await this.#changes.noteNew(rows);
       await this.#engine.store.putRecords(this.#kind, rows);
     }
     return seen.size;

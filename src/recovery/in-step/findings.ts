@@ -28,5 +28,25 @@ export async function inStepFindings(context: FlowContext): Promise<Finding[]> {
     const evidence = say('repair.drifting', { count: keys.length, keys: keys.slice(0, MOST_NAMED) });
     ask({ code: 'keeps-drifting', evidence, advice: say('repair.driftingAdvice', { flow }) });
   }
+
+  const { last, problem } = (context.flow.whenGone && (await readRecord(engine, 'sweep', flow))) ?? {};
+  if (last?.isHeld) {
+    const { vanished: count, known, keys } = last;
+    ask({
+      code: 'many-gone',
+      evidence: say('gone.tooMany', { flow, count, known, keys }),
+      advice: say('gone.tooManyAdvice', { flow, count }),
+    });
+  }
+  if (problem) {
+    const evidence = say('gone.unchecked', { flow, problem: problem.message });
+    findings.push({
+      code: 'gone-unchecked',
+      severity: 'warning',
+      flow,
+      evidence,
+      advice: problem.hint ?? say('poll.failingAdvice'),
+    });
+  }
   return findings;
 }

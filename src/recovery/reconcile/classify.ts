@@ -2,6 +2,7 @@ import { parseJson } from '../../core/json.ts';
 import { followsRestore } from '../../core/ledger.ts';
 import { inPages } from '../../core/pages.ts';
 import { paragraph, say, type Text } from '../../core/sentences/index.ts';
+import { isWithdrawal } from '../../core/withdrawal.ts';
 import { wholeKeyOf } from '../../engine/ledger/find.ts';
 import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import type { Joined, KeyJoin } from '../../io/join/index.ts';
@@ -117,7 +118,7 @@ export class Classifier {
     if (passing.length > 0) {
       group.left = passing;
       if (this.#mayHaveForgottenVersions) this.#refresh(key);
-      comparer.addAmounts('left', key, passing.length > 1 ? passing.slice(-1) : passing);
+      if (!this.#isWithdrawn(key)) comparer.addAmounts('left', key, passing.length > 1 ? passing.slice(-1) : passing);
       const listedAs = [...(this.#reading.listedAs.get(key) ?? [])];
       if (listedAs.length > 1) this.#editedOntoAnother(group, listedAs);
       else if (!this.#settle(group)) this.#suspects.push(group);
@@ -143,6 +144,11 @@ export class Classifier {
     comparer.differ('mismatched', group, say('difference.editedOntoAnother', { others, key: group.key }));
   }
 
+  #isWithdrawn(key: string): boolean {
+    const { flow, taken } = this.#reading;
+    return flow.whenGone !== undefined && isWithdrawal(taken.get(key)?.scope.headers ?? {});
+  }
+
   /** False if the destination has no record for the key, or one that differs. */
   #settle(group: Joined): boolean {
     const { key, right } = group;
@@ -150,7 +156,7 @@ export class Classifier {
     if (right.length > 1) comparer.differ('duplicated', group, say('difference.copies', { records: right.length }));
     else if (right.length === 1 && comparer.differingFields(group).length === 0) comparer.counts.matched++;
     else return false;
-    comparer.addAmounts('right', key, right);
+    if (!this.#isWithdrawn(key)) comparer.addAmounts('right', key, right);
     this.#notePresent(group, { agrees: right.length === 1 && settings.fields.length > 0 ? true : undefined });
     return true;
   }
@@ -202,6 +208,7 @@ export class Classifier {
     const { group, entry } = suspect;
     const wasTooSoon = canBeRead(flow) && this.#circumstances.listedAt < countsFrom(flow, entry);
     if (group.right.length > 0) return wasTooSoon && entry !== undefined && this.#changesRecord(entry);
+    if (reader && this.#isWithdrawn(group.key)) return false;
     // An old record that was edited in the window has its effect before it.
     const mayBeOlder = reader?.windowed === true && this.#since(suspect) < (window.from ?? -Infinity);
     return finder !== undefined || wasTooSoon || mayBeOlder;
@@ -278,9 +285,21 @@ export class Classifier {
     const differing = suspects.flatMap(({ group, entry }) => (entry && group.right.length > 0 ? entry.id : []));
     const sent = new Map(flow.transform && differing.length > 0 ? await engine.store.lastSent(differing) : []);
     for (const { group, entry } of suspects) {
-      if (group.right.length === 0) this.#missing(group, entry);
+      if (group.right.length === 0 && this.#isWithdrawn(group.key)) await this.#nothingToWithdraw(entry);
+      else if (group.right.length === 0) this.#missing(group, entry);
       else await this.#mismatched(group, entry, payloadIn(sent.get(entry?.id ?? 0)));
     }
+  }
+
+  async #nothingToWithdraw(entry: LedgerEntry | undefined): Promise<void> {
+    const { engine, dryRun, who } = this.#reading;
+    if (entry?.letter === 'pending' && !dryRun)
+      await engine.store.closeLetters({
+        ids: [entry.id],
+        as: 'found',
+        who,
+        note: 'The destination has no such record.',
+      });
   }
 
   async #mismatched(group: Joined, entry: LedgerEntry | undefined, sent: unknown): Promise<void> {

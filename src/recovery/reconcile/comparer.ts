@@ -16,6 +16,7 @@ export interface Compared {
 
 /** Stands for a field that the payload leaves alone. */
 const LEFT_ALONE = '\0';
+const REMOVED = 'gone';
 const LONGEST_VALUE = 80;
 /** Starts the value of a record whose payload could not be built. No packed value starts so. The reason follows. */
 const NOT_BUILT = '\x1eu';
@@ -80,6 +81,13 @@ export class Comparer {
       this.#isMapped[at] ||= isChanged && !isWitness;
     }
     return this.#pack('left', [...values, ...mappedAmount]);
+  }
+
+  /** A withdrawal speaks only of the fields that it sends. With no payload, the record should not be there at all. */
+  async packWithdrawn(payload: unknown): Promise<string> {
+    const valueOf = async ({ left }: Field) =>
+      payload === undefined ? REMOVED : ((await left(payload)) ?? LEFT_ALONE);
+    return packFields(await Promise.all(this.#compared.fields.map(valueOf)), this.#compared);
   }
 
   #pack(side: 'left' | 'right', values: unknown[]): string {

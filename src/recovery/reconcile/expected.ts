@@ -1,6 +1,7 @@
 import { RefloatError, textOf } from '../../core/errors.ts';
 import type { EventScope } from '../../core/payload.ts';
 import { say } from '../../core/sentences/index.ts';
+import { isWithdrawal } from '../../core/withdrawal.ts';
 import { outgoingPayload } from '../../engine/delivery/outgoing.ts';
 import { withCall } from '../../io/call.ts';
 import type { FlowContext } from '../flow-context.ts';
@@ -26,6 +27,7 @@ async function packMapped({ engine, flow, comparer, signal }: Comparing, scope: 
     } catch {
       // The destination would refuse it, so it is compared as it stands.
     }
+    if (isWithdrawal(scope.headers)) return await comparer.packWithdrawn(flow.whenGone?.removes ? undefined : payload);
     const hasWitness = flow.transform !== undefined || comparer.hasExpectations;
     return await (hasWitness ? comparer.packExpected(scope, payload) : comparer.pack('left', payload));
   } catch (error) {
@@ -39,7 +41,9 @@ export function packExpected(comparing: Comparing, scope: EventScope): string | 
   const { flow, settings, comparer } = comparing;
   if (settings.fields.length === 0) return '';
   const isSentAsItIs = !flow.transform && !flow.destination.connector.comparable && !comparer.hasExpectations;
-  return isSentAsItIs ? comparer.pack('left', scope.body) : packMapped(comparing, scope);
+  return isSentAsItIs && !isWithdrawal(scope.headers)
+    ? comparer.pack('left', scope.body)
+    : packMapped(comparing, scope);
 }
 
 /** Whether a key's records hold what is expected of them. Undefined where no field is compared. */

@@ -5,6 +5,7 @@ import { inPages } from '../../core/pages.ts';
 import { say } from '../../core/sentences/index.ts';
 import { toVersion } from '../../core/version.ts';
 import { hasNeighbours } from '../../engine/ledger/own-records.ts';
+import { statesOf } from '../../engine/ledger/states.ts';
 import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import type { KeyJoin } from '../../io/join/index.ts';
 import { overtakerOf } from '../../store/ops/shared-keys.ts';
@@ -136,15 +137,25 @@ async function expectUnlisted(reading: Reading, join: KeyJoin): Promise<void> {
   }
 }
 
+/** A key that was withdrawn is expected as its withdrawal left it, or not at all. */
+async function expectWithdrawn(reading: Reading, join: KeyJoin, listed: Set<string>): Promise<void> {
+  const keys = (await statesOf(reading)).filter(
+    ({ key, isGone }) => isGone && !listed.has(key) && !reading.taken.has(key),
+  );
+  for (const page of inPages(keys, 500)) await expectTaken(reading, join, page);
+}
+
 /** Adds the source to the join. Gives the items too, if they are few enough to keep. */
 export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[][] | undefined> {
   const { flow, comparer, window, startedAt, signal } = reading;
   const emptyFields = flow.filter && new EmptyFields(flow.filter);
   let kept: Item[][] | undefined = [];
+  const listed = flow.whenGone && new Set<string>();
   requireHistory('source', flow.source?.reader?.historyMs, window.from, startedAt);
 
   for await (const items of sourceItems(reading, window, signal)) {
     const { passing, dropped } = await sift(reading, items);
+    for (const { key } of listed ? [...passing, ...dropped] : []) listed?.add(key);
     if (passing[0]) emptyFields?.notePassed(passing[0].item.scope);
     await expectAll(reading, join, await withoutOvertaken(reading, join, passing));
     for (const { key, item } of await expectTaken(reading, join, dropped))
@@ -155,5 +166,6 @@ export async function readSource(reading: Reading, join: KeyJoin): Promise<Item[
   }
   if (comparer.read.source === 0 && flow.source?.reader) await refuseSilentSource(reading);
   await expectUnlisted(reading, join);
+  if (listed) await expectWithdrawn(reading, join, listed);
   return kept;
 }

@@ -3,6 +3,7 @@ import { DAY, MINUTE } from '../../core/units.ts';
 import { applySetUp } from '../../engine/ledger/config-changes.ts';
 import type { Chore, Engine } from '../../engine/model.ts';
 import type { FlowContext } from '../flow-context.ts';
+import { sweepUnasked } from '../in-step/gone.ts';
 import { readRecord, writeRecord } from '../records.ts';
 import { historyStart } from './destination-end.ts';
 import { reconcile } from './index.ts';
@@ -62,6 +63,9 @@ export function scheduleChore(context: FlowContext, everyMs: number): Chore {
 
       // It is still due once a change of keys has been carried through.
       if (!(await applySetUp(engine, flow))) return;
+
+      // Otherwise a key that has just gone would be a difference until the next run.
+      await sweepUnasked(context, signal);
 
       const historyMs = flow.source?.reader?.historyMs;
       const open = await countOpen(engine, flow.name);

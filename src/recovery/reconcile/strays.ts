@@ -17,7 +17,8 @@ export class Strays {
 
   add({ key, right }: Joined): void {
     const { flow, window, open } = this.#reading;
-    if (open.isUnexpected(key)) return this.#unexpected(key, right);
+    if (open.isUnexpected(key) && (flow.policy.mode !== 'latest' || window.from !== undefined))
+      return this.#unexpected(key, right);
     // Such a list cannot tell which of its records belong to the window.
     if (!flow.destination.reader?.windowed && (window.from !== undefined || window.to !== undefined)) return;
     for (const value of right) this.#join.add('left', key, value);
@@ -28,10 +29,11 @@ export class Strays {
     this.#join.close();
   }
 
-  #unexpected(key: string, right: string[]): void {
+  #unexpected(key: string, right: string[], wasListed = false): void {
     const { comparer } = this.#reading;
     comparer.addAmounts('right', key, right);
-    comparer.differ('unexpected', { key, left: [], right }, say('difference.unexpected', { records: right.length }));
+    const detail = wasListed ? say('gone.stillThere') : say('difference.unexpected', { records: right.length });
+    comparer.differ('unexpected', { key, left: [], right }, detail);
   }
 
   /** Records need no time field, so the destination itself is asked which strays lie well inside the window. */
@@ -64,7 +66,7 @@ export class Strays {
           job && (job.receivedAt >= startedAt || (!isWhole && (job.isListed || job.receivedAt < (window.from ?? 0))));
         if (isOthers || (job && !flow.source?.reader)) continue;
         if (job && !isWhole) received.set(key, records);
-        else this.#unexpected(key, records);
+        else this.#unexpected(key, records, job !== undefined && flow.policy.mode === 'latest');
       }
       await afterPage();
     }

@@ -60,8 +60,8 @@ export async function verify(
   );
   const readOf = ({ id }: Delivered) => reads.get(id) as JobRead;
   const seen = Object.groupBy(delivered, (job) => {
-    const { records, isUnclear, agrees } = readOf(job);
-    if (records === 0) return isUnclear ? 'unclear' : 'absent';
+    const { records, isUnclear, agrees, isWithdrawn } = readOf(job);
+    if (records === 0) return isUnclear ? 'unclear' : isWithdrawn ? 'right' : 'absent';
     return records > 1 ? 'doubled' : agrees === false ? 'differing' : 'right';
   });
   const { absent = [], unclear = [], doubled = [], differing = [], right = [] } = seen;

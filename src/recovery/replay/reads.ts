@@ -3,6 +3,7 @@ import { isShortened } from '../../core/key.ts';
 import type { Read } from '../../core/ledger.ts';
 import { inPages } from '../../core/pages.ts';
 import { instantOf } from '../../core/time.ts';
+import { isWithdrawal } from '../../core/withdrawal.ts';
 import { wholeKeyOf } from '../../engine/ledger/find.ts';
 import { eventsOfJobs } from '../../engine/ledger/stored-events.ts';
 import type { LedgerEntry } from '../../store/ops/ledger.ts';
@@ -14,7 +15,7 @@ import { agrees, packExpected } from '../reconcile/expected.ts';
 import { type Looking, type Wanted, countsFrom, lookFor } from '../reconcile/look.ts';
 
 /** `record` is the one to update, as JSON. */
-export type JobRead = Read & { record?: string | undefined };
+export type JobRead = Read & { record?: string | undefined; isWithdrawn?: boolean | undefined };
 
 const PAGE = 500;
 
@@ -90,6 +91,7 @@ export async function readJobs(context: FlowContext, ids: number[], looking: Loo
         isUnclear,
         agrees: await compare({ id, key }, records),
         record,
+        isWithdrawn: flow.whenGone && isWithdrawal((await scopeOf({ id, key }))?.headers ?? {}),
       });
     };
     await Promise.all(page.map(read));

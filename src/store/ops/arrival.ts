@@ -70,6 +70,8 @@ export async function insertJobs(tx: Tx, arrivals: Arrival[]): Promise<Set<Arriv
 
 /** A key that keeps changing still runs after this many debounce periods. */
 const MOST_DEBOUNCES = 10;
+/** More than the priorities that users can give are apart. */
+const BEHIND_LIVE_CHANGES = 2_000_001;
 
 export function queueRow(
   { id, entry, lane, policy }: Arrival,
@@ -79,7 +81,7 @@ export function queueRow(
 ): QueueRow {
   const debounced = Math.min(now + policy.debounceMs, since + policy.debounceMs * MOST_DEBOUNCES);
   const at = Math.max(entry.runAt ?? now + (entry.delayMs ?? 0), debounced, progress?.quietUntil ?? 0);
-  const priority = entry.priority ?? 0;
+  const priority = (entry.priority ?? 0) - (entry.isLoad ? BEHIND_LIVE_CHANGES : 0);
   const { stage, rank } = placeInQueue({ lane, priority, pass: 0, since }, at, now);
   const size = bodySize(entry.body);
   return {

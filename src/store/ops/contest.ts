@@ -2,6 +2,7 @@ import { inherit, isFiling, rule } from '../../core/admission.ts';
 import { hashOfStored } from '../../core/content-hash.ts';
 import type { Progress } from '../../core/job.ts';
 import { say } from '../../core/sentences/index.ts';
+import { isStoredWithdrawal } from '../../core/withdrawal.ts';
 import { QUEUE, type QueueRow, SHELF, type ShelfRow } from '../tables.ts';
 import { Contention, type Tx } from '../tx.ts';
 import {
@@ -84,7 +85,12 @@ class Contest {
     const tx = this.#tx;
     const { id, policy, lane } = arrival;
     // A change with no version must not let an older one in after it.
-    const entry = (arrival.entry = { ...arrival.entry, version: arrival.entry.version ?? old.version });
+    const version = arrival.entry.version ?? old.version;
+    const entry = (arrival.entry = {
+      ...arrival.entry,
+      version,
+      isLoad: arrival.entry.isLoad && digest === old.digest,
+    });
     const { flow, aside } = entry;
     const sameBatch = this.#stored.get(old.id);
     if (sameBatch) sameBatch.variant = old.id;
@@ -102,11 +108,13 @@ class Contest {
     if (policy.mode === 'once' && hasRun) this.#heirs.push([old.id, id]);
 
     const progress = isSuperseded || old.isCancelled ? inherit(old.progress, policy, tx.now) : {};
+    const isGone = isStoredWithdrawal(entry.headers);
+    if (old.isGone && !isGone) progress.isBack = true;
     const queued = aside
       ? undefined
       : queueRow(arrival, tx.now, progress, old.state === 'waiting' ? old.queued?.since : undefined);
     if (queued) this.#queued.set(id, queued);
-    const earlier = policy.mode === 'once' ? this.#afterDone(old) : {};
+    const earlier = policy.mode === 'once' ? this.#afterDone(old) : { isBack: progress.isBack };
     if (aside) this.#shelved.set(id, asideRow(tx, arrival, aside, earlier));
     tx.count(flow, 'accepted');
     arrival.status = aside ? 'dead' : 'added';
@@ -114,7 +122,7 @@ class Contest {
 
     const arrivedAt = entry.arrivedAt ?? tx.now;
     const standing = { state: aside ? 'dead' : 'waiting', openCause: isFiling(entry) ? 'missing' : null } as const;
-    const flags = { isCancelled: false, isErased: false, isRemembered: false, hasPayload: true };
+    const flags = { isCancelled: false, isErased: false, isRemembered: false, hasPayload: true, isGone };
     return { id, lane, queued, ...standing, ...flags, digest, version: entry.version, arrivedAt, triedAt: 0, progress };
   }
 

@@ -1,5 +1,6 @@
 import type { Holder } from '../../core/admission.ts';
 import { hashOfStored } from '../../core/content-hash.ts';
+import { isStoredWithdrawal } from '../../core/withdrawal.ts';
 import { HOLDER, type JobRow, KEPT, type QueueRow, type ShelfRow } from '../tables.ts';
 import type { Tx } from '../tx.ts';
 import { bodyOf, letterProgress, QUEUE_COLUMNS, readExtra, readProgress, stateOf } from './rows.ts';
@@ -9,6 +10,8 @@ export interface StoredHolder extends Holder {
   lane: string | null;
   queued: QueueRow | undefined;
   formerKey?: string | undefined;
+  /** It withdraws its key. */
+  isGone: boolean;
 }
 
 /** The last try of job `j`, as two columns. */
@@ -51,6 +54,7 @@ export async function lockHolders(tx: Tx, flow: string, keys: string[]): Promise
         hasPayload: body !== null,
         isRemembered: extra.remembered !== undefined,
         formerKey: extra.formerKey,
+        isGone: isStoredWithdrawal(job.headers),
         digest: body === null ? extra.digest : hashOfStored(body, job.headers),
         version: extra.version,
         arrivedAt: extra.arrivedAt ?? job.receivedAt,

@@ -67,6 +67,7 @@ export async function prunePayloads(
   flow: string,
   before: number,
   after: PrunePosition = [0, 0],
+  keepsHolders = false,
 ): Promise<PrunePosition | null> {
   const candidates = await tx.tuples<[...PrunePosition, size: number | null, isNeeded: number]>(
     `select j.received_at, j.id, coalesce(octet_length(j.body), octet_length(j.bytes)),
@@ -74,6 +75,7 @@ export async function prunePayloads(
          or exists (select 1 from shelf where id = j.id and (status = 'pending' or at >= ?))
          or exists (select 1 from attempts where job = j.id and at >= ?) then 1 else 0 end
      from jobs j where flow = ? and kept = ${KEPT.whole} and (received_at, id) > (?, ?) and received_at < ?
+       ${keepsHolders ? `and variant + 0 <> ${HOLDER}` : ''}
      order by received_at, id limit ${BATCH} for update of j`,
     before,
     before,

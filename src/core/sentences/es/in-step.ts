@@ -2,6 +2,18 @@ import type { IN_STEP as ENGLISH } from '../en/in-step.ts';
 import { plural } from './grammar.ts';
 
 export const IN_STEP: typeof ENGLISH = {
+  'gone.stillThere': 'El origen ya no lo lista, y el destino todavía lo tiene.',
+  'gone.tooMany': ({ flow, count, known, keys }) =>
+    `El origen de ${flow} ya no lista ${count} de sus ${plural(known, 'clave')}, como ${keys.join(', ')}. Eso supera \`whenGone.atMost\`, así que no se retiró ninguna.`,
+  'gone.tooManyAdvice': ({ flow, count }) =>
+    `Si la lista del origen está rota, corríjala. Si de verdad ya no existen, ejecute \`refloat withdraw ${flow} --at-most ${count}\`.`,
+  'gone.unchecked': ({ flow, problem }) =>
+    `No se pudo leer entero el origen de ${flow}, así que no se retira lo que ha salido de él. ${problem}`,
+  'gone.notSet': ({ flow }) => `${flow} no tiene \`whenGone\`, así que Refloat no sabe cómo retirar sus claves.`,
+  'gone.moreByNow': ({ count }) => `Ahora al origen le faltan ${plural(count, 'clave')}, así que no se retiró ninguna.`,
+  'resync.onlyLatest': ({ flow }) =>
+    `${flow} no está en \`mode: latest\`, así que reenviar sus registros los repetiría.`,
+  'resync.onlyLatestHint': ({ flow }) => `Para enviar solo lo que falta, ejecute \`refloat recover ${flow}\`.`,
   'repair.tooMany': ({ flow, count, most }) =>
     `${plural(count, 'clave')} de ${flow} difieren a la vez, y Refloat repara por su cuenta ${most} como máximo. No se envió nada.`,
   'repair.tooManyAdvice': ({ flow }) =>

@@ -21,6 +21,8 @@ export const FINDINGS = {
   'findingTitle.sender-errors': 'The sender sends errors in place of events',
   'findingTitle.signatures-failing': 'Webhooks are being refused',
   'findingTitle.reconcile-overdue': 'Reconciling is overdue',
+  'findingTitle.many-gone': 'Many records have left the source at once',
+  'findingTitle.gone-unchecked': 'Deleted records are not being withdrawn',
   'findingTitle.repair-held': 'A repair needs a person',
   'findingTitle.keeps-drifting': 'Repaired records keep changing back',
   'findingTitle.stale-config': 'A worker runs an old config',

@@ -22,6 +22,8 @@ export const FINDINGS: typeof ENGLISH = {
   'findingTitle.sender-errors': 'El remitente envía errores en lugar de eventos',
   'findingTitle.signatures-failing': 'Se están rechazando webhooks',
   'findingTitle.reconcile-overdue': 'La reconciliación va con retraso',
+  'findingTitle.many-gone': 'Muchos registros han salido del origen a la vez',
+  'findingTitle.gone-unchecked': 'No se están retirando los registros borrados',
   'findingTitle.repair-held': 'Una reparación necesita a una persona',
   'findingTitle.keeps-drifting': 'Los registros reparados vuelven a cambiar',
   'findingTitle.stale-config': 'Un proceso usa una configuración antigua',
