@@ -159,8 +159,8 @@ export function forgottenProgress(policy: FlowPolicy, now: number): Progress | u
 
 /** The progress that a new key starts with. One that the destination may have from before is looked for first. */
 export function firstProgress({ mayBeThere }: Entry, policy: FlowPolicy, now: number): Progress | undefined {
-  const { restoredAt } = policy;
-  if (!mayBeThere && !followsRestore(policy, now)) return undefined;
+  const { restoredAt, keysLostAt = -Infinity } = policy;
+  if (!mayBeThere && !followsRestore(policy, now) && now >= keysLostAt + REPEATS_FOR_MS) return undefined;
   // The server that was lost may have been sending until the restore.
   const progress: Progress = { doubt: 'filed', lastSentAt: restoredAt };
   return decide({ progress }, policy, now).to === 'look' ? progress : undefined;

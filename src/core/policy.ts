@@ -52,6 +52,8 @@ export interface FlowPolicy {
   backedUpAt?: number | undefined;
   /** In `latest` mode, all the flows that write to its destination, if there are several. They share each key. */
   sharers?: string[] | undefined;
+  /** When a change of its `key` left behind the keys that had no payload. */
+  keysLostAt?: number | undefined;
   /** Another flow runs `after` it. */
   isAwaited?: boolean | undefined;
 }

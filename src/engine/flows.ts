@@ -3,6 +3,13 @@ import { say } from '../core/sentences/index.ts';
 import { suggestion } from '../core/suggest.ts';
 import type { Engine, Flow } from './model.ts';
 
+declare module '../store/ops/records.ts' {
+  interface RecordKinds {
+    /** By flow: when a change of `key` last left keys behind. */
+    'keys-lost': number;
+  }
+}
+
 export function unknownFlow(name: string, known: Iterable<string>): RefloatError {
   return new RefloatError('unknown_flow', say('error.unknownFlow', { name }), { hint: suggestion(name, [...known]) });
 }
@@ -26,7 +33,9 @@ export async function checkFlowName(engine: Outlined, name: string): Promise<voi
 export async function configureStore({ store, flows }: Pick<Engine, 'flows' | 'store'>): Promise<void> {
   const policies = [...flows.values()].map(({ policy }) => policy);
   const [restore] = await store.getRecords('restore', ['last']);
+  const lost = await store.getRecords('keys-lost', [...flows.keys()]);
   for (const policy of policies) {
+    policy.keysLostAt = lost.find(({ id }) => id === policy.name)?.data;
     policy.restoredAt = restore?.data.at;
     policy.backedUpAt = restore?.data.takenAt;
   }

@@ -29,7 +29,7 @@ import {
   swapRecord,
   takeLease,
 } from './ops/records.ts';
-import { keyedJobs, rekey, seatMoved } from './ops/rekey.ts';
+import { hasBareKeys, keyedJobs, rekey, seatMoved } from './ops/rekey.ts';
 import { countReplayed, putBack, revive } from './ops/revive.ts';
 import {
   countJobs,
@@ -125,6 +125,7 @@ const READS = {
   countReplayed,
   linkStates,
   hasWaits,
+  hasBareKeys,
   waitsOf,
   ledgerById,
   ledgerByKey,

@@ -29,7 +29,7 @@ export interface WorkbenchPorts {
 }
 
 /** A flow of the config, or one that is yet to be written for a source. */
-export type Subject = { flow: string } | { source: string; to?: string | undefined };
+export type TrialInput = { flow: string } | { source: string; to?: string | undefined };
 
 /** Where a draft starts from. */
 export interface Bench {
@@ -62,7 +62,7 @@ export class Workbench {
     engine.onClose(() => this.#evaluator.close());
   }
 
-  async open(subject: Subject): Promise<Bench> {
+  async open(subject: TrialInput): Promise<Bench> {
     const flow = await this.#flowOf(subject);
     const written = Object.entries(this.#writtenOf(flow)).map(([setting, text]) => [setting, unescaped(text)]);
     return {
@@ -74,7 +74,7 @@ export class Workbench {
     };
   }
 
-  async preview(subject: Subject, draft: Draft, samples: Samples, signal?: AbortSignal): Promise<DraftPreview> {
+  async preview(subject: TrialInput, draft: Draft, samples: Samples, signal?: AbortSignal): Promise<DraftPreview> {
     const engine = this.#engine;
     const { redact } = engine.secrets;
     this.#evaluator.warmUp();
@@ -93,7 +93,7 @@ export class Workbench {
   }
 
   /** The draft over the events that its source has kept. */
-  async tryKept(subject: Subject, draft: Draft, signal?: AbortSignal): Promise<Trial> {
+  async tryKept(subject: TrialInput, draft: Draft, signal?: AbortSignal): Promise<Trial> {
     const flow = await this.#drafted(subject, draft, signal);
     return trySamples(this.#engine, flow, { kept: true }, { limit: SHOWN_ITEMS, signal });
   }
@@ -102,14 +102,14 @@ export class Workbench {
     return tryHistory(this.#engine, await this.#drafted({ flow: name }, draft, options.signal), options);
   }
 
-  async #drafted(subject: Subject, draft: Draft, signal: AbortSignal | undefined): Promise<Flow> {
+  async #drafted(subject: TrialInput, draft: Draft, signal: AbortSignal | undefined): Promise<Flow> {
     const ports = { evaluator: this.#evaluator, redact: this.#engine.secrets.redact, signal };
     const drafted = withDraft(await this.#flowOf(subject), draft, ports);
     if ('error' in drafted) throw new RefloatError('invalid_expression', drafted.error);
     return drafted;
   }
 
-  async #flowOf(subject: Subject): Promise<Flow> {
+  async #flowOf(subject: TrialInput): Promise<Flow> {
     if ('flow' in subject) return flowNamed(this.#engine, subject.flow);
     const { name: source } = sourceNamed(this.#engine, subject.source);
     const { to } = subject;
@@ -132,7 +132,7 @@ export class Workbench {
     return Object.fromEntries(DRAFT_SETTINGS.map((setting) => [setting, textOf(setting)])) as Bench['settings'];
   }
 
-  #yamlOf(subject: Subject, flow: Flow, draft: Draft): string {
+  #yamlOf(subject: TrialInput, flow: Flow, draft: Draft): string {
     const written = this.#writtenOf(flow);
     if ('flow' in subject) return yamlOf(flow.name, draft, written);
     const fixed = { from: subject.source, to: subject.to ?? 'DESTINATION' };

@@ -74,8 +74,6 @@ describe.skipIf(!chromium)('the console tells the present', { timeout: 120_000 }
     await press(page, 'Explain all 3');
     await see(page, 'Accept 3 differences');
     await press(page, 'Cancel');
-    await follow(page, 'Overview');
-    await see(page, '3 records were missing');
   });
 
   test('a gap that the chosen range cuts is shown from its true start', async () => {

@@ -132,6 +132,19 @@ describe.each(bothStores(THREADED))('recovering never duplicates, on $kind', ({ 
     expect(t.invoiced()).toEqual(range(25));
   });
 
+  test('keys that a change of `key` cannot carry, for want of a payload, are looked for', async () => {
+    const t = books(location());
+    await t.start({
+      destination: { key: 'number', find: undefined, idempotency: 'key' },
+      flow: { key: 'body.number' },
+    });
+    range(3).forEach((id) => t.write(t.order(id, { number: `N${id}` })));
+    expect((await t.reconcile()).counts.matched).toBe(3);
+    await t.start();
+    await t.hook([...t.orders, t.order(4)], '1m');
+    expect(t.invoiced()).toEqual(range(4));
+  });
+
   test('a key that is too long to store is looked up whole', async () => {
     const t = books(location());
     await t.start();

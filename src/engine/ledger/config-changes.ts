@@ -6,6 +6,7 @@ import { say } from '../../core/sentences/index.ts';
 import { SECOND } from '../../core/units.ts';
 import { isAlive } from '../../io/machine.ts';
 import type { Keyed, Rekeying } from '../../store/ops/rekey.ts';
+import { configureStore } from '../flows.ts';
 import { entriesFor, eventOfJob } from '../intake/entries.ts';
 import type { Chore, Engine, Flow } from '../model.ts';
 import { withLease } from '../upkeep/chores.ts';
@@ -139,6 +140,13 @@ async function carryThrough(engine: Engine, flow: Flow, before: RememberedSetUp)
       const reason = say('note.keysStranded', { count: stranded });
       await store.hold({ flow: flow.name, name: 'person', who: 'config', reason });
     }
+    // A key without its payload cannot be worked out again, so for a while the destination is asked instead.
+    const losesKeys = setUpOf(flow).key !== before.key && (await store.hasBareKeys(flow.name));
+    if (losesKeys) {
+      await store.putRecords('keys-lost', [{ id: flow.name, data: await store.now() }]);
+      await configureStore(engine);
+      await store.doubtBacklog(flow.name);
+    }
     await store.lift({ flow: flow.name, name: CONFIG_HOLD, who: 'config' });
     await rememberSetUp(engine, flow, before);
     engine.wake(flow.name);
@@ -183,6 +191,7 @@ export async function applySetUps(engine: Engine): Promise<void> {
 
 /** Finishes a change once the last process with the old config has gone. */
 export function setUpChore(engine: Engine): Chore {
+  const rekeyedAt = new Map<string, number | undefined>();
   return {
     name: 'set-up',
     everyMs: 2 * SECOND,
@@ -195,6 +204,9 @@ export function setUpChore(engine: Engine): Chore {
       );
       for (const { id, data } of records) {
         const flow = engine.flows.get(id) as Flow;
+        // Another process may have carried the change through.
+        if (rekeyedAt.get(id) !== data.rekeyedAt) await configureStore(engine);
+        rekeyedAt.set(id, data.rekeyedAt);
         if (data.isMixed || keyingOf(data) !== keyingOf(setUpOf(flow)))
           await applySetUp(engine, flow, { takesPart: true });
       }

@@ -189,3 +189,8 @@ export async function seatMoved(tx: Tx, flow: string, after: number): Promise<nu
   }
   return page.at(-1)?.[0] ?? null;
 }
+
+/** Whether the flow knows keys whose payloads it does not have. */
+export async function hasBareKeys(tx: Tx, flow: string): Promise<boolean> {
+  return (await tx.one(`select 1 from jobs where flow = ? and kept = ${KEPT.pruned} limit 1`, flow)) !== undefined;
+}

@@ -36,7 +36,7 @@ export function fieldChanges(before: string, after: string): FieldChange[] {
 
 export const withoutPlaces = (field: string) => field.replace(/\[\d+\]/g, '').replace(/^\./, '');
 
-interface Tally {
+interface FieldTotals {
   jobs: number;
   /** Undefined once a value has been no amount. */
   sums: { before: Total; after: Total } | undefined;
@@ -46,7 +46,7 @@ interface Tally {
 const addTo = (total: Total, json: string | null) => json === null || total.add(json.replace(/^"(.*)"$/, '$1'));
 
 export class FieldTally {
-  readonly #tallies = new Map<string, Tally>();
+  readonly #tallies = new Map<string, FieldTotals>();
 
   add(changesOfJob: FieldChange[]): void {
     for (const [field, changes] of Map.groupBy(changesOfJob, (change) => withoutPlaces(change.field))) {

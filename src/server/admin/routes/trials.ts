@@ -5,7 +5,7 @@ import { MOST_TRIED } from '../../../trial/history/index.ts';
 import type { Samples } from '../../../trial/samples.ts';
 import { trySamples } from '../../../trial/try.ts';
 import { DRAFT_SETTINGS } from '../../../trial/types.ts';
-import { type Subject, Workbench } from '../../../trial/workbench.ts';
+import { type TrialInput, Workbench } from '../../../trial/workbench.ts';
 import type { ServerContext } from '../../context.ts';
 import { answers, DOCS, each } from '../shapes/common.ts';
 import { bench, draftPreview, historyTrial, trial } from '../shapes/trials.ts';
@@ -57,7 +57,7 @@ function samplesOf({
   throw new RefloatError('invalid_request', 'Give one thing to try, such as `payloads`, `text` or `job`.');
 }
 
-function subjectOf({ flow, source, to }: Given<typeof subjectFields>): Subject {
+function subjectOf({ flow, source, to }: Given<typeof subjectFields>): TrialInput {
   if (flow !== undefined && (source ?? to) === undefined) return { flow };
   if (flow === undefined && source !== undefined) return { source, to };
   throw new RefloatError('invalid_request', 'Give either `flow` or `source`.');
