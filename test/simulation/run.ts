@@ -39,6 +39,9 @@ for (const path of [
   await import(`../../src/${path}.ts`);
 requireUndone?.();
 
+// The throwaway PostgreSQL is stopped at exit, which a signal alone would skip.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+
 const stores = flags.store === 'postgres' ? await postgresStores() : sqliteStores();
 const started = process.cpuUsage();
 let passed = 0;
