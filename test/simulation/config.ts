@@ -39,6 +39,7 @@ export const passesFilter = ({ filter }: Settings, { status }: Body) =>
 
 function flowOf(settings: Settings, { name, kind }: FlowOutline) {
   const { mapping, mode } = settings;
+  const repair = settings.repairs === true && settings.reads !== 'neither';
   const total = mapping === 'hundredfold' ? 'body.total * 100' : 'body.total';
   const vat = mapping === 'without VAT' ? '' : ', "vat": body.vat';
   return {
@@ -50,7 +51,7 @@ function flowOf(settings: Settings, { name, kind }: FlowOutline) {
     mode,
     version: mode === 'latest' ? 'body.version' : undefined,
     retry: { attempts: settings.attempts },
-    reconcile: { ...SCHEDULES[settings.schedule], ...AMOUNTS[settings.amount] },
+    reconcile: { ...SCHEDULES[settings.schedule], ...AMOUNTS[settings.amount], repair },
   };
 }
 

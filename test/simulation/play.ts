@@ -24,7 +24,7 @@ function createWorld(seed: number, time: Time, disk: Disk): World {
   const destination = (name: 'books' | 'newBooks') =>
     Object.assign(new Destination(time, story, world.judge.witness(name)), { latencyMs, lagMs });
   world.destinations = { books: destination('books'), newBooks: destination('newBooks') };
-  world.server = new Server(firstSettings(random), { ...world, disk, random });
+  world.server = new Server({ ...firstSettings(random), repairs: seed % 3 === 0 }, { ...world, disk, random });
   world.operators = [new Operator('Operator A', world), new Operator('Operator B', world)];
   story.tell(`${describe(world.server.settings)}. A call takes ${latencyMs} ms, and reads lag ${lagMs} ms.`);
   return world;

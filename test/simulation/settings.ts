@@ -42,9 +42,11 @@ export interface Settings {
   readLagSeconds: number | undefined;
   concurrency: number;
   rateLimit: '2/s' | undefined;
+  /** Where the destination can be read. It holds for the whole story. */
+  repairs?: boolean;
 }
 
-type Choices = { [Name in Exclude<keyof Settings, 'business'>]: [Settings[Name], ...Settings[Name][]] };
+type Choices = { [Name in Exclude<keyof Settings, 'business' | 'repairs'>]: [Settings[Name], ...Settings[Name][]] };
 
 /** A value that stands twice is twice as likely. */
 function choicesFor(business: Business): Choices {
