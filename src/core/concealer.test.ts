@@ -95,3 +95,8 @@ test('renewed tokens do not pile up, and push out no credential that is still in
   ];
   expect(inUse.map(secrets.redact)).toEqual(inUse.map(() => '[secret]'));
 });
+
+test('a credential that is quoted cut short is concealed, but not the start that many share', () => {
+  const conceal = concealer(['tok/S3cr+et=Zq91xyAB']);
+  expect(conceal('Bad token tok/S3cr+et=Zq91xy... (tok/S)')).toBe('Bad token [secret]... (tok/S)');
+});

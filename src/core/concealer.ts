@@ -75,9 +75,20 @@ function inHex(bytes: Buffer): Spelling[] {
   ]);
 }
 
+const SHORTEST_START = 12;
+
+/** A service may quote a credential cut short. Most of one is as good as all of it. */
+function cutShort(secret: string): Spelling[] {
+  const length = Math.max(SHORTEST_START, Math.ceil(secret.length * 0.75));
+  const start = secret.slice(0, length);
+  if (length >= secret.length || !start.isWellFormed()) return [];
+  const rest = [...secret.slice(length, length + 64)].map((character) => `(?:${RegExp.escape(character)}`);
+  return [withAnyEscapes(start, rest.join('') + ')?'.repeat(rest.length))];
+}
+
 function spellingsOf(secret: string): Spelling[] {
   const bytes = Buffer.from(secret);
-  return [withAnyEscapes(secret), ...inBase64(bytes), ...inHex(bytes)];
+  return [withAnyEscapes(secret), ...cutShort(secret), ...inBase64(bytes), ...inHex(bytes)];
 }
 
 function placesIn(text: string, spellings: Spelling[]): { start: number; end: number }[] {

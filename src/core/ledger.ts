@@ -85,7 +85,7 @@ function beforeReading(record: KeyRecord, { destination }: FlowPolicy, now: numb
   if (progress.isRepair && destination.canUpdate) return isAttended && canLook ? LOOK : ask('harmful');
   const risk = riskOfRepeat(progress, destination, now);
   if (risk) return canLook ? LOOK : ask(risk);
-  if (destination.findsFirst && destination.canRead) return LOOK;
+  if (destination.findsFirst && !isAttended) return LOOK;
   // Even an upsert may honour the header, and would answer with what it remembers instead of writing.
   if (destination.idempotency === 'upsert') return progress.doubt === 'filed' && isAttended ? SEND_ANEW : SEND;
   if (isUndated(progress) && canLook) return LOOK;

@@ -94,7 +94,7 @@ describe.each(bothStores(THREADED))('a chain on $kind', ({ location }) => {
     const t = await started();
     t.down.add('invoices').add('mails');
     await t.hook([order(1)], '20s');
-    expect(await reasonsIn(t.app, 'notices')).toEqual(['It waits for 1 in invoices, which is on its way.']);
+    expect(await reasonsIn(t.app, 'notices')).toEqual(['It waits for 1 in invoices, which is not done yet.']);
     t.down.delete('invoices');
     await t.hook([order(2)], '1m');
     expect([t.invoices.length, t.mails.length]).toEqual([2, 0]);
@@ -127,6 +127,25 @@ describe.each(bothStores(THREADED))('a chain on $kind', ({ location }) => {
       'unmet: It runs after ben@example.com in contacts, which was filtered out.',
       'unmet: It runs after eva@example.com in contacts, which never came.',
     ]);
+  });
+
+  test('a result that lacks all that is read of it sends nothing', async () => {
+    const crm = { handler: () => ({ ok: true }), idempotency: 'key', findFirst: false, find: undefined };
+    const t = await started({ crm });
+    await t.hook([order(1)]);
+    expect([t.invoices, await reasonsIn(t.app, 'invoices')]).toEqual([
+      [],
+      [expect.stringContaining('needs the result')],
+    ]);
+  });
+
+  test('a link that could not be read is a dead letter to wait for', async () => {
+    const t = await started();
+    await t.hook([order(1, '')]);
+    expect(await reasonsIn(t.app, 'notices')).toEqual([expect.stringContaining('which is a dead letter')]);
+    await t.app.recovery.discardLetters({ flow: 'invoices' }, { ...WHO, reason: 'A test' });
+    await t.hook([]);
+    expect(await reasonsIn(t.app, 'notices')).toEqual([expect.stringContaining('which was discarded')]);
   });
 
   test('a resolved link has its record looked up', async () => {

@@ -1,6 +1,6 @@
 import { RefloatError } from '../../core/errors.ts';
 import type { Link } from '../../core/job.ts';
-import { parseJson } from '../../core/json.ts';
+import { isRecord, parseJson } from '../../core/json.ts';
 import { toKey } from '../../core/key.ts';
 import type { EventScope } from '../../core/payload.ts';
 import type { Call } from '../../core/ports/runtime.ts';
@@ -9,7 +9,7 @@ import { SECOND } from '../../core/units.ts';
 import type { LinkState } from '../../store/ops/links.ts';
 import { findRecords } from '../ledger/find.ts';
 import { takeTurn } from '../ledger/pace.ts';
-import type { Chore, EarlierFlow, Engine, Flow } from '../model.ts';
+import type { Chore, ConfiguredDestination, EarlierFlow, Engine, Flow } from '../model.ts';
 
 export type ReadLink = LinkState & Link & { earlier: Flow };
 
@@ -53,18 +53,32 @@ export function readsResult({ transform }: Flow, { flow }: Link): boolean {
   return /\bafter\b/.test(transform.text) && transform.text.includes(flow);
 }
 
-/** What a finished link left, or else its record as the destination has it now. Undefined if there is neither. */
-export async function resultOf(engine: Engine, link: ReadLink, request: Request): Promise<unknown> {
-  const { destination } = link.earlier;
-  let body = link.result === undefined ? undefined : parseJson(link.result);
-  if (body === undefined && destination.finder) {
-    await takeTurn(engine, destination);
-    [body] = (await findRecords(destination, link, request)).records;
-  }
-  const shape = destination.result;
+/** A reply such as `{"ok": true}` is no use to a transform that reads `after.invoices.number`. */
+function isOfUse(result: unknown, { transform }: Flow, link: Link): boolean {
+  const read = transform?.paths.filter(([root, flow]) => root === 'after' && flow === link.flow) ?? [];
+  const has = (value: unknown, field: string | undefined): boolean =>
+    field === undefined ||
+    (Array.isArray(value) ? value.some((item) => has(item, field)) : isRecord(value) && field in value);
+  return result !== undefined && (read.length === 0 || read.some(([, , field]) => has(result, field)));
+}
+
+function shaped({ result: shape }: ConfiguredDestination, body: unknown): unknown {
   if (body === undefined || !shape) return body;
   // Like `success` it may start from `body`, and like `key` from the record itself.
   return shape(shape.paths.some(([root]) => root === 'body') ? { body } : body);
+}
+
+/** What a finished link left for `flow`, or else its record as the destination has it now. Undefined if neither serves. */
+export async function resultOf(engine: Engine, flow: Flow, link: ReadLink, request: Request): Promise<unknown> {
+  const { destination } = link.earlier;
+  const kept = await shaped(destination, link.result && parseJson(link.result));
+  if (isOfUse(kept, flow, link)) return kept;
+  if (!destination.finder) return undefined;
+  await takeTurn(engine, destination);
+  const [record] = (await findRecords(destination, link, request)).records;
+  const found = await shaped(destination, record);
+  if (record === undefined || isOfUse(found, flow, link)) return found;
+  throw new RefloatError('expression_failed', say('link.otherShape', { flow: link.flow, key: link.key }));
 }
 
 /** Releases the jobs that no commit has. */

@@ -11,7 +11,7 @@ async function resultsSoFar(engine: Engine, flow: Flow, scope: EventScope, call:
   const results: Record<string, unknown> = {};
   for (const link of await readLinks(engine, flow, scope, ownKey ?? '?')) {
     const isWanted = link.state === 'done' && (flow.transform?.code !== undefined || readsResult(flow, link));
-    if (isWanted) results[link.flow] = await resultOf(engine, link, (find) => find(call));
+    if (isWanted) results[link.flow] = await resultOf(engine, flow, link, (find) => find(call));
   }
   return results;
 }

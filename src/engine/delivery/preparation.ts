@@ -116,7 +116,7 @@ async function followLinks(engine: Engine, attempt: Attempt, now: number): Promi
     if (unmet.length > 0) return unmet.find(({ kind }) => kind === 'unmet') ?? unmet[0];
     const isCode = flow.transform?.code !== undefined || flow.destination.isHandler;
     for (const link of links.filter((each) => isCode || readsResult(flow, each))) {
-      const result = await resultOf(engine, link, (find) => readFor(engine, attempt, find));
+      const result = await resultOf(engine, flow, link, (find) => readFor(engine, attempt, find));
       after[link.flow] = result;
       if (result !== undefined) continue;
       const about = { flow: link.flow, key: link.key };

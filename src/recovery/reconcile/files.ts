@@ -1,4 +1,4 @@
-import { asItLooks } from '../../core/compare.ts';
+import { asItLooks, canonical } from '../../core/compare.ts';
 import { RefloatError } from '../../core/errors.ts';
 import { compileExpression } from '../../core/expression.ts';
 import { isRecord } from '../../core/json.ts';
@@ -6,6 +6,7 @@ import { clip, toKey } from '../../core/key.ts';
 import { say, type Text } from '../../core/sentences/index.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type FileOptions, type RecordFile, openRecordFile } from '../../io/files/index.ts';
+import { LINES_FIELD } from '../../io/files/line-items.ts';
 import { KeyJoin, type Side } from '../../io/join/index.ts';
 import type { Field } from '../settings.ts';
 import { byKey } from './runs.ts';
@@ -53,6 +54,14 @@ function fieldOf(text: string): Field & Record<`${Side}Name`, string> {
 
 const columnsOf = (record: unknown) => Object.keys(isRecord(record) ? record : {});
 
+/** Then the first row's amount is a line's, and not the record's. */
+function differsByLine(record: unknown, amountOf: (record: unknown) => unknown): boolean {
+  const lines = isRecord(record) ? record[LINES_FIELD] : undefined;
+  // A table's first line is the record's own row, which is not so of a JSON record's list.
+  const amounts = Array.isArray(lines) ? lines.flatMap((line) => amountOf(line) ?? []) : [];
+  return amounts[0] === amountOf(record) && amounts.some((each) => canonical(each) !== canonical(amounts[0]));
+}
+
 async function read(
   file: RecordFile,
   side: Side,
@@ -64,6 +73,7 @@ async function read(
   const keyOf = key[side];
   const end = side === 'left' ? 'source' : 'destination';
   let unseen = [options.amount ?? [], options.compare ?? []].flat().map(fieldOf);
+  const amount = options.amount === undefined ? undefined : fieldOf(options.amount);
   let example: unknown;
   for await (const { records, lines } of file.pages(options.signal)) {
     for (let at = 0; at < records.length; at++) {
@@ -78,6 +88,10 @@ async function read(
             hint: say('reconcile.fileNoKeyHint', { columns }),
           },
         );
+      }
+      if (amount && differsByLine(record, amount[side])) {
+        const about = { place: file.place(lines[at]), field: amount[`${side}Name`] };
+        throw new RefloatError('ambiguous_file', say('reconcile.amountByLine', about));
       }
       join.add(side, asItLooks(found), comparer.pack(side, record) as string);
     }
@@ -107,8 +121,10 @@ export async function compareFiles(first: string, second: string, options: FileC
   const { amount, compare = [], zone, signal } = options;
   const fields = [...new Set([amount ?? [], compare].flat())].map(fieldOf);
   const comparer = new Comparer({ fields, hasAmount: amount !== undefined, skipsAbsent: false, zone });
+  // Grouping the destination's rows would hide a record that is there twice.
+  const formats = { left: options.format, right: { ...options.format, groupBy: undefined } };
   const open = (path: string, side: Side) =>
-    openRecordFile(path, { ...options.format, keyFields: [fieldOf(options.key ?? 'id')[`${side}Name`]] }, signal);
+    openRecordFile(path, { ...formats[side], keyFields: [fieldOf(options.key ?? 'id')[`${side}Name`]] }, signal);
   const join = new KeyJoin();
   try {
     await read(await open(first, 'left'), 'left', { join, comparer }, options);

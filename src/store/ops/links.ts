@@ -27,13 +27,14 @@ export async function linkStates(tx: Tx, flow: string, keys: string[]): Promise<
   const rows = await tx.tuples<LinkRow>(
     `select j.key, j.variant, j.kept, q.id, s.status, r.result from jobs j left join queue q on q.id = j.id
      left join shelf s on s.id = j.id left join results r on r.job = j.id
-     where j.id = any(?) and (j.variant = ${HOLDER} or s.status = 'filtered')`,
+     where j.id = any(?) and (j.variant = ${HOLDER} or s.status in ('filtered', 'pending', 'discarded'))`,
     await tx.dialect.keys.find(flow, [...new Set(keys)]),
   );
   const states = new Map<string, LinkState>();
   for (const row of rows) {
-    const [key, variant, , , , result] = row;
-    if (variant === HOLDER || !states.has(key))
+    const [key, variant, , , status, result] = row;
+    // An event that could not be read holds no key, and may yet be mended.
+    if (variant === HOLDER || !states.has(key) || (status === 'pending' && states.get(key)?.state === 'filtered'))
       states.set(key, { key, state: stateOfLink(row), result: result ?? undefined });
   }
   return keys.map((key) => states.get(key) ?? { key, state: 'absent' });

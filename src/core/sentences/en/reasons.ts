@@ -55,7 +55,7 @@ export const REASONS = {
   'uncertain.refused': 'In doubt, and refused again under the same Idempotency-Key.',
   'uncertain.copies': 'The destination has several records for this key, so none can be corrected.',
   'link.underWay': ({ flow, key }: { flow: string; key: string }) =>
-    `It waits for ${key} in ${flow}, which is on its way.`,
+    `It waits for ${key} in ${flow}, which is not done yet.`,
   'link.dead': ({ flow, key }: { flow: string; key: string }) =>
     `It waits for ${key} in ${flow}, which is a dead letter. Replay that, and this one follows.`,
   'link.absent': ({ flow, key }: { flow: string; key: string }) =>
@@ -68,11 +68,13 @@ export const REASONS = {
     `It runs after ${key} in ${flow}, which never came.`,
   'link.noKey': ({ flow }: { flow: string }) => `It runs after ${flow}, and the event has no key for that flow.`,
   'link.noResult': ({ flow, key }: { flow: string; key: string }) =>
-    `It needs the result of ${key} in ${flow}, which left none, and that destination has no \`find\`.`,
+    `It needs the result of ${key} in ${flow}, which left none with the fields that it reads, and that destination has no \`find\`.`,
   'link.notFound': ({ flow, key }: { flow: string; key: string }) =>
     `It needs the record of ${key} in ${flow}, which is not at that destination.`,
   'link.recoverFirst': ({ flow }: { flow: string }) => `Mend that with: refloat recover ${flow}. Then run this again.`,
   'link.earlierStopped': ({ flow, reason }: { flow: string; reason: string }) =>
     `${flow} comes first in this chain, and has stopped. ${reason}`,
   'link.earlierReplayed': ({ flow, replay }: { flow: string; replay: string }) => `First, ${flow}: ${replay}`,
+  'link.otherShape': ({ flow, key }: { flow: string; key: string }) =>
+    `The record of ${key} in ${flow} has none of the fields that the transform reads. Correct the transform, or give that destination a \`result\`.`,
 };

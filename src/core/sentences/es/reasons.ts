@@ -54,7 +54,7 @@ export const REASONS: typeof ENGLISH = {
   'uncertain.step': 'En duda: uno de sus pasos puede haber surtido efecto.',
   'uncertain.refused': 'En duda, y rechazado de nuevo con la misma Idempotency-Key.',
   'uncertain.copies': 'El destino tiene varios registros con esta clave, así que no se puede corregir ninguno.',
-  'link.underWay': ({ flow, key }) => `Espera a ${key} en ${flow}, que está en camino.`,
+  'link.underWay': ({ flow, key }) => `Espera a ${key} en ${flow}, que aún no está hecho.`,
   'link.dead': ({ flow, key }) =>
     `Espera a ${key} en ${flow}, que está entre los fallidos. Relánzalo, y este lo seguirá.`,
   'link.absent': ({ flow, key }) => `Espera a ${key} en ${flow}, que no ha llegado.`,
@@ -63,9 +63,11 @@ export const REASONS: typeof ENGLISH = {
   'link.neverCame': ({ flow, key }) => `Va después de ${key} en ${flow}, que nunca llegó.`,
   'link.noKey': ({ flow }) => `Va después de ${flow}, y el evento no tiene clave para ese flujo.`,
   'link.noResult': ({ flow, key }) =>
-    `Necesita el resultado de ${key} en ${flow}, que no dejó ninguno, y ese destino no tiene \`find\`.`,
+    `Necesita el resultado de ${key} en ${flow}, que no dejó ninguno con los campos que lee, y ese destino no tiene \`find\`.`,
   'link.notFound': ({ flow, key }) => `Necesita el registro de ${key} en ${flow}, que no está en ese destino.`,
   'link.recoverFirst': ({ flow }) => `Arréglalo con: refloat recover ${flow}. Luego vuelve a ejecutar esto.`,
   'link.earlierStopped': ({ flow, reason }) => `${flow} va antes en esta cadena, y se ha detenido. ${reason}`,
   'link.earlierReplayed': ({ flow, replay }) => `Primero, ${flow}: ${replay}`,
+  'link.otherShape': ({ flow, key }) =>
+    `El registro de ${key} en ${flow} no tiene ninguno de los campos que lee la transformación. Corrígela, o da a ese destino un \`result\`.`,
 };

@@ -141,4 +141,6 @@ export const RECONCILING = {
   'difference.editedOntoAnother': ({ others, key }: { others: string[]; key: string }) =>
     `A person edited ${others.join(', ')} into ${key}, and the source has both. Correct the records by hand, then explain this.`,
   'difference.nowDropped': 'The filter would not take it today: if it was cancelled, discard the letter.',
+  'reconcile.amountByLine': ({ place, field }: { place: string; field: string }) =>
+    `${place}: the rows of this record differ in ${field}, so that is a line's amount. Compare a column with the record's total.`,
 };

@@ -109,4 +109,6 @@ export const RECONCILING: typeof ENGLISH = {
   'difference.editedOntoAnother': ({ others, key }) =>
     `Alguien cambió ${others.join(', ')} por ${key}, y el origen tiene ambos. Corrige los registros a mano y luego justifica esto.`,
   'difference.nowDropped': 'Hoy el filtro no lo aceptaría: si se canceló, descarta el trabajo.',
+  'reconcile.amountByLine': ({ place, field }) =>
+    `${place}: las filas de este registro difieren en ${field}, así que es el importe de una línea. Compara una columna con el total del registro.`,
 };
