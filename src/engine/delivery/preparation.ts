@@ -122,7 +122,7 @@ async function followLinks(engine: Engine, attempt: Attempt, now: number): Promi
       const about = { flow: link.flow, key: link.key };
       // Its write may not show there yet.
       if (link.earlier.destination.finder) return { kind: 'lookup-failed', ...because(say('link.notFound', about)) };
-      if (!isCode) return { kind: 'unmet', ...because(say('link.noResult', about)) };
+      if (readsResult(flow, link)) return { kind: 'unmet', ...because(say('link.noResult', about)) };
     }
   } catch (error) {
     const isData = error instanceof RefloatError && ['expression_failed', 'unreadable_body'].includes(error.code);
