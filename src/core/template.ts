@@ -91,7 +91,15 @@ function placeholderOf(
     return { name, label, format, read };
   }
   if (format !== undefined && !(name === 'keys' && format === 'repeat')) throw mistake(`{${name}} has no such format.`);
-  return { name, label, format, read: compileExpression(name + fields.replace(/\.([^.[]+)/g, '.`$1`')) };
+  const path = compileExpression(name + fields.replace(/\.([^.[]+)/g, '.`$1`'));
+  function read(scope: Scope): unknown {
+    // Read here, so that a body which cannot be parsed fails at once, and not in a promise that nobody awaits.
+    const value: unknown = path(scope[name] === undefined ? {} : scope);
+    if (!(value instanceof Promise)) return value;
+    value.catch(() => {});
+    throw refusal(`${label} cannot be read.`);
+  }
+  return { name, label, format, read };
 }
 
 function partsOf(text: string, names: readonly string[]): Parts {

@@ -42,7 +42,10 @@ describe('the request', () => {
     const headers = { 'X-Customer': '{body.name}', 'Idempotency-Key': '"{idempotencyKey}"', 'X-Version': 2 };
     const { deliver, requests } = await setUp(undefined, { path: '/orders/{key}', method: 'put', headers });
     expect(await deliver(delivery('1', { id: 1 }))).toEqual({ kind: 'invalid', reason: '{body.name} has no value.' });
-    expect(await deliver(delivery('1', '{broken'))).toMatchObject({ kind: 'invalid' });
+    expect(await deliver(delivery('1', '{broken'))).toMatchObject({
+      kind: 'invalid',
+      reason: expect.stringContaining('The body cannot be read'),
+    });
     expect(await deliver(delivery('..', { name: 'x' }))).toMatchObject({ kind: 'invalid' });
     await deliver(delivery('A/1', { name: '李' }));
     expect(requests).toMatchObject([
