@@ -96,8 +96,9 @@ test(
 
     t.seen = () => {};
     const { code, stdout } = await cli.run(...args, '--json');
-    const { closed, reports } = JSON.parse(stdout);
+    const { closed, reports, replay } = JSON.parse(stdout);
     expect([code, closed, t.invoiced()]).toEqual([0, true, range(30)]);
+    expect([replay.total, replay.delivered + replay.alreadyThere]).toEqual([30, 30]);
     expect(readFileSync(reports[0], 'utf8')).toContain('Closed on counts at the destination: 30 matched');
     expect((await cli.json('status')).flows.invoices).toMatchObject({ done: 30, dead: 0, holds: [] });
   },

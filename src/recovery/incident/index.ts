@@ -100,6 +100,8 @@ export async function recover(context: FlowContext, options: RecoverOptions): Pr
   await requireSetUp(context);
   const incident = opened ? await asItStands(engine, opened) : await open(context, options);
   if (await new Pass(context, options, incident).run()) {
+    // What an earlier pass had queued went out with the backlog.
+    incident.replay = await recounted(engine, incident.replay, incident.openedAt);
     await end(engine, incident, options.who);
     options.onProgress?.(incident);
   }

@@ -4,9 +4,11 @@ import type { Replay } from './types.ts';
 /** A replay that is not running, with what the store says: jobs that it had queued may have gone out after a crash. */
 export async function recounted({ store }: Engine, replay: Replay | null, since: number): Promise<Replay | null> {
   if (!replay) return null;
-  const { queued, delivered: sent } = await store.countReplayed(replay.flow, since);
+  const { queued, found, delivered: sent } = await store.countReplayed(replay.flow, since);
   const delivered = Math.max(replay.delivered, sent);
-  return { ...replay, queued, delivered, total: Math.max(replay.total, delivered + queued) };
+  const alreadyThere = Math.max(replay.alreadyThere, sent + found - delivered);
+  const total = Math.max(replay.total, delivered + alreadyThere + queued);
+  return { ...replay, queued, delivered, alreadyThere, total };
 }
 
 /** One replay's figures, counted on from those of the ones before it. */

@@ -224,12 +224,15 @@ export async function putBack(tx: Tx, ids: number[]): Promise<number> {
 
 /** What became of the letters that replays have queued since then. */
 export async function countReplayed(tx: Tx, flow: string, since: number) {
-  const lastOutcome = '(select outcome from attempts where job = s.id order by number desc limit 1)';
-  const counts = await tx.one<{ queued: number; delivered: number | null }>(
-    `select count(q.id) as queued, sum(case when q.id is null and ${lastOutcome} <> 'found' then 1 else 0 end) as delivered
+  // One that was found after a try of its own was delivered by that try.
+  const wasSent = `exists (select 1 from attempts where job = s.id and at >= s.at and outcome not in ('found', 'lookup-failed'))`;
+  const counts = await tx.one<{ replayed: number; queued: number; delivered: number | null }>(
+    `select count(*) as replayed, count(q.id) as queued, sum(case when q.id is null and ${wasSent} then 1 else 0 end) as delivered
      from shelf s left join queue q on q.id = s.id where s.flow = ? and s.status = 'replayed' and s.at >= ?`,
     flow,
     since,
   );
-  return { queued: counts?.queued ?? 0, delivered: counts?.delivered ?? 0 };
+  const { replayed = 0, queued = 0 } = counts ?? {};
+  const delivered = counts?.delivered ?? 0;
+  return { queued, delivered, found: replayed - queued - delivered };
 }
