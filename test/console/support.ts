@@ -20,7 +20,9 @@ async function buildConsole() {
   mkdirSync('dist/console/assets', { recursive: true });
   using built = mkdtempDisposableSync(resolve('dist/building-'));
   const command = ['node_modules/vite/bin/vite.js', 'build', 'console', '--outDir', built.path];
-  await promisify(execFile)(process.execPath, command, { env: { ...process.env, NODE_ENV: 'production' } });
+  const env = { ...process.env, NODE_ENV: 'production' };
+  // Vite allows one build of a project at a time, so this waits for another test file's to end.
+  await eventually(() => promisify(execFile)(process.execPath, command, { env }), 50_000);
   for (const file of [...globSync('assets/*', { cwd: built.path }), 'index.html'])
     renameSync(join(built.path, file), join('dist/console', file));
 }
