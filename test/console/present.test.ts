@@ -74,6 +74,9 @@ describe.skipIf(!chromium)('the console tells the present', { timeout: 120_000 }
     await press(page, 'Explain all 3');
     await see(page, 'Accept 3 differences');
     await press(page, 'Cancel');
+    await app.recovery.reconcile('invoices', { who: 'Accounts' });
+    await follow(page, 'Overview');
+    await see(page, '3 are records that the destination was found to lack');
   });
 
   test('a gap that the chosen range cuts is shown from its true start', async () => {
